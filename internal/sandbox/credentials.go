@@ -1,0 +1,78 @@
+package sandbox
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/cert"
+)
+
+const (
+	certFile  = "server.crt"
+	keyFile   = "server.key"
+	tokenFile = "tokens.csv"
+
+	// LimitedUser has only the permissions that a test binds to it.
+	LimitedUser = "limited"
+)
+
+type tokens struct{ admin, limited string }
+
+// Kubeconfig is the path of a kubeconfig with every permission.
+func (s *Sandbox) Kubeconfig() string { return s.path("kubeconfig") }
+
+// LimitedConfig signs in as LimitedUser.
+func (s *Sandbox) LimitedConfig() *rest.Config {
+	config := rest.CopyConfig(s.Config)
+	config.BearerToken = s.tokens.limited
+	return config
+}
+
+// writeCredentials makes them anew at each start, so that none expires in a kept sandbox.
+func (s *Sandbox) writeCredentials() error {
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return err
+	}
+	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	if err != nil {
+		return err
+	}
+	s.tokens = tokens{admin: rand.Text(), limited: rand.Text()}
+	users := fmt.Sprintf("%s,admin,admin,system:masters\n%s,%s,%[3]s\n", s.tokens.admin, s.tokens.limited, LimitedUser)
+	s.Config = &rest.Config{
+		Host:            "https://" + s.address,
+		BearerToken:     s.tokens.admin,
+		TLSClientConfig: rest.TLSClientConfig{CAData: certificate},
+		QPS:             -1,
+		WarningHandler:  rest.NoWarnings{},
+	}
+	if s.Client, err = kubernetes.NewForConfig(s.Config); err != nil {
+		return err
+	}
+	if s.Dynamic, err = dynamic.NewForConfig(s.Config); err != nil {
+		return err
+	}
+	return errors.Join(
+		s.write(certFile, certificate),
+		s.write(keyFile, key),
+		s.write(tokenFile, []byte(users)),
+		WriteKubeconfig(s.Kubeconfig(), Context, s.Config),
+	)
+}
+
+// WriteKubeconfig writes a kubeconfig with one context, for a config with a bearer token.
+func WriteKubeconfig(path, context string, config *rest.Config) error {
+	return clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{context: {Server: config.Host, CertificateAuthorityData: config.CAData}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{context: {Token: config.BearerToken}},
+		Contexts:       map[string]*clientcmdapi.Context{context: {Cluster: context, AuthInfo: context}},
+		CurrentContext: context,
+	}, path)
+}

@@ -1,0 +1,91 @@
+// Command demo runs the sandbox and Berth on loopback until it is interrupted.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/berth-dev/berth/internal/sandbox"
+)
+
+func main() {
+	var (
+		binary      = flag.String("berth", "bin/berth", "the built `binary`")
+		dir         = flag.String("dir", ".demo", "where the demo keeps its data")
+		listen      = flag.String("listen", "127.0.0.1:8080", "Berth's `address`; a free port is taken if this one is busy")
+		installOnly = flag.Bool("install-only", false, "fetch and build the sandbox's programs, then exit")
+	)
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	programs, err := sandbox.Install(ctx, os.Stdout)
+	if err == nil && !*installOnly {
+		err = run(ctx, programs, *binary, *dir, *listen)
+	}
+	interrupted := ctx.Err() != nil
+	stop()
+	if err != nil && !interrupted {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, programs sandbox.Programs, binary, dir, listen string) error {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(dir, "lock"))
+	if locked, err := lock.TryLock(); !locked {
+		return errors.Join(fmt.Errorf("a demo is already running in %s; stop it first", dir), err)
+	}
+	defer lock.Close()
+
+	fmt.Println("Starting the control plane")
+	box, err := sandbox.Start(ctx, programs, filepath.Join(dir, "cluster"))
+	if err != nil {
+		return err
+	}
+	defer box.Stop()
+	fmt.Println("Starting the scheduler, the controllers, kwok and Karpenter")
+	if err := box.StartControllers(ctx); err != nil {
+		return err
+	}
+	fmt.Println("Waiting for the company's nodes and workloads")
+	if err := box.Seed(ctx); err != nil {
+		return err
+	}
+
+	fmt.Println("Starting Berth")
+	b := berth{binary: binary, dir: dir}
+	if err := b.start(ctx, listen, box.Kubeconfig()); err != nil {
+		return err
+	}
+	defer b.process.Stop()
+	if err := b.welcome(ctx, box.Kubeconfig()); err != nil {
+		return err
+	}
+
+	for tick := time.Tick(time.Second); ; {
+		select {
+		case <-ctx.Done():
+			fmt.Println("\nStopping; the data stays in", dir)
+			return nil
+		case <-tick:
+			if err := errors.Join(box.Err(), b.process.Err()); err != nil {
+				return err
+			}
+		}
+	}
+}

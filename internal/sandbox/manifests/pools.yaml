@@ -1,0 +1,72 @@
+apiVersion: karpenter.kwok.sh/v1alpha1
+kind: KWOKNodeClass
+metadata:
+  name: default
+---
+apiVersion: karpenter.sh/v1
+kind: NodePool
+metadata:
+  name: default
+spec:
+  weight: 50
+  limits: {cpu: "160", memory: 640Gi}
+  disruption:
+    consolidationPolicy: WhenEmptyOrUnderutilized
+    consolidateAfter: 1h
+    budgets: [{nodes: 20%}]
+  template:
+    spec:
+      nodeClassRef: {group: karpenter.kwok.sh, kind: KWOKNodeClass, name: default}
+      expireAfter: 720h
+      requirements:
+        - {key: topology.kubernetes.io/zone, operator: In, values: [eu-west-1a, eu-west-1b, eu-west-1c]}
+        - {key: karpenter.sh/capacity-type, operator: In, values: [spot, on-demand]}
+        - {key: kubernetes.io/arch, operator: In, values: [amd64, arm64]}
+        - {key: karpenter.kwok.sh/instance-family, operator: In, values: [c6i, m6i, c7g, m7g]}
+        - {key: karpenter.kwok.sh/instance-size, operator: In, values: [large, xlarge]}
+---
+apiVersion: karpenter.sh/v1
+kind: NodePool
+metadata:
+  name: stable
+spec:
+  weight: 10
+  limits: {cpu: "48", memory: 256Gi}
+  disruption:
+    consolidationPolicy: WhenEmptyOrUnderutilized
+    consolidateAfter: 2h
+    budgets: [{nodes: "1"}]
+  template:
+    spec:
+      nodeClassRef: {group: karpenter.kwok.sh, kind: KWOKNodeClass, name: default}
+      expireAfter: 720h
+      taints: [{key: nodepool/stable, effect: NoSchedule}]
+      requirements:
+        - {key: topology.kubernetes.io/zone, operator: In, values: [eu-west-1a, eu-west-1b, eu-west-1c]}
+        - {key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}
+        - {key: kubernetes.io/arch, operator: In, values: [amd64]}
+        - {key: karpenter.kwok.sh/instance-family, operator: In, values: [m6i, r6i]}
+        - {key: karpenter.kwok.sh/instance-size, operator: In, values: [xlarge]}
+---
+apiVersion: karpenter.sh/v1
+kind: NodePool
+metadata:
+  name: gpu
+spec:
+  weight: 10
+  limits: {cpu: "32", nvidia.com/gpu: "6"}
+  disruption:
+    consolidationPolicy: WhenEmpty
+    consolidateAfter: 10m
+    budgets: [{nodes: "1"}]
+  template:
+    metadata:
+      labels: {nvidia.com/gpu.present: "true"}
+    spec:
+      nodeClassRef: {group: karpenter.kwok.sh, kind: KWOKNodeClass, name: default}
+      expireAfter: 720h
+      taints: [{key: nodepool/gpu, effect: NoSchedule}]
+      requirements:
+        - {key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}
+        - {key: karpenter.kwok.sh/instance-family, operator: In, values: [g5]}
+        - {key: karpenter.kwok.sh/instance-size, operator: In, values: [xlarge, 2xlarge]}

@@ -1,0 +1,184 @@
+// Package sandbox runs a real Kubernetes control plane on loopback, for the demo and the tests.
+// kwok simulates the nodes and containers; every decision is made by the real controllers.
+package sandbox
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+)
+
+// Context is the name of the cluster in the sandbox's kubeconfig.
+const Context = "sandbox"
+
+//go:embed manifests
+var manifests embed.FS
+
+// Sandbox is one running cluster.
+type Sandbox struct {
+	Config  *rest.Config // has every permission
+	Client  *kubernetes.Clientset
+	Dynamic *dynamic.DynamicClient
+
+	dir       string
+	programs  Programs
+	address   string
+	etcdURL   string
+	tokens    tokens
+	processes []*Process // in the order started
+	apiServer *Process
+}
+
+// Start runs etcd and the API server, with their data in dir. A later start in the same dir finds the same objects.
+func Start(ctx context.Context, programs Programs, dir string) (_ *Sandbox, err error) {
+	addresses, err := FreeAddresses(3)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sandbox{dir: dir, programs: programs, address: addresses[0], etcdURL: "http://" + addresses[1]}
+	defer func() {
+		if err != nil {
+			s.Stop()
+		}
+	}()
+	if err := s.writeCredentials(); err != nil {
+		return nil, fmt.Errorf("write credentials: %w", err)
+	}
+	peer := "http://" + addresses[2]
+	_, err = s.spawn(etcd, "--data-dir", s.path("etcd"),
+		"--listen-client-urls", s.etcdURL, "--advertise-client-urls", s.etcdURL,
+		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.StartAPIServer(ctx)
+}
+
+// StartAPIServer returns once the API server is ready. It always listens on the same address.
+func (s *Sandbox) StartAPIServer(ctx context.Context) error {
+	host, port, err := net.SplitHostPort(s.address)
+	if err != nil {
+		return err
+	}
+	s.apiServer, err = s.spawn(apiServer, "--etcd-servers", s.etcdURL,
+		"--bind-address", host, "--advertise-address", host, "--secure-port", port,
+		"--tls-cert-file", s.path(certFile), "--tls-private-key-file", s.path(keyFile),
+		"--endpoint-reconciler-type", "none", "--service-cluster-ip-range", "10.96.0.0/16",
+		"--token-auth-file", s.path(tokenFile), "--authorization-mode", "RBAC",
+		"--disable-admission-plugins", "ServiceAccount",
+		"--service-account-key-file", s.path(keyFile), "--service-account-signing-key-file", s.path(keyFile),
+		"--service-account-issuer", "https://"+s.address)
+	if err != nil {
+		return err
+	}
+	return s.await(ctx, "the API server", func(ctx context.Context) error {
+		return s.Client.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
+	})
+}
+
+// KillAPIServer takes the cluster away from its clients.
+func (s *Sandbox) KillAPIServer() {
+	s.apiServer.Kill()
+	s.processes = slices.DeleteFunc(s.processes, func(p *Process) bool { return p == s.apiServer })
+}
+
+// StartControllers installs Karpenter's CRDs and runs the scheduler, the controller manager, kwok and Karpenter.
+func (s *Sandbox) StartControllers(ctx context.Context) error {
+	if err := s.InstallKarpenterCRDs(ctx); err != nil {
+		return err
+	}
+	stage, err := manifests.ReadFile("manifests/node-stage.yaml")
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(s.write("node-stage.yaml", stage), s.writeCatalogue("instance-types.json")); err != nil {
+		return err
+	}
+	// The default of 20 requests a second makes the first start crawl.
+	common := []string{
+		"--kubeconfig", s.Kubeconfig(), "--leader-elect=false", "--secure-port", "0",
+		"--kube-api-qps", "200", "--kube-api-burst", "400",
+	}
+	kwokFlags := []string{
+		"--kubeconfig", s.Kubeconfig(), "--manage-all-nodes", "--node-lease-duration-seconds", "40",
+		"--cidr", "10.244.0.0/16", "-c", s.path("node-stage.yaml"),
+	}
+	for _, stage := range s.programs.stages {
+		kwokFlags = append(kwokFlags, "-c", stage)
+	}
+	for _, command := range [][]string{
+		append([]string{scheduler}, common...),
+		append([]string{controllerManager, "--service-account-private-key-file", s.path(keyFile)}, common...),
+		append([]string{kwok}, kwokFlags...),
+		{karpenter, "--instance-types-file-path", s.path("instance-types.json")},
+	} {
+		if _, err := s.spawn(command[0], command[1:]...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Stop ends the programs in reverse order: an API server that still has clients takes ten seconds to drain.
+func (s *Sandbox) Stop() {
+	for _, p := range slices.Backward(s.processes) {
+		if p == s.apiServer {
+			p.Kill() // It holds no state, and after a restart it is no longer second in line.
+			continue
+		}
+		p.Stop()
+	}
+	s.processes = nil
+}
+
+// Err reports the programs that have ended by themselves.
+func (s *Sandbox) Err() error {
+	var errs []error
+	for _, p := range s.processes {
+		errs = append(errs, p.Err())
+	}
+	return errors.Join(errs...)
+}
+
+func (s *Sandbox) spawn(name string, args ...string) (*Process, error) {
+	cmd := exec.Command(s.programs.paths[name], args...)
+	// A bare environment keeps the user's own kubeconfig and kwok settings out.
+	cmd.Env = []string{"HOME=" + s.dir, "KUBECONFIG=" + s.Kubeconfig()}
+	p, err := Spawn(cmd, s.path(name+".log"))
+	if err == nil {
+		s.processes = append(s.processes, p)
+	}
+	return p, err
+}
+
+// await retries check until it passes, and gives up early if a program has died.
+func (s *Sandbox) await(ctx context.Context, what string, check func(context.Context) error) error {
+	var last error
+	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 3*time.Minute, true,
+		func(ctx context.Context) (bool, error) {
+			last = check(ctx)
+			return last == nil, s.Err()
+		})
+	if err != nil {
+		return fmt.Errorf("wait for %s: %w", what, errors.Join(err, last))
+	}
+	return nil
+}
+
+func (s *Sandbox) path(name string) string { return filepath.Join(s.dir, name) }
+
+func (s *Sandbox) write(name string, content []byte) error {
+	return os.WriteFile(s.path(name), content, 0o600)
+}

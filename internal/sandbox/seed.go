@@ -1,0 +1,102 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"text/template"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// workload is one Deployment of the seeded company.
+//
+// None has a hard zone spread: while any pool offers a zone, such a spread stalls
+// the roll that drops it, and dropping a zone is the first thing a newcomer tries.
+type workload struct {
+	Team, Name  string
+	Replicas    int
+	CPU, Memory string
+	Arch        string // empty for multi-arch images
+	Pool        string // set for the tainted pools
+	GPUs        int
+	PDB         bool
+}
+
+var workloads = []workload{
+	{Team: "storefront", Name: "web", Replicas: 18, CPU: "900m", Memory: "1Gi", Arch: "arm64", PDB: true},
+	{Team: "storefront", Name: "cart", Replicas: 9, CPU: "600m", Memory: "768Mi"},
+	{Team: "storefront", Name: "catalog", Replicas: 12, CPU: "800m", Memory: "1536Mi", Arch: "arm64"},
+	{Team: "search", Name: "query", Replicas: 9, CPU: "1200m", Memory: "3Gi", Arch: "amd64", PDB: true},
+	{Team: "search", Name: "indexer", Replicas: 6, CPU: "1700m", Memory: "4Gi", Arch: "amd64"},
+	{Team: "data", Name: "ingest", Replicas: 12, CPU: "1100m", Memory: "2Gi"},
+	{Team: "payments", Name: "api", Replicas: 6, CPU: "1500m", Memory: "2Gi", Pool: "stable", PDB: true},
+	{Team: "payments", Name: "ledger", Replicas: 3, CPU: "2", Memory: "6Gi", Pool: "stable"},
+	{Team: "ml", Name: "ranker", Replicas: 3, CPU: "2", Memory: "8Gi", Pool: "gpu", GPUs: 1},
+}
+
+// The seed's Pending pods carry this label.
+const pendingLabel = "sandbox/stays-pending"
+
+// Seed fills an empty sandbox with a small company, and waits until it runs. A seeded sandbox is left as it is.
+func (s *Sandbox) Seed(ctx context.Context) error {
+	if exists(s.path("seeded")) {
+		return nil
+	}
+	templates, err := template.ParseFS(manifests, "manifests/*.tmpl")
+	if err != nil {
+		return err
+	}
+	var manifest strings.Builder
+	err = templates.ExecuteTemplate(&manifest, "company.yaml.tmpl", struct {
+		Workloads    []workload
+		Zones        []string
+		PendingLabel string
+	}{workloads, Zones, pendingLabel})
+	if err != nil {
+		return err
+	}
+	if err := s.Apply(ctx, manifest.String()); err != nil {
+		return err
+	}
+	want := len(Zones) // the database's replicas
+	for _, w := range workloads {
+		want += w.Replicas
+	}
+	// With every pod there before any pool is, Karpenter packs them in one batch.
+	if err := s.awaitPods(ctx, want, corev1.PodPending, corev1.PodRunning); err != nil {
+		return err
+	}
+	pools, err := manifests.ReadFile("manifests/pools.yaml")
+	if err != nil {
+		return err
+	}
+	if err := s.Apply(ctx, string(pools)); err != nil {
+		return err
+	}
+	if err := s.awaitPods(ctx, want, corev1.PodRunning); err != nil {
+		return err
+	}
+	return s.write("seeded", nil)
+}
+
+func (s *Sandbox) awaitPods(ctx context.Context, want int, phases ...corev1.PodPhase) error {
+	return s.await(ctx, "the seeded pods", func(ctx context.Context) error {
+		have := 0
+		for _, phase := range phases {
+			pods, err := s.Client.CoreV1().Pods("").List(ctx, metav1.ListOptions{
+				LabelSelector: "team,!" + pendingLabel,
+				FieldSelector: "status.phase=" + string(phase),
+			})
+			if err != nil {
+				return err
+			}
+			have += len(pods.Items)
+		}
+		if have < want {
+			return fmt.Errorf("%d of %d are %s", have, want, phases)
+		}
+		return nil
+	})
+}
