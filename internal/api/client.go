@@ -1,0 +1,85 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// Client talks to a Berth server.
+type Client struct {
+	URL, Token string
+	HTTP       *http.Client
+}
+
+// RefusedError is a Refusal as an error.
+type RefusedError struct{ Refusal }
+
+func (e *RefusedError) Error() string { return e.Refusal.Error.Message }
+
+// Plan returns a plan, also one that has errors.
+func (c Client) Plan(ctx context.Context, request PlanRequest) (plan.Plan, error) {
+	return call[plan.Plan](ctx, c, http.MethodPost, "/plans", tree.Of(request))
+}
+
+// Apply returns the change. Its id is 0 if there was nothing to do.
+func (c Client) Apply(ctx context.Context, request ApplyRequest) (change.Change, error) {
+	return call[change.Change](ctx, c, http.MethodPost, "/changes", tree.Of(request))
+}
+
+// Change returns one change.
+func (c Client) Change(ctx context.Context, id int64) (change.Change, error) {
+	return call[change.Change](ctx, c, http.MethodGet, fmt.Sprintf("/changes/%d", id), tree.Absent)
+}
+
+// Clusters lists the clusters and their pools.
+func (c Client) Clusters(ctx context.Context) ([]Cluster, error) {
+	return call[[]Cluster](ctx, c, http.MethodGet, "/clusters", tree.Absent)
+}
+
+// History returns every change, newest first.
+func (c Client) History(ctx context.Context) ([]change.Change, error) {
+	all := []change.Change{}
+	for before := int64(0); ; {
+		page, err := call[History](ctx, c, http.MethodGet, fmt.Sprintf("/changes?before=%d", before), tree.Absent)
+		if all, before = append(all, page.Changes...), page.Next; err != nil || before == 0 {
+			return all, err
+		}
+	}
+}
+
+func call[T any](ctx context.Context, c Client, method, path string, body tree.Value) (reply T, err error) {
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(c.URL, "/")+Prefix+path, strings.NewReader(string(body)))
+	if err != nil {
+		return reply, fmt.Errorf("%q is not a URL: %w", c.URL, err)
+	}
+	request.Header.Set("Authorization", "Bearer "+c.Token)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := c.HTTP.Do(request)
+	if err != nil {
+		return reply, fmt.Errorf("no answer from Berth: %w", err)
+	}
+	defer response.Body.Close()
+	content, err := io.ReadAll(response.Body)
+	if err != nil {
+		return reply, fmt.Errorf("read Berth's answer: %w", err)
+	}
+	var refused RefusedError
+	switch {
+	case response.StatusCode < 300 && json.Unmarshal(content, &reply) == nil:
+		return reply, nil
+	case json.Unmarshal(content, &refused.Refusal) == nil && refused.Refusal.Error.Code != "":
+		return reply, &refused
+	default:
+		return reply, fmt.Errorf("%s answered %s, and not as Berth does; check the URL: %.100q",
+			c.URL, response.Status, bytes.TrimSpace(content))
+	}
+}

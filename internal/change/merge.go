@@ -1,0 +1,193 @@
+package change
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+type ownedClaim struct {
+	plan.Claim
+	by document.Ref
+}
+
+// merger works the edited documents' claims into one object and its ledger.
+//
+// A field has two layers: its value, which one document may own, and entries that any number
+// have appended. Each layer is touched only for the documents being edited, so that a change
+// never quietly reasserts what another document set and someone has since undone.
+type merger struct {
+	ledger   plan.Ledger
+	body     tree.Value
+	editing  func(document.Ref) bool
+	renewing bool // only additions are brought up to date
+	creating bool
+	findings *plan.Findings
+
+	set []string // the fields given a value in this merge
+}
+
+func (m *merger) merge(claims []ownedClaim) {
+	records, byField := map[string]plan.Record{}, map[string][]ownedClaim{}
+	for _, record := range m.ledger.Fields {
+		records[record.Field.String()] = record
+	}
+	for _, claim := range claims {
+		id := claim.Field.String()
+		records[id], byField[id] = m.ledger.Record(claim.Field), append(byField[id], claim)
+	}
+	// Positions are noted before anything moves, and restored from the front, so that entries get their old places back.
+	for id, record := range records {
+		if !record.Owned() && len(record.Field.Where) > 0 {
+			record.Position = record.Field.Position(m.body)
+			records[id] = record
+		}
+	}
+	ids := slices.SortedFunc(maps.Keys(records), func(a, b string) int {
+		return cmp.Or(cmp.Compare(records[a].Position, records[b].Position), cmp.Compare(a, b))
+	})
+	m.ledger.Fields = nil
+	for _, id := range ids {
+		if record := m.field(records[id], byField[id]); record.Owned() || len(record.Added) > 0 {
+			m.ledger.Fields = append(m.ledger.Fields, record)
+		}
+	}
+}
+
+func (m *merger) field(old plan.Record, claims []ownedClaim) plan.Record {
+	var setters, adders []ownedClaim
+	for _, claim := range claims {
+		if claim.Adds {
+			adders = append(adders, claim)
+		} else {
+			setters = append(setters, claim)
+		}
+	}
+	record, value := m.value(old, setters)
+	if entries := m.additions(old, &record, adders); len(entries) > 0 {
+		value = tree.Of(append(value.Items(), entries...))
+	}
+	if len(tree.Diff(old.Field.Get(m.body), value)) > 0 {
+		m.body = old.Field.SetAt(m.body, value, record.Position)
+	}
+	return record
+}
+
+// value settles the lower layer.
+func (m *merger) value(old plan.Record, setters []ownedClaim) (plan.Record, tree.Value) {
+	current, base := old.Beneath(m.body), old.Base
+	if !old.Intact(m.body) {
+		base = current
+	}
+	released := old.Owned() && m.editing(old.Owner) && !m.renewing
+	switch {
+	case m.contested(old, setters), len(setters) == 0 && !released:
+		return old, current
+	case len(setters) == 0:
+		m.explainRelease(old)
+		return plan.Record{Field: old.Field, Position: old.Position}, base
+	}
+
+	claim := setters[0]
+	value := claim.Value
+	if claim.Derive != nil {
+		var err error
+		if value, err = claim.Derive(base); err != nil {
+			m.findings.Add(plan.Error, "invalid-value", "%s", words.Sentence(err.Error())).Setting = claim.Setting
+			return old, current
+		}
+	}
+	if old.Owned() && !old.Intact(m.body) && !value.Alike(current) {
+		m.findings.Add(plan.Warning, "outside-edit", "%s was changed outside Berth, to %s. This change overwrites that.",
+			m.name(old), describe(current)).Setting = claim.Setting
+	}
+	record := plan.Record{Field: old.Field, Owner: claim.by, Base: base, Position: old.Position, Written: value}
+	switch record.Retires = claim.Retired != tree.Absent; {
+	case record.Retires:
+		record.Base = claim.Retired
+	case m.creating:
+		record.Base = value // Letting go of a new object's field leaves it as it was made.
+	}
+	m.set = append(m.set, old.Field.String())
+	return record, value
+}
+
+// contested refuses a field that two documents set.
+func (m *merger) contested(old plan.Record, setters []ownedClaim) bool {
+	var rivals []string
+	if old.Owned() && !m.editing(old.Owner) {
+		rivals = append(rivals, old.Owner.String())
+	}
+	for _, claim := range setters {
+		rivals = append(rivals, claim.by.String())
+	}
+	if len(rivals) < 2 {
+		return false
+	}
+	m.findings.Add(plan.Error, "conflict", "%s both set %s. Set it in only one of them.",
+		words.And(rivals), m.name(old)).Setting = setters[0].Setting
+	return true
+}
+
+func (m *merger) explainRelease(old plan.Record) {
+	switch {
+	case !old.Intact(m.body):
+		m.findings.Add(plan.Warning, "outside-edit", "%s was changed outside Berth, to %s. It is left so, and not restored to %s.",
+			m.name(old), describe(old.Beneath(m.body)), describe(old.Base))
+	case old.Retires:
+		m.findings.Add(plan.Warning, "not-deleted",
+			"Berth does not delete %s, which would take its nodes with it. It sets %s to %s instead, so nothing new launches. "+
+				"Delete it yourself once it is empty.", m.ledger.Object, plan.FieldName(old.Field.String()), old.Base.Text())
+	}
+}
+
+// additions settles the upper layer, and returns the entries to append.
+func (m *merger) additions(old plan.Record, record *plan.Record, adders []ownedClaim) (entries []tree.Value) {
+	record.Added = nil
+	undone := map[document.Ref]bool{}
+	remaining := old.Field.Get(m.body).Items()
+	for _, addition := range old.Added {
+		missing, _ := tree.Without(addition.Items, remaining)
+		present, _ := tree.Without(addition.Items, missing)
+		remaining, _ = tree.Without(remaining, present)
+		if undone[addition.By] = len(missing) > 0; !m.editing(addition.By) {
+			record.Added, entries = append(record.Added, addition), append(entries, present...)
+		}
+	}
+	for _, claim := range adders {
+		record.Added = append(record.Added, plan.Addition{By: claim.by, Items: claim.Value.Items()})
+		if m.renewing && undone[claim.by] { // Berth never fights another controller.
+			m.findings.Add(plan.Warning, "outside-edit", "What %s added to %s was removed outside Berth, and is not added again.",
+				claim.by, m.name(old))
+			continue
+		}
+		entries = append(entries, claim.Value.Items()...)
+	}
+	return entries
+}
+
+// confirm returns the ledger with the values as the server will store them, defaults and all.
+func (m *merger) confirm(result tree.Value) plan.Ledger {
+	for i, record := range m.ledger.Fields {
+		if slices.Contains(m.set, record.Field.String()) {
+			m.ledger.Fields[i].Written = record.Beneath(result)
+		}
+	}
+	return m.ledger
+}
+
+func (m *merger) name(record plan.Record) string {
+	return plan.FieldName(record.Field.String()) + " of " + m.ledger.Object.String()
+}
+
+func describe(value tree.Value) string {
+	if value == tree.Absent {
+		return "nothing"
+	}
+	return value.Text()
+}

@@ -1,0 +1,102 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// retryRenewal keeps a renewal that goes on failing from filling history and the log.
+const retryRenewal = 5 * time.Minute
+
+// scheduler makes the changes that time calls for, such as the end of a freeze. It keeps no timers:
+// it compares what each document adds now with what the ledgers say it added, so downtime loses nothing.
+type scheduler struct {
+	*Service
+	notBefore map[renewal]time.Time
+}
+
+func (s *scheduler) tick(ctx context.Context) (err error) {
+	if s.notBefore == nil {
+		s.notBefore = map[renewal]time.Time{}
+	}
+	maps.DeleteFunc(s.notBefore, func(_ renewal, t time.Time) bool { return s.now().After(t) })
+	for _, backend := range s.config.Backends {
+		err = errors.Join(err, s.renewAll(ctx, backend))
+	}
+	return err
+}
+
+func (s *scheduler) renewAll(ctx context.Context, backend Backend) error {
+	holdings, err := s.Holdings(ctx, backend.Name())
+	cluster := backend.Snapshot()
+	if err != nil || !trusted(cluster) {
+		return err
+	}
+	for _, revision := range holdings.Documents {
+		r := renewal{cluster: backend.Name(), of: revision}
+		wish, wishErr := s.want(revision.Ref, revision.Spec, cluster, s.now())
+		_, resting := s.notBefore[r]
+		if wishErr != nil || resting || len(wish.Findings.Of(plan.Error)) > 0 || !due(revision.Ref, wish, holdings.Ledgers) {
+			continue
+		}
+		c, _, applyErr := s.Apply(ctx, auth.Berth, Proposal{renewal: &r}, Consent{Reason: wish.Renewal, AcknowledgeAll: true})
+		if errors.Is(applyErr, errOvertaken) || applyErr == nil && c.Status == Applied {
+			continue
+		}
+		s.notBefore[r] = s.now().Add(retryRenewal)
+		if applyErr != nil {
+			err = errors.Join(err, fmt.Errorf("renew %s in %s: %w", revision.Ref, r.cluster, applyErr))
+		}
+	}
+	return err
+}
+
+// due reports whether a document would now add something else than it has.
+func due(ref document.Ref, wish plan.Wish, ledgers map[plan.ObjectRef]plan.Ledger) bool {
+	type place struct {
+		object plan.ObjectRef
+		field  string
+	}
+	wanted, added := map[place]tree.Value{}, map[place]tree.Value{}
+	for _, claim := range wish.Claims {
+		if claim.Adds {
+			wanted[place{claim.Object, claim.Field.String()}] = claim.Value
+		}
+	}
+	for object, ledger := range ledgers {
+		for _, record := range ledger.Fields {
+			if items := record.AddedBy(ref); items != nil {
+				added[place{object, record.Field.String()}] = tree.Of(items)
+			}
+		}
+	}
+	return !maps.Equal(wanted, added)
+}
+
+// errOvertaken is for a renewal that waited for its turn while someone edited the document.
+var errOvertaken = errors.New("the document has changed")
+
+func (s *Service) stillDue(ctx context.Context, r renewal) error {
+	holdings, err := s.Holdings(ctx, r.cluster)
+	if err != nil {
+		return err
+	}
+	cluster, err := s.Snapshot(r.cluster)
+	if err != nil {
+		return err
+	}
+	wish, err := s.want(r.of.Ref, r.of.Spec, cluster, s.now())
+	if err == nil && (!slices.Contains(holdings.Documents, r.of) || !due(r.of.Ref, wish, holdings.Ledgers)) {
+		return errOvertaken
+	}
+	return err
+}

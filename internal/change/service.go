@@ -1,0 +1,130 @@
+// Package change is the one path that every change takes: validate, plan, record, apply, watch, revert.
+// It knows no kind of document by name, and it enforces roles, so that pages and the API cannot disagree.
+package change
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/store"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// Backend is a place where objects live.
+type Backend interface {
+	Name() string
+	// Snapshot returns the last known state, without waiting.
+	Snapshot() *snapshot.Snapshot
+	// Read returns an object as it is now, or Absent.
+	Read(ctx context.Context, ref plan.ObjectRef) (tree.Value, error)
+	// Preview returns what Write would make of the object.
+	Preview(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error)
+	// Write fails with fault.Conflict unless the object is still as live has it.
+	// After fault.Unavailable, and only then, the write may or may not have happened.
+	Write(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error)
+}
+
+// Config is what a Service is made of.
+type Config struct {
+	Store    *store.Store
+	Backends []Backend
+	Kinds    []plan.Kind
+	// ReadOnly refuses every write, dry runs included.
+	ReadOnly bool
+	Now      func() time.Time
+	Log      *slog.Logger
+}
+
+// Service is safe for concurrent use. Only one may work on a store at a time.
+type Service struct {
+	config Config
+	store  *store.Store
+	now    func() time.Time
+	// turn is held from planning a change until its outcome is recorded, and while settling one.
+	turn chan struct{}
+}
+
+// New returns a Service. Run does its background work.
+func New(config Config) *Service {
+	return &Service{config: config, store: config.Store, now: config.Now, turn: make(chan struct{}, 1)}
+}
+
+func (s *Service) takeTurn(ctx context.Context) (done func(), err error) {
+	select {
+	case s.turn <- struct{}{}:
+		return func() { <-s.turn }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// Clusters names the clusters, the default first.
+func (s *Service) Clusters() []string {
+	names := make([]string, len(s.config.Backends))
+	for i, backend := range s.config.Backends {
+		names[i] = backend.Name()
+	}
+	return names
+}
+
+// Ready reports whether every cluster has loaded, or failed its first attempt.
+func (s *Service) Ready() bool {
+	return !slices.ContainsFunc(s.config.Backends, func(b Backend) bool { return b.Snapshot().Health.State == snapshot.Loading })
+}
+
+// Snapshot returns a cluster's last known state.
+func (s *Service) Snapshot(cluster string) (*snapshot.Snapshot, error) {
+	backend, err := s.backend(cluster)
+	if err != nil {
+		return nil, err
+	}
+	return backend.Snapshot(), nil
+}
+
+func (s *Service) backend(cluster string) (Backend, error) {
+	if i := slices.Index(s.Clusters(), cluster); i >= 0 {
+		return s.config.Backends[i], nil
+	}
+	return nil, fault.New(fault.NotFound, "Berth serves no cluster named %q. Use %s.", cluster, words.Or(s.Clusters()))
+}
+
+func (s *Service) kind(name string) (plan.Kind, error) {
+	var names []string
+	for _, kind := range s.config.Kinds {
+		if names = append(names, kind.Name()); kind.Name() == name {
+			return kind, nil
+		}
+	}
+	return nil, fault.New(fault.Invalid, "%q is not a kind of document that Berth knows. Use %s.", name, words.Or(names))
+}
+
+// Holdings is what Berth has put in a cluster.
+type Holdings struct {
+	Documents []store.Revision
+	Ledgers   map[plan.ObjectRef]plan.Ledger
+}
+
+// Holdings returns a cluster's documents, and the fields that they have set.
+func (s *Service) Holdings(ctx context.Context, cluster string) (h Holdings, err error) {
+	if h.Documents, err = s.store.Holdings(ctx, cluster); err != nil {
+		return Holdings{}, err
+	}
+	h.Ledgers, err = s.store.Ledgers(ctx, cluster)
+	return h, err
+}
+
+func (h Holdings) has(ref document.Ref) bool {
+	return slices.ContainsFunc(h.Documents, func(r store.Revision) bool { return r.Ref == ref })
+}
+
+// Document returns a document's latest revision. Its spec is Absent if it does not exist.
+func (s *Service) Document(ctx context.Context, ref document.Ref) (store.Revision, error) {
+	return s.store.LatestRevision(ctx, ref)
+}

@@ -1,0 +1,223 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// targeter plans edits in one cluster.
+type targeter struct {
+	*Service
+	backend  Backend
+	holdings Holdings
+	edits    []plan.Edit
+	renewing bool
+
+	at            time.Time
+	before, after *snapshot.Snapshot
+	claims        map[plan.ObjectRef][]ownedClaim
+	creations     map[plan.ObjectRef]creation
+
+	target plan.Target
+	steps  []step
+}
+
+type creation struct {
+	by   document.Ref
+	body tree.Value
+}
+
+func (t *targeter) plan(ctx context.Context) error {
+	t.at, t.before = t.now(), t.backend.Snapshot()
+	t.after, t.target.Cluster = t.before, t.backend.Name()
+	defer func() { t.target.Findings.Sort() }()
+	if problem := unreachable(t.before); problem != "" {
+		t.target.Findings.Add(plan.Error, codeUnavailable, "%s", problem)
+		return nil
+	}
+	if err := t.gather(); err != nil || t.blocked() {
+		return err
+	}
+	for _, ref := range t.objects() {
+		if err := t.object(ctx, ref); err != nil {
+			return err
+		}
+	}
+	if t.blocked() {
+		return nil
+	}
+	for _, kind := range t.config.Kinds {
+		impact, findings := kind.Assess(t.before, t.after, t.at)
+		t.target.Impact.Merge(impact)
+		t.target.Findings = append(t.target.Findings, findings...)
+	}
+	for i, change := range t.target.Changes {
+		t.target.Changes[i].Replaces = t.target.Impact.Forces(change)
+	}
+	return nil
+}
+
+const codeUnavailable = "cluster-unavailable"
+
+func unreachable(cluster *snapshot.Snapshot) string {
+	switch health := cluster.Health; health.State {
+	case snapshot.Live:
+		return ""
+	case snapshot.Loading:
+		return cluster.Cluster + " is still loading. Try again in a moment."
+	default:
+		return fmt.Sprintf("%s cannot be reached, so nothing can be planned or applied there. Try again once it is back. (%s)",
+			cluster.Cluster, health.Problem)
+	}
+}
+
+func (t *targeter) blocked() bool { return len(t.target.Findings.Of(plan.Error)) > 0 }
+
+func (t *targeter) editing(ref document.Ref) bool {
+	return slices.ContainsFunc(t.edits, func(e plan.Edit) bool { return e.Ref == ref })
+}
+
+// gather collects what the edited documents want. The others' claims are in the ledgers already.
+func (t *targeter) gather() error {
+	t.claims, t.creations = map[plan.ObjectRef][]ownedClaim{}, map[plan.ObjectRef]creation{}
+	for _, edit := range t.edits {
+		if !appliesTo(edit, t.target.Cluster) {
+			continue
+		}
+		wish, err := t.want(edit.Ref, edit.Spec, t.before, t.at)
+		if err != nil {
+			return err
+		}
+		t.target.Findings = append(t.target.Findings, wish.Findings...)
+		for _, claim := range wish.Claims {
+			if claim.Adds || !t.renewing {
+				t.claims[claim.Object] = append(t.claims[claim.Object], ownedClaim{Claim: claim, by: edit.Ref})
+			}
+		}
+		for _, object := range wish.Creates {
+			t.creations[object.Ref] = creation{by: edit.Ref, body: object.Body}
+		}
+	}
+	return nil
+}
+
+func (s *Service) want(ref document.Ref, spec tree.Value, cluster *snapshot.Snapshot, now time.Time) (plan.Wish, error) {
+	kind, err := s.kind(ref.Kind)
+	if err != nil {
+		return plan.Wish{}, err
+	}
+	return kind.Want(spec, cluster, now), nil
+}
+
+// objects lists those that an edited document claims now, or did before.
+func (t *targeter) objects() []plan.ObjectRef {
+	refs := slices.Collect(maps.Keys(t.claims))
+	for ref, ledger := range t.holdings.Ledgers {
+		if t.claims[ref] == nil && slices.ContainsFunc(t.edits, func(e plan.Edit) bool { return ledger.Involves(e.Ref) }) {
+			refs = append(refs, ref)
+		}
+	}
+	slices.SortFunc(refs, func(a, b plan.ObjectRef) int { return cmp.Compare(a.String(), b.String()) })
+	return refs
+}
+
+// object plans one object, and starts over if someone writes to it between the read and the dry run.
+func (t *targeter) object(ctx context.Context, ref plan.ObjectRef) error {
+	const attempts = 3
+	var err error
+	for found, try := len(t.target.Findings), 0; try < attempts; try++ {
+		t.target.Findings = t.target.Findings[:found]
+		if err = t.tryObject(ctx, ref); fault.CodeOf(err) != fault.Conflict {
+			break
+		}
+	}
+	switch fault.CodeOf(err) {
+	case "", fault.Internal:
+		return err
+	case fault.Unavailable:
+		t.target.Findings.Add(plan.Error, codeUnavailable, "%v", err)
+	default:
+		t.target.Findings.Add(plan.Error, "rejected", "%v", err)
+	}
+	return nil
+}
+
+func (t *targeter) tryObject(ctx context.Context, ref plan.ObjectRef) error {
+	live, err := t.backend.Read(ctx, ref)
+	if err != nil {
+		return err
+	}
+	ledger := t.holdings.Ledgers[ref].For(live)
+	ledger.Object = ref
+	m := merger{ledger: ledger, body: live, editing: t.editing, renewing: t.renewing, findings: &t.target.Findings}
+
+	switch made, wanted := t.creations[ref]; {
+	case live == tree.Absent && wanted && !t.renewing:
+		m.body, m.creating = made.body, true
+	case live == tree.Absent && t.claims[ref] != nil:
+		t.target.Findings.Add(plan.Error, "not-found", "%s no longer exists in %s.", ref, t.target.Cluster)
+		return nil
+	case live == tree.Absent:
+		t.target.Findings.Add(plan.Info, "not-found", "%s no longer exists, so there is nothing to restore on it.", ref)
+		t.steps = append(t.steps, step{Ledger: ledger})
+		return nil
+	case wanted && !ledger.CreatedBy(made.by):
+		t.target.Findings.Add(plan.Error, "already-exists",
+			"%s exists already. Choose another name, or edit it instead of creating it.", ref)
+		return nil
+	}
+	if m.merge(t.claims[ref]); t.blocked() {
+		return nil
+	}
+
+	next := step{Before: plan.Content(live), After: plan.Content(live), live: live, desired: m.body}
+	result := live
+	if len(plan.Changes(ref, live, m.body)) > 0 {
+		if result, err = t.preview(ctx, ref, live, m.body); err != nil {
+			return err
+		}
+		next.After = plan.Content(result)
+	}
+	next.Ledger = m.confirm(result)
+	t.steps = append(t.steps, next)
+	t.target.Changes = append(t.target.Changes, plan.Changes(ref, live, result)...)
+	return t.suppose(live, result)
+}
+
+func (t *targeter) preview(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error) {
+	why := "Berth is read-only."
+	if !t.config.ReadOnly {
+		result, err := t.backend.Preview(ctx, ref, live, desired)
+		if fault.CodeOf(err) != fault.Forbidden {
+			return result, err
+		}
+		why = err.Error()
+	}
+	t.target.Findings.Add(plan.Warning, codeUnchecked,
+		"The API server has not checked the change to %s, and it cannot be applied from here. %s", ref, words.Sentence(why))
+	return desired, nil
+}
+
+const codeUnchecked = "not-checked"
+
+// suppose puts an object into both snapshots. Even "before" takes it as just read: the watch may lag.
+func (t *targeter) suppose(live, result tree.Value) (err error) {
+	if live != tree.Absent {
+		if t.before, err = t.before.With(live); err != nil {
+			return err
+		}
+	}
+	t.after, err = t.after.With(result)
+	return err
+}

@@ -1,0 +1,175 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// role says what it means when a feed cannot be read.
+type role int
+
+const (
+	needed     role = iota // previews are incomplete without it
+	karpenters             // there are no pools without it
+	optional
+)
+
+var (
+	errNotServed = errors.New("not served")
+	errForbidden = errors.New("forbidden")
+)
+
+// feed is an informer for one resource. It differs from a stock one in trimming each object as it
+// arrives: a stock informer decodes a whole list first, which for 150,000 pods takes gigabytes.
+type feed struct {
+	source
+	role role
+	trim func(runtime.Object) (*item, error)
+	sink sink
+
+	// Under Cluster.mu.
+	loaded bool
+	err    error
+}
+
+func newFeed[T any](from source, role role, table *snapshot.Table[T], trim func(runtime.Object) (*T, error)) *feed {
+	return &feed{source: from, role: role, sink: tableSink[T]{table}, trim: func(object runtime.Object) (*item, error) {
+		accessor, err := meta.Accessor(object)
+		if err != nil {
+			return nil, err
+		}
+		value, err := trim(object)
+		return &item{key: cache.MetaObjectToName(accessor).String(), version: accessor.GetResourceVersion(), value: value}, err
+	}}
+}
+
+// follow keeps a feed's table current until ctx ends.
+func (c *Cluster) follow(ctx context.Context, f *feed) {
+	report := func(err error) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		f.err, f.loaded = err, f.loaded || err == nil
+	}
+	trimming := &cache.ListWatch{
+		ListWithContextFunc: f.list,
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			return f.watch(ctx, options, report)
+		},
+	}
+	reflector := cache.NewReflectorWithOptions(trimming, &item{}, store{f.sink, report}, cache.ReflectorOptions{
+		Backoff: &wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 4, Cap: 2 * time.Second},
+	})
+	for ctx.Err() == nil {
+		err, pause := errNotServed, time.Second
+		if c.serves(f.groupVersion) {
+			err = reflector.ListAndWatchWithContext(ctx)
+		}
+		switch {
+		case apierrors.IsForbidden(err):
+			err, pause = errForbidden, 10*time.Second
+		case apierrors.IsNotFound(err):
+			err, pause = errNotServed, 5*time.Second
+		}
+		// nil means that the watch expired. The table is as good as it was, and is listed again at once.
+		if err != nil {
+			report(err)
+		} else {
+			pause = 100 * time.Millisecond
+		}
+		if errors.Is(err, errNotServed) || errors.Is(err, errForbidden) {
+			f.sink.replace(nil)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+const pageSize = 500
+
+// list ignores the reflector's options: with the resourceVersion in those, the server would not page.
+func (f *feed) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+	all := &metav1.List{}
+	for options := (metav1.ListOptions{Limit: pageSize}); ; {
+		page, err := f.ListWithContext(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		// With a copy of each object, what is kept of one does not pin the whole page.
+		err = meta.EachListItemWithAlloc(page, func(object runtime.Object) error {
+			trimmed, err := f.trim(object)
+			all.Items = append(all.Items, runtime.RawExtension{Object: trimmed})
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		listMeta, err := meta.ListAccessor(page)
+		if err != nil {
+			return nil, err
+		}
+		if all.ResourceVersion, options.Continue = listMeta.GetResourceVersion(), listMeta.GetContinue(); options.Continue == "" {
+			return all, nil
+		}
+	}
+}
+
+func (f *feed) watch(ctx context.Context, options metav1.ListOptions, report func(error)) (watch.Interface, error) {
+	events, err := f.WatchWithContext(ctx, options)
+	// A streaming list that fails is followed by a plain one, and one that starts has loaded nothing yet.
+	if options.SendInitialEvents == nil {
+		report(err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return trimEvents(events, f.trim), nil
+}
+
+// trimEvents is watch.Filter, but for two things: it can fail, and its goroutine ends when nobody reads.
+func trimEvents(from watch.Interface, trim func(runtime.Object) (*item, error)) watch.Interface {
+	out := make(chan watch.Event)
+	proxy := watch.NewProxyWatcher(out)
+	go func() {
+		<-proxy.StopChan()
+		from.Stop()
+	}()
+	go func() {
+		defer close(out)
+		for event := range from.ResultChan() {
+			select {
+			case out <- trimEvent(event, trim):
+			case <-proxy.StopChan():
+				return
+			}
+		}
+	}()
+	return proxy
+}
+
+func trimEvent(event watch.Event, trim func(runtime.Object) (*item, error)) watch.Event {
+	var err error
+	switch event.Type {
+	case watch.Error:
+	case watch.Bookmark:
+		event.Object, err = bookmark(event.Object)
+	default:
+		event.Object, err = trim(event.Object)
+	}
+	if err != nil {
+		return watch.Event{Type: watch.Error, Object: &apierrors.NewBadRequest(err.Error()).ErrStatus}
+	}
+	return event
+}

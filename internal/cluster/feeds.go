@@ -1,0 +1,97 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/berth-dev/berth/internal/provider"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+const karpenterV1 = "karpenter.sh/v1"
+
+// newFeeds lists everything that Berth watches.
+func (c *Cluster) newFeeds() []*feed {
+	b, core, all := c.builder, c.client.CoreV1().RESTClient(), fields.Everything()
+	unfinished := fields.ParseSelectorOrDie("status.phase!=Succeeded,status.phase!=Failed")
+	fromKarpenter := fields.OneTermEqualSelector("source", "karpenter")
+	feeds := []*feed{
+		newFeed(builtIn(core, "nodes", all), needed, b.Nodes, typed(snapshot.TrimNode)),
+		newFeed(builtIn(core, "pods", unfinished), needed, b.Pods, typed(snapshot.TrimPod)),
+		newFeed(builtIn(core, "persistentvolumes", all), needed, b.Volumes, typed(snapshot.TrimVolume)),
+		newFeed(builtIn(core, "persistentvolumeclaims", all), needed, b.VolumeClaims, typed(snapshot.TrimVolumeClaim)),
+		newFeed(builtIn(c.client.PolicyV1().RESTClient(), "poddisruptionbudgets", all), needed, b.PDBs, typed(snapshot.TrimPDB)),
+		newFeed(builtIn(core, "events", fromKarpenter), optional, b.Events, typed(snapshot.TrimEvent)),
+		newFeed(c.custom(karpenterV1, "nodepools"), karpenters, b.Pools, trimPool),
+		newFeed(c.custom(karpenterV1, "nodeclaims"), karpenters, b.Claims, trimClaim),
+	}
+	for _, p := range provider.All {
+		feeds = append(feeds, newFeed(c.custom(p.APIVersion(), p.Resource), optional, b.NewClassTable(), trimClass))
+	}
+	return feeds
+}
+
+// source is where a feed's objects come from.
+type source struct {
+	groupVersion, name string
+	*cache.ListWatch
+}
+
+func builtIn(client rest.Interface, resource string, selector fields.Selector) source {
+	return source{client.APIVersion().String(), resource, cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, selector)}
+}
+
+func (c *Cluster) custom(groupVersion, resource string) source {
+	client := c.dynamic.Resource(resourceOf(groupVersion, resource))
+	return source{groupVersion, resource, &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return client.List(ctx, options)
+		},
+		WatchFuncWithContext: client.Watch,
+	}}
+}
+
+func resourceOf(groupVersion, resource string) schema.GroupVersionResource {
+	return schema.FromAPIVersionAndKind(groupVersion, "").GroupVersion().WithResource(resource)
+}
+
+func typed[Raw runtime.Object, T any](trim func(Raw) *T) func(runtime.Object) (*T, error) {
+	return func(object runtime.Object) (*T, error) {
+		raw, ok := object.(Raw)
+		if !ok {
+			return nil, fmt.Errorf("the server sent a %T", object)
+		}
+		return trim(raw), nil
+	}
+}
+
+func trimPool(object runtime.Object) (*snapshot.Pool, error) {
+	return snapshot.DecodePool(bodyOf(object))
+}
+
+func trimClass(object runtime.Object) (*snapshot.Class, error) {
+	return snapshot.DecodeClass(bodyOf(object)), nil
+}
+
+func trimClaim(object runtime.Object) (*snapshot.Claim, error) {
+	var claim karpv1.NodeClaim
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.(*unstructured.Unstructured).Object, &claim)
+	return snapshot.TrimClaim(&claim), err
+}
+
+// bodyOf takes what the dynamic client returned.
+func bodyOf(object runtime.Object) tree.Value {
+	u := object.(*unstructured.Unstructured)
+	u.SetManagedFields(nil)
+	return tree.Of(u.Object)
+}

@@ -1,0 +1,46 @@
+// Package fault classifies the errors that are written for users to read.
+// Any other error is internal: it is logged, and the user sees only that something failed.
+package fault
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code says what kind of refusal an error is. It is part of the JSON API.
+type Code string
+
+// The codes.
+const (
+	Invalid         Code = "invalid"
+	Unauthenticated Code = "unauthenticated"
+	Forbidden       Code = "forbidden"
+	NotFound        Code = "not-found"
+	Conflict        Code = "conflict"
+	Unavailable     Code = "unavailable"
+	Internal        Code = "internal"
+)
+
+// Error is a refusal whose message names the fix.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// New formats an Error.
+func New(code Code, format string, args ...any) error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// CodeOf returns the code of the Error in err's chain: Internal if it has none, and "" for nil.
+func CodeOf(err error) Code {
+	if err == nil {
+		return ""
+	}
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Code
+	}
+	return Internal
+}

@@ -1,0 +1,148 @@
+package placement
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/berth-dev/berth/internal/provider"
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// rule is a hard constraint of one pod on where it stands among others: an anti-affinity or a spread.
+type rule struct {
+	owner      *snapshot.Shape
+	key        string
+	selector   labels.Selector
+	namespaces []string                         // nil for all
+	spread     *corev1.TopologySpreadConstraint // nil for an anti-affinity
+
+	selected []*snapshot.Shape // filled on first use
+}
+
+func (r *rule) selects(shape *snapshot.Shape) bool {
+	return (r.namespaces == nil || slices.Contains(r.namespaces, shape.Namespace)) && r.selector.Matches(shape.Labels)
+}
+
+func (r *rule) evaluated() bool {
+	return r.key == corev1.LabelTopologyZone || r.key == corev1.LabelHostname
+}
+
+// census counts pods by shape and zone, and knows their rules.
+type census struct {
+	counts      map[*snapshot.Shape]map[string]int
+	inNamespace map[string][]*snapshot.Shape
+	rules       map[*snapshot.Shape][]*rule
+	// repellers are the anti-affinities wider than a node. They bind the pods they select, too.
+	repellers []*rule
+	// beyond names a constraint of the shape that is no rule.
+	beyond map[*snapshot.Shape]string
+}
+
+func newCensus(cluster *snapshot.Snapshot) *census {
+	c := &census{
+		counts:      map[*snapshot.Shape]map[string]int{},
+		inNamespace: map[string][]*snapshot.Shape{},
+		rules:       map[*snapshot.Shape][]*rule{},
+		beyond:      map[*snapshot.Shape]string{},
+	}
+	for _, node := range cluster.Nodes {
+		zone := node.Zone()
+		for _, pod := range node.Pods {
+			if c.counts[pod.Shape] == nil {
+				c.enrol(pod.Shape)
+			}
+			if !pod.Terminating || pod.Moves() {
+				c.add(pod.Shape, zone, 1)
+			}
+		}
+	}
+	return c
+}
+
+func (c *census) add(shape *snapshot.Shape, zone string, delta int) { c.counts[shape][zone] += delta }
+
+func (c *census) enrol(shape *snapshot.Shape) {
+	c.counts[shape] = map[string]int{}
+	c.inNamespace[shape.Namespace] = append(c.inNamespace[shape.Namespace], shape)
+	for i := range shape.Spread {
+		if spread := &shape.Spread[i]; spread.WhenUnsatisfiable == corev1.DoNotSchedule {
+			c.newRule(shape, spread.TopologyKey, spread.LabelSelector, spread.MatchLabelKeys).spread = spread
+		}
+	}
+	affinity := ptr.Deref(shape.Affinity, corev1.Affinity{})
+	if affinity.PodAffinity != nil && len(affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0 {
+		c.beyond[shape] = "a required pod affinity"
+	}
+	if affinity.PodAntiAffinity == nil {
+		return
+	}
+	for _, term := range affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+		if term.NamespaceSelector.Size() > 0 {
+			c.beyond[shape] = "an anti-affinity that selects namespaces by label"
+			continue
+		}
+		r := c.newRule(shape, term.TopologyKey, term.LabelSelector, term.MatchLabelKeys)
+		if term.NamespaceSelector != nil {
+			r.namespaces = nil
+		} else if len(term.Namespaces) > 0 {
+			r.namespaces = term.Namespaces
+		}
+		if r.key != corev1.LabelHostname {
+			c.repellers = append(c.repellers, r)
+		}
+	}
+}
+
+func (c *census) newRule(shape *snapshot.Shape, key string, by *metav1.LabelSelector, sameAsOwner []string) *rule {
+	if by != nil && len(sameAsOwner) > 0 {
+		by = by.DeepCopy()
+		for _, label := range sameAsOwner {
+			if value, ok := shape.Labels[label]; ok {
+				by = metav1.AddLabelToSelector(by, label, value)
+			}
+		}
+	}
+	selector, err := metav1.LabelSelectorAsSelector(by)
+	if err != nil {
+		selector, c.beyond[shape] = labels.Nothing(), "a label selector that cannot be read"
+	}
+	r := &rule{owner: shape, key: provider.Normalize(key), selector: selector, namespaces: []string{shape.Namespace}}
+	c.rules[shape] = append(c.rules[shape], r)
+	return r
+}
+
+// unevaluated names a constraint between this pod and others that the simulation ignores.
+func (c *census) unevaluated(shape *snapshot.Shape) string {
+	for _, r := range c.rules[shape] {
+		if !r.evaluated() {
+			return "a rule to keep apart by " + r.key
+		}
+	}
+	for _, r := range c.repellers {
+		if !r.evaluated() && r.selects(shape) {
+			return "another pod's rule to keep apart by " + r.key + " against it"
+		}
+	}
+	return c.beyond[shape]
+}
+
+// inZone counts the pods in a zone that a rule selects.
+func (c *census) inZone(r *rule, zone string) (count int) {
+	if r.selected == nil {
+		r.selected = []*snapshot.Shape{}
+		for namespace, shapes := range c.inNamespace {
+			if r.namespaces == nil || slices.Contains(r.namespaces, namespace) {
+				r.selected = append(r.selected, slices.DeleteFunc(slices.Clone(shapes),
+					func(shape *snapshot.Shape) bool { return !r.selects(shape) })...)
+			}
+		}
+	}
+	for _, shape := range r.selected {
+		count += c.counts[shape][zone]
+	}
+	return count
+}

@@ -1,0 +1,171 @@
+package placement
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
+
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// offer is what a pool could launch for a pod, leaving limits and other pods aside.
+// Refusals and doubts are clauses that follow the pool's name.
+type offer struct {
+	options []option
+	refusal string // set if there is certainly no option
+}
+
+// option is one way to meet both the pool's requirements and the pod's.
+type option struct {
+	requirements scheduling.Requirements
+	models       []*model
+	// allSeen is set when no instance type beyond models can meet the requirements.
+	allSeen                  bool
+	seenZones, possibleZones []string
+	doubt                    string
+}
+
+// unseenZone stands for a zone that has no node yet.
+const unseenZone = "another zone"
+
+func (d *demand) offer(l *launcher) *offer {
+	if d.offers[l] == nil {
+		d.offers[l] = l.offer(d)
+	}
+	return d.offers[l]
+}
+
+func (l *launcher) offer(d *demand) *offer {
+	if taint, untolerated := d.Untolerated(l.pool.Spec.Template.Spec.Taints); untolerated {
+		return &offer{refusal: fmt.Sprintf("has the taint %s, which it does not tolerate", taint.ToString())}
+	}
+	if trouble := l.pool.Trouble(); trouble != "" && l.pool.Observed() {
+		return &offer{refusal: "is not ready (" + trouble + ")"}
+	}
+	var o offer
+	for _, term := range d.terms {
+		both := maps.Clone(l.requirements)
+		both.Add(term.Values()...)
+		if o.refusal = l.conflict(d, term, both); o.refusal == "" {
+			o.options = append(o.options, l.option(term, both))
+		}
+	}
+	if len(o.options) > 0 {
+		o.refusal = ""
+	}
+	return &o
+}
+
+// conflict says why no instance at all could meet both the pool's requirements and a term of the pod's.
+func (l *launcher) conflict(d *demand, term, both scheduling.Requirements) string {
+	for _, key := range slices.Sorted(maps.Keys(term)) {
+		wanted := scheduling.NewRequirements(term[key])
+		supplied := func(o *scheduling.CompatibilityOptions) {
+			if l.provider.Supplies(key) || !l.provider.Known() {
+				o.AllowUndefined = sets.New(key)
+			}
+		}
+		if l.requirements.IsCompatible(wanted, supplied) {
+			continue
+		}
+		needer := "it"
+		if claim := d.volumeKeys[key]; claim != "" {
+			needer = "its volume " + claim
+		}
+		return fmt.Sprintf("does not offer %s, which %s needs", Describe(term[key]), needer)
+	}
+	for _, key := range slices.Sorted(maps.Keys(both)) {
+		r := both[key]
+		if r.Len() == 0 && karpv1.WellKnownLabels.Has(key) && key != corev1.LabelWindowsBuild {
+			return "leaves it no value for " + key
+		}
+		if r.MinValues != nil && r.Len() < *r.MinValues {
+			return fmt.Sprintf("needs %d choices of %s, and it leaves %d", *r.MinValues, key, r.Len())
+		}
+	}
+	// Some of every node is reserved, so a request as large as the node does not fit either.
+	if _, most := l.cpuRange(both); most > 0 && d.Requests[corev1.ResourceCPU] >= most {
+		return fmt.Sprintf("allows nodes of at most %s, and it requests %s", snapshot.Quantity(corev1.ResourceCPU, most),
+			snapshot.Quantity(corev1.ResourceCPU, d.Requests[corev1.ResourceCPU]))
+	}
+	return ""
+}
+
+func (l *launcher) option(term, both scheduling.Requirements) option {
+	opt := option{requirements: both, models: l.matching(both), allSeen: l.allSeen(both), doubt: l.doubt(term, both)}
+	zone := both.Get(corev1.LabelTopologyZone)
+	opt.seenZones = slices.DeleteFunc(slices.Clone(l.zones), func(z string) bool { return !zone.Has(z) })
+	switch {
+	case zone.Operator() == corev1.NodeSelectorOpIn:
+		opt.possibleZones = slices.Sorted(slices.Values(zone.Values()))
+	case len(l.zones) == 0: // a cluster without zones
+		opt.seenZones, opt.possibleZones = []string{""}, []string{""}
+	case len(opt.seenZones) == 0:
+		opt.possibleZones = []string{unseenZone}
+	default:
+		opt.possibleZones = opt.seenZones
+	}
+	if len(opt.seenZones) == 0 {
+		opt.doubt = "would have to launch in " + words.Or(opt.possibleZones) + ", where no node has been seen"
+	}
+	return opt
+}
+
+// doubt names what only the cloud could confirm, instance types and zones aside.
+func (l *launcher) doubt(term, both scheduling.Requirements) string {
+	if trouble := l.pool.Trouble(); trouble != "" {
+		return "was not ready before this change (" + trouble + ")"
+	}
+	if capacity := both.Get(karpv1.CapacityTypeLabelKey); !capacity.Has(karpv1.CapacityTypeOnDemand) &&
+		!capacity.Has(karpv1.CapacityTypeSpot) {
+		return "would need a free capacity reservation"
+	}
+	for _, key := range slices.Sorted(maps.Keys(term)) {
+		if !l.requirements.Has(key) && !l.provider.Supplies(key) && !Satisfies(nil, term[key]) {
+			return "does not mention " + key + ", which its provider may or may not set"
+		}
+		narrowsTypes := l.describesType(key) && key != corev1.LabelOSStable && key != corev1.LabelArchStable
+		if narrowsTypes && both.HasMinValues() {
+			return "has minValues, which its choice of " + key + " may not leave room for"
+		}
+	}
+	return ""
+}
+
+func (l *launcher) matching(requirements scheduling.Requirements) []*model {
+	return slices.DeleteFunc(slices.Clone(l.models), func(m *model) bool {
+		for key, requirement := range requirements {
+			if l.describesType(key) && !Satisfies(m.labels, requirement) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// allSeen reports whether requirements name their instance types one by one, and each has been seen.
+func (l *launcher) allSeen(requirements scheduling.Requirements) bool {
+	named := requirements.Get(corev1.LabelInstanceTypeStable)
+	if named.Operator() != corev1.NodeSelectorOpIn {
+		return false
+	}
+	unseen := sets.New(named.Values()...)
+	for _, m := range l.models {
+		unseen.Delete(m.name)
+	}
+	return unseen.Len() == 0
+}
+
+// Describe writes a requirement for people: "kubernetes.io/arch=arm64".
+func Describe(r *scheduling.Requirement) string {
+	if r.Operator() != corev1.NodeSelectorOpIn {
+		return r.String()
+	}
+	return r.Key + "=" + words.Or(slices.Sorted(slices.Values(r.Values())))
+}

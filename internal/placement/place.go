@@ -1,0 +1,160 @@
+package placement
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// place finds a pod a place and takes it, or says why there is none.
+func (s *simulation) place(d *demand) (reason string) {
+	if d.unevaluated != "" && !s.hopeful {
+		return fmt.Sprintf("It has %s, which Berth does not evaluate.", d.unevaluated)
+	}
+	zones := s.zoneGate(d)
+	for _, h := range s.hosts {
+		if h.free.Holds(d.Requests) && h.suits(d) && zones.refusal(h.zone()) == "" && s.getsAlong(d, h) {
+			s.settle(d, h)
+			return ""
+		}
+	}
+	var refusals []string
+	for _, l := range s.launchers {
+		// A static pool launches only to replace its own nodes.
+		if l.pool.Static() && l.pool.Name != s.current.node.Pool {
+			continue
+		}
+		refusal := s.launch(d, l, zones)
+		if refusal == "" {
+			return ""
+		}
+		refusals = append(refusals, l.pool.Name+" "+refusal)
+	}
+	if s.hopeful {
+		return "No node that stays can take it, and no pool can launch one: " + strings.Join(refusals, "; ") + "."
+	}
+	return "No node that stays is sure to take it, and no pool is sure to launch one: " + strings.Join(refusals, "; ") + "."
+}
+
+func (s *simulation) settle(d *demand, h *host) {
+	h.free.Sub(d.Requests)
+	h.shapes = append(h.shapes, d.Shape)
+	s.onUndo(func() {
+		h.free.Add(d.Requests)
+		h.shapes = h.shapes[:len(h.shapes)-1]
+	})
+	s.count(d.Shape, h.zone(), 1)
+}
+
+// launch puts the pod on a new node of the pool, or says what keeps the pool from launching one.
+func (s *simulation) launch(d *demand, l *launcher, zones zoneGate) (refusal string) {
+	o := d.offer(l)
+	if o.refusal != "" {
+		return o.refusal
+	}
+	for _, opt := range o.options {
+		if refusal = s.launchOption(d, l, opt, zones); refusal == "" {
+			return ""
+		}
+	}
+	return refusal
+}
+
+func (s *simulation) launchOption(d *demand, l *launcher, opt option, zones zoneGate) (refusal string) {
+	candidates := opt.seenZones
+	if s.hopeful {
+		candidates = opt.possibleZones
+	} else if opt.doubt != "" {
+		return opt.doubt
+	}
+	zone, refusal := zones.best(candidates)
+	if refusal != "" {
+		return refusal
+	}
+	if s.hopeful && !opt.allSeen {
+		return s.imagine(d, l, zone)
+	}
+	m, refusal := s.chooseModel(d, l, opt)
+	if refusal != "" {
+		return refusal
+	}
+	h := l.newHost(m, opt, zone)
+	h.free.Sub(s.current.daemons)
+	s.hosts = append(s.hosts, h)
+	s.onUndo(func() { s.hosts = s.hosts[:len(s.hosts)-1] })
+	s.charge(l, m.capacity)
+	s.settle(d, h)
+	return ""
+}
+
+// chooseModel picks the smallest type that takes all the node's remaining pods, or else the largest that takes this one.
+func (s *simulation) chooseModel(d *demand, l *launcher, opt option) (chosen *model, refusal string) {
+	alone, all := d.Requests.Clone(), s.current.unplaced.Clone()
+	alone.Add(s.current.daemons)
+	all.Add(s.current.daemons)
+
+	refusal = "allows no instance type seen in this cluster that fits it, and the cloud's catalogue is not visible"
+	if opt.allSeen {
+		refusal = "allows no instance type large enough for it"
+	}
+	for _, m := range opt.models {
+		if !m.allocatable.Holds(alone) {
+			continue
+		}
+		if over := l.overLimit(m.capacity); over != "" {
+			refusal = over
+			continue
+		}
+		if chosen = m; m.allocatable.Holds(all) {
+			break
+		}
+	}
+	if chosen == nil {
+		return nil, refusal
+	}
+	return chosen, ""
+}
+
+// imagine launches a type that has not been seen, and that happens to be just large enough.
+func (s *simulation) imagine(d *demand, l *launcher, zone string) (refusal string) {
+	need := d.Requests.Clone()
+	if !s.current.imagined[l] {
+		need[snapshot.Nodes] = 1
+		smallest := need.Clone()
+		smallest[corev1.ResourceCPU] = max(need[corev1.ResourceCPU], l.minCPU)
+		if over := l.overLimit(smallest); over != "" {
+			return over
+		}
+	} else if over := l.overLimit(need); over != "" {
+		return over
+	}
+	s.current.imagined[l] = true
+	s.charge(l, need)
+	s.count(d.Shape, zone, 1)
+	return ""
+}
+
+func (s *simulation) charge(l *launcher, capacity snapshot.Resources) {
+	l.used.Add(capacity)
+	s.onUndo(func() { l.used.Sub(capacity) })
+}
+
+// overLimit names the limit that a new node would break.
+func (l *launcher) overLimit(capacity snapshot.Resources) string {
+	var broken []string
+	for _, name := range slices.Sorted(maps.Keys(l.limits)) {
+		if l.used[name]+capacity[name] > l.limits[name] {
+			broken = append(broken, snapshot.Quantity(name, l.limits[name]))
+		}
+	}
+	if len(broken) == 0 {
+		return ""
+	}
+	return "would exceed its limit of " + words.And(broken)
+}

@@ -1,0 +1,62 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Severity says what a finding asks of the person applying.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"   // blocks the plan
+	Warning Severity = "warning" // must be acknowledged
+	Info    Severity = "info"
+)
+
+var severities = []Severity{Error, Warning, Info}
+
+// Finding is something to know before applying.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	Code     string   `json:"code"`
+	Message  string   `json:"message"`
+	// Setting names the part of the document to look at, if there is one.
+	Setting string `json:"setting,omitempty"`
+	// Details list the objects concerned, one a line.
+	Details []string `json:"details,omitempty"`
+}
+
+// Findings collects findings.
+type Findings []Finding
+
+// Add appends a finding and returns it, so that the caller can fill in the rest.
+func (f *Findings) Add(severity Severity, code, format string, args ...any) *Finding {
+	*f = append(*f, Finding{Severity: severity, Code: code, Message: fmt.Sprintf(format, args...)})
+	return &(*f)[len(*f)-1]
+}
+
+// Of selects one severity.
+func (f Findings) Of(severity Severity) Findings {
+	return slices.DeleteFunc(slices.Clone(f), func(finding Finding) bool { return finding.Severity != severity })
+}
+
+// Codes lists each code once.
+func (f Findings) Codes() []string {
+	var codes []string
+	for _, finding := range f {
+		if !slices.Contains(codes, finding.Code) {
+			codes = append(codes, finding.Code)
+		}
+	}
+	return codes
+}
+
+// Sort puts the gravest first.
+func (f Findings) Sort() {
+	slices.SortStableFunc(f, func(a, b Finding) int {
+		return cmp.Compare(slices.Index(severities, a.Severity), slices.Index(severities, b.Severity))
+	})
+}

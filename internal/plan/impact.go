@@ -1,0 +1,198 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// Impact is what the controllers will do about a change. Pods are namespace/name.
+type Impact struct {
+	// NodesReplaced are drifted after the change and were not before.
+	NodesReplaced []string `json:"nodesReplaced,omitempty"`
+	// NodesMaybeReplaced are those of which only the cloud can tell.
+	NodesMaybeReplaced []string `json:"nodesMaybeReplaced,omitempty"`
+	// NodesAlreadyDrifted will be replaced with or without the change.
+	NodesAlreadyDrifted []string `json:"nodesAlreadyDrifted,omitempty"`
+	// NodesSpared were drifted and no longer are.
+	NodesSpared []string `json:"nodesSpared,omitempty"`
+
+	// PodsStranded have no node with room and no pool that could launch one.
+	PodsStranded []string `json:"podsStranded,omitempty"`
+	// PodsUnknown may or may not find a place.
+	PodsUnknown []string `json:"podsUnknown,omitempty"`
+	// PodsLost have no controller to recreate them.
+	PodsLost []string `json:"podsLost,omitempty"`
+
+	Pools     []PoolImpact     `json:"pools,omitempty"`
+	Nodes     []NodeImpact     `json:"nodes,omitempty"`
+	Pods      []PodImpact      `json:"pods,omitempty"`
+	Workloads []WorkloadImpact `json:"workloads,omitempty"`
+}
+
+// PoolImpact is a change's effect on one pool.
+type PoolImpact struct {
+	Name       string `json:"name"`
+	Generation int64  `json:"generation"`
+	Nodes      int    `json:"nodes"`
+	Replaced   int    `json:"replaced"` // those that may be, too
+	// AtOnce is how many drifted nodes the budgets let go at a time, now.
+	AtOnce Allowance `json:"atOnce"`
+	// NextWindow is when AtOnce stops being zero; zero if it is not, or not within a year.
+	NextWindow time.Time `json:"nextWindow,omitzero"`
+	// Calendar is left out of history and the API, which have the budgets that it is drawn from.
+	Calendar []BudgetLine `json:"-"`
+}
+
+// NodeImpact is a node that will or may be replaced.
+type NodeImpact struct {
+	Name         string  `json:"name"`
+	Claim        string  `json:"claim"`
+	Pool         string  `json:"pool"`
+	Zone         string  `json:"zone,omitempty"`
+	InstanceType string  `json:"instanceType,omitempty"`
+	CapacityType string  `json:"capacityType,omitempty"`
+	Pods         int     `json:"pods"` // that have to move
+	Maybe        bool    `json:"maybe,omitempty"`
+	Causes       []Cause `json:"causes"`
+	// Blockers say what will hold the node's replacement up.
+	Blockers []string `json:"blockers,omitempty"`
+}
+
+// Cause ties a replacement to the field that forces it.
+type Cause struct {
+	Object string `json:"object"`
+	Path   string `json:"path"`
+	Entry  string `json:"entry,omitempty"`
+	Reason string `json:"reason"`
+}
+
+// Fate is what becomes of a pod that cannot simply move.
+type Fate string
+
+// The fates.
+const (
+	Stranded Fate = "stranded"
+	Unknown  Fate = "unknown"
+	Lost     Fate = "lost"
+)
+
+// PodImpact is a pod that cannot simply move.
+type PodImpact struct {
+	Name        string `json:"name"`
+	Node        string `json:"node"`
+	Fate        Fate   `json:"fate"`
+	Reason      string `json:"reason"`
+	Consequence string `json:"consequence"`
+}
+
+// WorkloadImpact is a workload with pods on the replaced nodes.
+type WorkloadImpact struct {
+	Name   string `json:"name"` // namespace/Kind/name
+	Moving int    `json:"moving"`
+	Pods   int    `json:"pods"`
+}
+
+// Allowance is a number of nodes that may be disrupted at once.
+type Allowance int
+
+// Unlimited is the allowance while no budget is active.
+const Unlimited Allowance = -1
+
+func (a Allowance) String() string {
+	if a == Unlimited {
+		return "unlimited"
+	}
+	return words.Count(int(a), "node")
+}
+
+// BudgetLine is the allowance for one reason over time.
+type BudgetLine struct {
+	Reason        string
+	Before, After []Span
+}
+
+// Span is a stretch of time with one allowance.
+type Span struct {
+	From, To time.Time
+	Nodes    Allowance
+}
+
+// Merge adds another impact's lists.
+func (i *Impact) Merge(other Impact) {
+	i.NodesReplaced = append(i.NodesReplaced, other.NodesReplaced...)
+	i.NodesMaybeReplaced = append(i.NodesMaybeReplaced, other.NodesMaybeReplaced...)
+	i.NodesAlreadyDrifted = append(i.NodesAlreadyDrifted, other.NodesAlreadyDrifted...)
+	i.NodesSpared = append(i.NodesSpared, other.NodesSpared...)
+	i.PodsStranded = append(i.PodsStranded, other.PodsStranded...)
+	i.PodsUnknown = append(i.PodsUnknown, other.PodsUnknown...)
+	i.PodsLost = append(i.PodsLost, other.PodsLost...)
+	i.Pools = append(i.Pools, other.Pools...)
+	i.Nodes = append(i.Nodes, other.Nodes...)
+	i.Pods = append(i.Pods, other.Pods...)
+	i.Workloads = append(i.Workloads, other.Workloads...)
+}
+
+// Forces reports whether a line of the diff is a cause of some node's replacement.
+func (i Impact) Forces(change Change) bool {
+	for _, node := range i.Nodes {
+		for _, cause := range node.Causes {
+			if cause.Object == change.Object && cause.Path == change.Path && cause.Entry == change.Entry {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (i Impact) summarize(fields int) string {
+	var clauses []string
+	add := func(n int, format string, args ...any) {
+		if n > 0 {
+			clauses = append(clauses, fmt.Sprintf(format, args...))
+		}
+	}
+	total, pace := i.pace()
+	switch sure, maybe := len(i.NodesReplaced), len(i.NodesMaybeReplaced); {
+	case sure+maybe == 0:
+		add(1, "changes %s and replaces no nodes", words.Count(fields, "field"))
+	case sure == 0:
+		add(1, "may replace up to %d of %s%s", maybe, words.Count(total, "node"), pace)
+	default:
+		add(1, "replaces %d of %s%s", sure, words.Count(total, "node"), pace)
+		add(maybe, "%d more may be replaced", maybe)
+	}
+	add(len(i.PodsStranded), "%s will have nowhere to run", words.Count(len(i.PodsStranded), "pod"))
+	add(len(i.PodsUnknown), "whether %s will find a place is unknown", words.Count(len(i.PodsUnknown), "pod"))
+	add(len(i.PodsLost), "%s without a controller will be lost", words.Count(len(i.PodsLost), "pod"))
+	add(len(i.NodesSpared), "%s will stay after all", words.Count(len(i.NodesSpared), "drifted node"))
+	return words.Sentence(strings.Join(clauses, "; "))
+}
+
+// pace counts the nodes of the pools that roll, and says how fast they go.
+func (i Impact) pace() (total int, pace string) {
+	var atOnce, replaced int
+	for _, pool := range i.Pools {
+		if pool.Replaced == 0 {
+			continue
+		}
+		total, replaced = total+pool.Nodes, replaced+pool.Replaced
+		if pool.AtOnce == Unlimited {
+			atOnce += pool.Replaced
+		} else {
+			atOnce += min(int(pool.AtOnce), pool.Replaced)
+		}
+	}
+	switch {
+	case atOnce == 0:
+		return total, ", none while the budget is zero"
+	case atOnce < replaced:
+		return total, fmt.Sprintf(", at most %d at a time", atOnce)
+	case replaced > 1:
+		return total, ", possibly all at once"
+	default:
+		return total, ""
+	}
+}

@@ -1,0 +1,78 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// Kind gives one kind of document its meaning. Its methods are pure.
+type Kind interface {
+	// Name is the value of `kind` in its documents.
+	Name() string
+	// Check says why a spec cannot be read at all: an unknown field, or a value of the wrong type.
+	Check(spec tree.Value) error
+	// Want turns a spec into what it asks of one cluster. A wrong value is an error finding, and then nothing is claimed.
+	Want(spec tree.Value, cluster *snapshot.Snapshot, now time.Time) Wish
+	// Assess says what the controllers will do about the difference between two snapshots.
+	Assess(before, after *snapshot.Snapshot, now time.Time) (Impact, Findings)
+	// Follow advances a rollout. The first call gets a zero one.
+	Follow(rollout Rollout, predicted Impact, applied time.Time, cluster *snapshot.Snapshot, now time.Time) Rollout
+}
+
+// Wish is what a document asks of a cluster.
+type Wish struct {
+	Claims []Claim
+	// Creates are objects to make if they do not exist. Claims apply on top of them.
+	Creates  []Object
+	Findings Findings
+	// Renewal is the reason to record when time or the cluster has changed what the document adds.
+	Renewal string
+}
+
+// Claim asks for one field of one object.
+type Claim struct {
+	Object  ObjectRef
+	Field   tree.Field
+	Setting string // the part of the document that asks
+
+	Value tree.Value
+	// Derive, if set, works the value out from the one beneath it.
+	Derive func(base tree.Value) (tree.Value, error)
+	// Adds makes Value a list of entries to append, whoever else sets the field.
+	Adds bool
+	// Retired is what the field becomes when the document that created the object lets go of it.
+	Retired tree.Value
+}
+
+// ObjectRef locates an object in a cluster.
+type ObjectRef struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Resource   string `json:"resource"`
+	Name       string `json:"name"`
+}
+
+func (r ObjectRef) String() string { return r.Kind + "/" + r.Name }
+
+// Object is an object's whole body.
+type Object struct {
+	Ref  ObjectRef
+	Body tree.Value
+}
+
+// UID identifies an object across its changes. It is empty for one that does not exist.
+func UID(body tree.Value) string { return body.At("metadata", "uid").Text() }
+
+// Content is an object without the parts that change by themselves.
+func Content(body tree.Value) tree.Value {
+	if body == tree.Absent {
+		return tree.Absent
+	}
+	members := body.Members()
+	for _, name := range []string{"apiVersion", "kind", "metadata", "status"} {
+		delete(members, name)
+	}
+	return tree.Of(members)
+}

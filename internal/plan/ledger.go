@@ -1,0 +1,94 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// Ledger is what Berth has set on one object, and what was there before.
+type Ledger struct {
+	Object ObjectRef `json:"object"`
+	// UID ties the ledger to one life of the object: it says nothing about a namesake made later.
+	UID    string   `json:"uid"`
+	Fields []Record `json:"fields"`
+}
+
+// Record is one field of a Ledger.
+type Record struct {
+	Field tree.Field `json:"field"`
+
+	// Owner is the document that sets the field; zero if documents only add to it.
+	Owner    document.Ref `json:"owner,omitzero"`
+	Base     tree.Value   `json:"base"`
+	Position int          `json:"position,omitempty"` // of the base in its list
+	Written  tree.Value   `json:"written"`            // without what was added
+	// Retires is set when Base is not what was there, but what a created object is left with.
+	Retires bool `json:"retires,omitempty"`
+
+	Added []Addition `json:"added,omitempty"`
+}
+
+// Addition is what one document has appended to a list.
+type Addition struct {
+	By    document.Ref `json:"by"`
+	Items []tree.Value `json:"items"`
+}
+
+// For returns the ledger if it belongs to this life of the object, and an empty one otherwise.
+func (l Ledger) For(body tree.Value) Ledger {
+	if l.UID != UID(body) {
+		return Ledger{Object: l.Object, UID: UID(body)}
+	}
+	return l
+}
+
+// Record returns a field's record, which is blank if Berth has not touched the field.
+func (l Ledger) Record(field tree.Field) Record {
+	for _, record := range l.Fields {
+		if record.Field.String() == field.String() {
+			return record
+		}
+	}
+	return Record{Field: field}
+}
+
+// Involves reports whether a document sets or adds to any field.
+func (l Ledger) Involves(ref document.Ref) bool {
+	return slices.ContainsFunc(l.Fields, func(r Record) bool { return r.Owner == ref || r.AddedBy(ref) != nil })
+}
+
+// CreatedBy reports whether a document made the object, and has not let go of it.
+func (l Ledger) CreatedBy(ref document.Ref) bool {
+	return slices.ContainsFunc(l.Fields, func(r Record) bool { return r.Owner == ref && r.Retires })
+}
+
+// Owned reports whether a document sets the field.
+func (r Record) Owned() bool { return r.Owner != document.Ref{} }
+
+// AddedBy returns what a document has appended.
+func (r Record) AddedBy(ref document.Ref) []tree.Value {
+	for _, addition := range r.Added {
+		if addition.By == ref {
+			return addition.Items
+		}
+	}
+	return nil
+}
+
+// Beneath returns the field's value in body without what documents have added to it.
+func (r Record) Beneath(body tree.Value) tree.Value {
+	value := r.Field.Get(body)
+	if len(r.Added) == 0 || !value.IsList() {
+		return value
+	}
+	items := value.Items()
+	for _, addition := range r.Added {
+		items, _ = tree.Without(items, addition.Items)
+	}
+	return tree.Of(items)
+}
+
+// Intact reports whether the field still has the value that its owner gave it.
+func (r Record) Intact(body tree.Value) bool { return r.Owned() && r.Beneath(body).Alike(r.Written) }

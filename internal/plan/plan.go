@@ -1,0 +1,135 @@
+// Package plan defines what a plan says, and the seam through which each kind of document contributes to one.
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// Plan says what a change will do. Its JSON form is part of the public contract.
+type Plan struct {
+	Summary string `json:"summary"`
+	// Fingerprint changes when an object's identity or spec, or a contributing document, does.
+	Fingerprint string   `json:"fingerprint"`
+	Edits       []Edit   `json:"documents,omitempty"`
+	Targets     []Target `json:"targets"`
+}
+
+// Edit is a document's new revision.
+type Edit struct {
+	document.Ref
+	Revision int `json:"revision"`
+	// Spec and Previous are Absent where the document does not exist.
+	Spec     tree.Value `json:"spec"`
+	Previous tree.Value `json:"previous"`
+}
+
+// Target is a plan's part in one cluster.
+type Target struct {
+	Cluster  string   `json:"cluster"`
+	Changes  []Change `json:"changes,omitempty"`
+	Findings Findings `json:"findings,omitempty"`
+	Impact   Impact   `json:"impact"`
+}
+
+// Change is one line of the diff, as the API server's dry run returned it.
+type Change struct {
+	Object string `json:"object"`
+	Path   string `json:"path"`
+	Entry  string `json:"entry,omitempty"`
+	// Before and After are nil where there is no value.
+	Before *string `json:"before"`
+	After  *string `json:"after"`
+	// Replaces marks a change that forces nodes to be replaced.
+	Replaces bool `json:"replaces,omitempty"`
+}
+
+// Changes lists the differences between two states of an object.
+func Changes(object ObjectRef, before, after tree.Value) []Change {
+	text := func(v tree.Value) *string {
+		if v == tree.Absent {
+			return nil
+		}
+		return new(v.Text())
+	}
+	var changes []Change
+	for _, d := range tree.Diff(Content(before), Content(after)) {
+		changes = append(changes, Change{
+			Object: object.String(), Path: d.Path, Entry: d.Entry, Before: text(d.Before), After: text(d.After),
+		})
+	}
+	return changes
+}
+
+// Field names what changed: spec.template.spec.taints[dedicated:NoSchedule].
+func (c Change) Field() string {
+	if c.Entry == "" {
+		return FieldName(c.Path)
+	}
+	return FieldName(c.Path + "[" + c.Entry + "]")
+}
+
+var pointerToDots = strings.NewReplacer("/", ".", "~1", "/", "~0", "~")
+
+// FieldName writes a JSON pointer, with or without an entry in brackets, as people write fields.
+func FieldName(pointer string) string {
+	path, _, _ := strings.Cut(pointer, "[")
+	return pointerToDots.Replace(strings.TrimPrefix(path, "/")) + pointer[len(path):]
+}
+
+// Findings gathers the findings of every target.
+func (p Plan) Findings() Findings {
+	var all Findings
+	for _, target := range p.Targets {
+		all = append(all, target.Findings...)
+	}
+	return all
+}
+
+// Blocked reports whether an error forbids applying the plan.
+func (p Plan) Blocked() bool { return len(p.Findings().Of(Error)) > 0 }
+
+// Writes reports whether applying the plan would change anything in a cluster.
+func (p Plan) Writes() bool {
+	return slices.ContainsFunc(p.Targets, func(t Target) bool { return len(t.Changes) > 0 })
+}
+
+// Empty reports whether applying the plan would change neither a cluster nor a document.
+func (p Plan) Empty() bool {
+	return !p.Writes() && !slices.ContainsFunc(p.Edits, func(e Edit) bool { return e.Spec != e.Previous })
+}
+
+// Clusters names the targets.
+func (p Plan) Clusters() []string {
+	names := make([]string, len(p.Targets))
+	for i, target := range p.Targets {
+		names[i] = target.Cluster
+	}
+	return names
+}
+
+// Summarize writes the sentence that a plan opens with.
+func (p Plan) Summarize() string {
+	switch errors := len(p.Findings().Of(Error)); {
+	case errors > 0:
+		return fmt.Sprintf("Cannot be applied: %s to fix.", words.Count(errors, "error"))
+	case p.Empty():
+		return "No changes."
+	case !p.Writes():
+		return "Changes nothing in the cluster; only the document is recorded."
+	}
+	var (
+		fields int
+		impact Impact
+	)
+	for _, target := range p.Targets {
+		fields += len(target.Changes)
+		impact.Merge(target.Impact)
+	}
+	return impact.summarize(fields)
+}

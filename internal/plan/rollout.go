@@ -1,0 +1,81 @@
+package plan
+
+import (
+	"fmt"
+	"time"
+)
+
+// Rollout sets what a change was predicted to do beside what has happened.
+type Rollout struct {
+	State RolloutState `json:"state"`
+	// Total counts the nodes that the change sent away, and Replaced those that have gone.
+	Total    int            `json:"total"`
+	Replaced int            `json:"replaced"`
+	Nodes    []NodeProgress `json:"nodes,omitempty"`
+	// StalledOn says why no node can go.
+	StalledOn []string `json:"stalledOn,omitempty"`
+	// Unready are pods of the moved workloads that have started since and not become Ready.
+	Unready []UnreadyPod `json:"unready,omitempty"`
+	// Moved is when the rollout last advanced, or was last held.
+	Moved time.Time `json:"moved,omitzero"`
+	// Finished is when the last node went, or was called back.
+	Finished time.Time `json:"finished,omitzero"`
+	// Closed is set once there is nothing more to watch for.
+	Closed bool `json:"closed"`
+}
+
+// RolloutState sums a rollout up.
+type RolloutState string
+
+// The states.
+const (
+	NothingToRoll RolloutState = "none"
+	Rolling       RolloutState = "rolling"
+	Held          RolloutState = "held" // by a zero budget
+	Stalled       RolloutState = "stalled"
+	Complete      RolloutState = "complete"
+	Stopped       RolloutState = "stopped" // some nodes are no longer drifted
+)
+
+// Prediction is what a plan said of a node.
+type Prediction string
+
+// The predictions.
+const (
+	WillGo   Prediction = "replaced"
+	MayGo    Prediction = "maybe"
+	WillStay Prediction = "untouched"
+)
+
+// NodeState is where a node is in its replacement.
+type NodeState string
+
+// The node states.
+const (
+	Waiting  NodeState = "waiting"
+	Blocked  NodeState = "blocked"
+	Draining NodeState = "draining"
+	Gone     NodeState = "gone"
+	Kept     NodeState = "kept"
+)
+
+// NodeProgress follows one node.
+type NodeProgress struct {
+	Name      string     `json:"name"`
+	Claim     string     `json:"claim"`
+	Pool      string     `json:"pool"`
+	Predicted Prediction `json:"predicted"`
+	// Observed is the reason with which Karpenter marked the node Drifted, if Berth saw it do so.
+	Observed string    `json:"observed,omitempty"`
+	State    NodeState `json:"state"`
+	Why      string    `json:"why,omitempty"`
+}
+
+// UnreadyPod is a moved pod that is not running properly.
+type UnreadyPod struct {
+	Name string `json:"name"`
+	Why  string `json:"why"`
+}
+
+// Progress is "6 of 10 replaced".
+func (r Rollout) Progress() string { return fmt.Sprintf("%d of %d replaced", r.Replaced, r.Total) }

@@ -1,0 +1,139 @@
+package pool
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/berth-dev/berth/internal/budget"
+	"github.com/berth-dev/berth/internal/placement"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// milder is how grave a finding is when the pool had it already: an old fault must not block an unrelated edit.
+var milder = map[plan.Severity]plan.Severity{plan.Error: plan.Warning, plan.Warning: plan.Info, plan.Info: plan.Info}
+
+// check reports on the pool as it will be, and on what the change means apart from drift.
+func (a *assessment) check(c poolChange) {
+	var old plan.Findings
+	if !c.created {
+		old = Check(a.before, c.old, a.now)
+	}
+	for _, finding := range Check(a.after, c.next, a.now) {
+		if slices.ContainsFunc(old, func(f plan.Finding) bool { return f.Message == finding.Message }) {
+			finding.Severity, finding.Message = milder[finding.Severity], "Already so: "+finding.Message
+		}
+		a.findings = append(a.findings, finding)
+	}
+	a.checkLimits(c)
+	a.checkArchitectures(c)
+	a.checkZones(c)
+	a.checkExpiries(c)
+	a.checkConsolidation(c)
+}
+
+func (a *assessment) checkLimits(c poolChange) {
+	was := snapshot.ResourcesOf(corev1.ResourceList(c.old.Spec.Limits))
+	will := snapshot.ResourcesOf(corev1.ResourceList(c.next.Spec.Limits))
+	used := a.after.TotalsOf(c.next.Name).Capacity
+	for _, name := range slices.Sorted(maps.Keys(will)) {
+		if old, had := was[name]; (c.created || !had || old != will[name]) && will[name] >= used[name] {
+			a.findings.Add(plan.Info, "limit", "%s may have up to %s; it has %s.", c.next.Name,
+				snapshot.Quantity(name, will[name]), snapshot.Quantity(name, used[name]))
+		}
+	}
+}
+
+func (a *assessment) checkArchitectures(c poolChange) {
+	allows := func(pool *snapshot.Pool, arch string) bool {
+		return placement.Requirements(pool).Get(corev1.LabelArchStable).Has(arch)
+	}
+	for _, arch := range Architectures {
+		had := allows(c.old, arch)
+		if c.created {
+			had = len(a.before.Pools) == 0 ||
+				slices.ContainsFunc(a.before.Pools, func(p *snapshot.Pool) bool { return allows(p, arch) })
+		}
+		if had || !allows(c.next, arch) {
+			continue
+		}
+		finding := a.findings.Add(plan.Warning, "new-architecture", "%s may now launch %s nodes, where an image built without %[2]s crashes.",
+			c.next.Name, arch)
+		finding.Setting, finding.Details = string(RequirementSetting(corev1.LabelArchStable)), a.untried(c.next, arch)
+		if len(finding.Details) > 0 {
+			finding.Message += " These workloads could land there and are not seen running on it; check their images, or pin them:"
+		}
+	}
+}
+
+// untried lists the workloads that a pool could put on an architecture on which none of their pods runs.
+func (a *assessment) untried(pool *snapshot.Pool, arch string) []string {
+	admits := placement.Admits(a.after, pool, corev1.LabelArchStable, arch)
+	candidates, proven := sets.New[string](), sets.New[string]()
+	for _, node := range a.after.Nodes {
+		for _, pod := range node.Pods {
+			if name := cmp.Or(pod.Workload(), pod.Key()); node.Labels[corev1.LabelArchStable] == arch && pod.Ready {
+				proven.Insert(name)
+			} else if pod.Owner.Kind != "Node" && admits(pod) {
+				candidates.Insert(name)
+			}
+		}
+	}
+	return sets.List(candidates.Difference(proven))
+}
+
+func (a *assessment) checkZones(c poolChange) {
+	was := placement.Requirements(c.old).Get(corev1.LabelTopologyZone)
+	will := placement.Requirements(c.next).Get(corev1.LabelTopologyZone)
+	seen := placement.Zones(a.after, c.next)
+	if will.Operator() != corev1.NodeSelectorOpIn || len(seen) == 0 {
+		return
+	}
+	unseen := sets.New(will.Values()...).Delete(seen...)
+	if !c.created && was.Operator() == corev1.NodeSelectorOpIn {
+		unseen.Delete(was.Values()...)
+	}
+	if unseen.Len() > 0 {
+		a.findings.Add(plan.Info, "unseen-zone", "Berth has seen no node or subnet in %s, only in %s. Check the spelling.",
+			words.And(sets.List(unseen)), words.And(seen)).Setting = string(RequirementSetting(corev1.LabelTopologyZone))
+	}
+}
+
+// checkExpiries lists the nodes that will go during a period that the change was meant to protect.
+func (a *assessment) checkExpiries(c poolChange) {
+	protective := slices.DeleteFunc(slices.Clone(c.next.Spec.Disruption.Budgets), func(b karpv1.Budget) bool {
+		existed := slices.ContainsFunc(c.old.Spec.Disruption.Budgets, func(old karpv1.Budget) bool { return tree.Of(old) == tree.Of(b) })
+		return existed || b.Schedule == nil || !budget.Zero(b) || !budget.Covers(b, karpv1.DisruptionReasonDrifted)
+	})
+	expiring := expiries(c.nodes, func(t time.Time) bool {
+		return t.After(a.now) && t.Sub(a.now) <= freezeHorizon && budget.At(protective, 1, karpv1.DisruptionReasonDrifted, t) == 0
+	})
+	if len(expiring) > 0 {
+		a.findings.Add(plan.Warning, "expires-in-freeze",
+			"%s of %s will expire while the budget is zero, and be drained all the same: expiry ignores budgets. "+
+				"Have them replaced beforehand.", words.Count(len(expiring), "node"), c.next.Name).Details = expiring
+	}
+}
+
+// checkConsolidation owns up to what is not predicted: it depends on prices, which a cluster does not publish.
+func (a *assessment) checkConsolidation(c poolChange) {
+	if c.next.Static() || c.next.Spec.Disruption.ConsolidateAfter.Duration == nil || len(c.nodes) == 0 {
+		return
+	}
+	if slices.ContainsFunc(c.changes, func(change plan.Change) bool {
+		return strings.HasPrefix(change.Path, "/spec/disruption/consolidat") || change.Path == requirementsPath
+	}) {
+		a.findings.Add(plan.Info, "consolidation",
+			"Under the new settings, consolidation may also remove nodes of %s or swap them for cheaper ones. "+
+				"That depends on prices, and is not predicted.", c.next.Name)
+	}
+}

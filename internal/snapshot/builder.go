@@ -1,0 +1,213 @@
+package snapshot
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+)
+
+// Builder takes a cluster's objects as they change, and hands out snapshots.
+// A snapshot costs only the nodes that changed since the one before.
+type Builder struct {
+	Nodes        *Table[Node]
+	Claims       *Table[Claim]
+	Pods         *Table[Pod]
+	Pools        *Table[Pool]
+	PDBs         *Table[PDB]
+	Volumes      *Table[Volume]
+	VolumeClaims *Table[VolumeClaim]
+	Events       *Table[Event]
+
+	mu      sync.Mutex
+	classes []*Table[Class]
+	last    *Snapshot
+	dirty   bool
+
+	// All by node name; Pending pods are under "".
+	podsOn   map[string]map[*Pod]struct{}
+	claimOf  map[string]*Claim
+	machines map[string]*Node
+	touched  map[string]struct{}
+}
+
+// NewBuilder returns an empty Builder.
+func NewBuilder(cluster string) *Builder {
+	b := &Builder{
+		last:     &Snapshot{Cluster: cluster},
+		podsOn:   map[string]map[*Pod]struct{}{},
+		claimOf:  map[string]*Claim{},
+		machines: map[string]*Node{},
+		touched:  map[string]struct{}{},
+	}
+	b.Nodes = newTable(b, func(before, after *Node) { b.touch(cmp.Or(before, after).Name) })
+	b.Claims = newTable(b, b.claimChanged)
+	b.Pods = newTable(b, b.podChanged)
+	b.Pools = newTable[Pool](b, nil)
+	b.PDBs = newTable[PDB](b, nil)
+	b.Volumes = newTable[Volume](b, nil)
+	b.VolumeClaims = newTable[VolumeClaim](b, nil)
+	b.Events = newTable[Event](b, nil)
+	return b
+}
+
+// NewClassTable adds a table for one provider's node classes.
+func (b *Builder) NewClassTable() *Table[Class] {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	table := newTable[Class](b, nil)
+	b.classes = append(b.classes, table)
+	return table
+}
+
+func newTable[T any](b *Builder, changed func(before, after *T)) *Table[T] {
+	return &Table[T]{mu: &b.mu, items: map[string]*T{}, changed: func(before, after *T) {
+		b.dirty = true
+		if changed != nil {
+			changed(before, after)
+		}
+	}}
+}
+
+func (b *Builder) touch(node string) { b.touched[node] = struct{}{} }
+
+func (b *Builder) claimChanged(before, after *Claim) {
+	if before != nil {
+		if b.claimOf[before.nodeName()] == before {
+			delete(b.claimOf, before.nodeName())
+		}
+		b.touch(before.nodeName())
+	}
+	if after != nil {
+		b.claimOf[after.nodeName()] = after
+		b.touch(after.nodeName())
+	}
+}
+
+func (b *Builder) podChanged(before, after *Pod) {
+	if before != nil {
+		if delete(b.podsOn[before.Node], before); len(b.podsOn[before.Node]) == 0 {
+			delete(b.podsOn, before.Node)
+		}
+		b.touch(before.Node)
+	}
+	if after != nil {
+		if b.podsOn[after.Node] == nil {
+			b.podsOn[after.Node] = map[*Pod]struct{}{}
+		}
+		b.podsOn[after.Node][after] = struct{}{}
+		b.touch(after.Node)
+	}
+}
+
+// Snapshot returns the current state, with what the connection knows of itself.
+func (b *Builder) Snapshot(health Health, schema PoolSchema) *Snapshot {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.dirty {
+		b.last, b.dirty = b.next(), false
+	}
+	s := *b.last
+	s.Health, s.Schema = health, schema
+	return &s
+}
+
+func (b *Builder) next() *Snapshot {
+	s := *b.last
+	if _, ok := b.touched[""]; ok {
+		s.Pending = b.pods("")
+		delete(b.touched, "")
+	}
+	if len(b.touched) > 0 {
+		b.updateNodes(&s)
+	}
+	if b.Pools.flush() {
+		s.Pools = sortedBy(b.Pools.values(), func(p *Pool) string { return p.Name })
+	}
+	s.Classes = nil
+	for _, table := range b.classes {
+		s.Classes = sortedBy(append(s.Classes, table.values()...), (*Class).Key)
+	}
+	if b.PDBs.flush() {
+		s.pdbs = b.PDBs.groupBy(func(p *PDB) string { return p.Namespace })
+	}
+	if b.Events.flush() {
+		s.events = b.Events.groupBy(func(e *Event) string { return e.Object })
+	}
+	if b.Volumes.flush() {
+		s.volumes = maps.Clone(b.Volumes.items)
+	}
+	if b.VolumeClaims.flush() {
+		s.claims = maps.Clone(b.VolumeClaims.items)
+	}
+	return &s
+}
+
+func (b *Builder) updateNodes(s *Snapshot) {
+	s.Total = s.Total.clone()
+	totals := make(map[string]Totals, len(s.totals))
+	for pool, t := range s.totals {
+		totals[pool] = t.clone()
+	}
+	count := func(node *Node, sign int) {
+		t, ok := totals[node.Pool]
+		if !ok {
+			t = t.clone()
+		}
+		t.count(node, sign)
+		s.Total.count(node, sign)
+		if totals[node.Pool] = t; t.Nodes == 0 {
+			delete(totals, node.Pool)
+		}
+	}
+
+	nodes := slices.DeleteFunc(slices.Clone(s.Nodes), func(n *Node) bool {
+		_, touched := b.touched[n.Name]
+		return touched
+	})
+	for name := range b.touched {
+		if old := b.machines[name]; old != nil {
+			count(old, -1)
+			delete(b.machines, name)
+		}
+		if node := b.machine(name); node != nil {
+			count(node, 1)
+			b.machines[name], nodes = node, append(nodes, node)
+		}
+	}
+	clear(b.touched)
+	s.Nodes, s.totals = sortedBy(nodes, func(n *Node) string { return n.Name }), totals
+}
+
+// machine joins a node with its claim and pods. It is nil if there is no such machine.
+func (b *Builder) machine(name string) *Node {
+	var node Node
+	claim := b.claimOf[name]
+	switch registered := b.Nodes.items[name]; {
+	case registered != nil:
+		node = *registered
+	case claim != nil && claim.Launched && !claim.Deleting:
+		node = *claim.placeholder()
+	default:
+		return nil
+	}
+	if claim != nil {
+		node.Claim, node.Pool = claim, claim.Labels[karpv1.NodePoolLabelKey]
+		node.Deleting = node.Deleting || claim.Deleting
+	} else if node.Pool != "" && node.hasTaint(karpv1.UnregisteredTaintKey) {
+		return nil // The claim's placeholder stands for it until the claim learns its name.
+	}
+	node.Pods, node.Requested = b.pods(name), Resources{}
+	for _, pod := range node.Pods {
+		node.Requested.Add(pod.Requests)
+	}
+	return &node
+}
+
+func (b *Builder) pods(node string) []*Pod {
+	return slices.SortedFunc(maps.Keys(b.podsOn[node]), func(a, b *Pod) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+}

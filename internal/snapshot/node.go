@@ -1,0 +1,149 @@
+package snapshot
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+)
+
+// Node is a machine: its Node object, its NodeClaim if Karpenter launched it, and its pods.
+type Node struct {
+	Name    string
+	Pool    string // empty unless Karpenter owns the node
+	Created time.Time
+	Labels  labels.Set
+	Taints  []corev1.Taint
+
+	Capacity    Resources // with one of Nodes
+	Allocatable Resources
+
+	Ready        bool
+	Cordoned     bool
+	Deleting     bool
+	Launching    bool // so far only the claim exists
+	DoNotDisrupt bool
+
+	Claim     *Claim
+	Pods      []*Pod // by namespace and name
+	Requested Resources
+}
+
+// TrimNode keeps what Berth needs of a Node.
+func TrimNode(node *corev1.Node) *Node {
+	n := &Node{
+		Name:         node.Name,
+		Pool:         node.Labels[karpv1.NodePoolLabelKey],
+		Created:      node.CreationTimestamp.Time,
+		Labels:       node.Labels,
+		Taints:       node.Spec.Taints,
+		Capacity:     ResourcesOf(node.Status.Capacity),
+		Allocatable:  ResourcesOf(node.Status.Allocatable),
+		Cordoned:     node.Spec.Unschedulable,
+		Deleting:     node.DeletionTimestamp != nil,
+		DoNotDisrupt: node.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true",
+	}
+	n.Capacity[Nodes] = 1
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			n.Ready = condition.Status == corev1.ConditionTrue
+		}
+	}
+	return n
+}
+
+// Zone is empty if the node does not say.
+func (n *Node) Zone() string { return n.Labels[corev1.LabelTopologyZone] }
+
+// InstanceType is empty if the node does not say.
+func (n *Node) InstanceType() string { return n.Labels[corev1.LabelInstanceTypeStable] }
+
+// CapacityType is spot, on-demand or reserved; empty outside Karpenter.
+func (n *Node) CapacityType() string { return n.Labels[karpv1.CapacityTypeLabelKey] }
+
+// Spot reports whether the node runs on spot capacity.
+func (n *Node) Spot() bool { return n.CapacityType() == karpv1.CapacityTypeSpot }
+
+// Leaving reports whether the node is being drained or deleted.
+func (n *Node) Leaving() bool { return n.Deleting || n.hasTaint(karpv1.DisruptedTaintKey) }
+
+func (n *Node) hasTaint(key string) bool {
+	return slices.ContainsFunc(n.Taints, func(t corev1.Taint) bool { return t.Key == key })
+}
+
+// Claim is Karpenter's record of a node. Drift is judged on its labels, not the node's.
+type Claim struct {
+	Name     string
+	NodeName string // empty until the node registers
+	Created  time.Time
+	Labels   labels.Set
+
+	Hash, HashVersion string // of the pool's template at launch
+	ImageID           string
+	Capacity          Resources
+
+	Launched    bool
+	Initialized bool
+	Deleting    bool
+	Terminating bool   // the instance itself is being shut down
+	Drifted     string // Karpenter's reason; empty if it has not marked the claim
+	DriftedAt   time.Time
+
+	// QuietSince is when consolidateAfter last started counting.
+	QuietSince time.Time
+	// Expires and GracePeriod are the claim's own: later edits of the pool do not reach them.
+	Expires     time.Time // zero for never
+	GracePeriod *time.Duration
+}
+
+// TrimClaim keeps what Berth needs of a NodeClaim.
+func TrimClaim(claim *karpv1.NodeClaim) *Claim {
+	c := &Claim{
+		Name:        claim.Name,
+		NodeName:    claim.Status.NodeName,
+		Created:     claim.CreationTimestamp.Time,
+		Labels:      claim.Labels,
+		Hash:        claim.Annotations[karpv1.NodePoolHashAnnotationKey],
+		HashVersion: claim.Annotations[karpv1.NodePoolHashVersionAnnotationKey],
+		ImageID:     claim.Status.ImageID,
+		Capacity:    ResourcesOf(claim.Status.Capacity),
+		Deleting:    claim.DeletionTimestamp != nil,
+		QuietSince:  claim.Status.LastPodEventTime.Time,
+	}
+	if after := claim.Spec.ExpireAfter.Duration; after != nil {
+		c.Expires = c.Created.Add(*after)
+	}
+	if grace := claim.Spec.TerminationGracePeriod; grace != nil {
+		c.GracePeriod = &grace.Duration
+	}
+	for _, condition := range claim.Status.Conditions {
+		if !condition.IsTrue() {
+			continue
+		}
+		switch condition.Type {
+		case karpv1.ConditionTypeLaunched:
+			c.Launched = true
+		case karpv1.ConditionTypeInitialized:
+			c.Initialized = true
+			c.QuietSince = cmp.Or(c.QuietSince, condition.LastTransitionTime.Time)
+		case karpv1.ConditionTypeInstanceTerminating:
+			c.Terminating = true
+		case karpv1.ConditionTypeDrifted:
+			c.Drifted, c.DriftedAt = cmp.Or(condition.Reason, condition.Type), condition.LastTransitionTime.Time
+		}
+	}
+	return c
+}
+
+// nodeName is the name that the claim's machine goes by.
+func (c *Claim) nodeName() string { return cmp.Or(c.NodeName, c.Name) }
+
+// placeholder stands in for a node that has not registered yet. It can already drift.
+func (c *Claim) placeholder() *Node {
+	capacity := c.Capacity.Clone()
+	capacity[Nodes] = 1
+	return &Node{Name: c.nodeName(), Created: c.Created, Labels: c.Labels, Capacity: capacity, Launching: true}
+}

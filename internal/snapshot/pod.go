@@ -1,0 +1,86 @@
+package snapshot
+
+import (
+	"time"
+	"unique"
+
+	corev1 "k8s.io/api/core/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+)
+
+// Pod is what is particular to one pod. There may be 150,000, so the rest lives in a shared Shape.
+type Pod struct {
+	*Shape
+	Name    string
+	Node    string // empty while Pending
+	Created time.Time
+	// VolumeClaims are the names of its PersistentVolumeClaims.
+	VolumeClaims []string
+	// Unschedulable is the scheduler's own message.
+	Unschedulable string
+
+	started     int64 // Unix seconds; 0 if not yet
+	Ready       bool
+	Terminating bool
+}
+
+// TrimPod keeps what Berth needs of a pod. A finished pod holds no resources and gives nil.
+func TrimPod(pod *corev1.Pod) *Pod {
+	if pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+		return nil
+	}
+	p := &Pod{
+		Shape:       shapeOf(pod),
+		Name:        pod.Name,
+		Node:        unique.Make(pod.Spec.NodeName).Value(),
+		Created:     pod.CreationTimestamp.Time,
+		Terminating: pod.DeletionTimestamp != nil,
+	}
+	if pod.Status.StartTime != nil {
+		p.started = pod.Status.StartTime.Unix()
+	}
+	for _, volume := range pod.Spec.Volumes {
+		if claim := volume.PersistentVolumeClaim; claim != nil {
+			p.VolumeClaims = append(p.VolumeClaims, claim.ClaimName)
+		}
+	}
+	for _, condition := range pod.Status.Conditions {
+		switch {
+		case condition.Type == corev1.PodReady:
+			p.Ready = condition.Status == corev1.ConditionTrue
+		case condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse:
+			p.Unschedulable = condition.Message
+		}
+	}
+	return p
+}
+
+// Key is namespace/name.
+func (p *Pod) Key() string { return p.Namespace + "/" + p.Name }
+
+// Moves reports whether the pod needs a place elsewhere when its node goes.
+func (p *Pod) Moves() bool {
+	return !p.PerNode() && (!p.Terminating || p.Owner.Kind == "StatefulSet")
+}
+
+// Protected reports whether the pod's do-not-disrupt annotation is in force, and until when if it will lapse.
+func (p *Pod) Protected(now time.Time) (protected bool, until time.Time) {
+	if p.DoNotDisrupt == "true" {
+		return true, time.Time{}
+	}
+	length, err := time.ParseDuration(p.DoNotDisrupt)
+	switch {
+	case err != nil || length <= 0:
+		return false, time.Time{}
+	case p.started == 0:
+		return true, time.Time{}
+	}
+	until = time.Unix(p.started, 0).Add(length)
+	return now.Before(until), until
+}
+
+// Evicted reports whether a drain evicts the pod through the API, where PDBs have a say.
+func (p *Pod) Evicted() bool {
+	_, untolerated := p.Untolerated([]corev1.Taint{karpv1.DisruptedNoScheduleTaint})
+	return untolerated && !p.Terminating && p.Owner.Kind != "Node"
+}

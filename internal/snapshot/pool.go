@@ -1,0 +1,124 @@
+package snapshot
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// PoolKind is the kind of Karpenter's pools.
+const PoolKind = "NodePool"
+
+// Pool is a NodePool, read through Karpenter's own types. It is never written back.
+type Pool struct {
+	karpv1.NodePool
+	// Body is the object as the cluster has it, fields of other versions included.
+	Body tree.Value
+}
+
+// DecodePool reads a NodePool.
+func DecodePool(body tree.Value) (*Pool, error) {
+	pool, err := tree.As[karpv1.NodePool](body)
+	if err != nil {
+		return nil, fmt.Errorf("decode NodePool: %w", err)
+	}
+	if pool.Spec.Template.Spec.NodeClassRef == nil {
+		return nil, fmt.Errorf("NodePool %s has no nodeClassRef", pool.Name)
+	}
+	return &Pool{NodePool: pool, Body: body}, nil
+}
+
+// Static reports whether the pool keeps a fixed number of nodes instead of following demand.
+func (p *Pool) Static() bool { return p.Spec.Replicas != nil }
+
+// ClassRef names the pool's node class.
+func (p *Pool) ClassRef() karpv1.NodeClassReference { return *p.Spec.Template.Spec.NodeClassRef }
+
+// ClassKey is the Key of the pool's node class.
+func (p *Pool) ClassKey() string { return p.ClassRef().Kind + "/" + p.ClassRef().Name }
+
+// Trouble says why Karpenter launches nothing from the pool. It is empty for a pool that is ready or not yet judged.
+func (p *Pool) Trouble() string {
+	for _, condition := range p.Status.Conditions {
+		if condition.Type == "Ready" && condition.Status == metav1.ConditionFalse {
+			return condition.Message
+		}
+	}
+	return ""
+}
+
+// Observed reports whether Karpenter has seen the pool's current spec.
+func (p *Pool) Observed() bool {
+	for _, condition := range p.Status.Conditions {
+		if condition.ObservedGeneration == p.Generation {
+			return true
+		}
+	}
+	return false
+}
+
+// Class is a node class of any provider.
+type Class struct {
+	Ref  karpv1.NodeClassReference
+	Body tree.Value
+}
+
+// DecodeClass reads a node class.
+func DecodeClass(body tree.Value) *Class {
+	members := body.Members()
+	group, _, _ := strings.Cut(members["apiVersion"].Text(), "/")
+	return &Class{
+		Ref:  karpv1.NodeClassReference{Group: group, Kind: members["kind"].Text(), Name: members["metadata"].At("name").Text()},
+		Body: body,
+	}
+}
+
+// Key is Kind/name.
+func (c *Class) Key() string { return c.Ref.Kind + "/" + c.Ref.Name }
+
+// PoolSchema is what the cluster's NodePool CRD offers. It is zero until it has been read.
+type PoolSchema struct {
+	Operators []string
+	Policies  []string
+}
+
+// With returns the snapshot as it would be with a pool or node class added or replaced.
+func (s *Snapshot) With(body tree.Value) (*Snapshot, error) {
+	next := *s
+	if body.At("kind").Text() != PoolKind {
+		next.Classes = upsert(s.Classes, DecodeClass(body), (*Class).Key)
+		return &next, nil
+	}
+	pool, err := DecodePool(body)
+	if err != nil {
+		return nil, err
+	}
+	next.Pools = upsert(s.Pools, pool, func(p *Pool) string { return p.Name })
+	return &next, nil
+}
+
+func upsert[T any](sorted []*T, item *T, keyOf func(*T) string) []*T {
+	others := slices.DeleteFunc(slices.Clone(sorted), func(other *T) bool { return keyOf(other) == keyOf(item) })
+	return sortedBy(append(others, item), keyOf)
+}
+
+func sortedBy[T any](items []*T, keyOf func(*T) string) []*T {
+	slices.SortFunc(items, func(a, b *T) int { return strings.Compare(keyOf(a), keyOf(b)) })
+	return items
+}
+
+// Body returns a pool or node class whole, or Absent.
+func (s *Snapshot) Body(kind, name string) tree.Value {
+	if pool := s.Pool(name); pool != nil && kind == PoolKind {
+		return pool.Body
+	}
+	if class := find(s.Classes, kind+"/"+name, (*Class).Key); class != nil {
+		return class.Body
+	}
+	return tree.Absent
+}

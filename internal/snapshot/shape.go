@@ -1,0 +1,145 @@
+package snapshot
+
+import (
+	"crypto/sha256"
+	"runtime"
+	"strings"
+	"sync"
+	"weak"
+
+	"github.com/go-logr/logr"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	resourcehelper "k8s.io/component-helpers/resource"
+	schedulinghelper "k8s.io/component-helpers/scheduling/corev1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+)
+
+// Shape is what the replicas of a workload have in common. Equal shapes are one pointer.
+type Shape struct {
+	Namespace string
+	Labels    labels.Set
+	Owner     Owner
+	Requests  Resources // with one of pods, and the runtime's overhead
+
+	NodeSelector map[string]string
+	Affinity     *corev1.Affinity
+	Tolerations  []corev1.Toleration
+	Spread       []corev1.TopologySpreadConstraint
+	HostPorts    []corev1.ContainerPort
+	UsesDevices  bool // through dynamic resource allocation
+
+	DoNotDisrupt string // the annotation's value
+}
+
+// Owner is the workload that controls a pod. It is zero for a bare pod.
+type Owner struct{ Kind, Name string }
+
+// Workload names the owner as namespace/Kind/name, and is empty for a bare pod.
+func (s *Shape) Workload() string {
+	if s.Owner == (Owner{}) {
+		return ""
+	}
+	return s.Namespace + "/" + s.Owner.Kind + "/" + s.Owner.Name
+}
+
+// PerNode reports whether the pod belongs to its node, as DaemonSet and static pods do.
+func (s *Shape) PerNode() bool { return s.Owner.Kind == "DaemonSet" || s.Owner.Kind == "Node" }
+
+// Untolerated returns the first of the taints that the pod does not tolerate.
+func (s *Shape) Untolerated(taints []corev1.Taint) (corev1.Taint, bool) {
+	// Karpenter relaxes PreferNoSchedule too, when nothing else fits.
+	hard := func(t *corev1.Taint) bool { return t.Effect != corev1.TaintEffectPreferNoSchedule }
+	return schedulinghelper.FindMatchingUntoleratedTaint(logr.Discard(), taints, s.Tolerations, hard, true)
+}
+
+// shapes holds each shape weakly, so that it goes with the last pod and snapshot that use it.
+var shapes = struct {
+	sync.Mutex
+	byDigest map[[sha256.Size]byte]weak.Pointer[Shape]
+}{byDigest: map[[sha256.Size]byte]weak.Pointer[Shape]{}}
+
+func shapeOf(pod *corev1.Pod) *Shape {
+	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{UseStatusResources: true})
+	shape := &Shape{
+		Namespace:    pod.Namespace,
+		Labels:       pod.Labels,
+		Owner:        ownerOf(pod),
+		Requests:     ResourcesOf(requests),
+		NodeSelector: pod.Spec.NodeSelector,
+		Affinity:     pod.Spec.Affinity,
+		Tolerations:  pod.Spec.Tolerations,
+		Spread:       pod.Spec.TopologySpreadConstraints,
+		UsesDevices:  len(pod.Spec.ResourceClaims) > 0,
+		DoNotDisrupt: pod.Annotations[karpv1.DoNotDisruptAnnotationKey],
+	}
+	shape.Requests[corev1.ResourcePods] = 1
+	if shape.PerNode() {
+		shape.Affinity = nil // It names the pod's own node, and the pod never moves.
+	}
+	for _, container := range pod.Spec.Containers {
+		for _, port := range container.Ports {
+			if port.HostPort != 0 {
+				shape.HostPorts = append(shape.HostPorts, port)
+			}
+		}
+	}
+	return intern(shape, shape.digest(requests))
+}
+
+// digest borrows a pod's protobuf encoding, which is deterministic and needs no reflection.
+func (s *Shape) digest(requests corev1.ResourceList) [sha256.Size]byte {
+	carrier := corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:       s.Namespace,
+			Labels:          s.Labels,
+			OwnerReferences: []metav1.OwnerReference{{Kind: s.Owner.Kind, Name: s.Owner.Name}},
+			Finalizers:      []string{s.DoNotDisrupt},
+		},
+		Spec: corev1.PodSpec{
+			Containers:                []corev1.Container{{Ports: s.HostPorts, Stdin: s.UsesDevices}},
+			Overhead:                  requests,
+			NodeSelector:              s.NodeSelector,
+			Affinity:                  s.Affinity,
+			Tolerations:               s.Tolerations,
+			TopologySpreadConstraints: s.Spread,
+		},
+	}
+	encoded, _ := carrier.Marshal() // Generated marshallers do not fail.
+	return sha256.Sum256(encoded)
+}
+
+func intern(shape *Shape, digest [sha256.Size]byte) *Shape {
+	shapes.Lock()
+	defer shapes.Unlock()
+	if shared := shapes.byDigest[digest].Value(); shared != nil {
+		return shared
+	}
+	shapes.byDigest[digest] = weak.Make(shape)
+	runtime.AddCleanup(shape, forget, digest)
+	return shape
+}
+
+func forget(digest [sha256.Size]byte) {
+	shapes.Lock()
+	defer shapes.Unlock()
+	if shapes.byDigest[digest].Value() == nil { // It may have been interned anew.
+		delete(shapes.byDigest, digest)
+	}
+}
+
+func ownerOf(pod *corev1.Pod) Owner {
+	ref := metav1.GetControllerOfNoCopy(pod)
+	if ref == nil {
+		return Owner{}
+	}
+	// A Deployment names its ReplicaSets after their template's hash, which saves watching them.
+	if hash := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; ref.Kind == "ReplicaSet" && hash != "" {
+		if name, ok := strings.CutSuffix(ref.Name, "-"+hash); ok {
+			return Owner{Kind: "Deployment", Name: name}
+		}
+	}
+	return Owner{Kind: ref.Kind, Name: ref.Name}
+}

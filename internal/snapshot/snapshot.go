@@ -1,0 +1,138 @@
+// Package snapshot holds a cluster's state, trimmed to what pages and previews need.
+//
+// Everything reachable from a Snapshot is immutable and shared with later snapshots.
+package snapshot
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Snapshot is a cluster at one moment.
+type Snapshot struct {
+	Cluster string
+	Health  Health
+	Schema  PoolSchema
+
+	Pools   []*Pool  // by name
+	Classes []*Class // by kind and name
+	Nodes   []*Node  // by name
+	Pending []*Pod   // not bound to a node; by namespace and name
+
+	Total  Totals
+	totals map[string]Totals // by pool; "" for nodes that Karpenter does not own
+
+	pdbs    map[string][]*PDB // by namespace
+	volumes map[string]*Volume
+	claims  map[string]*VolumeClaim
+	events  map[string][]*Event // by the involved object's name
+}
+
+// State says how far a snapshot can be trusted.
+type State string
+
+// The states.
+const (
+	Loading State = "loading" // the first read has not finished
+	Live    State = "live"
+	Stale   State = "stale"  // the last state seen before the connection was lost
+	Failed  State = "failed" // never loaded
+)
+
+// Health describes the connection behind a snapshot.
+type Health struct {
+	State State
+	// Since is when the data was last known to be current.
+	Since time.Time
+	// Problem says why the state is Stale or Failed.
+	Problem string
+	// NoKarpenter says why pools cannot be read, if they cannot.
+	NoKarpenter string
+	// Blind lists the resources that Berth may not read.
+	Blind []string
+}
+
+// Pool returns the named pool, or nil.
+func (s *Snapshot) Pool(name string) *Pool {
+	return find(s.Pools, name, func(p *Pool) string { return p.Name })
+}
+
+// Node returns the named node, or nil.
+func (s *Snapshot) Node(name string) *Node {
+	return find(s.Nodes, name, func(n *Node) string { return n.Name })
+}
+
+// Class returns the node class that a pool refers to, or nil.
+func (s *Snapshot) Class(of *Pool) *Class {
+	return find(s.Classes, of.ClassKey(), (*Class).Key)
+}
+
+// PoolNames lists the pools.
+func (s *Snapshot) PoolNames() []string {
+	names := make([]string, len(s.Pools))
+	for i, pool := range s.Pools {
+		names[i] = pool.Name
+	}
+	return names
+}
+
+// NodesOf lists a pool's nodes.
+func (s *Snapshot) NodesOf(pool string) []*Node {
+	var nodes []*Node
+	for _, node := range s.Nodes {
+		if node.Pool == pool {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}
+
+// TotalsOf sums a pool's nodes; "" stands for the nodes outside any pool.
+func (s *Snapshot) TotalsOf(pool string) Totals { return s.totals[pool] }
+
+// PDBsOf lists the disruption budgets that cover a pod.
+func (s *Snapshot) PDBsOf(pod *Pod) []*PDB {
+	var covering []*PDB
+	for _, pdb := range s.pdbs[pod.Namespace] {
+		if pdb.Selector.Matches(pod.Labels) {
+			covering = append(covering, pdb)
+		}
+	}
+	return covering
+}
+
+// VolumeAffinity says where the volume behind a pod's claim can be attached: anywhere, if nil.
+// It is unknown for a claim that is missing or not yet bound.
+func (s *Snapshot) VolumeAffinity(namespace, claim string) (_ *corev1.NodeSelector, known bool) {
+	bound := s.claims[namespace+"/"+claim]
+	if bound == nil || s.volumes[bound.Volume] == nil {
+		return nil, false
+	}
+	return s.volumes[bound.Volume].Affinity, true
+}
+
+// EventsOf lists Karpenter's latest event of each reason for a node, newest first.
+func (s *Snapshot) EventsOf(node *Node) []*Event {
+	events := slices.Clone(s.events[node.Name])
+	if node.Claim != nil && node.Claim.Name != node.Name {
+		events = append(events, s.events[node.Claim.Name]...)
+	}
+	slices.SortFunc(events, func(a, b *Event) int { return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.Message, b.Message)) })
+	seen := map[string]bool{}
+	return slices.DeleteFunc(events, func(e *Event) bool {
+		older := seen[e.Reason]
+		seen[e.Reason] = true
+		return older
+	})
+}
+
+func find[T any](sorted []*T, key string, keyOf func(*T) string) *T {
+	i, found := slices.BinarySearchFunc(sorted, key, func(item *T, key string) int { return cmp.Compare(keyOf(item), key) })
+	if !found {
+		return nil
+	}
+	return sorted[i]
+}

@@ -1,0 +1,89 @@
+package snapshot
+
+import (
+	"cmp"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// PDB is a PodDisruptionBudget.
+type PDB struct {
+	Namespace, Name string
+	Selector        labels.Selector
+	Allowed         int32 // evictions, right now
+	// Permanent is set when it allows none although all its pods are healthy, so waiting will not help.
+	Permanent bool
+	// FreesUnhealthy is set when pods that are not Ready may always be evicted.
+	FreesUnhealthy bool
+}
+
+// TrimPDB keeps what Berth needs of a PodDisruptionBudget.
+func TrimPDB(pdb *policyv1.PodDisruptionBudget) *PDB {
+	selector, err := metav1.LabelSelectorAsSelector(pdb.Spec.Selector)
+	if err != nil {
+		selector = labels.Nothing() // as the eviction API reads it
+	}
+	policy, status := pdb.Spec.UnhealthyPodEvictionPolicy, pdb.Status
+	return &PDB{
+		Namespace:      pdb.Namespace,
+		Name:           pdb.Name,
+		Selector:       selector,
+		Allowed:        status.DisruptionsAllowed,
+		Permanent:      status.DisruptionsAllowed == 0 && status.DesiredHealthy >= status.ExpectedPods,
+		FreesUnhealthy: policy != nil && *policy == policyv1.AlwaysAllow,
+	}
+}
+
+// Volume is a PersistentVolume.
+type Volume struct {
+	Affinity *corev1.NodeSelector // nil if any node can attach it
+}
+
+// TrimVolume keeps what Berth needs of a PersistentVolume.
+func TrimVolume(volume *corev1.PersistentVolume) *Volume {
+	if volume.Spec.NodeAffinity == nil {
+		return &Volume{}
+	}
+	return &Volume{Affinity: volume.Spec.NodeAffinity.Required}
+}
+
+// VolumeClaim is a PersistentVolumeClaim.
+type VolumeClaim struct {
+	Volume string // empty until bound
+}
+
+// TrimVolumeClaim keeps what Berth needs of a PersistentVolumeClaim.
+func TrimVolumeClaim(claim *corev1.PersistentVolumeClaim) *VolumeClaim {
+	return &VolumeClaim{Volume: claim.Spec.VolumeName}
+}
+
+// Event is Karpenter's word on why it leaves a node alone.
+type Event struct {
+	Object  string // the node's or the claim's name
+	Reason  string
+	Message string
+	Time    time.Time
+}
+
+// TrimEvent gives nil for the events that explain no wait.
+func TrimEvent(event *corev1.Event) *Event {
+	kind := event.InvolvedObject.Kind
+	if kind != "Node" && kind != "NodeClaim" {
+		return nil
+	}
+	switch event.Reason {
+	case "DisruptionBlocked", "Unconsolidatable", "FailedDraining":
+		return &Event{
+			Object:  event.InvolvedObject.Name,
+			Reason:  event.Reason,
+			Message: event.Message,
+			Time:    cmp.Or(event.LastTimestamp.Time, event.CreationTimestamp.Time),
+		}
+	default:
+		return nil
+	}
+}

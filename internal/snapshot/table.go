@@ -1,0 +1,66 @@
+package snapshot
+
+import (
+	"maps"
+	"slices"
+	"sync"
+)
+
+// Table holds a Builder's objects of one resource, by namespace/name. It is safe for concurrent use.
+type Table[T any] struct {
+	mu      *sync.Mutex
+	items   map[string]*T
+	changed func(before, after *T)
+	dirty   bool
+}
+
+// Put stores an object; nil removes it.
+func (t *Table[T]) Put(key string, item *T) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.put(key, item)
+}
+
+// Replace swaps in a whole new list at once, so that no snapshot shows half of it.
+func (t *Table[T]) Replace(items map[string]*T) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for key := range t.items {
+		if items[key] == nil {
+			t.put(key, nil)
+		}
+	}
+	for key, item := range items {
+		t.put(key, item)
+	}
+}
+
+func (t *Table[T]) put(key string, item *T) {
+	before := t.items[key]
+	if before == item {
+		return
+	}
+	if t.items[key] = item; item == nil {
+		delete(t.items, key)
+	}
+	t.dirty = true
+	t.changed(before, item)
+}
+
+// flush reports whether the table has changed since the last call.
+func (t *Table[T]) flush() bool {
+	dirty := t.dirty
+	t.dirty = false
+	return dirty
+}
+
+func (t *Table[T]) values() []*T { return slices.Collect(maps.Values(t.items)) }
+
+func (t *Table[T]) groupBy(keyOf func(*T) string) map[string][]*T {
+	groups := map[string][]*T{}
+	for _, key := range slices.Sorted(maps.Keys(t.items)) {
+		item := t.items[key]
+		groups[keyOf(item)] = append(groups[keyOf(item)], item)
+	}
+	return groups
+}

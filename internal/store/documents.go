@@ -1,0 +1,70 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// Revision is one version of a document. Its Spec is Absent if it removed the document.
+type Revision struct {
+	document.Ref
+	Number int
+	Change int64
+	Spec   tree.Value
+}
+
+func (r *Revision) columns() []any { return []any{&r.Kind, &r.Name, &r.Number, &r.Change, &r.Spec} }
+
+// LatestRevision has the number 0 for a document that never existed.
+func (r Reader) LatestRevision(ctx context.Context, ref document.Ref) (Revision, error) {
+	return one(ctx, r, (*Revision).columns, `SELECT kind, name, revision, change, spec FROM revisions
+		WHERE kind = ? AND name = ? ORDER BY revision DESC LIMIT 1`, ref.Kind, ref.Name)
+}
+
+// AddRevision does nothing if the revision is there already, as it is after a change's first cluster.
+func (t Tx) AddRevision(ctx context.Context, r Revision) error {
+	return t.exec(ctx, `INSERT INTO revisions VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+		r.Kind, r.Name, r.Number, r.Change, r.Spec)
+}
+
+// Holdings lists the revisions that a cluster has.
+func (r Reader) Holdings(ctx context.Context, cluster string) ([]Revision, error) {
+	return all(ctx, r, (*Revision).columns, `SELECT kind, name, revision, change, spec
+		FROM holdings JOIN revisions USING (kind, name, revision) WHERE cluster = ? ORDER BY kind, name`, cluster)
+}
+
+// Hold records that a cluster has a revision.
+func (t Tx) Hold(ctx context.Context, cluster string, r Revision) error {
+	return t.exec(ctx, `INSERT OR REPLACE INTO holdings VALUES (?, ?, ?, ?)`, cluster, r.Kind, r.Name, r.Number)
+}
+
+// Release records that a cluster has no revision of a document.
+func (t Tx) Release(ctx context.Context, cluster string, ref document.Ref) error {
+	return t.exec(ctx, `DELETE FROM holdings WHERE cluster = ? AND kind = ? AND name = ?`, cluster, ref.Kind, ref.Name)
+}
+
+// Ledgers returns what Berth has set on a cluster's objects.
+func (r Reader) Ledgers(ctx context.Context, cluster string) (map[plan.ObjectRef]plan.Ledger, error) {
+	ledgers := map[plan.ObjectRef]plan.Ledger{}
+	err := each(ctx, r, column[tree.Value], func(body tree.Value) error {
+		ledger, err := tree.As[plan.Ledger](body)
+		ledgers[ledger.Object] = ledger
+		return err
+	}, `SELECT body FROM ledgers WHERE cluster = ?`, cluster)
+	if err != nil {
+		return nil, fmt.Errorf("read the ledgers of %s: %w", cluster, err)
+	}
+	return ledgers, nil
+}
+
+// PutLedger replaces an object's ledger. An empty one is removed.
+func (t Tx) PutLedger(ctx context.Context, cluster string, ledger plan.Ledger) error {
+	if len(ledger.Fields) == 0 {
+		return t.exec(ctx, `DELETE FROM ledgers WHERE cluster = ? AND object = ?`, cluster, ledger.Object.String())
+	}
+	return t.exec(ctx, `INSERT OR REPLACE INTO ledgers VALUES (?, ?, ?)`, cluster, ledger.Object.String(), tree.Of(ledger))
+}

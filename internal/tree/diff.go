@@ -1,0 +1,88 @@
+package tree
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Difference is one value that was added, removed or changed.
+type Difference struct {
+	Path   string // a JSON pointer
+	Entry  string // which entry of the list at Path, where entries have keys
+	Before Value
+	After  Value
+}
+
+// Diff lists what differs, down to single members and list entries. Order within a list is no difference.
+func Diff(before, after Value) []Difference { return diff("", before, after) }
+
+func diff(path string, before, after Value) []Difference {
+	both := func(is func(Value) bool) bool {
+		return (is(before) || before == Absent) && (is(after) || after == Absent)
+	}
+	switch {
+	case before.Alike(after):
+		return nil
+	case both(Value.IsObject):
+		var out []Difference
+		was, now := before.Members(), after.Members()
+		for _, name := range union(was, now) {
+			out = append(out, diff(path+Pointer(name), was[name], now[name])...)
+		}
+		return out
+	case both(Value.IsList):
+		return diffLists(path, before.Items(), after.Items())
+	default:
+		return []Difference{{Path: path, Before: before, After: after}}
+	}
+}
+
+func diffLists(path string, before, after []Value) []Difference {
+	removed, _ := Without(before, after)
+	added, _ := Without(after, before)
+	var out []Difference
+	was, now := byKey(removed), byKey(added)
+	for _, key := range union(was, now) {
+		if key != "" && len(was[key]) == 1 && len(now[key]) == 1 {
+			out = append(out, Difference{Path: path, Entry: key, Before: was[key][0], After: now[key][0]})
+			continue
+		}
+		for _, item := range was[key] {
+			out = append(out, Difference{Path: path, Entry: key, Before: item})
+		}
+		for _, item := range now[key] {
+			out = append(out, Difference{Path: path, Entry: key, After: item})
+		}
+	}
+	return out
+}
+
+// entryKeys are the members by which Kubernetes lists tell their entries apart.
+var entryKeys = []string{"key", "effect", "name", "deviceName"}
+
+// byKey groups entries by their keys, and takes those out of the entries: they would only be said twice.
+func byKey(items []Value) map[string][]Value {
+	groups := map[string][]Value{}
+	for _, item := range items {
+		var key []string
+		members := item.Members()
+		for _, name := range entryKeys {
+			if members[name] != Absent {
+				key = append(key, members[name].Text())
+				delete(members, name)
+			}
+		}
+		if len(key) > 0 && len(members) > 0 {
+			item = Of(members)
+		}
+		groups[strings.Join(key, ":")] = append(groups[strings.Join(key, ":")], item)
+	}
+	return groups
+}
+
+func union[V any](a, b map[string]V) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}

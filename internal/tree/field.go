@@ -1,0 +1,136 @@
+package tree
+
+import (
+	"slices"
+	"strings"
+)
+
+// Field addresses a part of a tree by meaning: a member, or the entries of a list that have certain
+// members ("the requirements on this key"). It is never a list index, which another writer could shift.
+type Field struct {
+	Path []string `json:"path"`
+	// Where, if set, selects entries of the list at Path. The field's value is then the list of those.
+	Where []Match `json:"where,omitempty"`
+	// Required keeps the list at Path when its last entry goes.
+	Required bool `json:"required,omitempty"`
+}
+
+// Match holds for a list entry whose member Name has one of the Values.
+type Match struct {
+	Name   string   `json:"name"`
+	Values []string `json:"values"` // the first names the field; the rest are aliases
+}
+
+// Member is the field at a path.
+func Member(path ...string) Field { return Field{Path: path} }
+
+// Entries narrows a list to the entries whose member name has one of the values.
+func (f Field) Entries(name string, values ...string) Field {
+	f.Where = append(slices.Clip(f.Where), Match{Name: name, Values: values})
+	return f
+}
+
+// String identifies the field: a JSON pointer, then the entry in brackets.
+func (f Field) String() string {
+	if len(f.Where) == 0 {
+		return Pointer(f.Path...)
+	}
+	keys := make([]string, len(f.Where))
+	for i, match := range f.Where {
+		keys[i] = match.Values[0]
+	}
+	return Pointer(f.Path...) + "[" + strings.Join(keys, ":") + "]"
+}
+
+var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
+
+// Pointer writes a path as RFC 6901 does.
+func Pointer(path ...string) string {
+	var pointer strings.Builder
+	for _, name := range path {
+		pointer.WriteString("/" + pointerEscaper.Replace(name))
+	}
+	return pointer.String()
+}
+
+// Get returns the field's value in root.
+func (f Field) Get(root Value) Value {
+	value := root.At(f.Path...)
+	if len(f.Where) == 0 {
+		return value
+	}
+	entries := slices.DeleteFunc(value.Items(), func(entry Value) bool { return !f.selects(entry) })
+	if len(entries) == 0 {
+		return Absent
+	}
+	return Of(entries)
+}
+
+// Position is the index of the first selected entry, or the list's length if there is none.
+func (f Field) Position(root Value) int {
+	items := root.At(f.Path...).Items()
+	if i := slices.IndexFunc(items, f.selects); i >= 0 {
+		return i
+	}
+	return len(items)
+}
+
+// Set returns root with the field replaced. Absent removes it, and any parent that this leaves empty.
+func (f Field) Set(root, value Value) Value { return f.SetAt(root, value, f.Position(root)) }
+
+// SetAt is Set, with the index for list entries that have none to replace. It lets a restored entry take its old place.
+func (f Field) SetAt(root, value Value, position int) Value {
+	if f.Get(root) == value {
+		return root
+	}
+	if len(f.Where) > 0 {
+		value = f.splice(root.At(f.Path...).Items(), value.Items(), position)
+	}
+	if root = set(root, f.Path, value); root == Absent {
+		return "{}"
+	}
+	return root
+}
+
+// splice puts entries in the places of the selected items, one for one, so that the list keeps its order.
+func (f Field) splice(items, entries []Value, position int) Value {
+	list := []Value{}
+	for _, item := range items {
+		switch {
+		case !f.selects(item):
+			list = append(list, item)
+		case len(entries) > 0:
+			list, entries = append(list, entries[0]), entries[1:]
+			position = len(list)
+		}
+	}
+	list = slices.Insert(list, min(position, len(list)), entries...)
+	if len(list) == 0 && !f.Required {
+		return Absent
+	}
+	return Of(list)
+}
+
+func (f Field) selects(entry Value) bool {
+	members := entry.Members()
+	for _, match := range f.Where {
+		if !slices.Contains(match.Values, members[match.Name].Text()) {
+			return false
+		}
+	}
+	return true
+}
+
+func set(parent Value, path []string, value Value) Value {
+	if len(path) == 0 {
+		return value
+	}
+	members := parent.Members()
+	if members[path[0]] = set(members[path[0]], path[1:], value); members[path[0]] == Absent {
+		delete(members, path[0])
+	}
+	if len(members) == 0 {
+		return Absent
+	}
+	return Of(members)
+}

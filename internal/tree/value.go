@@ -1,0 +1,141 @@
+// Package tree reads, edits and compares JSON without knowing its schema.
+// Clusters run other versions than Berth was built with, so what is written never passes through a Go type.
+package tree
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Value is JSON in one canonical spelling, so that == compares meaning.
+type Value string
+
+// Absent is the value of a field that is not there. It is written as null.
+const Absent Value = ""
+
+// Parse makes a Value of JSON text.
+func Parse(text []byte) (Value, error) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	var generic any
+	if err := decoder.Decode(&generic); err != nil || generic == nil {
+		return Absent, err
+	}
+	canonical, err := json.Marshal(generic)
+	return Value(canonical), err
+}
+
+// Of makes a Value of a Go value. It panics on a type that JSON cannot hold, which is a bug in the caller.
+func Of[T any](v T) Value {
+	text, err := json.Marshal(v)
+	if err != nil {
+		panic(fmt.Sprintf("tree: encode %T: %v", v, err))
+	}
+	value, _ := Parse(text) // json.Marshal wrote it.
+	return value
+}
+
+// As decodes a Value. Absent gives the zero T.
+func As[T any](v Value) (T, error) {
+	var out T
+	if v == Absent {
+		return out, nil
+	}
+	err := json.Unmarshal([]byte(v), &out)
+	return out, err
+}
+
+// MarshalJSON writes the value itself, not a string that holds it.
+func (v Value) MarshalJSON() ([]byte, error) {
+	if v == Absent {
+		return []byte("null"), nil
+	}
+	return []byte(v), nil
+}
+
+// UnmarshalJSON is Parse.
+func (v *Value) UnmarshalJSON(text []byte) (err error) {
+	*v, err = Parse(text)
+	return err
+}
+
+// IsObject reports whether the value is a JSON object.
+func (v Value) IsObject() bool { return strings.HasPrefix(string(v), "{") }
+
+// IsList reports whether the value is a JSON array.
+func (v Value) IsList() bool { return strings.HasPrefix(string(v), "[") }
+
+// Members returns an object's members, and an empty map for anything else.
+func (v Value) Members() map[string]Value {
+	if !v.IsObject() {
+		return map[string]Value{}
+	}
+	members, _ := As[map[string]Value](v) // A Value is valid JSON.
+	return members
+}
+
+// Items returns a list's items, and nil for anything else.
+func (v Value) Items() []Value {
+	if !v.IsList() {
+		return nil
+	}
+	items, _ := As[[]Value](v) // A Value is valid JSON.
+	return items
+}
+
+// At follows a path of member names.
+func (v Value) At(path ...string) Value {
+	for _, name := range path {
+		v = v.Members()[name]
+	}
+	return v
+}
+
+// Text writes the value for people: {nodes: 0, reasons: [Drifted]}. The number 32 and the string "32" read alike.
+func (v Value) Text() string {
+	var parts []string
+	switch {
+	case v.IsObject():
+		members := v.Members()
+		for _, name := range slices.Sorted(maps.Keys(members)) {
+			parts = append(parts, name+": "+members[name].Text())
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	case v.IsList():
+		for _, item := range v.Items() {
+			parts = append(parts, item.Text())
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	}
+	if text, err := As[string](v); err == nil {
+		return text
+	}
+	return string(v)
+}
+
+// Alike is == except that it takes the number 32 for the string "32", as Kubernetes' quantities do.
+func (v Value) Alike(other Value) bool {
+	return v == other || `"`+v+`"` == other && v != Absent || v == `"`+other+`"` && other != Absent
+}
+
+// Without returns a list's items less one occurrence of each of remove, and whether all of those were there.
+func Without(items, remove []Value) (rest []Value, foundAll bool) {
+	rest, foundAll = slices.Clone(items), true
+	for _, item := range remove {
+		// From the end, where Berth appends: an equal item further up is someone else's.
+		i := len(rest) - 1
+		for i >= 0 && rest[i] != item {
+			i--
+		}
+		if i < 0 {
+			foundAll = false
+			continue
+		}
+		rest = slices.Delete(rest, i, i+1)
+	}
+	return rest, foundAll
+}
