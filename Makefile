@@ -1,0 +1,56 @@
+BIN := $(CURDIR)/bin
+
+# Built with this Go, so that it understands the code; kept outside the checkout, so that it is built once.
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := $(shell go env GOCACHE)/../berth/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+
+.PHONY: help build run demo demo-reset test test-unit test-e2e differential screenshots lint generate sandbox
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/berth
+	@echo "Building Berth (the first time takes a few minutes)"
+	@go build -o $(BIN)/berth ./cmd/berth
+
+run: build ## Serve your own kubeconfig; pass flags in ARGS
+	@exec $(BIN)/berth serve $(ARGS)
+
+demo: build ## Run Berth on a simulated cluster, until Ctrl-C
+	@go build -o $(BIN)/demo ./internal/sandbox/demo
+	@exec $(BIN)/demo -berth $(BIN)/berth $(ARGS)
+
+demo-reset: ## Throw the demo's cluster and history away
+	rm -rf .demo
+
+sandbox: ## Fetch and build the control plane that the demo and the tests run
+	@go run ./internal/sandbox/demo -install-only
+
+test: test-unit test-e2e ## Run every test, the browser's included
+
+test-unit: sandbox ## Run the unit and integration tests, with the race detector
+	go test -race -count=1 -timeout 20m $$(go list ./... | grep -v /e2e)
+
+test-e2e: sandbox ## Run the tests of the built binary, against Karpenter and in a browser
+	go test -count=1 -timeout 20m -parallel 3 ./e2e/...
+
+differential: sandbox ## Compare 200 random edits with the real Karpenter; SEED chooses them
+	go test -count=1 -timeout 60m -v -run TestPredictedDrift ./e2e -edits 200 -seed $(or $(SEED),1)
+
+screenshots: sandbox ## Retake the pictures in docs/
+	go test -count=1 -run TestMainJourney ./e2e -screenshots $(CURDIR)/docs/images
+
+generate: ## Format the templates and regenerate their Go code
+	go tool templ fmt views
+	go tool templ generate -path views
+
+lint: $(GOLANGCI) ## Check the code, the templates, and that generated code is current
+	$(GOLANGCI) run ./...
+	cd internal/sandbox/tools && $(GOLANGCI) run --config $(CURDIR)/.golangci.yml ./...
+	go vet ./...
+	go tool templ fmt -fail views
+	go tool templ generate -check -path views
+	go mod tidy -diff
+
+$(GOLANGCI):
+	GOBIN=$(abspath $(dir $@)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

@@ -1,0 +1,184 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+)
+
+func serverURL() string { return cmp.Or(os.Getenv("BERTH_URL"), "http://127.0.0.1:8080") }
+
+// onServer completes a command that talks to $BERTH_URL with $BERTH_TOKEN.
+func onServer(cmd *cobra.Command, body func(cmd *cobra.Command, args []string, client api.Client) error) *cobra.Command {
+	cmd.Long = cmd.Short + ".\n\nIt talks to the server at $BERTH_URL, with the token in $BERTH_TOKEN."
+	cmd.RunE = work(func(cmd *cobra.Command, args []string) error {
+		token := strings.TrimSpace(os.Getenv("BERTH_TOKEN"))
+		if token == "" {
+			return errors.New("BERTH_TOKEN is not set; make a token with `berth token create`")
+		}
+		return body(cmd, args, api.Client{URL: serverURL(), Token: token, HTTP: &http.Client{Timeout: 5 * time.Minute}})
+	})
+	return cmd
+}
+
+// fileFlags adds -f and --cluster, and returns what reads them.
+func fileFlags(cmd *cobra.Command) func() (api.PlanRequest, error) {
+	files := cmd.Flags().StringArrayP("file", "f", nil, "a `file` of documents, or - for standard input; repeat for more")
+	cluster := cmd.Flags().String("cluster", "", "the cluster, for documents that name none")
+	require(cmd, "file")
+	return func() (api.PlanRequest, error) {
+		request := api.PlanRequest{Cluster: *cluster}
+		for _, name := range *files {
+			documents, err := readDocuments(name, cmd.InOrStdin())
+			if err != nil {
+				return request, err
+			}
+			request.Documents = append(request.Documents, documents...)
+		}
+		return request, nil
+	}
+}
+
+func readDocuments(name string, input io.Reader) ([]document.Document, error) {
+	if name == "-" {
+		name = "standard input"
+	} else {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		input = file
+	}
+	content, err := io.ReadAll(io.LimitReader(input, document.MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	documents, err := document.Parse(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return documents, nil
+}
+
+func planCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "plan -f FILE", Short: "Show what applying documents would do", Args: cobra.NoArgs}
+	read, output := fileFlags(cmd), outputFlag(cmd, "json", "markdown")
+	return onServer(cmd, func(cmd *cobra.Command, _ []string, client api.Client) error {
+		request, err := read()
+		if err != nil {
+			return err
+		}
+		p, err := client.Plan(cmd.Context(), request)
+		if err != nil {
+			return err
+		}
+		if err := printPlan(cmd.OutOrStdout(), p, output.value); err != nil || !p.Blocked() {
+			return err
+		}
+		return blocked(p)
+	})
+}
+
+func applyCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "apply -f FILE --reason TEXT", Short: "Apply documents", Args: cobra.NoArgs}
+	read := fileFlags(cmd)
+	return applying(cmd, func([]string) (api.PlanRequest, error) { return read() })
+}
+
+func revertCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "revert ID --reason TEXT", Short: "Undo a change, as a new one", Args: cobra.ExactArgs(1)}
+	return applying(cmd, func(args []string) (api.PlanRequest, error) {
+		id, err := strconv.ParseInt(args[0], 10, 32)
+		if err != nil || id < 1 {
+			return api.PlanRequest{}, misuse{fmt.Errorf("%q is not a change's number; `berth history` lists them", args[0])}
+		}
+		return api.PlanRequest{Revert: id}, nil
+	})
+}
+
+func deleteCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "delete KIND/NAME --reason TEXT", Short: "Remove a document, and restore what it replaced", Args: cobra.ExactArgs(1),
+	}
+	return applying(cmd, func(args []string) (api.PlanRequest, error) {
+		ref, err := document.ParseRef(args[0])
+		if err != nil {
+			return api.PlanRequest{}, misuse{err}
+		}
+		return api.PlanRequest{Remove: []document.Ref{ref}}, nil
+	})
+}
+
+// applying completes a command that makes a change. It returns once that is written, not rolled out.
+func applying(cmd *cobra.Command, propose func(args []string) (api.PlanRequest, error)) *cobra.Command {
+	var request api.ApplyRequest
+	cmd.Flags().StringVar(&request.Reason, "reason", "", "why; kept in history")
+	cmd.Flags().BoolVarP(&request.AcknowledgeWarnings, "yes", "y", false, "acknowledge the plan's warnings")
+	cmd.Flags().StringVar(&request.Fingerprint, "fingerprint", "", "apply only the plan that has this fingerprint")
+	require(cmd, "reason")
+	output := outputFlag(cmd, "json")
+	return onServer(cmd, func(cmd *cobra.Command, args []string, client api.Client) (err error) {
+		if request.PlanRequest, err = propose(args); err != nil {
+			return err
+		}
+		made, err := client.Apply(cmd.Context(), request)
+		if refused, ok := errors.AsType[*api.RefusedError](err); ok && refused.Plan != nil {
+			return errors.Join(printPlan(cmd.OutOrStdout(), *refused.Plan, output.value), explainRefusal(refused))
+		} else if err != nil {
+			return err
+		}
+		if err := printChange(cmd.OutOrStdout(), made, client.URL, output.value); err != nil || made.ID == 0 || made.Status == change.Applied {
+			return err
+		}
+		return unfinished(made)
+	})
+}
+
+func explainRefusal(refused *api.RefusedError) error {
+	switch {
+	case refused.Plan.Blocked():
+		return blocked(*refused.Plan)
+	case refused.Error() == change.ErrUnacknowledged.Error():
+		return errors.New("the plan has warnings, so nothing was applied; read them, and add --yes to go ahead")
+	default:
+		return refused
+	}
+}
+
+func unfinished(c change.Change) error {
+	if c.Status == change.Applying {
+		return fmt.Errorf("change %d got no answer from its cluster; Berth settles it once that is back, so check `berth history`", c.ID)
+	}
+	errs := []error{fmt.Errorf("change %d: %s", c.ID, c.Status)}
+	for _, target := range c.Targets {
+		if target.Error != "" {
+			errs = append(errs, fmt.Errorf("%s: %s", target.Cluster, target.Error))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func historyCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "history", Short: "List the changes, newest first", Args: cobra.NoArgs}
+	output := outputFlag(cmd, "json", "csv")
+	return onServer(cmd, func(cmd *cobra.Command, _ []string, client api.Client) error {
+		changes, err := client.History(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return printHistory(cmd.OutOrStdout(), changes, output.value)
+	})
+}

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/cluster"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/store"
+	"github.com/berth-dev/berth/web"
+)
+
+// kinds are the kinds of document that Berth knows.
+var kinds = []plan.Kind{pool.Kind{}}
+
+type serveOptions struct {
+	listen, dataDir, kubeconfig string
+	contexts                    []string
+	readOnly                    bool
+}
+
+func serveCommand() *cobra.Command {
+	var o serveOptions
+	cmd := &cobra.Command{
+		Use:     "serve",
+		Short:   "Run the dashboard and its API",
+		Long:    "Run the dashboard and its API. Each flag is also a variable: --data-dir is BERTH_DATA_DIR.",
+		Args:    cobra.NoArgs,
+		PreRunE: fromEnvironment,
+	}
+	dataDir := dataDirFlag(cmd)
+	cmd.Flags().StringVar(&o.listen, "listen", "127.0.0.1:8080", "the `address` to listen on")
+	cmd.Flags().StringVar(&o.kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default: as kubectl finds it, or the pod's credentials)")
+	cmd.Flags().StringSliceVar(&o.contexts, "context", nil, "a kubeconfig context to serve; repeat for more (default: the current one)")
+	cmd.Flags().BoolVar(&o.readOnly, "read-only", false, "plan, but never write to a cluster")
+	cmd.RunE = work(func(cmd *cobra.Command, _ []string) error {
+		o.dataDir = *dataDir
+		return serve(cmd.Context(), o, cmd.OutOrStdout(), slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+	})
+	return cmd
+}
+
+func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger) error {
+	klog.SetSlogLogger(log)
+	db, err := store.Open(ctx, o.dataDir)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	// A second server would take the first one's changes in flight for interrupted ones.
+	lock := flock.New(filepath.Join(o.dataDir, "serve.lock"))
+	if locked, err := lock.TryLock(); !locked {
+		return errors.Join(fmt.Errorf("another Berth is serving from %s; stop it, or use another --data-dir", o.dataDir), err)
+	}
+	defer lock.Close()
+	listener, err := net.Listen("tcp", o.listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	defer listener.Close()
+
+	// The background work outlives ctx, so that changes in flight at shutdown still see their cluster.
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var jobs sync.WaitGroup
+	defer jobs.Wait()
+	defer stop()
+	var backends []change.Backend
+	for _, c := range cluster.FromKubeconfig(o.kubeconfig, o.contexts) {
+		backends = append(backends, c)
+		jobs.Go(func() { c.Run(background) })
+	}
+	changes := change.New(change.Config{Store: db, Backends: backends, Kinds: kinds, ReadOnly: o.readOnly, Now: time.Now, Log: log})
+	jobs.Go(func() { changes.Run(background) })
+
+	config := web.Config{Changes: changes, Accounts: auth.Accounts{Store: db, Now: time.Now}, Now: time.Now, Log: log}
+	for i, name := range []string{"cookie-signing", "cookie-encryption"} {
+		if config.CookieKeys[i], err = db.Secret(ctx, name); err != nil {
+			return fmt.Errorf("load the %s key: %w", name, err)
+		}
+	}
+	if err := announce(ctx, out, config.Accounts, listener.Addr()); err != nil {
+		return err
+	}
+	return serveHTTP(ctx, listener, web.New(config), log)
+}
+
+func announce(ctx context.Context, out io.Writer, accounts auth.Accounts, address net.Addr) error {
+	url := "http://" + address.String()
+	if tcp, ok := address.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
+		url = fmt.Sprintf("http://localhost:%d", tcp.Port)
+	}
+	secret, err := accounts.SetupLink(ctx)
+	if err != nil {
+		return fmt.Errorf("make the setup link: %w", err)
+	}
+	fmt.Fprintln(out, "Berth is listening on", url)
+	if secret != "" {
+		fmt.Fprintf(out, "Create the first admin with this one-time link:\n\n    %s/setup?token=%s\n\n", url, secret)
+	}
+	return nil
+}
+
+func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
+	server := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       time.Minute,
+		WriteTimeout:      5 * time.Minute,
+		IdleTimeout:       2 * time.Minute,
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
+		defer cancel()
+		return server.Shutdown(grace)
+	}
+}

@@ -1,0 +1,27 @@
+// Every page works without this file. It adds the reader's time zone and minds the live regions.
+"use strict";
+
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+document.cookie = `berth_zone=${zone}; path=/; max-age=31536000; samesite=lax`;
+
+// Whether a <details> is open is the reader's choice, not the server's.
+Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name) => name !== "open";
+
+document.addEventListener("htmx:beforeRequest", (event) => {
+  if (document.hidden && event.target.id === "live") {
+    event.preventDefault();
+  }
+});
+
+// A page that has stopped updating must not pass for a live one.
+document.addEventListener("htmx:afterRequest", (event) => {
+  const aborted = event.detail.successful === undefined;
+  if (!aborted) {
+    document.getElementById("offline").hidden = event.detail.successful;
+  }
+});
+for (const failure of ["htmx:sendError", "htmx:timeout"]) {
+  document.addEventListener(failure, () => {
+    document.getElementById("offline").hidden = false;
+  });
+}

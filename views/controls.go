@@ -1,0 +1,75 @@
+package views
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+)
+
+// Control is one labelled input, select or group of checkboxes.
+type Control struct {
+	Name, Label, Unit, Help, Placeholder string
+	// Type is that of the input; text, if empty.
+	Type  string
+	Value string
+	// Options make the control a select, or with Type checkbox or radio, a group of those.
+	Options []Option
+	Checked []string
+	Long    bool // takes more of its row
+	Errors  []string
+	Focus   bool
+}
+
+// Option is one choice. Its Label, if empty, is its Value.
+type Option struct{ Value, Label, Help string }
+
+// Options makes choices that read as they are sent.
+func Options(values ...string) []Option {
+	options := make([]Option, len(values))
+	for i, value := range values {
+		options[i] = Option{Value: value}
+	}
+	return options
+}
+
+func (o Option) text() string {
+	if o.Label == "" {
+		return o.Value
+	}
+	return o.Label
+}
+
+func (c Control) id() string {
+	return "f-" + strings.NewReplacer(".", "-", "/", "-", ":", "-").Replace(c.Name)
+}
+
+func (c Control) group() bool { return c.Type == "checkbox" || c.Type == "radio" }
+
+// choices includes the present value even if it is not on offer, so that showing a form never changes it.
+func (c Control) choices() []Option {
+	if slices.ContainsFunc(c.Options, func(o Option) bool { return o.Value == c.Value }) {
+		return c.Options
+	}
+	return append([]Option{{Value: c.Value}}, c.Options...)
+}
+
+func (c Control) attributes() templ.OrderedAttributes {
+	attributes := templ.OrderedAttributes{{Key: "id", Value: c.id()}, {Key: "name", Value: c.Name}, {Key: "autofocus", Value: c.Focus}}
+	add := func(key, value string) { attributes = append(attributes, templ.KV[string, any](key, value)) }
+	if len(c.Errors) > 0 {
+		add("aria-invalid", "true")
+		add("aria-describedby", c.id()+"-errors")
+	}
+	if c.Placeholder != "" {
+		add("placeholder", c.Placeholder)
+	}
+	return attributes
+}
+
+// FocusFirstError moves the focus to the first control that has an error.
+func FocusFirstError(controls ...*Control) {
+	if i := slices.IndexFunc(controls, func(c *Control) bool { return len(c.Errors) > 0 }); i >= 0 {
+		controls[i].Focus = true
+	}
+}

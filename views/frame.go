@@ -1,0 +1,74 @@
+// Package views renders Berth's pages: typed values in, HTML out, and no I/O.
+package views
+
+import (
+	"context"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/document"
+)
+
+// Frame is what every page knows about its request.
+type Frame struct {
+	Actor    auth.Actor // zero when signed out
+	CSRF     string
+	Cluster  string
+	Clusters []string
+	URL      *url.URL
+	Now      time.Time // in the reader's time zone
+}
+
+type frameKey struct{}
+
+// WithFrame returns the context to render in.
+func WithFrame(ctx context.Context, f Frame) context.Context {
+	return context.WithValue(ctx, frameKey{}, f)
+}
+
+func frame(ctx context.Context) Frame {
+	f, _ := ctx.Value(frameKey{}).(Frame)
+	return f
+}
+
+// LiveFragment names the part of a page that refreshes by itself.
+const LiveFragment = "live"
+
+// CSRFField is the form field that carries the CSRF token.
+const CSRFField = "csrf"
+
+// In returns a path's URL for a cluster. Context names hold ':' and '/', so the cluster is never part of the path.
+func In(cluster, path string, query ...string) string {
+	values := url.Values{"cluster": {cluster}}
+	for i := 0; i+1 < len(query); i += 2 {
+		values.Add(query[i], query[i+1])
+	}
+	return path + "?" + values.Encode()
+}
+
+// PoolPath is a pool's page.
+func PoolPath(name string) string { return "/pools/" + url.PathEscape(name) }
+
+// ChangePath is a change's page.
+func ChangePath(id int64) string { return "/changes/" + strconv.FormatInt(id, 10) }
+
+func removalPath(ref document.Ref) string {
+	return "/documents/" + url.PathEscape(ref.Kind) + "/" + url.PathEscape(ref.Name) + "/remove"
+}
+
+func here(ctx context.Context, path string, query ...string) string {
+	return In(frame(ctx).Cluster, path, query...)
+}
+
+// withQuery returns the current URL with one parameter changed, and back on its first page.
+func withQuery(ctx context.Context, name, value string) string {
+	current := frame(ctx).URL
+	query := current.Query()
+	query.Del("page")
+	if query.Set(name, value); value == "" {
+		query.Del(name)
+	}
+	return current.EscapedPath() + "?" + query.Encode()
+}

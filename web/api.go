@@ -1,0 +1,140 @@
+package web
+
+import (
+	"cmp"
+	"io"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+func decodeBody[T any](c echo.Context) (body T, err error) {
+	content, err := io.ReadAll(c.Request().Body)
+	if err != nil {
+		return body, fault.New(fault.Invalid, "The body could not be read; it may be at most %d MB.", document.MaxBytes>>20)
+	}
+	value, err := tree.Parse(content)
+	if err != nil {
+		return body, fault.New(fault.Invalid, "The body is not JSON: %v.", err)
+	}
+	return document.Decode[T](value, "")
+}
+
+func proposalOf(request api.PlanRequest) (change.Proposal, error) {
+	if len(request.Documents)+len(request.Remove) == 0 && request.Revert == 0 {
+		return change.Proposal{}, fault.New(fault.Invalid, "The request asks for nothing. Give documents, remove or revert.")
+	}
+	return change.Proposal{Put: request.Documents, Remove: request.Remove, Revert: request.Revert, Cluster: request.Cluster}, nil
+}
+
+func (s *server) apiPlan(c echo.Context) error {
+	request, err := decodeBody[api.PlanRequest](c)
+	if err != nil {
+		return err
+	}
+	proposal, err := proposalOf(request)
+	if err != nil {
+		return err
+	}
+	p, err := s.Changes.Plan(c.Request().Context(), proposal)
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, p)
+}
+
+func (s *server) apiApply(c echo.Context) error {
+	request, err := decodeBody[api.ApplyRequest](c)
+	if err != nil {
+		return err
+	}
+	proposal, err := proposalOf(request.PlanRequest)
+	if err != nil {
+		return err
+	}
+	made, p, err := s.Changes.Apply(c.Request().Context(), visitorOf(c).actor, proposal, change.Consent{
+		Reason:         request.Reason,
+		Fingerprint:    request.Fingerprint,
+		AcknowledgeAll: request.AcknowledgeWarnings,
+		Key:            c.Request().Header.Get(api.KeyHeader),
+	})
+	switch {
+	case err != nil && p.Targets != nil:
+		status, refusal := s.explain(c, err)
+		return c.JSON(status, api.Refusal{Error: refusal, Plan: &p})
+	case err != nil:
+		return err
+	case made.ID == 0:
+		return c.JSON(http.StatusOK, change.Unchanged(p))
+	default:
+		return c.JSON(http.StatusCreated, made)
+	}
+}
+
+func (s *server) apiChange(c echo.Context) error {
+	found, err := s.changeOf(c)
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, found)
+}
+
+func (s *server) apiHistory(c echo.Context) error {
+	const most = 200
+	before, err := wholeNumber("before", c.QueryParam("before"))
+	if err != nil {
+		return err
+	}
+	limit, err := wholeNumber("limit", c.QueryParam("limit"))
+	if err != nil {
+		return err
+	}
+	var page api.History
+	if page.Changes, page.Next, err = s.Changes.History(c.Request().Context(), before, int(min(cmp.Or(limit, most), most))); err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, page)
+}
+
+func (s *server) apiClusters(c echo.Context) error {
+	var clusters []api.Cluster
+	for _, name := range s.Changes.Clusters() {
+		cluster, err := s.Changes.Snapshot(name)
+		if err != nil {
+			return err
+		}
+		health := cluster.Health
+		entry := api.Cluster{
+			Name: name, State: health.State, AsOf: health.Since, Problem: cmp.Or(health.Problem, health.NoKarpenter),
+			Nodes: cluster.Total.Nodes, Pods: cluster.Total.Pods, Pending: len(cluster.Pending), Pools: []api.Pool{},
+		}
+		for _, pool := range cluster.PoolNames() {
+			t := cluster.TotalsOf(pool)
+			entry.Pools = append(entry.Pools, api.Pool{Name: pool, Nodes: t.Nodes, Pods: t.Pods, Spot: t.Spot, Drifted: t.Drifted, Zones: t.Zones})
+		}
+		clusters = append(clusters, entry)
+	}
+	return c.JSON(http.StatusOK, clusters)
+}
+
+func (s *server) apiDocuments(c echo.Context) error {
+	cluster, err := s.cluster(c)
+	if err != nil {
+		return err
+	}
+	holdings, err := s.Changes.Holdings(c.Request().Context(), cluster.Cluster)
+	if err != nil {
+		return err
+	}
+	documents := []document.Document{}
+	for _, revision := range holdings.Documents {
+		documents = append(documents, document.New(revision.Ref, revision.Spec))
+	}
+	return c.JSON(http.StatusOK, documents)
+}

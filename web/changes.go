@@ -1,0 +1,92 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/views"
+)
+
+const changesPerPage = 50
+
+func (s *server) history(c echo.Context) error {
+	before, err := wholeNumber("before", c.QueryParam("before"))
+	if err != nil {
+		return err
+	}
+	changes, next, err := s.Changes.History(c.Request().Context(), before, changesPerPage)
+	if err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, views.History(changes, next))
+}
+
+func (s *server) changeOf(c echo.Context) (change.Change, error) {
+	id, err := strconv.ParseInt(c.Param("id"), 10, 64)
+	if err != nil {
+		return change.Change{}, fault.New(fault.NotFound, "There is no change %q. Changes are numbered.", c.Param("id"))
+	}
+	return s.Changes.Change(c.Request().Context(), id)
+}
+
+func (s *server) change(c echo.Context) error {
+	ctx := c.Request().Context()
+	found, err := s.changeOf(c)
+	if err != nil {
+		return err
+	}
+	page := views.ChangePage{Change: found, Reopen: reopenURL(found)}
+	if err := s.Changes.Revertible(ctx, found); fault.CodeOf(err) == fault.Internal {
+		return err
+	} else if err != nil {
+		page.NoRevert = err.Error()
+	}
+	for _, t := range found.Targets {
+		overrides, err := s.overridesIn(ctx, t.Cluster)
+		if err != nil {
+			return err
+		}
+		if overrides.hold(rolledPools(t.Impact)...) {
+			page.Held = append(page.Held, t.Cluster)
+		}
+	}
+	return s.render(c, http.StatusOK, views.Change(page))
+}
+
+// reopenURL leads to the form with the change's revision in it.
+func reopenURL(c change.Change) string {
+	for _, edit := range c.Documents {
+		if spec, err := pool.Decode(edit.Spec); edit.Kind == pool.KindName && err == nil && spec.Edits() {
+			return views.In(spec.Clusters[0], views.PoolPath(spec.Pool)+"/edit", "override", edit.Name, "from", strconv.FormatInt(c.ID, 10))
+		}
+	}
+	return ""
+}
+
+func (s *server) revert(c echo.Context) error {
+	found, err := s.changeOf(c)
+	if err != nil {
+		return err
+	}
+	return s.review(c, review{
+		title:    fmt.Sprintf("Revert change %d", found.ID),
+		proposal: change.Proposal{Revert: found.ID},
+		back:     views.ChangePath(found.ID),
+	})
+}
+
+func (s *server) remove(c echo.Context) error {
+	ref := document.Ref{Kind: c.Param("kind"), Name: c.Param("name")}
+	return s.review(c, review{
+		title:    "Remove " + ref.String(),
+		proposal: change.Proposal{Remove: []document.Ref{ref}},
+		back:     views.In(s.clusterName(c), "/"),
+	})
+}

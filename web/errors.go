@@ -1,0 +1,77 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/views"
+)
+
+var statuses = map[fault.Code]int{
+	fault.Invalid:         http.StatusUnprocessableEntity,
+	fault.Unauthenticated: http.StatusUnauthorized,
+	fault.Forbidden:       http.StatusForbidden,
+	fault.NotFound:        http.StatusNotFound,
+	fault.Conflict:        http.StatusConflict,
+	fault.Unavailable:     http.StatusServiceUnavailable,
+	fault.Internal:        http.StatusInternalServerError,
+}
+
+var titles = map[fault.Code]string{
+	fault.Invalid:         "That cannot be used",
+	fault.Unauthenticated: "Signed out",
+	fault.Forbidden:       "Not allowed",
+	fault.NotFound:        "Not found",
+	fault.Conflict:        "That cannot be done",
+	fault.Unavailable:     "Not available",
+	fault.Internal:        "Something went wrong",
+}
+
+// explain turns any error into one that is fit for a user, and logs those that are not.
+func (s *server) explain(c echo.Context, err error) (status int, refusal fault.Error) {
+	if known, ok := errors.AsType[*fault.Error](err); ok {
+		return statuses[known.Code], *known
+	}
+	if routing, ok := errors.AsType[*echo.HTTPError](err); ok && routing.Code < http.StatusInternalServerError {
+		return routing.Code, fault.Error{Code: fault.NotFound, Message: "Berth has nothing to " + c.Request().Method + " at this address."}
+	}
+	if !errors.Is(err, context.Canceled) {
+		s.Log.Error("request failed", "method", c.Request().Method, "path", c.Request().URL.Path, "error", err)
+	}
+	return statuses[fault.Internal], fault.Error{Code: fault.Internal, Message: "Berth could not finish this request. Its log says why."}
+}
+
+func (s *server) handleError(err error, c echo.Context) {
+	if c.Response().Committed {
+		return
+	}
+	c.Response().Header().Set(echo.HeaderCacheControl, "no-store")
+	request := c.Request()
+	status, refusal := s.explain(c, err)
+	signIn := "/sign-in?" + url.Values{"next": {request.URL.RequestURI()}}.Encode()
+	toSignIn := refusal.Code == fault.Unauthenticated && request.Method == http.MethodGet
+
+	switch {
+	case strings.HasPrefix(request.URL.Path, "/api/"):
+		err = c.JSON(status, api.Refusal{Error: refusal})
+	case toSignIn && fromHTMX(c): // A redirect would put the sign-in page inside the fragment.
+		c.Response().Header().Set("HX-Redirect", signIn)
+		err = c.NoContent(status)
+	case toSignIn:
+		err = c.Redirect(http.StatusSeeOther, signIn)
+	case request.Header.Get("HX-Target") == "impact": // An old preview must not stay beside a changed form.
+		err = s.render(c, http.StatusOK, views.NoImpact(refusal.Message))
+	default:
+		err = s.render(c, status, views.Problem(titles[refusal.Code], refusal.Message))
+	}
+	if err != nil {
+		s.Log.Debug("could not send an error", "error", err)
+	}
+}

@@ -1,0 +1,56 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/views"
+)
+
+func (s *server) freeze(c echo.Context) error {
+	cluster, err := s.cluster(c)
+	if err != nil {
+		return err
+	}
+	var (
+		start = &views.Control{Name: string(pool.FreezePeriod), Label: "Starts", Type: "datetime-local"}
+		end   = &views.Control{Name: "end", Label: "Ends", Type: "datetime-local", Help: "Within 364 days from now."}
+		zone  = &views.Control{Name: "timeZone", Label: "Time zone"}
+		pools = &views.Control{
+			Name: "pool", Label: "Pools", Help: "“Every pool” also covers those made during the freeze.",
+			Options: append([]views.Option{{Label: "Every pool"}}, views.Options(cluster.PoolNames()...)...),
+		}
+		clusters = &views.Control{Name: "clusters", Label: "Clusters", Type: "checkbox", Options: views.Options(s.Changes.Clusters()...)}
+	)
+	form := views.SimpleForm{
+		Title:    "Add a freeze",
+		Intro:    "Stops drift and consolidation between two dates, on top of the pools' own budgets. Nodes still expire.",
+		Submit:   "Review the freeze",
+		Controls: []*views.Control{start, end, zone, pools},
+	}
+	for _, control := range form.Controls {
+		control.Value = posted(c, control.Name)
+	}
+	zone.Value = cmp.Or(zone.Value, readersZone(c).String())
+	if clusters.Checked = c.Request().PostForm[clusters.Name]; clusters.Checked == nil {
+		clusters.Checked = []string{cluster.Cluster}
+	}
+	if len(clusters.Options) > 1 {
+		form.Controls = append(form.Controls, clusters)
+	}
+	if !reviewing(posted(c, "do")) {
+		return s.render(c, http.StatusOK, views.Form(form))
+	}
+
+	return s.reviewNew(c, "Review the freeze", form, "freeze-"+start.Value[:min(len(start.Value), len(time.DateOnly))], pool.Spec{
+		Target:   document.Target{Clusters: clusters.Checked},
+		Pool:     pools.Value,
+		AllPools: pools.Value == "",
+		Freeze:   &pool.Freeze{Start: start.Value, End: end.Value, TimeZone: zone.Value},
+	})
+}

@@ -1,0 +1,103 @@
+package web
+
+import (
+	"context"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/words"
+	"github.com/berth-dev/berth/views"
+)
+
+// addHolds gives each pool a hold, unless it has one. A hold is an override of its own,
+// so that releasing it does not stand in the way of reverting the change that it holds.
+func (s *server) addHolds(ctx context.Context, proposal *change.Proposal, cluster string, pools []string) error {
+	overrides, err := s.overridesIn(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	for _, name := range pools {
+		if overrides.hold(name) {
+			continue
+		}
+		ref, err := s.freeName(ctx, "hold-"+name, proposal.Put...)
+		if err != nil {
+			return err
+		}
+		proposal.Put = append(proposal.Put, document.New(ref, tree.Of(pool.Spec{Target: target(cluster), Pool: name, Hold: true})))
+	}
+	return nil
+}
+
+// withHolds returns the proposal with a hold on every pool that it would roll.
+func (s *server) withHolds(ctx context.Context, proposal change.Proposal) (change.Proposal, error) {
+	p, err := s.Changes.Plan(ctx, proposal)
+	if err != nil {
+		return proposal, err
+	}
+	for _, t := range p.Targets {
+		if err := s.addHolds(ctx, &proposal, t.Cluster, rolledPools(t.Impact)); err != nil {
+			return proposal, err
+		}
+	}
+	return proposal, nil
+}
+
+func rolledPools(impact plan.Impact) (names []string) {
+	for _, p := range impact.Pools {
+		if p.Replaced > 0 {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+func poolsOf(c echo.Context) ([]string, error) {
+	if pools := c.QueryParams()["pool"]; len(pools) > 0 {
+		return pools, nil
+	}
+	return nil, fault.New(fault.Invalid, "This address names no pool. Start from a pool's page.")
+}
+
+func (s *server) hold(c echo.Context) error {
+	pools, err := poolsOf(c)
+	if err != nil {
+		return err
+	}
+	cluster := s.clusterName(c)
+	r := review{title: "Pause the roll of " + words.And(pools), back: views.In(cluster, views.PoolPath(pools[0]))}
+	if err := s.addHolds(c.Request().Context(), &r.proposal, cluster, pools); err != nil {
+		return err
+	}
+	return s.review(c, r)
+}
+
+func (s *server) release(c echo.Context) error {
+	pools, err := poolsOf(c)
+	if err != nil {
+		return err
+	}
+	cluster := s.clusterName(c)
+	overrides, err := s.overridesIn(c.Request().Context(), cluster)
+	if err != nil {
+		return err
+	}
+	r := review{title: "Release the roll of " + words.And(pools), back: views.In(cluster, views.PoolPath(pools[0]))}
+	for _, o := range overrides.of(pools...) {
+		if !o.Pool.Hold {
+			continue
+		}
+		if o.Pool.Hold = false; o.Pool.Empty() {
+			r.proposal.Remove = append(r.proposal.Remove, o.Ref)
+		} else {
+			r.proposal.Put = append(r.proposal.Put, document.New(o.Ref, tree.Of(o.Pool)))
+		}
+	}
+	return s.review(c, r)
+}

@@ -1,0 +1,26 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/views"
+)
+
+func (s *server) overview(c echo.Context) error {
+	ctx := c.Request().Context()
+	cluster, err := s.cluster(c)
+	if err != nil {
+		return err
+	}
+	overrides, err := s.overridesIn(ctx, cluster.Cluster)
+	if err != nil {
+		return err
+	}
+	underWay, err := s.Changes.UnderWay(ctx, cluster.Cluster)
+	if err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, views.Overview(views.OverviewPage{Cluster: cluster, Overrides: overrides.all, UnderWay: underWay}))
+}

@@ -1,0 +1,72 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/views"
+	"github.com/berth-dev/berth/web/poolform"
+)
+
+const nodesPerPage = 50
+
+func (s *server) pool(c echo.Context) error {
+	ctx, name, now := c.Request().Context(), c.Param("name"), s.Now()
+	cluster, err := s.cluster(c)
+	if err != nil {
+		return err
+	}
+	p := cluster.Pool(name)
+	if p == nil {
+		status := http.StatusNotFound
+		if fromHTMX(c) {
+			status = http.StatusOK // so that it takes the place of a pool that has just gone
+		}
+		return s.render(c, status, views.MissingPool(cluster, name))
+	}
+	overrides, err := s.overridesIn(ctx, cluster.Cluster)
+	if err != nil {
+		return err
+	}
+	underWay, err := s.Changes.UnderWay(ctx, cluster.Cluster)
+	if err != nil {
+		return err
+	}
+	number, err := wholeNumber("page", c.QueryParam("page"))
+	if err != nil {
+		return err
+	}
+
+	page := views.PoolPage{
+		Cluster:     cluster,
+		Pool:        p,
+		Findings:    pool.Check(cluster, p, now),
+		Settings:    poolform.Form{Cluster: cluster, Live: pool.NewLive(cluster, p, overrides.ledgers)}.Settings(),
+		Calendar:    pool.Calendar(cluster, p, now),
+		Overrides:   overrides.of(name),
+		UnderWay:    slices.DeleteFunc(underWay, func(c change.Change) bool { return !rolls(c, name) }),
+		OnlyDrifted: c.QueryParam("show") == "drifted",
+	}
+	nodes := pool.Standings(cluster, p, now)
+	if page.OnlyDrifted {
+		nodes = slices.DeleteFunc(nodes, func(s pool.Standing) bool { return s.Node.Claim == nil || s.Node.Claim.Drifted == "" })
+	}
+	slices.SortStableFunc(nodes, func(a, b pool.Standing) int { return cmp.Compare(a.Node.Zone(), b.Node.Zone()) })
+	page.Pages = max(1, (len(nodes)+nodesPerPage-1)/nodesPerPage)
+	page.Page = int(min(max(number, 1), int64(page.Pages)))
+	page.Nodes = nodes[(page.Page-1)*nodesPerPage : min(page.Page*nodesPerPage, len(nodes))]
+	return s.render(c, http.StatusOK, views.Pool(page))
+}
+
+// rolls reports whether a change is still replacing nodes of a pool.
+func rolls(c change.Change, pool string) bool {
+	return slices.ContainsFunc(c.Targets[0].Rollout.Nodes, func(n plan.NodeProgress) bool {
+		return n.Pool == pool && n.State != plan.Gone && n.State != plan.Kept
+	})
+}

@@ -1,0 +1,193 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/views"
+	"github.com/berth-dev/berth/web/poolform"
+)
+
+// poolEdit is one request to a pool's form.
+type poolEdit struct {
+	form   poolform.Form
+	ref    document.Ref // of the override, which need not exist yet
+	exists bool
+
+	opened pool.Spec
+	values poolform.Values
+}
+
+func (s *server) editPool(c echo.Context) error {
+	edit, err := s.openPool(c)
+	if err != nil {
+		return err
+	}
+	if c.Request().Method == http.MethodGet {
+		return s.showPoolForm(c, edit)
+	}
+	if edit.values, err = poolform.Parse(c.Request().PostForm); err != nil {
+		return err
+	}
+	if edit.opened, err = tree.As[pool.Spec](tree.Value(posted(c, "opened"))); err != nil {
+		return fault.New(fault.Invalid, "The form could not be read. Open it again.")
+	}
+	action := posted(c, "do")
+	grown := edit.values.EditRows(action)
+	proposal, mistakes, err := edit.propose()
+	if err != nil {
+		return err
+	}
+	redisplay := func(status int, p plan.Plan) error {
+		errs := append(mistakes, p.Findings().Of(plan.Error)...)
+		if action == "preview" {
+			return s.render(c, http.StatusOK, views.Impact(withErrors(p, mistakes)))
+		}
+		view := edit.view(errs, grown)
+		view.Plan = new(withErrors(p, mistakes))
+		if status != http.StatusOK {
+			view.Errors = messagesOf(errs)
+		}
+		return s.render(c, status, views.EditPool(view))
+	}
+	if reviewing(action) && len(mistakes) == 0 {
+		return s.review(c, review{title: "Review the change to pool " + edit.form.Live.Pool.Name, proposal: proposal, redisplay: redisplay})
+	}
+
+	p, err := s.Changes.Plan(c.Request().Context(), proposal)
+	if err != nil {
+		return err
+	}
+	if reviewing(action) {
+		return redisplay(http.StatusUnprocessableEntity, p)
+	}
+	if action != "preview" {
+		c.Response().Header().Set("HX-Trigger-After-Settle", "rows-changed")
+	}
+	return redisplay(http.StatusOK, p)
+}
+
+func (s *server) openPool(c echo.Context) (edit poolEdit, err error) {
+	ctx, name, wanted := c.Request().Context(), c.Param("name"), c.QueryParam("override")
+	cluster, err := s.cluster(c)
+	if err != nil {
+		return edit, err
+	}
+	p := cluster.Pool(name)
+	if p == nil {
+		return edit, fault.New(fault.NotFound, "Berth sees no pool named %q in %s.", name, cluster.Cluster)
+	}
+	overrides, err := s.overridesIn(ctx, cluster.Cluster)
+	if err != nil {
+		return edit, err
+	}
+	edit.form = poolform.Form{
+		Cluster:  cluster,
+		Live:     pool.NewLive(cluster, p, overrides.ledgers),
+		Override: pool.Spec{Target: target(cluster.Cluster), Pool: name},
+		TimeZone: readersZone(c).String(),
+	}
+	for _, o := range overrides.of(name) {
+		if o.Pool.Pool == name && (o.Name == wanted || wanted == "" && o.Pool.Edits()) {
+			edit.form.Override, edit.ref, edit.exists = o.Pool, o.Ref, true
+			return edit, nil
+		}
+	}
+	if wanted != "" {
+		name = wanted
+	}
+	edit.ref, err = s.freeName(ctx, name)
+	return edit, err
+}
+
+func (s *server) showPoolForm(c echo.Context, edit poolEdit) error {
+	effective := edit.form.Effective()
+	edit.values = edit.form.Fill(effective)
+	// Read back through the form, so that whatever it cannot show exactly is still no edit.
+	edit.opened, _ = edit.values.Spec()
+	if c.QueryParam("from") == "" {
+		return s.render(c, http.StatusOK, views.EditPool(edit.view(nil, "")))
+	}
+
+	old, err := s.revisionIn(c, c.QueryParam("from"), c.QueryParam("override"))
+	if err != nil {
+		return err
+	}
+	rewound, reset, err := pool.Rewind(effective, edit.form.Override, old)
+	if err != nil {
+		return err
+	}
+	edit.values = edit.form.Fill(rewound)
+	edit.values.Reset = reset
+	proposal, _, err := edit.propose()
+	if err != nil {
+		return err
+	}
+	p, err := s.Changes.Plan(c.Request().Context(), proposal)
+	if err != nil {
+		return err
+	}
+	view := edit.view(nil, "")
+	view.Plan = &p
+	return s.render(c, http.StatusOK, views.EditPool(view))
+}
+
+// revisionIn returns an override as a change left it.
+func (s *server) revisionIn(c echo.Context, changeID, name string) (pool.Spec, error) {
+	id, err := wholeNumber("from", changeID)
+	if err != nil {
+		return pool.Spec{}, err
+	}
+	old, err := s.Changes.Change(c.Request().Context(), id)
+	if err != nil {
+		return pool.Spec{}, err
+	}
+	i := slices.IndexFunc(old.Documents, func(e plan.Edit) bool { return e.Ref == document.Ref{Kind: pool.KindName, Name: name} })
+	if i < 0 {
+		return pool.Spec{}, fault.New(fault.NotFound, "Change %d has no override named %q.", id, name)
+	}
+	return pool.Decode(old.Documents[i].Spec)
+}
+
+// propose applies the person's edits to the override as it is now, which may be newer than their form.
+func (e poolEdit) propose() (change.Proposal, plan.Findings, error) {
+	edited, mistakes := e.values.Spec()
+	revised, err := e.form.Live.Revise(e.form.Override, e.opened, edited, e.values.Reset)
+	switch {
+	case err != nil:
+		return change.Proposal{}, nil, err
+	case !revised.Empty():
+		return change.Proposal{Put: []document.Document{document.New(e.ref, tree.Of(revised))}}, mistakes, nil
+	case e.exists:
+		return change.Proposal{Remove: []document.Ref{e.ref}}, mistakes, nil
+	default:
+		return change.Proposal{}, mistakes, nil
+	}
+}
+
+func (e poolEdit) view(errs plan.Findings, grown string) views.PoolForm {
+	return views.PoolForm{
+		Pool:     e.form.Live.Pool.Name,
+		Override: e.ref.Name,
+		Opened:   string(tree.Of(e.opened)),
+		Sections: e.form.Sections(e.values, errs, grown),
+	}
+}
+
+// withErrors stands in for a plan that was made without the fields that could not be read.
+func withErrors(p plan.Plan, mistakes plan.Findings) plan.Plan {
+	if len(mistakes) == 0 {
+		return p
+	}
+	p = plan.Plan{Targets: []plan.Target{{Findings: slices.Concat(mistakes, p.Findings().Of(plan.Error))}}}
+	p.Summary = p.Summarize()
+	return p
+}

@@ -1,0 +1,132 @@
+package poolform
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/berth-dev/berth/internal/placement"
+	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/provider"
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// The sections of the form, in order.
+const (
+	instances  = "Instances"
+	limits     = "Limits"
+	marks      = "Labels and taints"
+	lifetime   = "Consolidation and lifetime"
+	disruption = "When nodes may be disrupted"
+	nodeClass  = "Disk and image"
+)
+
+// field is a setting with one input.
+type field struct {
+	section string
+	setting pool.Setting
+	name    string // of the field in Values
+	value   *string
+
+	label, unit, help string
+}
+
+func (v *Values) fields() []field {
+	return []field{
+		{
+			instances, pool.Spot, "spot", &v.Spot,
+			"Spot capacity", "", "Cheaper, but the cloud can take a node back at short notice.",
+		},
+		{
+			instances, pool.Weight, "weight", &v.Weight,
+			"Weight", "1 to 100", "Of the pools that fit a pod, the heaviest is tried first.",
+		},
+		{
+			limits, pool.LimitSetting(corev1.ResourceCPU), "cpu", &v.CPU,
+			"CPU limit", "vCPU", "Such as 64.",
+		},
+		{
+			limits, pool.LimitSetting(corev1.ResourceMemory), "memory", &v.Memory,
+			"Memory limit", "with its unit", "Such as 256Gi.",
+		},
+		{
+			limits, pool.LimitSetting(snapshot.GPU), "gpu", &v.GPU,
+			"GPU limit", "GPUs", "Counts nvidia.com/gpu.",
+		},
+		{
+			limits, pool.LimitSetting(snapshot.Nodes), "nodes", &v.Nodes,
+			"Node limit", "nodes", "Needs Karpenter 1.11 or later, except on a static pool.",
+		},
+		{
+			lifetime, pool.ConsolidationPolicy, "consolidationPolicy", &v.ConsolidationPolicy,
+			"Consolidation policy", "", "Which nodes Karpenter may remove to save money.",
+		},
+		{
+			lifetime, pool.ConsolidateAfter, "consolidateAfter", &v.ConsolidateAfter,
+			"Consolidate after", "1m, 10m, 1h; at most 24h, or Never", "How long a node's pods must stay unchanged first. Drift does not wait.",
+		},
+		{
+			lifetime, pool.ExpireAfter, "expireAfter", &v.ExpireAfter,
+			"Expire after", "such as 720h, or Never", "A node's longest life. Changing it replaces every node.",
+		},
+		{
+			lifetime, pool.TerminationGracePeriod, "terminationGracePeriod", &v.TerminationGracePeriod,
+			"Termination grace period", "such as 1h", "How long a drain waits before it deletes pods. Changing it replaces every node.",
+		},
+		{
+			nodeClass, pool.DiskSize, "diskSize", &v.DiskSize,
+			"Disk size", "such as 100Gi", "Of the volume that holds images and pods' files.",
+		},
+		{
+			nodeClass, pool.DiskIOPS, "diskIOPS", &v.DiskIOPS,
+			"Disk IOPS", "3000 to 16000 on gp3", "Empty for the volume type's baseline.",
+		},
+		{
+			nodeClass, pool.DiskThroughput, "diskThroughput", &v.DiskThroughput,
+			"Disk throughput", "MiB/s, 125 to 1000", "Empty for the volume type's baseline.",
+		},
+		{
+			nodeClass, pool.AMIFamily, "amiFamily", &v.AMIFamily,
+			"Image family", "such as AL2023", "Needed when the image is not chosen by an alias.",
+		},
+	}
+}
+
+var weekdays = []string{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"}
+
+// picker is a requirement that is common enough to get checkboxes.
+type picker struct {
+	key, label string
+	suggested  []string
+	closed     bool // there are no other values
+}
+
+func (f Form) pickers() []picker {
+	cloud := provider.Of(f.Live.Pool.ClassRef())
+	return slices.DeleteFunc([]picker{
+		{key: corev1.LabelTopologyZone, label: "Zones", suggested: placement.Zones(f.Cluster, f.Live.Pool)},
+		{key: corev1.LabelArchStable, label: "Architectures", suggested: pool.Architectures, closed: true},
+		{key: cloud.FamilyKey, label: "Instance families", suggested: cloud.Families},
+		{key: cloud.SizeKey, label: "Instance sizes", suggested: cloud.Sizes},
+	}, func(p picker) bool { return p.key == "" })
+}
+
+// choices are the suggestions, the values that nodes have, and those that the pool or the form has.
+func (f Form) choices(p picker, ticked []string) []string {
+	values := sets.New(p.suggested...).Insert(ticked...)
+	for _, node := range f.Cluster.Nodes {
+		if value, ok := node.Labels[p.key]; ok {
+			values.Insert(value)
+		}
+	}
+	if r := placement.Requirements(f.Live.Pool).Get(p.key); r.Operator() == corev1.NodeSelectorOpIn {
+		values.Insert(r.Values()...)
+	}
+	return slices.SortedStableFunc(slices.Values(sets.List(values)), func(a, b string) int {
+		x, _ := provider.MaxCPU(a) // 0 for what is no size, which keeps the alphabet's order
+		y, _ := provider.MaxCPU(b)
+		return cmp.Compare(x, y)
+	})
+}

@@ -1,0 +1,148 @@
+package web
+
+import (
+	"crypto/rand"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/views"
+)
+
+// review is the last step of every change made in the browser. Its page posts back to the handler that
+// showed it, with that handler's own fields, so the proposal is built afresh and nothing is kept in between.
+type review struct {
+	title    string
+	proposal change.Proposal
+	// Either back is the page to return to, or redisplay shows the form again with a plan's errors.
+	back      string
+	redisplay func(status int, p plan.Plan) error
+}
+
+// reviewing reports whether a form's button leads to, or is on, the review page.
+func reviewing(action string) bool {
+	return slices.Contains([]string{"review", "hold", "unhold", "apply"}, action)
+}
+
+func (s *server) review(c echo.Context, r review) (err error) {
+	ctx, action := c.Request().Context(), posted(c, "do")
+	page := views.ReviewPage{
+		Title:       r.title,
+		Back:        r.back,
+		Key:         rand.Text(),
+		Carry:       maps.Clone(c.Request().PostForm),
+		Hold:        action == "hold" || action == "apply" && posted(c, "review.hold") != "",
+		Reason:      views.Control{Name: "review.reason", Value: posted(c, "review.reason")},
+		Acknowledge: views.Control{Name: "review.acknowledge"},
+	}
+	maps.DeleteFunc(page.Carry, func(name string, _ []string) bool {
+		return name == "do" || name == views.CSRFField || strings.HasPrefix(name, "review.")
+	})
+	if page.Hold {
+		if r.proposal, err = s.withHolds(ctx, r.proposal); err != nil && action != "apply" {
+			return err
+		}
+	}
+
+	status := http.StatusOK
+	if action != "apply" {
+		if page.Plan, err = s.Changes.Plan(ctx, r.proposal); err != nil {
+			return err
+		}
+	} else if made, refusal := s.apply(c, r.proposal, &page); refusal == nil {
+		return c.Redirect(http.StatusSeeOther, views.ChangePath(made.ID))
+	} else if status = statuses[fault.CodeOf(refusal)]; page.Plan.Summary == "" || status == http.StatusInternalServerError {
+		return refusal
+	}
+
+	// After "apply" the form was fine, and the page with the typed reason on it is the one to keep.
+	if page.Plan.Blocked() && r.redisplay != nil && action != "apply" {
+		return r.redisplay(http.StatusUnprocessableEntity, page.Plan)
+	}
+	page.MayHold = slices.ContainsFunc(page.Plan.Targets, func(t plan.Target) bool {
+		return slices.ContainsFunc(t.Impact.Pools, func(p plan.PoolImpact) bool {
+			return p.Replaced > 0 && (p.AtOnce != 0 || !p.NextWindow.IsZero())
+		})
+	})
+	return s.render(c, status, views.Review(page))
+}
+
+// apply makes the change, or fills the page in with why not.
+func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.ReviewPage) (change.Change, error) {
+	consent := change.Consent{
+		Reason: page.Reason.Value,
+		Key:    posted(c, "review.key"),
+		// Never empty, which would accept any plan.
+		Fingerprint: posted(c, "review.fingerprint"),
+	}
+	if consent.Fingerprint == "" {
+		consent.Fingerprint = "none"
+	}
+	if posted(c, page.Acknowledge.Name) != "" {
+		consent.Acknowledged = c.Request().PostForm["review.warning"]
+	}
+	made, p, err := s.Changes.Apply(c.Request().Context(), visitorOf(c).actor, proposal, consent)
+	page.Plan = p
+	switch {
+	case errors.Is(err, change.ErrReason):
+		page.Reason.Errors, page.Acknowledge.Value = messages(err), posted(c, page.Acknowledge.Name)
+	case errors.Is(err, change.ErrUnacknowledged):
+		page.Acknowledge.Errors = messages(err)
+	case err != nil:
+		page.Notice = err.Error()
+	case made.ID == 0:
+		err = fault.New(fault.Conflict, "There is nothing left to change.")
+		page.Notice = err.Error()
+	case made.Status == change.Failed:
+		// History has the failure. The person gets their input back, with a fresh plan.
+		page.Notice = made.Targets[0].Error
+		if page.Plan, err = s.Changes.Plan(c.Request().Context(), proposal); err == nil {
+			err = change.ErrStale
+		}
+	}
+	views.FocusFirstError(&page.Reason, &page.Acknowledge)
+	return made, err
+}
+
+// reviewNew reviews a new override that a simple form describes. Errors go to the controls named for their settings.
+func (s *server) reviewNew(c echo.Context, title string, form views.SimpleForm, name string, spec pool.Spec) error {
+	if document.New(document.Ref{Kind: pool.KindName, Name: name}, tree.Of(spec)).Validate() != nil {
+		name = "unnamed" // It comes from a field that the plan will refuse.
+	}
+	ref, err := s.freeName(c.Request().Context(), name)
+	if err != nil {
+		return err
+	}
+	return s.review(c, review{
+		title:    title,
+		proposal: change.Proposal{Put: []document.Document{document.New(ref, tree.Of(spec))}},
+		redisplay: func(status int, p plan.Plan) error {
+			errs := p.Findings().Of(plan.Error)
+			for _, control := range form.Controls {
+				control.Errors = messagesOf(slices.DeleteFunc(slices.Clone(errs), func(f plan.Finding) bool { return f.Setting != control.Name }))
+			}
+			form.Errors = messagesOf(errs)
+			views.FocusFirstError(form.Controls...)
+			return s.render(c, status, views.Form(form))
+		},
+	})
+}
+
+func messagesOf(findings plan.Findings) (messages []string) {
+	for _, finding := range findings {
+		if !slices.Contains(messages, finding.Message) {
+			messages = append(messages, finding.Message)
+		}
+	}
+	return messages
+}

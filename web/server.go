@@ -1,0 +1,117 @@
+// Package web serves Berth's pages and its JSON API.
+package web
+
+import (
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/gorilla/sessions"
+	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
+
+	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/static"
+)
+
+// Config is what the server is made of.
+type Config struct {
+	Changes  *change.Service
+	Accounts auth.Accounts
+	// CookieKeys sign and encrypt the cookie. Each is 32 bytes.
+	CookieKeys [2][]byte
+	Now        func() time.Time
+	Log        *slog.Logger
+}
+
+type server struct {
+	Config
+	cookies *sessions.CookieStore
+}
+
+// New returns the handler for everything that Berth serves.
+func New(config Config) *echo.Echo {
+	s := &server{Config: config, cookies: newCookieStore(config.CookieKeys)}
+	e := echo.New()
+	e.HTTPErrorHandler = s.handleError
+	e.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{
+		LogErrorFunc: func(_ echo.Context, err error, stack []byte) error {
+			s.Log.Error("panic", "error", err, "stack", string(stack))
+			return err
+		},
+	}), secureHeaders, limitBody(document.MaxBytes))
+
+	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
+	e.GET("/readyz", s.readyz)
+	e.GET(static.Prefix+"*", serveStatic)
+
+	e.GET(api.Prefix+"/clusters", s.apiClusters, s.bearer)
+	e.GET(api.Prefix+"/documents", s.apiDocuments, s.bearer)
+	e.POST(api.Prefix+"/plans", s.apiPlan, s.bearer)
+	e.GET(api.Prefix+"/changes", s.apiHistory, s.bearer)
+	e.POST(api.Prefix+"/changes", s.apiApply, s.bearer, editorsOnly)
+	e.GET(api.Prefix+"/changes/:id", s.apiChange, s.bearer)
+
+	// A GET of a form's URL shows it, and changes nothing.
+	form := []string{http.MethodGet, http.MethodPost}
+	anyone := []echo.MiddlewareFunc{s.browser}
+	e.Match(form, "/sign-in", s.signIn, anyone...)
+	e.GET("/sign-in/link", s.redeemLink, anyone...)
+	e.Match(form, "/setup", s.setup, anyone...)
+	e.POST("/sign-out", s.signOut, anyone...)
+
+	readers := []echo.MiddlewareFunc{s.browser, signedIn}
+	e.GET("/", s.overview, readers...)
+	e.GET("/pools/:name", s.pool, readers...)
+	e.GET("/changes", s.history, readers...)
+	e.GET("/changes/:id", s.change, readers...)
+
+	editors := []echo.MiddlewareFunc{s.browser, signedIn, editorsOnly}
+	e.Match(form, "/pools/:name/edit", s.editPool, editors...)
+	e.Match(form, "/new-pool", s.newPool, editors...)
+	e.Match(form, "/freeze", s.freeze, editors...)
+	e.Match(form, "/hold", s.hold, editors...)
+	e.Match(form, "/release", s.release, editors...)
+	e.Match(form, "/documents/:kind/:name/remove", s.remove, editors...)
+	e.Match(form, "/changes/:id/revert", s.revert, editors...)
+	return e
+}
+
+func (s *server) readyz(c echo.Context) error {
+	if !s.Changes.Ready() {
+		return c.String(http.StatusServiceUnavailable, "loading\n")
+	}
+	return c.String(http.StatusOK, "ok\n")
+}
+
+func serveStatic(c echo.Context) error {
+	c.Response().Header().Set(echo.HeaderCacheControl, "public, max-age=31536000, immutable")
+	return echo.StaticFileHandler(c.Param("*"), static.Files)(c)
+}
+
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+func secureHeaders(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		header := c.Response().Header()
+		header.Set(echo.HeaderContentSecurityPolicy, contentSecurityPolicy)
+		header.Set(echo.HeaderXContentTypeOptions, "nosniff")
+		header.Set(echo.HeaderReferrerPolicy, "same-origin")
+		header.Set(echo.HeaderCacheControl, "no-store")
+		header.Set(echo.HeaderVary, "HX-Request")
+		return next(c)
+	}
+}
+
+func limitBody(bytes int64) echo.MiddlewareFunc {
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			c.Request().Body = http.MaxBytesReader(c.Response(), c.Request().Body, bytes)
+			return next(c)
+		}
+	}
+}

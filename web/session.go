@@ -1,0 +1,123 @@
+package web
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"net/http"
+	"strings"
+
+	"github.com/gorilla/sessions"
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/views"
+)
+
+const (
+	cookieName = "berth"
+	// The cookie outlives its session, so that a form left open still has a good CSRF token after signing in again.
+	cookieSeconds = 30 * 24 * 60 * 60
+)
+
+func newCookieStore(keys [2][]byte) *sessions.CookieStore {
+	store := sessions.NewCookieStore(keys[0], keys[1])
+	store.Options = &sessions.Options{Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode}
+	store.MaxAge(cookieSeconds)
+	return store
+}
+
+// visitor is who is behind a request.
+type visitor struct {
+	actor         auth.Actor // zero when signed out
+	session, csrf string
+}
+
+const visitorKey = "visitor"
+
+func visitorOf(c echo.Context) visitor {
+	v, _ := c.Get(visitorKey).(visitor)
+	return v
+}
+
+var crossOrigin = http.NewCrossOriginProtection()
+
+// browser reads the cookie, and refuses a forged form.
+func (s *server) browser(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		v, err := s.readCookie(c)
+		if err != nil {
+			return err
+		}
+		c.Set(visitorKey, v)
+		if c.Request().Method == http.MethodGet {
+			return next(c)
+		}
+		if err := c.Request().ParseForm(); err != nil {
+			return fault.New(fault.Invalid, "The form could not be read: %v.", err)
+		}
+		// The origin check lets through what sends neither Origin nor Sec-Fetch-Site; the token does not.
+		sent := c.Request().PostForm.Get(views.CSRFField)
+		if crossOrigin.Check(c.Request()) != nil || subtle.ConstantTimeCompare([]byte(sent), []byte(v.csrf)) != 1 {
+			return fault.New(fault.Forbidden, "This form did not come from a current page of Berth. Go back, reload the page and try again.")
+		}
+		return next(c)
+	}
+}
+
+func (s *server) readCookie(c echo.Context) (v visitor, err error) {
+	cookie, _ := s.cookies.Get(c.Request(), cookieName) // One that cannot be read is as good as none.
+	v.session, _ = cookie.Values["session"].(string)
+	if v.csrf, _ = cookie.Values["csrf"].(string); v.csrf == "" {
+		v.csrf = rand.Text()
+		return v, s.writeCookie(c, v)
+	}
+	if v.actor, err = s.Accounts.BySession(c.Request().Context(), v.session); fault.CodeOf(err) == fault.Unauthenticated {
+		return visitor{csrf: v.csrf}, nil
+	}
+	return v, err
+}
+
+func (s *server) writeCookie(c echo.Context, v visitor) error {
+	cookie, _ := s.cookies.Get(c.Request(), cookieName) // It is replaced either way.
+	cookie.Values["session"], cookie.Values["csrf"] = v.session, v.csrf
+	cookie.Options.Secure = c.Scheme() == "https"
+	return cookie.Save(c.Request(), c.Response())
+}
+
+func signedIn(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if visitorOf(c).actor.Name == "" {
+			return fault.New(fault.Unauthenticated,
+				"You have been signed out. Sign in again in another tab, then come back and send this once more; nothing you typed is lost.")
+		}
+		return next(c)
+	}
+}
+
+// editorsOnly spares the others a form that they could not apply. The change service has the last word.
+func editorsOnly(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if err := visitorOf(c).actor.MustEdit(); err != nil {
+			return err
+		}
+		return next(c)
+	}
+}
+
+// bearer takes tokens only. With no cookie accepted, the API needs no CSRF protection.
+func (s *server) bearer(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		scheme, token, _ := strings.Cut(c.Request().Header.Get(echo.HeaderAuthorization), " ")
+		if !strings.EqualFold(scheme, "Bearer") {
+			token = ""
+		}
+		actor, err := s.Accounts.ByToken(c.Request().Context(), strings.TrimSpace(token))
+		if err != nil {
+			c.Response().Header().Set(echo.HeaderWWWAuthenticate, "Bearer")
+			return err
+		}
+		c.Set(visitorKey, visitor{actor: actor})
+		return next(c)
+	}
+}

@@ -1,0 +1,119 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/views"
+)
+
+func (s *server) signIn(c echo.Context) error {
+	name := &views.Control{Name: "username", Label: "Name", Value: posted(c, "username"), Focus: true}
+	password := &views.Control{Name: "password", Label: "Password", Type: "password"}
+	form := views.SimpleForm{Title: "Sign in", Submit: "Sign in", Controls: []*views.Control{name, password}, Narrow: true}
+	if c.Request().Method == http.MethodGet {
+		return s.render(c, http.StatusOK, views.Form(form))
+	}
+	session, err := s.Accounts.SignIn(c.Request().Context(), name.Value, c.Request().PostForm.Get("password"))
+	if fault.CodeOf(err) == fault.Unauthenticated {
+		name.Focus, password.Focus, password.Errors = false, true, []string{err.Error()}
+		return s.render(c, http.StatusUnauthorized, views.Form(form))
+	} else if err != nil {
+		return err
+	}
+	return s.welcome(c, session)
+}
+
+func (s *server) redeemLink(c echo.Context) error {
+	session, err := s.Accounts.Redeem(c.Request().Context(), c.QueryParam("token"))
+	switch {
+	case err == nil:
+		return s.welcome(c, session)
+	case fault.CodeOf(err) == fault.Unauthenticated && visitorOf(c).actor.Name != "":
+		return c.Redirect(http.StatusSeeOther, "/")
+	default:
+		return s.refuseLink(c, err)
+	}
+}
+
+func (s *server) refuseLink(c echo.Context, err error) error {
+	if fault.CodeOf(err) != fault.Unauthenticated {
+		return err
+	}
+	return s.render(c, http.StatusUnauthorized, views.Problem("This link does not work", err.Error()))
+}
+
+func (s *server) setup(c echo.Context) error {
+	ctx, secret := c.Request().Context(), c.QueryParam("token")
+	if err := s.Accounts.CheckSetup(ctx, secret); err != nil {
+		return s.refuseLink(c, err)
+	}
+	name := &views.Control{Name: "username", Label: "Name", Value: posted(c, "username"), Help: "History shows it beside your changes."}
+	password := &views.Control{
+		Name: "password", Label: "Password", Type: "password", Help: fmt.Sprintf("At least %d characters.", auth.MinPassword),
+	}
+	form := views.SimpleForm{
+		Title: "Create the first admin", Submit: "Create the account", Controls: []*views.Control{name, password}, Narrow: true,
+	}
+	if c.Request().Method == http.MethodGet {
+		name.Focus = true
+		return s.render(c, http.StatusOK, views.Form(form))
+	}
+
+	typed := c.Request().PostForm.Get("password")
+	name.Errors, password.Errors = messages(auth.CheckName(name.Value)), messages(auth.CheckPassword(typed))
+	if name.Errors == nil && password.Errors == nil {
+		session, err := s.Accounts.Setup(ctx, secret, name.Value, typed)
+		if err == nil {
+			return s.welcome(c, session)
+		} else if fault.CodeOf(err) != fault.Conflict {
+			return s.refuseLink(c, err)
+		}
+		name.Errors = messages(err)
+	}
+	views.FocusFirstError(name, password)
+	return s.render(c, http.StatusUnprocessableEntity, views.Form(form))
+}
+
+func messages(err error) []string {
+	if err == nil {
+		return nil
+	}
+	return []string{err.Error()}
+}
+
+// welcome swaps the visitor's session for a new one, and sends them where they were going.
+func (s *server) welcome(c echo.Context, session string) error {
+	v := visitorOf(c)
+	if err := s.Accounts.SignOut(c.Request().Context(), v.session); err != nil {
+		return err
+	}
+	if err := s.writeCookie(c, visitor{session: session, csrf: v.csrf}); err != nil {
+		return err
+	}
+	return c.Redirect(http.StatusSeeOther, localPath(c.QueryParam("next")))
+}
+
+// localPath keeps a redirect on this site. Browsers read //host and /\host as other sites.
+func localPath(next string) string {
+	if _, err := url.ParseRequestURI(next); err != nil || next[0] != '/' || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
+		return "/"
+	}
+	return next
+}
+
+func (s *server) signOut(c echo.Context) error {
+	if err := s.Accounts.SignOut(c.Request().Context(), visitorOf(c).session); err != nil {
+		return err
+	}
+	if err := s.writeCookie(c, visitor{}); err != nil {
+		return err
+	}
+	return c.Redirect(http.StatusSeeOther, "/sign-in")
+}
