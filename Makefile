@@ -29,7 +29,8 @@ sandbox: ## Fetch and build the control plane that the demo and the tests run
 test: test-unit test-e2e ## Run every test, the browser's included
 
 test-unit: sandbox ## Run the unit and integration tests, with the race detector
-	go test -race -count=1 -timeout 20m $$(go list ./... | grep -v /e2e)
+	@test -n "$$BERTH_UPSTREAM_DATA" || echo "Skipping the TestUpstream tests: BERTH_UPSTREAM_DATA is not set (see docs/architecture.md)"
+	RAPID_SEED=$(or $(SEED),1) go test -race -count=1 -timeout 20m $$(go list ./... | grep -v /e2e)
 
 test-e2e: sandbox ## Run the tests of the built binary, against Karpenter and in a browser
 	go test -count=1 -timeout 20m -parallel 3 ./e2e/...

@@ -9,7 +9,7 @@ import (
 
 // Control is one labelled input, select or group of checkboxes.
 type Control struct {
-	Name, Label, Unit, Help, Placeholder string
+	Name, Label, Unit, Help, Placeholder, Autocomplete string
 	// Type is that of the input; text, if empty.
 	Type  string
 	Value string
@@ -63,6 +63,9 @@ func (c Control) attributes() templ.OrderedAttributes {
 	}
 	if c.Placeholder != "" {
 		add("placeholder", c.Placeholder)
+	}
+	if c.Autocomplete != "" {
+		add("autocomplete", c.Autocomplete)
 	}
 	return attributes
 }

@@ -41,7 +41,7 @@ var (
 	phaseTones = map[pool.Phase]tone{
 		pool.Launching: info, pool.InUse: plain, pool.Waiting: plain, pool.Held: warning, pool.Blocked: bad, pool.Draining: info,
 	}
-	predictions = map[plan.Prediction]string{plan.WillGo: "Replaced", plan.MayGo: "May be replaced", plan.WillStay: "Not predicted"}
+	predictions = map[plan.Prediction]string{plan.WillGo: "Will go", plan.MayGo: "May go", plan.WillStay: "Not predicted"}
 )
 
 func share[N int | int64](part, whole N) float64 {

@@ -14,8 +14,8 @@ import (
 )
 
 func (s *server) signIn(c echo.Context) error {
-	name := &views.Control{Name: "username", Label: "Name", Value: posted(c, "username"), Focus: true}
-	password := &views.Control{Name: "password", Label: "Password", Type: "password"}
+	name := &views.Control{Name: "username", Label: "Name", Value: posted(c, "username"), Autocomplete: "username", Focus: true}
+	password := &views.Control{Name: "password", Label: "Password", Type: "password", Autocomplete: "current-password"}
 	form := views.SimpleForm{Title: "Sign in", Submit: "Sign in", Controls: []*views.Control{name, password}, Narrow: true}
 	if c.Request().Method == http.MethodGet {
 		return s.render(c, http.StatusOK, views.Form(form))
@@ -54,9 +54,10 @@ func (s *server) setup(c echo.Context) error {
 	if err := s.Accounts.CheckSetup(ctx, secret); err != nil {
 		return s.refuseLink(c, err)
 	}
-	name := &views.Control{Name: "username", Label: "Name", Value: posted(c, "username"), Help: "History shows it beside your changes."}
+	name := &views.Control{Name: "username", Label: "Name", Value: posted(c, "username"), Autocomplete: "username"}
 	password := &views.Control{
-		Name: "password", Label: "Password", Type: "password", Help: fmt.Sprintf("At least %d characters.", auth.MinPassword),
+		Name: "password", Label: "Password", Type: "password", Autocomplete: "new-password",
+		Help: fmt.Sprintf("At least %d characters.", auth.MinPassword),
 	}
 	form := views.SimpleForm{
 		Title: "Create the first admin", Submit: "Create the account", Controls: []*views.Control{name, password}, Narrow: true,

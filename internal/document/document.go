@@ -4,8 +4,8 @@ package document
 import (
 	"strings"
 
+	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/yaml"
 
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/tree"
@@ -54,8 +54,29 @@ func (d Document) Ref() Ref { return Ref{Kind: d.Kind, Name: d.Metadata.Name} }
 
 // YAML writes the document as `berth apply` reads it.
 func (d Document) YAML() string {
-	text, _ := yaml.JSONToYAML([]byte(tree.Of(d))) // A Value is valid JSON.
-	return string(text)
+	// JSON is YAML. Going through its syntax tree, not Go values, keeps 1.10 from becoming 1.1.
+	var root yaml.Node
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if err := yaml.Unmarshal([]byte(tree.Of(d)), &root); err != nil || encoder.Encode(inBlockStyle(&root)) != nil {
+		return string(tree.Of(d))
+	}
+	return text.String()
+}
+
+// inBlockStyle keeps only lists of plain values on one line, and quotes only what needs it.
+func inBlockStyle(node *yaml.Node) *yaml.Node {
+	node.Style = 0
+	if node.Kind == yaml.SequenceNode {
+		node.Style = yaml.FlowStyle
+	}
+	for _, child := range node.Content {
+		if inBlockStyle(child).Kind != yaml.ScalarNode {
+			node.Style = 0
+		}
+	}
+	return node
 }
 
 // Validate checks the envelope.

@@ -2,7 +2,6 @@ package document
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +17,7 @@ import (
 const (
 	MaxBytes = 10 << 20
 	maxDepth = 50
-	maxNodes = 1_000_000 // after aliases are expanded
+	maxNodes = 200_000 // after aliases are expanded
 )
 
 // Parse reads a stream of YAML or JSON documents. Empty ones are skipped.
@@ -122,7 +121,7 @@ func scalar(node *yaml.Node) tree.Value {
 	case "!!bool":
 		return tree.Of(strings.EqualFold(node.Value, "true"))
 	case "!!int", "!!float":
-		if number, err := tree.Parse([]byte(node.Value)); err == nil && json.Valid([]byte(node.Value)) {
+		if number, err := tree.Parse([]byte(node.Value)); err == nil {
 			return number
 		}
 	}

@@ -90,7 +90,7 @@ func (s *simulation) run() map[*snapshot.Pod]string {
 	// Pods that no pool can take compete for spare room with pods that need not. Hope gives them first pick.
 	rank := map[*snapshot.Node]int{}
 	for _, node := range s.remaining {
-		if slices.ContainsFunc(node.Pods, s.needsSpareRoom) != s.hopeful {
+		if s.needsSpareRoom(node) != s.hopeful {
 			rank[node] = 1
 		}
 	}
@@ -108,9 +108,12 @@ func (s *simulation) run() map[*snapshot.Pod]string {
 	}
 }
 
-func (s *simulation) needsSpareRoom(pod *snapshot.Pod) bool {
-	return pod.Moves() && !slices.ContainsFunc(s.launchers, func(l *launcher) bool {
-		return s.demand(pod).offer(l).refusal == ""
+func (s *simulation) needsSpareRoom(node *snapshot.Node) bool {
+	return slices.ContainsFunc(node.Pods, func(pod *snapshot.Pod) bool {
+		return pod.Moves() && !slices.ContainsFunc(s.launchers, func(l *launcher) bool {
+			hasRoom := l.pool.Name == node.Pool || !l.pool.Static() && l.overLimit(pod.Requests) == ""
+			return hasRoom && s.demand(pod).offer(l).refusal == ""
+		})
 	})
 }
 

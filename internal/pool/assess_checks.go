@@ -129,8 +129,11 @@ func (a *assessment) checkConsolidation(c poolChange) {
 	if c.next.Static() || c.next.Spec.Disruption.ConsolidateAfter.Duration == nil || len(c.nodes) == 0 {
 		return
 	}
+	was, will := placement.Requirements(c.old), placement.Requirements(c.next)
 	if slices.ContainsFunc(c.changes, func(change plan.Change) bool {
-		return strings.HasPrefix(change.Path, "/spec/disruption/consolidat") || change.Path == requirementsPath
+		old, next := was.Get(change.Entry), will.Get(change.Entry)
+		narrowed := next.Operator() == corev1.NodeSelectorOpIn && next.Intersection(old).Len() == next.Len()
+		return strings.HasPrefix(change.Path, "/spec/disruption/consolidat") || change.Path == requirementsPath && !narrowed
 	}) {
 		a.findings.Add(plan.Info, "consolidation",
 			"Under the new settings, consolidation may also remove nodes of %s or swap them for cheaper ones. "+

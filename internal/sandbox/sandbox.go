@@ -122,7 +122,8 @@ func (s *Sandbox) StartControllers(ctx context.Context) error {
 		append([]string{scheduler}, common...),
 		append([]string{controllerManager, "--service-account-private-key-file", s.path(keyFile)}, common...),
 		append([]string{kwok}, kwokFlags...),
-		{karpenter, "--instance-types-file-path", s.path("instance-types.json")},
+		// Karpenter leaves a node alone for two batch windows after choosing it for a pod, which paces every roll.
+		{karpenter, "--instance-types-file-path", s.path("instance-types.json"), "--batch-max-duration", "5s"},
 	} {
 		if _, err := s.spawn(command[0], command[1:]...); err != nil {
 			return err

@@ -22,8 +22,14 @@ func Parse(text []byte) (Value, error) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	var generic any
-	if err := decoder.Decode(&generic); err != nil || generic == nil {
+	if err := decoder.Decode(&generic); err != nil {
 		return Absent, err
+	}
+	if rest := bytes.TrimSpace(text[decoder.InputOffset():]); len(rest) > 0 {
+		return Absent, fmt.Errorf("unexpected %.20q after the value", rest)
+	}
+	if generic == nil {
+		return Absent, nil
 	}
 	canonical, err := json.Marshal(generic)
 	return Value(canonical), err

@@ -45,11 +45,11 @@ func (v *Values) fields() []field {
 		},
 		{
 			limits, pool.LimitSetting(corev1.ResourceCPU), "cpu", &v.CPU,
-			"CPU limit", "vCPU", "Such as 64.",
+			"CPU limit", "vCPU", "No node launches that would take the pool past it.",
 		},
 		{
 			limits, pool.LimitSetting(corev1.ResourceMemory), "memory", &v.Memory,
-			"Memory limit", "with its unit", "Such as 256Gi.",
+			"Memory limit", "with a unit, such as 256Gi", "Counts the nodes' memory, not the pods' requests.",
 		},
 		{
 			limits, pool.LimitSetting(snapshot.GPU), "gpu", &v.GPU,
@@ -65,7 +65,7 @@ func (v *Values) fields() []field {
 		},
 		{
 			lifetime, pool.ConsolidateAfter, "consolidateAfter", &v.ConsolidateAfter,
-			"Consolidate after", "1m, 10m, 1h; at most 24h, or Never", "How long a node's pods must stay unchanged first. Drift does not wait.",
+			"Consolidate after", "1m, 10m, 1h or Never", "How long a node's pods must stay unchanged first; at most 24h. Drift does not wait.",
 		},
 		{
 			lifetime, pool.ExpireAfter, "expireAfter", &v.ExpireAfter,

@@ -113,7 +113,7 @@ func (b builder) budgets() views.List {
 	for _, row := range b.values.Budgets {
 		b.addRow(&list, pool.Budgets,
 			&views.Control{Name: "nodes", Label: "Nodes", Value: row.Nodes, Placeholder: "10%"},
-			&views.Control{Name: "schedule", Label: "Schedule (cron, UTC)", Value: row.Schedule, Placeholder: "always"},
+			&views.Control{Name: "schedule", Label: "Cron, in UTC", Value: row.Schedule, Placeholder: "always"},
 			&views.Control{Name: "duration", Label: "Duration", Value: row.Duration},
 			reasonsControl("Reasons", row.Reasons))
 	}

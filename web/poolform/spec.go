@@ -230,11 +230,15 @@ func (r *reader) term(image Image) pool.AMITerm {
 	}
 	var tags []Pair
 	for tag := range strings.SplitSeq(image.Tags, ",") {
-		key, value, paired := strings.Cut(tag, "=")
-		if !paired && strings.TrimSpace(tag) != "" {
+		switch key, value, paired := strings.Cut(tag, "="); {
+		case paired:
+			tags = append(tags, Pair{strings.TrimSpace(key), strings.TrimSpace(value)})
+		case strings.TrimSpace(tag) == "":
+		case tags != nil:
+			tags[len(tags)-1].Value += "," + tag // A tag's value may have commas.
+		default:
 			r.fail(pool.AMISelectorTerms, "The tag %q has no value. Write key=value.", tag)
 		}
-		tags = append(tags, Pair{strings.TrimSpace(key), strings.TrimSpace(value)})
 	}
 	term.Tags = r.pairs(tags, func(string) pool.Setting { return pool.AMISelectorTerms })
 	return term

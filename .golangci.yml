@@ -1,0 +1,53 @@
+version: "2"
+
+run:
+  tests: true
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - lll
+    - misspell
+    - nilerr
+    - nolintlint
+    - rowserrcheck
+    - unconvert
+    - unparam
+  settings:
+    lll:
+      line-length: 160
+    staticcheck:
+      dot-import-whitelist:
+        - github.com/berth-dev/berth/internal/sandbox/sandboxtest
+    depguard:
+      rules:
+        inward:
+          files: ["**/internal/**"]
+          deny:
+            - {pkg: github.com/berth-dev/berth/web, desc: imports point inward}
+            - {pkg: github.com/berth-dev/berth/views, desc: imports point inward}
+        kinds-are-pure:
+          files: ["**/internal/pool/**", "**/internal/placement/**", "**/internal/plan/**", "**/internal/snapshot/**"]
+          deny:
+            - {pkg: github.com/berth-dev/berth/internal/store, desc: a kind works on snapshots alone}
+            - {pkg: github.com/berth-dev/berth/internal/cluster, desc: a kind works on snapshots alone}
+        change-knows-no-kind:
+          files: ["**/internal/change/**", "!$test"]
+          deny:
+            - {pkg: github.com/berth-dev/berth/internal/pool, desc: kinds are registered in cmd/berth}
+        no-sandbox-in-the-product:
+          files: ["!$test", "!**/internal/sandbox/**"]
+          deny:
+            - {pkg: github.com/berth-dev/berth/internal/sandbox, desc: it is for the demo and the tests}
+            - {pkg: github.com/berth-dev/berth/internal/fixture, desc: it is for the tests}
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/berth-dev/berth]

@@ -1,0 +1,176 @@
+package e2e
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/mxschmitt/playwright-go"
+
+	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
+)
+
+var screenshots = flag.String("screenshots", "", "keep the journeys' pictures in this `folder`")
+
+var closeBrowser = func() {}
+
+// browser fetches Playwright's driver, and Chromium too if there is none on this machine.
+var browser = sync.OnceValues(func() (playwright.Browser, error) {
+	if node, err := exec.LookPath("node"); err == nil && os.Getenv("PLAYWRIGHT_NODEJS_PATH") == "" {
+		if err := os.Setenv("PLAYWRIGHT_NODEJS_PATH", node); err != nil {
+			return nil, err
+		}
+	}
+	options := &playwright.RunOptions{SkipInstallBrowsers: true, Browsers: []string{"chromium"}}
+	if err := playwright.Install(options); err != nil {
+		return nil, fmt.Errorf("fetch Playwright's driver (with Node.js on PATH, only its npm package is needed): %w", err)
+	}
+	launch := playwright.BrowserTypeLaunchOptions{Args: []string{"--disable-quic"}}
+	if path := findChromium(); path != "" {
+		launch.ExecutablePath = &path
+	} else if options.SkipInstallBrowsers = false; playwright.Install(options) != nil {
+		if launch.ExecutablePath = new(installChromium()); *launch.ExecutablePath == "" {
+			return nil, errors.New("no Chromium, and it could not be installed. Run `sudo apt-get install chromium`, " +
+				"or set BERTH_CHROMIUM to a Chrome or Chromium")
+		}
+	}
+	driver, err := playwright.Run(options)
+	if err != nil {
+		return nil, err
+	}
+	closeBrowser = func() { _ = driver.Stop() } // It takes the browser with it.
+	return driver.Chromium.Launch(launch)
+})
+
+func findChromium() string {
+	for _, name := range []string{os.Getenv("BERTH_CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// installChromium succeeds only as root on Debian and its kin, as in a container.
+func installChromium() string {
+	if os.Geteuid() == 0 && exec.Command("apt-get", "update").Run() == nil {
+		_ = exec.Command("apt-get", "install", "--yes", "chromium").Run() // The search tells.
+	}
+	return findChromium()
+}
+
+// tab is a person's browser. Any script error, CSP violation or request to another site fails the test.
+type tab struct {
+	playwright.Page
+	t *testing.T
+}
+
+func (s *server) newTab(t *testing.T, javaScript bool) tab {
+	b, err := browser()
+	Check(t, err)
+	context, err := b.NewContext(playwright.BrowserNewContextOptions{
+		BaseURL: &s.client.URL, JavaScriptEnabled: &javaScript, TimezoneId: new("Europe/Paris"),
+		Viewport: &playwright.Size{Width: 1360, Height: 860},
+	})
+	Check(t, err)
+	context.SetDefaultTimeout(float64(Patience.Milliseconds()))
+	page, err := context.NewPage()
+	Check(t, err)
+
+	var (
+		mu       sync.Mutex
+		problems []string
+	)
+	note := func(problem string) {
+		mu.Lock()
+		defer mu.Unlock()
+		problems = append(problems, problem)
+	}
+	page.OnPageError(func(err error) { note(err.Error()) })
+	page.OnConsole(func(message playwright.ConsoleMessage) {
+		if strings.Contains(message.Text(), "Content Security Policy") {
+			note(message.Text())
+		}
+	})
+	page.OnResponse(func(response playwright.Response) {
+		if !strings.HasPrefix(response.URL(), s.client.URL) || strings.Contains(response.URL(), "/static/") && !response.Ok() {
+			note(fmt.Sprint(response.Status(), " from ", response.URL()))
+		}
+	})
+	t.Cleanup(func() {
+		if text, err := page.Locator("main").InnerText(); t.Failed() && err == nil {
+			t.Logf("%s shows:\n%s", page.URL(), text)
+		}
+		_ = context.Close() // The test is over either way.
+		mu.Lock()
+		defer mu.Unlock()
+		for _, problem := range problems {
+			t.Error("in the browser:", problem)
+		}
+	})
+	return tab{Page: page, t: t}
+}
+
+// signIn makes an account named after the role, and signs it in with its password.
+func (s *server) signIn(t *testing.T, role string, javaScript bool) tab {
+	password, b := s.local("user", "create", role, "--role", role), s.newTab(t, javaScript)
+	b.open("/")
+	b.fill("Name", role)
+	b.fill("Password", password)
+	b.press("Sign in")
+	b.sees("header", "Sign out")
+	return b
+}
+
+func (b tab) open(url string) {
+	b.t.Helper()
+	_, err := b.Goto(url)
+	Check(b.t, err)
+}
+
+func (b tab) field(label string) playwright.Locator { return b.GetByLabel(label).First() }
+
+func (b tab) fill(label, value string) {
+	b.t.Helper()
+	Check(b.t, b.field(label).Fill(value))
+}
+
+func (b tab) press(button string) {
+	b.t.Helper()
+	Check(b.t, b.GetByRole("button", playwright.PageGetByRoleOptions{Name: button}).Click())
+}
+
+func (b tab) follow(link string) {
+	b.t.Helper()
+	Check(b.t, b.GetByRole("link", playwright.PageGetByRoleOptions{Name: link, Exact: new(true)}).First().Click())
+}
+
+// sees waits until an element shows a text.
+func (b tab) sees(selector, text string) {
+	b.t.Helper()
+	Check(b.t, b.Locator(selector, playwright.PageLocatorOptions{HasText: text}).First().WaitFor())
+}
+
+func (b tab) texts(selector string) []string {
+	b.t.Helper()
+	texts, err := b.Locator(selector).AllInnerTexts()
+	Check(b.t, err)
+	return texts
+}
+
+func (b tab) picture(name string) {
+	b.t.Helper()
+	if *screenshots != "" {
+		// Hiding the caret takes an inline style, which the CSP forbids.
+		_, err := b.Screenshot(playwright.PageScreenshotOptions{
+			Path: new(filepath.Join(*screenshots, name+".png")), Caret: playwright.ScreenshotCaretInitial,
+		})
+		Check(b.t, err)
+	}
+}

@@ -1,0 +1,169 @@
+package change_test
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/cluster"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/fixture"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/pool"
+	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
+	"github.com/berth-dev/berth/internal/store"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+var (
+	editor = auth.Actor{Name: "editor", Role: auth.Editor, Via: auth.Token}
+	yes    = change.Consent{Reason: "because", AcknowledgeAll: true}
+)
+
+// server is an API server that several rigs share, each with a pool of its own.
+type server struct {
+	Box
+	cluster *cluster.Cluster
+}
+
+func newServer(t *testing.T) server {
+	t.Parallel()
+	box := Start(t)
+	return server{Box: box, cluster: Connect(t, "test", box.Config)}
+}
+
+// rig is a Service with a database of its own, and a pool named after the test with a node in the zones a and b.
+type rig struct {
+	*change.Service
+	server
+	t      *testing.T
+	dir    string
+	config change.Config
+	name   string
+	// at, once set, is the Service's time, in Unix seconds.
+	at atomic.Int64
+}
+
+func (s server) rig(t *testing.T, poolPatches ...string) *rig {
+	name := strings.ToLower(strings.ReplaceAll(t.Name()[strings.LastIndex(t.Name(), "/")+1:], "_", "-"))
+	r := &rig{server: s, t: t, dir: t.TempDir(), name: strings.TrimRight(name[:min(len(name), 50)], "-")}
+	var objects fixture.Cluster
+	objects.Pool(r.name, poolPatches...)
+	objects.Node(fixture.Node{Name: r.name + "-a", Pool: r.name})
+	objects.Node(fixture.Node{Name: r.name + "-b", Pool: r.name, Zone: "b"})
+	s.Fill(t, s.cluster, &objects)
+
+	db, err := store.Open(t.Context(), r.dir)
+	Check(t, err)
+	t.Cleanup(func() { _ = db.Close() })
+	r.config = change.Config{
+		Store: db, Backends: []change.Backend{s.cluster}, Kinds: []plan.Kind{pool.Kind{}}, Log: slog.New(slog.DiscardHandler),
+		Now: func() time.Time {
+			if at := r.at.Load(); at != 0 {
+				return time.Unix(at, 0)
+			}
+			return time.Now()
+		},
+	}
+	r.Service = change.New(r.config)
+	return r
+}
+
+// interfere has the rig's writes go through a function, which gets the real write to call or not.
+func (r *rig) interfere(with func(ref plan.ObjectRef, write func() error) error) {
+	config := r.config
+	config.Backends = []change.Backend{interfering{r.cluster, with}}
+	r.Service = change.New(config)
+}
+
+type interfering struct {
+	*cluster.Cluster
+	with func(plan.ObjectRef, func() error) error
+}
+
+func (i interfering) Write(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (written tree.Value, err error) {
+	err = i.with(ref, func() error {
+		written, err = i.Cluster.Write(ctx, ref, live, desired)
+		return err
+	})
+	return written, err
+}
+
+func override(name, spec string) document.Document {
+	return document.New(document.Ref{Kind: pool.KindName, Name: name}, fixture.YAML(spec))
+}
+
+// put proposes an override of the rig's pool.
+func (r *rig) put(name, members string) change.Proposal {
+	return change.Proposal{Put: []document.Document{override(name, "{pool: "+r.name+", "+members+"}")}}
+}
+
+func remove(name string) change.Proposal {
+	return change.Proposal{Remove: []document.Ref{{Kind: pool.KindName, Name: name}}}
+}
+
+func (r *rig) plan(p change.Proposal) plan.Plan {
+	r.t.Helper()
+	planned, err := r.Plan(r.t.Context(), p)
+	Check(r.t, err)
+	return planned
+}
+
+func (r *rig) apply(p change.Proposal) change.Change {
+	r.t.Helper()
+	return r.applyAs(change.Applied, p)
+}
+
+func (r *rig) applyAs(want change.Status, p change.Proposal) change.Change {
+	r.t.Helper()
+	c, planned, err := r.Apply(r.t.Context(), editor, p, yes)
+	if err != nil || c.Status != want {
+		r.t.Fatalf("want %s; got %v, %+v\nfindings: %+v", want, err, c, planned.Findings())
+	}
+	return c
+}
+
+func (r *rig) refuse(actor auth.Actor, p change.Proposal, consent change.Consent, code fault.Code, saying string) {
+	r.t.Helper()
+	spec, history := r.spec(), len(r.history())
+	_, planned, err := r.Apply(r.t.Context(), actor, p, consent)
+	if fault.CodeOf(err) != code || !strings.Contains(err.Error()+string(tree.Of(planned.Findings())), saying) {
+		r.t.Errorf("want %s saying %q; got %v, %+v", code, saying, err, planned.Findings())
+	}
+	if r.spec() != spec || len(r.history()) != history {
+		r.t.Error("a refusal must change neither the cluster nor history")
+	}
+}
+
+func (r *rig) spec() tree.Value { return r.Get(r.t, pool.Ref(r.name)).At("spec") }
+
+func (r *rig) outside(patch string) { r.Patch(r.t, pool.Ref(r.name), patch) }
+
+func (r *rig) history() []change.Change {
+	changes, _, err := r.History(r.t.Context(), 0, 100)
+	Check(r.t, err)
+	return changes
+}
+
+func (r *rig) has(value tree.Value, want string) {
+	r.t.Helper()
+	if value != fixture.YAML(want) {
+		r.t.Errorf("got %s, want %s", value, fixture.YAML(want))
+	}
+}
+
+func (r *rig) finds(p plan.Plan, severity plan.Severity, code, saying string) {
+	r.t.Helper()
+	for _, f := range p.Findings().Of(severity) {
+		if f.Code == code && strings.Contains(f.Message, saying) {
+			return
+		}
+	}
+	r.t.Errorf("no %s %s saying %q in %+v", severity, code, saying, p.Findings())
+}

@@ -1,0 +1,114 @@
+package snapshot_test
+
+import (
+	"fmt"
+	"maps"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	corev1 "k8s.io/api/core/v1"
+	"pgregory.net/rapid"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/berth-dev/berth/internal/fixture"
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+func TestReplicasShareOneShape(t *testing.T) {
+	var c fixture.Cluster
+	c.Pool("default")
+	c.Node(fixture.Node{Name: "n1"}, fixture.Pod{Name: "a"}, fixture.Pod{Name: "b", CPU: "2"},
+		fixture.Pod{Name: "c", Patch: `metadata: {annotations: {karpenter.sh/do-not-disrupt: "true"}}`},
+		fixture.Pod{Name: "done", Patch: `status: {phase: Succeeded}`})
+	c.Node(fixture.Node{Name: "n2"}, fixture.Pod{Name: "d"})
+	s := c.Snapshot()
+	first, second := s.Node("n1").Pods, s.Node("n2").Pods
+	if len(first) != 3 {
+		t.Fatalf("a finished pod must not count; got %d pods", len(first))
+	}
+	if first[0].Shape != second[0].Shape || first[0].Shape == first[1].Shape || first[0].Shape == first[2].Shape {
+		t.Error("pods must share a shape exactly when they are alike")
+	}
+	if got := first[0].Workload(); got != "default/Deployment/web" {
+		t.Errorf("workload = %q", got)
+	}
+}
+
+func TestAClaimStandsInForANodeThatHasNotRegistered(t *testing.T) {
+	b := snapshot.NewBuilder("test")
+	names := func() (all []string) {
+		for _, node := range b.Snapshot(snapshot.Health{}, snapshot.PoolSchema{}).NodesOf("default") {
+			all = append(all, node.Name)
+		}
+		return all
+	}
+	labels := map[string]string{karpv1.NodePoolLabelKey: "default"}
+	b.Claims.Put("claim", &snapshot.Claim{Name: "claim", Labels: labels, Launched: true})
+	b.Nodes.Put("node", &snapshot.Node{Name: "node", Pool: "default", Taints: []corev1.Taint{karpv1.UnregisteredNoExecuteTaint}})
+	if diff := cmp.Diff([]string{"claim"}, names()); diff != "" {
+		t.Error(diff)
+	}
+	b.Claims.Put("claim", &snapshot.Claim{Name: "claim", NodeName: "node", Labels: labels, Launched: true})
+	if diff := cmp.Diff([]string{"node"}, names()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// figures is a snapshot's totals and pods, without the zeros that counting down leaves behind.
+func figures(s *snapshot.Snapshot) map[string]snapshot.Totals {
+	all := map[string]snapshot.Totals{"all": s.Total, "a": s.TotalsOf("a"), "b": s.TotalsOf("b"), "pending": {Pods: len(s.Pending)}}
+	for _, node := range s.Nodes {
+		all[node.Name] = snapshot.Totals{Pods: len(node.Pods), Requested: node.Requested}
+	}
+	for name, t := range all {
+		t.Requested, t.Capacity, t.Zones = t.Requested.Clone(), t.Capacity.Clone(), maps.Clone(t.Zones)
+		for _, r := range []snapshot.Resources{t.Requested, t.Capacity} {
+			maps.DeleteFunc(r, func(_ corev1.ResourceName, amount int64) bool { return amount == 0 })
+		}
+		all[name] = t
+	}
+	return all
+}
+
+func TestIncrementalSnapshotsEqualFreshOnesAndNeverChange(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var (
+			b     = snapshot.NewBuilder("test")
+			nodes = map[string]*snapshot.Node{}
+			pods  = map[string]*snapshot.Pod{}
+			taken = map[*snapshot.Snapshot]map[string]snapshot.Totals{}
+			name  = rapid.SampledFrom([]string{"n1", "n2", "n3"})
+		)
+		for range rapid.IntRange(1, 30).Draw(t, "steps") {
+			cpu := snapshot.Resources{corev1.ResourceCPU: rapid.Int64Range(1, 9).Draw(t, "cpu")}
+			switch node, pod := name.Draw(t, "node"), fmt.Sprint(rapid.IntRange(1, 5).Draw(t, "pod")); rapid.IntRange(0, 4).Draw(t, "op") {
+			case 0:
+				pool := rapid.SampledFrom([]string{"a", "b"}).Draw(t, "pool")
+				nodes[node] = &snapshot.Node{Name: node, Pool: pool, Capacity: cpu, Labels: map[string]string{fixture.Zone: pod}}
+				b.Nodes.Put(node, nodes[node])
+			case 1:
+				delete(nodes, node)
+				b.Nodes.Put(node, nil)
+			case 2:
+				pods[pod] = &snapshot.Pod{Name: pod, Node: node, Shape: &snapshot.Shape{Requests: cpu}}
+				b.Pods.Put(pod, pods[pod])
+			case 3:
+				pods[pod] = &snapshot.Pod{Name: pod, Shape: &snapshot.Shape{Requests: cpu}}
+				b.Pods.Put(pod, pods[pod])
+			default:
+				delete(pods, pod)
+				b.Pods.Replace(pods)
+			}
+			fresh := snapshot.NewBuilder("test")
+			fresh.Nodes.Replace(nodes)
+			fresh.Pods.Replace(pods)
+			taken[b.Snapshot(snapshot.Health{}, snapshot.PoolSchema{})] = figures(fresh.Snapshot(snapshot.Health{}, snapshot.PoolSchema{}))
+		}
+		for s, want := range taken {
+			if diff := cmp.Diff(want, figures(s), cmpopts.EquateEmpty()); diff != "" {
+				t.Fatal(diff)
+			}
+		}
+	})
+}
