@@ -59,7 +59,7 @@ func TestCommandLine(t *testing.T) {
 	}
 	berth(taint, "plan", "-f", "-").exits(0, "Replaces 2 of 2 nodes", "(forces replacement)")
 	berth(override("o", "pool: default, labels: {a: '```'}"), "plan", "-f", "-", "-o", "markdown").exits(1, "\n````text\n")
-	berth(override("o", "pool: defualt"), "plan", "-f", "-").exits(1, "Did you mean default?")
+	berth(override("o", "pool: defaults"), "plan", "-f", "-").exits(1, "Did you mean default?")
 	berth(override("o", "pool: default, limts: {}"), "plan", "-f", "-").exits(1, "unknown field spec.limts; did you mean limits?")
 
 	t.Log("apply, revert and delete")

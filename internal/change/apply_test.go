@@ -58,7 +58,7 @@ func TestApplying(t *testing.T) {
 
 		r.config.ReadOnly = true
 		r.Service = change.New(r.config)
-		r.finds(r.plan(good), plan.Warning, "not-checked", "read-only")
+		r.warns(r.plan(good), "not-checked", "read-only")
 		r.refuse(editor, good, yes, fault.Forbidden, "--read-only")
 	})
 
@@ -174,9 +174,9 @@ func TestReverting(t *testing.T) {
 		r.outside(`spec: {weight: 9}`)
 		r.apply(r.put("other", `consolidateAfter: 5m`))
 		r.has(r.spec().At("weight"), "9")
-		r.finds(r.plan(r.put("o", `weight: 3`)), plan.Warning, "outside-edit", "overwrites")
+		r.warns(r.plan(r.put("o", `weight: 3`)), "outside-edit", "overwrites")
 
-		r.finds(r.apply(change.Proposal{Revert: c.ID}).Plan(), plan.Warning, "outside-edit", "not restored to 1")
+		r.warns(r.apply(change.Proposal{Revert: c.ID}).Plan(), "outside-edit", "not restored to 1")
 		r.has(r.spec().At("weight"), "9")
 		r.has(r.spec().At("limits"), "{cpu: 32}")
 	})
@@ -207,7 +207,7 @@ func TestReverting(t *testing.T) {
 			r.has(made.At("limits"), `{cpu: "16"}`)
 			r.has(tree.Of(r.plan(r.put(r.name, create)).Targets[0].Changes[0].After), "null")
 
-			r.finds(r.apply(change.Proposal{Revert: c.ID}).Plan(), plan.Warning, "not-deleted", "does not delete")
+			r.warns(r.apply(change.Proposal{Revert: c.ID}).Plan(), "not-deleted", "does not delete")
 			r.has(r.spec(), string(fixture.Patch(made, `limits: {cpu: "0", memory: "0"}`)))
 		}
 	})

@@ -158,12 +158,12 @@ func (r *rig) has(value tree.Value, want string) {
 	}
 }
 
-func (r *rig) finds(p plan.Plan, severity plan.Severity, code, saying string) {
+func (r *rig) warns(p plan.Plan, code, saying string) {
 	r.t.Helper()
-	for _, f := range p.Findings().Of(severity) {
+	for _, f := range p.Findings().Of(plan.Warning) {
 		if f.Code == code && strings.Contains(f.Message, saying) {
 			return
 		}
 	}
-	r.t.Errorf("no %s %s saying %q in %+v", severity, code, saying, p.Findings())
+	r.t.Errorf("no warning %s saying %q in %+v", code, saying, p.Findings())
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/fixture"
-	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/pool"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/tree"
@@ -61,7 +60,7 @@ func TestScheduler(t *testing.T) {
 		r.outside(fixture.Budgets(`{nodes: "3"}`))
 		r.at.Store(clocksGoForward.Unix())
 		Background(t, r.Run)
-		r.finds(r.awaitChange(2).Plan(), plan.Warning, "outside-edit", "not added again")
+		r.warns(r.awaitChange(2).Plan(), "outside-edit", "not added again")
 		r.has(r.budgets(), `[{nodes: "3"}]`)
 	})
 
