@@ -116,7 +116,7 @@ func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.Rev
 
 // reviewNew reviews a new override that a simple form describes. Errors go to the controls named for their settings.
 func (s *server) reviewNew(c echo.Context, title string, form views.SimpleForm, name string, spec pool.Spec) error {
-	if document.New(document.Ref{Kind: pool.KindName, Name: name}, tree.Of(spec)).Validate() != nil {
+	if document.CheckName(name) != nil {
 		name = "unnamed" // It comes from a field that the plan will refuse.
 	}
 	ref, err := s.freeName(c.Request().Context(), name)

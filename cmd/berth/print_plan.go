@@ -109,6 +109,7 @@ func blocks(t plan.Target) []block {
 	for _, w := range t.Impact.Workloads {
 		workloads = append(workloads, fmt.Sprintf("%s: %d of %s", w.Name, w.Moving, words.Count(w.Pods, "pod")))
 	}
+	candidates, kept := scaleDownLines(t.Impact.ScaleDown)
 	return []block{
 		{title: "Findings", lines: findings},
 		{title: "Changes", lines: changes, diff: true},
@@ -117,5 +118,25 @@ func blocks(t plan.Target) []block {
 		{title: "Nodes already drifted", lines: t.Impact.NodesAlreadyDrifted},
 		{title: "Drifted nodes that will stay", lines: t.Impact.NodesSpared},
 		{title: "Workloads that move", lines: workloads},
+		{title: "Scale-down candidates", lines: candidates},
+		{title: "Other autoscaled nodes", lines: kept},
 	}
+}
+
+func scaleDownLines(scaleDown *plan.ScaleDown) (candidates, others []string) {
+	if scaleDown == nil {
+		return nil, nil
+	}
+	for _, node := range scaleDown.Nodes {
+		line := node.Name + ": " + node.Reason
+		if node.Before != node.After {
+			line = fmt.Sprintf("%s (%s, was %s): %s", node.Name, node.After, node.Before, node.Reason)
+		}
+		if node.After == plan.Candidate {
+			candidates = append(candidates, line)
+		} else if node.After != plan.Outside {
+			others = append(others, line)
+		}
+	}
+	return candidates, others
 }

@@ -12,13 +12,19 @@ import (
 	"sync"
 	"time"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
+	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
+	"github.com/berth-dev/berth/internal/aks"
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/autoscaler"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/cluster"
+	"github.com/berth-dev/berth/internal/fleet"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/pool"
 	"github.com/berth-dev/berth/internal/store"
@@ -26,7 +32,7 @@ import (
 )
 
 // kinds are the kinds of document that Berth knows.
-var kinds = []plan.Kind{pool.Kind{}}
+var kinds = []plan.Kind{pool.Kind{}, autoscaler.Kind{}, fleet.Kind{}}
 
 type serveOptions struct {
 	listen, dataDir, kubeconfig string
@@ -80,9 +86,11 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 	defer jobs.Wait()
 	defer stop()
 	var backends []change.Backend
+	azure := aks.New(azureCredential, arm.ClientOptions{}, autoscaler.AKSDefaults())
 	for _, c := range cluster.FromKubeconfig(o.kubeconfig, o.contexts) {
-		backends = append(backends, c)
-		jobs.Go(func() { c.Run(background) })
+		member := fleet.NewMember(c, azure, db)
+		backends = append(backends, member)
+		jobs.Go(func() { member.Run(background) })
 	}
 	changes := change.New(change.Config{Store: db, Backends: backends, Kinds: kinds, ReadOnly: o.readOnly, Now: time.Now, Log: log})
 	jobs.Go(func() { changes.Run(background) })
@@ -97,6 +105,11 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 		return err
 	}
 	return serveHTTP(ctx, listener, web.New(config), log)
+}
+
+// azureCredential is looked up only when a cluster's document names an AKS resource id.
+func azureCredential() (azcore.TokenCredential, error) {
+	return azidentity.NewDefaultAzureCredential(nil)
 }
 
 func announce(ctx context.Context, out io.Writer, accounts auth.Accounts, address net.Addr) error {

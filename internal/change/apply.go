@@ -68,6 +68,9 @@ func (s *Service) Apply(ctx context.Context, actor auth.Actor, p Proposal, conse
 	if err != nil {
 		return Change{}, plan.Plan{}, err
 	}
+	if actor.Role != auth.Admin && slices.ContainsFunc(d.Edits, s.isSetting) {
+		return Change{}, plan.Plan{}, fault.New(fault.Forbidden, "Only an admin may change what Berth knows about a cluster.")
+	}
 	if err := consent.covers(d.Plan); err != nil || d.Empty() && p.renewal == nil {
 		return Change{}, d.Plan, err
 	}
@@ -121,6 +124,8 @@ func (s *Service) recordIntent(ctx context.Context, actor auth.Actor, p Proposal
 	body := intent{Reason: strings.TrimSpace(consent.Reason), Via: actor.Via, Reverts: p.Revert, Plan: d.Plan, Steps: d.steps}
 	if p.renewal != nil {
 		body.CausedBy = p.renewal.of.Change
+	} else if p.undoKind != "" {
+		body.CausedBy = p.Revert
 	}
 	now := s.now()
 	err = s.store.Update(ctx, func(tx store.Tx) error {
@@ -146,7 +151,7 @@ func (s *Service) write(ctx context.Context, c Change, cluster string, steps []s
 		return err
 	}
 	var (
-		written []plan.Ledger
+		written []step
 		failure error
 	)
 	for _, step := range steps {
@@ -160,17 +165,18 @@ func (s *Service) write(ctx context.Context, c Change, cluster string, steps []s
 		if failure = err; failure != nil {
 			break
 		}
-		step.Ledger.UID = plan.UID(result)
-		written = append(written, step.Ledger)
+		written = append(written, step.resulted(result))
 	}
 	return s.recordOutcome(ctx, c, cluster, written, failure)
 }
 
-// recordOutcome closes the intent in one cluster. written has the ledgers of the objects that were changed.
-func (s *Service) recordOutcome(ctx context.Context, c Change, cluster string, written []plan.Ledger, failure error) error {
+// recordOutcome closes the intent in one cluster. written has the steps that changed their object.
+func (s *Service) recordOutcome(ctx context.Context, c Change, cluster string, written []step, failure error) error {
 	result := outcome{Cluster: cluster, Status: Applied}
-	for _, ledger := range written {
-		result.Written = append(result.Written, ledger.Object.String())
+	for _, step := range written {
+		if result.Written = append(result.Written, step.Ledger.Object.String()); step.operation != "" {
+			result.Operation = &operation{Object: step.Ledger.Object, Handle: step.operation}
+		}
 	}
 	if failure != nil {
 		if result.Status, result.Error = Partial, failure.Error(); len(written) == 0 {
@@ -191,8 +197,8 @@ func (s *Service) recordOutcome(ctx context.Context, c Change, cluster string, w
 				errs = append(errs, tx.PutLedger(ctx, cluster, step.Ledger))
 			}
 		}
-		for _, ledger := range written {
-			errs = append(errs, tx.PutLedger(ctx, cluster, ledger))
+		for _, step := range written {
+			errs = append(errs, tx.PutLedger(ctx, cluster, step.Ledger))
 		}
 		for _, edit := range c.Documents {
 			revision := store.Revision{Ref: edit.Ref, Number: edit.Revision, Change: c.ID, Spec: edit.Spec}

@@ -52,6 +52,7 @@ func TestApplying(t *testing.T) {
 		r.refuse(editor, r.put("o", `consolidateAfter: 25h`), yes, fault.Invalid, "at most 24h")
 		r.refuse(editor, r.put("o", `wieght: 5`), yes, fault.Invalid, "did you mean weight?")
 		r.refuse(editor, r.put("o", `clusters: [elsewhere]`), yes, fault.Invalid, `no cluster named "elsewhere"`)
+		r.refuse(editor, r.put("Not a name", `weight: 5`), yes, fault.Invalid, "lower-case letters")
 		r.refuse(editor, remove("nothing"), yes, fault.NotFound, "no document PoolOverride/nothing")
 		r.refuse(editor, r.put("o", `limits: {cpu: 1}`), change.Consent{Reason: "x", Acknowledged: []string{"another"}},
 			fault.Conflict, "not acknowledged")

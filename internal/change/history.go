@@ -50,6 +50,8 @@ type Target struct {
 	Error   string       `json:"error,omitempty"`
 	Written []string     `json:"written,omitempty"`
 	Rollout plan.Rollout `json:"rollout,omitzero"`
+
+	operation *operation
 }
 
 // Plan returns the plan that the change was made by.
@@ -98,6 +100,13 @@ type outcome struct {
 	Status  Status   `json:"status"`
 	Written []string `json:"written,omitempty"`
 	Error   string   `json:"error,omitempty"`
+	// Operation is kept so that polling resumes after a restart.
+	Operation *operation `json:"operation,omitempty"`
+}
+
+type operation struct {
+	Object plan.ObjectRef `json:"object"`
+	Handle string         `json:"handle"`
 }
 
 type rolledOut struct {
@@ -125,7 +134,7 @@ func (c *Change) fold(e store.Event) error {
 	case eventOutcome:
 		body, err := tree.As[outcome](e.Body)
 		target := c.target(body.Cluster)
-		target.Status, target.Error, target.Written = body.Status, body.Error, body.Written
+		target.Status, target.Error, target.Written, target.operation = body.Status, body.Error, body.Written, body.Operation
 		c.Status = overall(c.Targets)
 		return err
 	case eventRollout:

@@ -25,6 +25,13 @@ type step struct {
 	After  tree.Value  `json:"after"`
 
 	live, desired tree.Value
+	operation     string
+}
+
+// resulted notes what only the written object can tell.
+func (s step) resulted(body tree.Value) step {
+	s.Ledger.UID, s.operation = plan.UID(body), plan.Operation(body)
+	return s
 }
 
 func (s step) writes() bool { return s.Before != s.After }

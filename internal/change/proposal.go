@@ -24,6 +24,8 @@ type Proposal struct {
 	Cluster string
 
 	renewal *renewal
+	// undoKind narrows a Revert that Berth makes by itself to the documents of one kind.
+	undoKind string
 }
 
 // renewal brings what a document adds to one cluster up to date. It makes no new revision.
@@ -43,6 +45,9 @@ func (s *Service) edits(ctx context.Context, p Proposal) ([]plan.Edit, error) {
 		reverted, err := s.Change(ctx, p.Revert)
 		if err != nil {
 			return nil, err
+		}
+		if p.undoKind != "" {
+			reverted.Documents = slices.DeleteFunc(reverted.Documents, func(e plan.Edit) bool { return e.Kind != p.undoKind })
 		}
 		if edits, err = s.undo(ctx, reverted); err != nil {
 			return nil, err
@@ -90,6 +95,11 @@ func (s *Service) addressed(d document.Document, fallback string) (tree.Value, e
 		return tree.Absent, fault.New(fault.Invalid, "%s: %v", d.Ref(), err)
 	}
 	named := d.Clusters()
+	if kind.Setting() {
+		named, fallback = []string{d.Metadata.Name}, ""
+	} else if err := document.CheckName(d.Metadata.Name); err != nil {
+		return tree.Absent, err
+	}
 	switch {
 	case len(named) > 0 && fallback != "" && !slices.Equal(named, []string{fallback}):
 		return tree.Absent, fault.New(fault.Invalid,
@@ -119,7 +129,7 @@ func (s *Service) Revertible(ctx context.Context, c Change) error {
 
 func (s *Service) undo(ctx context.Context, c Change) ([]plan.Edit, error) {
 	switch {
-	case c.CausedBy != 0:
+	case c.CausedBy != 0 && c.Reverts == 0:
 		return nil, fault.New(fault.Conflict, "Berth made change %d to keep change %d in force. Revert that one.", c.ID, c.CausedBy)
 	case c.Status == Applying:
 		return nil, fault.New(fault.Conflict, "Change %d is still being applied. Wait for its outcome.", c.ID)

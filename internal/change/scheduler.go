@@ -38,7 +38,7 @@ func (s *scheduler) tick(ctx context.Context) (err error) {
 func (s *scheduler) renewAll(ctx context.Context, backend Backend) error {
 	holdings, err := s.Holdings(ctx, backend.Name())
 	cluster := backend.Snapshot()
-	if err != nil || !trusted(cluster) {
+	if err != nil || !isLive(cluster) {
 		return err
 	}
 	for _, revision := range holdings.Documents {

@@ -31,6 +31,12 @@ type Backend interface {
 	Write(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error)
 }
 
+// Poller is a Backend whose writes can go on after Write has returned.
+type Poller interface {
+	// Poll asks after a plan.Operation. If it is done, the error is the operation's own.
+	Poll(ctx context.Context, ref plan.ObjectRef, operation string) (done bool, err error)
+}
+
 // Config is what a Service is made of.
 type Config struct {
 	Store    *store.Store
@@ -103,6 +109,11 @@ func (s *Service) kind(name string) (plan.Kind, error) {
 		}
 	}
 	return nil, fault.New(fault.Invalid, "%q is not a kind of document that Berth knows. Use %s.", name, words.Or(names))
+}
+
+func (s *Service) isSetting(edit plan.Edit) bool {
+	kind, err := s.kind(edit.Kind)
+	return err == nil && kind.Setting()
 }
 
 // Holdings is what Berth has put in a cluster.

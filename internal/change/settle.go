@@ -42,12 +42,11 @@ func (s *Service) settleAll(ctx context.Context) (unsettled []Change, err error)
 
 func (s *Service) settle(ctx context.Context, c Change, cluster string) error {
 	backend, err := s.backend(cluster)
-	// A server that has only just started answers 404 for CRDs that it has not loaded yet.
-	if err != nil || !trusted(backend.Snapshot()) {
+	if err != nil || !isLive(backend.Snapshot()) {
 		return errUndecided
 	}
 	var (
-		written []plan.Ledger
+		written []step
 		failure error
 	)
 	for _, step := range c.steps[cluster] {
@@ -56,13 +55,13 @@ func (s *Service) settle(ctx context.Context, c Change, cluster string) error {
 		}
 		ref := step.Ledger.Object
 		live, err := backend.Read(ctx, ref)
-		if err != nil {
+		// A server that has only just started answers 404 for CRDs that it has not loaded yet.
+		if err != nil || live == tree.Absent && backend.Snapshot().Body(ref.Kind, ref.Key()) != tree.Absent {
 			return errUndecided
 		}
 		switch {
 		case step.shows(live, step.After):
-			step.Ledger.UID = plan.UID(live)
-			written = append(written, step.Ledger)
+			written = append(written, step.resulted(live))
 		case s.now().Sub(c.Time) < inFlight:
 			return errUndecided
 		case step.shows(live, step.Before):
@@ -75,9 +74,7 @@ func (s *Service) settle(ctx context.Context, c Change, cluster string) error {
 	return s.recordOutcome(ctx, c, cluster, written, failure)
 }
 
-func trusted(cluster *snapshot.Snapshot) bool {
-	return cluster.Health.State == snapshot.Live && cluster.Health.NoKarpenter == ""
-}
+func isLive(cluster *snapshot.Snapshot) bool { return cluster.Health.State == snapshot.Live }
 
 // shows reports whether live agrees with content on every field that the step changes.
 func (s step) shows(live, content tree.Value) bool {

@@ -42,7 +42,8 @@ func (t *targeter) plan(ctx context.Context) error {
 	t.at, t.before = t.now(), t.backend.Snapshot()
 	t.after, t.target.Cluster = t.before, t.backend.Name()
 	defer func() { t.target.Findings.Sort() }()
-	if problem := unreachable(t.before); problem != "" {
+	onlySettings := t.diffSettings()
+	if problem := unreachable(t.before); problem != "" && !onlySettings {
 		t.target.Findings.Add(plan.Error, codeUnavailable, "%s", problem)
 		return nil
 	}
@@ -66,6 +67,24 @@ func (t *targeter) plan(ctx context.Context) error {
 		t.target.Changes[i].Replaces = t.target.Impact.Forces(change)
 	}
 	return nil
+}
+
+// diffSettings gives the documents that configure Berth a diff of their own, since they claim
+// nothing in a cluster. It reports whether all the edits are such.
+func (t *targeter) diffSettings() (only bool) {
+	only = true
+	for _, edit := range t.edits {
+		if !t.isSetting(edit) {
+			only = false
+		} else if edit.Name == t.target.Cluster {
+			body := func(spec tree.Value) tree.Value {
+				return tree.Member("spec").Set("{}", document.ClustersField.Set(spec, tree.Absent))
+			}
+			ref := plan.ObjectRef{Kind: edit.Kind, Name: edit.Name}
+			t.target.Changes = append(t.target.Changes, plan.Changes(ref, body(edit.Previous), body(edit.Spec))...)
+		}
+	}
+	return only
 }
 
 const codeUnavailable = "cluster-unavailable"
@@ -104,6 +123,9 @@ func (t *targeter) gather() error {
 			if claim.Adds || !t.renewing {
 				t.claims[claim.Object] = append(t.claims[claim.Object], ownedClaim{Claim: claim, by: edit.Ref})
 			}
+		}
+		for _, ref := range wish.Concerns {
+			t.claims[ref] = append([]ownedClaim{}, t.claims[ref]...)
 		}
 		for _, object := range wish.Creates {
 			t.creations[object.Ref] = creation{by: edit.Ref, body: object.Body}

@@ -3,6 +3,7 @@ package change
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/tree"
@@ -60,21 +62,61 @@ func (s *Service) followRollouts(ctx context.Context) error {
 }
 
 func (s *Service) follow(ctx context.Context, watch store.Watch) error {
-	// Through a broken or partial view, every node would seem to have gone.
-	cluster, err := s.Snapshot(watch.Cluster)
-	if err != nil || !trusted(cluster) || len(cluster.Health.Blind) > 0 {
+	backend, err := s.backend(watch.Cluster)
+	if err != nil || !isLive(backend.Snapshot()) {
 		return nil //nolint:nilerr // A cluster that is not served now may be again.
 	}
 	c, err := s.Change(ctx, watch.Change)
 	if err != nil {
 		return err
 	}
-	target := c.target(watch.Cluster)
+	target, cluster := c.target(watch.Cluster), backend.Snapshot()
 	rollout := target.Rollout
+	if poller, polls := backend.(Poller); polls && target.operation != nil && !rollout.Takeover.Over() {
+		rollout.Takeover = poll(ctx, poller, *target.operation)
+	}
 	for _, kind := range s.config.Kinds {
 		rollout = kind.Follow(rollout, target.Impact, c.Time, cluster, s.now())
 	}
+	if rollout.Takeover.Undo != "" {
+		s.undoBroken(ctx, c, &rollout.Takeover)
+	}
+	rollout.Closed = rollout.Closed && rollout.Takeover.State != plan.Starting && rollout.Takeover.Undo == ""
 	return s.saveRollout(ctx, watch, rollout)
+}
+
+func poll(ctx context.Context, poller Poller, op operation) plan.Takeover {
+	switch done, err := poller.Poll(ctx, op.Object, op.Handle); {
+	case done && err != nil:
+		return plan.Takeover{State: plan.Broken, Detail: err.Error()}
+	case done:
+		return plan.Takeover{State: plan.Confirmed, Detail: "The update of " + op.Object.String() + " has finished."}
+	case err != nil:
+		return plan.Takeover{State: plan.Starting, Detail: "Berth keeps asking. " + err.Error()}
+	default:
+		return plan.Takeover{State: plan.Starting, Detail: op.Object.String() + " is being updated."}
+	}
+}
+
+// undoBroken reverts the documents that a program cannot run on. It leaves Undo set if it is worth trying again.
+func (s *Service) undoBroken(ctx context.Context, c Change, takeover *plan.Takeover) {
+	if c.Via == auth.Scheduler {
+		takeover.Undo = "" // Undoing an undo would go round for ever.
+		return
+	}
+	consent := Consent{Reason: takeover.Detail, AcknowledgeAll: true, Key: fmt.Sprintf("berth/undo/%d", c.ID)}
+	undo, _, err := s.Apply(ctx, auth.Berth, Proposal{Revert: c.ID, undoKind: takeover.Undo}, consent)
+	switch code := fault.CodeOf(err); {
+	case code == fault.Unavailable, code == fault.Internal:
+		return
+	case err != nil:
+		takeover.Detail += " Berth could not restore the previous settings: " + err.Error()
+	case undo.Status == Failed:
+		takeover.Detail += fmt.Sprintf(" Restoring the previous settings failed; see change %d.", undo.ID)
+	case undo.ID != 0:
+		takeover.Detail += fmt.Sprintf(" Berth restored the previous settings in change %d.", undo.ID)
+	}
+	takeover.Undo = ""
 }
 
 func (s *Service) saveRollout(ctx context.Context, watch store.Watch, rollout plan.Rollout) error {

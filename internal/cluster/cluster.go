@@ -90,6 +90,9 @@ func (c *Cluster) health() snapshot.Health {
 	var health snapshot.Health
 	problem, loading := c.probeErr, false
 	for _, f := range c.feeds {
+		if f.role == optional && !errors.Is(f.err, errNotServed) && (f.err != nil || !f.loaded) {
+			health.Unread = append(health.Unread, f.name)
+		}
 		switch {
 		case errors.Is(f.err, errNotServed), errors.Is(f.err, errForbidden):
 			c.explainGap(f, &health)

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -34,6 +35,16 @@ func (c *Cluster) newFeeds() []*feed {
 		newFeed(builtIn(core, "events", fromKarpenter), optional, b.Events, typed(snapshot.TrimEvent)),
 		newFeed(c.custom(karpenterV1, "nodepools"), karpenters, b.Pools, trimPool),
 		newFeed(c.custom(karpenterV1, "nodeclaims"), karpenters, b.Claims, trimClaim),
+	}
+	apps, named := c.client.AppsV1().RESTClient(), func(name string) fields.Selector { return fields.OneTermEqualSelector("metadata.name", name) }
+	feeds = append(feeds,
+		newFeed(builtIn(apps, "deployments", all), optional, b.Autoscalers, typed(snapshot.TrimAutoscaler)),
+		newFeed(builtIn(core, "configmaps", named(snapshot.StatusConfigMap)), optional, b.Statuses, typed(snapshot.TrimConfigMap)),
+		newFeed(builtIn(core, "configmaps", named(snapshot.PriorityConfigMap)), optional, b.Priorities, typed(snapshot.TrimConfigMap)))
+	clients := map[string]rest.Interface{"Job": c.client.BatchV1().RESTClient(), "ReplicationController": core}
+	for _, kind := range snapshot.ControllerKinds {
+		from := builtIn(cmp.Or(clients[kind], apps), snapshot.ResourceOf(kind), all)
+		feeds = append(feeds, newFeed(from, optional, b.Controllers[kind], typed(snapshot.TrimController)))
 	}
 	for _, p := range provider.All {
 		feeds = append(feeds, newFeed(c.custom(p.APIVersion(), p.Resource), optional, b.NewClassTable(), trimClass))

@@ -105,15 +105,18 @@ func (c *Cluster) create(ctx context.Context, ref plan.ObjectRef, desired tree.V
 
 // awaitEcho gives the watch a moment to bring a write back, so that the next page or plan sees it.
 func (c *Cluster) awaitEcho(ctx context.Context, ref plan.ObjectRef, written tree.Value) {
-	content := plan.Content(written)
-	// If it does not come, someone has written again, or the snapshot is about to be marked stale.
+	generation := func(body tree.Value) int64 {
+		n, _ := tree.As[int64](body.At("metadata", "generation")) // 0 for an object that has not come yet
+		return n
+	}
+	// If it does not come, the snapshot is about to be marked stale.
 	_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, 2*time.Second, true, func(context.Context) (bool, error) {
-		return plan.Content(c.Snapshot().Body(ref.Kind, ref.Name)) == content, nil
+		return generation(c.Snapshot().Body(ref.Kind, ref.Key())) >= generation(written), nil
 	})
 }
 
 func (c *Cluster) resource(ref plan.ObjectRef) dynamic.ResourceInterface {
-	return c.dynamic.Resource(resourceOf(ref.APIVersion, ref.Resource))
+	return c.dynamic.Resource(resourceOf(ref.APIVersion, ref.Resource)).Namespace(ref.Namespace)
 }
 
 func changedMeanwhile(ref plan.ObjectRef) error {

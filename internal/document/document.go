@@ -88,11 +88,16 @@ func (d Document) Validate() error {
 		return fault.New(fault.Invalid, "kind is missing; add one, such as kind: PoolOverride")
 	case d.Metadata.Name == "":
 		return fault.New(fault.Invalid, "metadata.name is missing; give the %s a name", d.Kind)
-	case len(validation.IsDNS1123Subdomain(d.Metadata.Name)) > 0:
-		return fault.New(fault.Invalid,
-			"metadata.name %q is not a valid name; use lower-case letters, digits, '-' and '.'", d.Metadata.Name)
 	case !d.Spec.IsObject():
 		return fault.New(fault.Invalid, "%s has no spec; add one", d.Ref())
+	}
+	return nil
+}
+
+// CheckName says what is wrong with a name that a person chose for a document.
+func CheckName(name string) error {
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return fault.New(fault.Invalid, "%q is not a valid name for a document. Use lower-case letters, digits, '-' and '.'.", name)
 	}
 	return nil
 }

@@ -53,15 +53,14 @@ func TestParseNamesTheFix(t *testing.T) {
 		bomb += "  " + string(name) + ": &" + string(name) + " [" + strings.Repeat(previous+", ", 8) + previous + "]\n"
 	}
 	for input, want := range map[string]string{
-		"":                                     "holds no document",
-		"a: [":                                 "not valid YAML",
-		"- a":                                  "must be a mapping",
-		"apiVersion: v1\nkind: Pod\nx: 1":      "apiVersion: berth/v1",
-		head:                                   "has no spec",
-		head + "spce: {}":                      "did you mean spec?",
-		head + "spec:\n  pool: a\n  pool: b":   `line 6: "pool" is given twice`,
-		strings.Replace(head, "a}", "A b}", 1): "lower-case letters",
-		bomb:                                   "repeats too much",
+		"":                                   "holds no document",
+		"a: [":                               "not valid YAML",
+		"- a":                                "must be a mapping",
+		"apiVersion: v1\nkind: Pod\nx: 1":    "apiVersion: berth/v1",
+		head:                                 "has no spec",
+		head + "spce: {}":                    "did you mean spec?",
+		head + "spec:\n  pool: a\n  pool: b": `line 6: "pool" is given twice`,
+		bomb:                                 "repeats too much",
 	} {
 		_, err := document.Parse([]byte(input))
 		if fault.CodeOf(err) != fault.Invalid || !strings.Contains(err.Error(), want) {

@@ -12,13 +12,13 @@ import (
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
-// rule is a hard constraint of one pod on where it stands among others: an anti-affinity or a spread.
+// rule is a hard constraint of one pod on where it stands among others: an affinity, an anti-affinity or a spread.
 type rule struct {
 	owner      *snapshot.Shape
 	key        string
 	selector   labels.Selector
 	namespaces []string                         // nil for all
-	spread     *corev1.TopologySpreadConstraint // nil for an anti-affinity
+	spread     *corev1.TopologySpreadConstraint // nil for the others
 
 	selected []*snapshot.Shape // filled on first use
 }
@@ -36,6 +36,7 @@ type census struct {
 	counts      map[*snapshot.Shape]map[string]int
 	inNamespace map[string][]*snapshot.Shape
 	rules       map[*snapshot.Shape][]*rule
+	attractions map[*snapshot.Shape][]*rule // pod affinities
 	// repellers are the anti-affinities wider than a node. They bind the pods they select, too.
 	repellers []*rule
 	// beyond names a constraint of the shape that is no rule.
@@ -47,6 +48,7 @@ func newCensus(cluster *snapshot.Snapshot) *census {
 		counts:      map[*snapshot.Shape]map[string]int{},
 		inNamespace: map[string][]*snapshot.Shape{},
 		rules:       map[*snapshot.Shape][]*rule{},
+		attractions: map[*snapshot.Shape][]*rule{},
 		beyond:      map[*snapshot.Shape]string{},
 	}
 	for _, node := range cluster.Nodes {
@@ -65,24 +67,37 @@ func newCensus(cluster *snapshot.Snapshot) *census {
 
 func (c *census) add(shape *snapshot.Shape, zone string, delta int) { c.counts[shape][zone] += delta }
 
+// podAffinity cannot be evaluated for a node that does not exist yet.
+const podAffinity = "a required pod affinity"
+
 func (c *census) enrol(shape *snapshot.Shape) {
 	c.counts[shape] = map[string]int{}
 	c.inNamespace[shape.Namespace] = append(c.inNamespace[shape.Namespace], shape)
-	for i := range shape.Spread {
-		if spread := &shape.Spread[i]; spread.WhenUnsatisfiable == corev1.DoNotSchedule {
-			c.newRule(shape, spread.TopologyKey, spread.LabelSelector, spread.MatchLabelKeys).spread = spread
-		}
-	}
 	affinity := ptr.Deref(shape.Affinity, corev1.Affinity{})
 	if affinity.PodAffinity != nil && len(affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0 {
-		c.beyond[shape] = "a required pod affinity"
+		c.beyond[shape] = podAffinity
+		c.attractions[shape] = c.termRules(shape, affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution)
 	}
-	if affinity.PodAntiAffinity == nil {
-		return
+	if affinity.PodAntiAffinity != nil {
+		c.rules[shape] = c.termRules(shape, affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution)
 	}
-	for _, term := range affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+	for _, r := range c.rules[shape] {
+		if r.key != corev1.LabelHostname {
+			c.repellers = append(c.repellers, r)
+		}
+	}
+	for i := range shape.Spread {
+		if spread := &shape.Spread[i]; spread.WhenUnsatisfiable == corev1.DoNotSchedule {
+			r := c.newRule(shape, spread.TopologyKey, spread.LabelSelector, spread.MatchLabelKeys)
+			r.spread, c.rules[shape] = spread, append(c.rules[shape], r)
+		}
+	}
+}
+
+func (c *census) termRules(shape *snapshot.Shape, terms []corev1.PodAffinityTerm) (rules []*rule) {
+	for _, term := range terms {
 		if term.NamespaceSelector.Size() > 0 {
-			c.beyond[shape] = "an anti-affinity that selects namespaces by label"
+			c.beyond[shape] = "a rule on other pods that selects namespaces by label"
 			continue
 		}
 		r := c.newRule(shape, term.TopologyKey, term.LabelSelector, term.MatchLabelKeys)
@@ -91,10 +106,9 @@ func (c *census) enrol(shape *snapshot.Shape) {
 		} else if len(term.Namespaces) > 0 {
 			r.namespaces = term.Namespaces
 		}
-		if r.key != corev1.LabelHostname {
-			c.repellers = append(c.repellers, r)
-		}
+		rules = append(rules, r)
 	}
+	return rules
 }
 
 func (c *census) newRule(shape *snapshot.Shape, key string, by *metav1.LabelSelector, sameAsOwner []string) *rule {
@@ -110,9 +124,7 @@ func (c *census) newRule(shape *snapshot.Shape, key string, by *metav1.LabelSele
 	if err != nil {
 		selector, c.beyond[shape] = labels.Nothing(), "a label selector that cannot be read"
 	}
-	r := &rule{owner: shape, key: provider.Normalize(key), selector: selector, namespaces: []string{shape.Namespace}}
-	c.rules[shape] = append(c.rules[shape], r)
-	return r
+	return &rule{owner: shape, key: provider.Normalize(key), selector: selector, namespaces: []string{shape.Namespace}}
 }
 
 // unevaluated names a constraint between this pod and others that the simulation ignores.

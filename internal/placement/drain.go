@@ -154,10 +154,14 @@ func (s *simulation) depart(node *snapshot.Node) map[*snapshot.Pod]string {
 		s.remaining = slices.DeleteFunc(s.remaining, func(n *snapshot.Node) bool { return n == node })
 		return nil
 	}
+	d.revert()
+	return failures
+}
+
+func (d *departure) revert() {
 	for _, undo := range slices.Backward(d.undo) {
 		undo()
 	}
-	return failures
 }
 
 func (s *simulation) count(shape *snapshot.Shape, zone string, delta int) {

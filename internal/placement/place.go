@@ -19,7 +19,7 @@ func (s *simulation) place(d *demand) (reason string) {
 	}
 	zones := s.zoneGate(d)
 	for _, h := range s.hosts {
-		if h.free.Holds(d.Requests) && h.suits(d) && zones.refusal(h.zone()) == "" && s.getsAlong(d, h) {
+		if s.takes(h, d, zones) {
 			s.settle(d, h)
 			return ""
 		}
@@ -40,6 +40,10 @@ func (s *simulation) place(d *demand) (reason string) {
 		return "No node that stays can take it, and no pool can launch one: " + strings.Join(refusals, "; ") + "."
 	}
 	return "No node that stays is sure to take it, and no pool is sure to launch one: " + strings.Join(refusals, "; ") + "."
+}
+
+func (s *simulation) takes(h *host, d *demand, zones zoneGate) bool {
+	return h.free.Holds(d.Requests) && h.suits(d) && zones.refusal(h.zone()) == "" && s.getsAlong(d, h)
 }
 
 func (s *simulation) settle(d *demand, h *host) {

@@ -54,6 +54,19 @@ func (f Findings) Codes() []string {
 	return codes
 }
 
+var milder = map[Severity]Severity{Error: Warning, Warning: Info}
+
+// Since makes the findings that were there before a grade milder: an old fault must not block an unrelated edit.
+func (f Findings) Since(before Findings) Findings {
+	f = slices.Clone(f)
+	for i, finding := range f {
+		if finding.Severity != Info && slices.ContainsFunc(before, func(old Finding) bool { return old.Message == finding.Message }) {
+			f[i].Severity, f[i].Message = milder[finding.Severity], "Already so: "+finding.Message
+		}
+	}
+	return f
+}
+
 // Sort puts the gravest first.
 func (f Findings) Sort() {
 	slices.SortStableFunc(f, func(a, b Finding) int {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,6 +26,10 @@ type Impact struct {
 	PodsUnknown []string `json:"podsUnknown,omitempty"`
 	// PodsLost have no controller to recreate them.
 	PodsLost []string `json:"podsLost,omitempty"`
+
+	// ScaleDownCandidates are all the nodes that the cluster-autoscaler would find unneeded under the proposed settings.
+	ScaleDownCandidates []string   `json:"scaleDownCandidates,omitempty"`
+	ScaleDown           *ScaleDown `json:"scaleDown,omitempty"`
 
 	Pools     []PoolImpact     `json:"pools,omitempty"`
 	Nodes     []NodeImpact     `json:"nodes,omitempty"`
@@ -129,6 +134,12 @@ func (i *Impact) Merge(other Impact) {
 	i.PodsStranded = append(i.PodsStranded, other.PodsStranded...)
 	i.PodsUnknown = append(i.PodsUnknown, other.PodsUnknown...)
 	i.PodsLost = append(i.PodsLost, other.PodsLost...)
+	i.ScaleDownCandidates = append(i.ScaleDownCandidates, other.ScaleDownCandidates...)
+	if i.ScaleDown == nil {
+		i.ScaleDown = other.ScaleDown
+	} else if other.ScaleDown != nil {
+		i.ScaleDown = &ScaleDown{Nodes: slices.Concat(i.ScaleDown.Nodes, other.ScaleDown.Nodes)}
+	}
 	i.Pools = append(i.Pools, other.Pools...)
 	i.Nodes = append(i.Nodes, other.Nodes...)
 	i.Pods = append(i.Pods, other.Pods...)
@@ -156,6 +167,8 @@ func (i Impact) summarize(fields int) string {
 	}
 	total, pace := i.pace()
 	switch sure, maybe := len(i.NodesReplaced), len(i.NodesMaybeReplaced); {
+	case sure+maybe == 0 && i.ScaleDown != nil:
+		add(1, "changes %s", words.Count(fields, "field"))
 	case sure+maybe == 0:
 		add(1, "changes %s and replaces no nodes", words.Count(fields, "field"))
 	case sure == 0:
@@ -163,6 +176,9 @@ func (i Impact) summarize(fields int) string {
 	default:
 		add(1, "replaces %d of %s%s", sure, words.Count(total, "node"), pace)
 		add(maybe, "%d more may be replaced", maybe)
+	}
+	if i.ScaleDown != nil {
+		clauses = append(clauses, i.ScaleDown.summarize())
 	}
 	add(len(i.PodsStranded), "%s will have nowhere to run", words.Count(len(i.PodsStranded), "pod"))
 	add(len(i.PodsUnknown), "whether %s will find a place is unknown", words.Count(len(i.PodsUnknown), "pod"))

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"strings"
 	"time"
 
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -11,6 +12,8 @@ import (
 type Kind interface {
 	// Name is the value of `kind` in its documents.
 	Name() string
+	// Setting is true of a kind that configures Berth itself. Its documents are named after a cluster, and are for admins.
+	Setting() bool
 	// Check says why a spec cannot be read at all: an unknown field, or a value of the wrong type.
 	Check(spec tree.Value) error
 	// Want turns a spec into what it asks of one cluster. A wrong value is an error finding, and then nothing is claimed.
@@ -25,7 +28,9 @@ type Kind interface {
 type Wish struct {
 	Claims []Claim
 	// Creates are objects to make if they do not exist. Claims apply on top of them.
-	Creates  []Object
+	Creates []Object
+	// Concerns are objects to assess even if no claim changes them.
+	Concerns []ObjectRef
 	Findings Findings
 	// Renewal is the reason to record when time or the cluster has changed what the document adds.
 	Renewal string
@@ -51,10 +56,14 @@ type ObjectRef struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	Resource   string `json:"resource"`
+	Namespace  string `json:"namespace,omitempty"`
 	Name       string `json:"name"`
 }
 
-func (r ObjectRef) String() string { return r.Kind + "/" + r.Name }
+// Key is the name, after the namespace if there is one.
+func (r ObjectRef) Key() string { return strings.TrimPrefix(r.Namespace+"/"+r.Name, "/") }
+
+func (r ObjectRef) String() string { return r.Kind + "/" + r.Key() }
 
 // Object is an object's whole body.
 type Object struct {
@@ -64,6 +73,9 @@ type Object struct {
 
 // UID identifies an object across its changes. It is empty for one that does not exist.
 func UID(body tree.Value) string { return body.At("metadata", "uid").Text() }
+
+// Operation is the handle of a write that a backend has accepted and not finished. It is empty for most.
+func Operation(body tree.Value) string { return body.At("status", "operation").Text() }
 
 // Content is an object without the parts that change by themselves.
 func Content(body tree.Value) tree.Value {

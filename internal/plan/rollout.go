@@ -20,9 +20,33 @@ type Rollout struct {
 	Moved time.Time `json:"moved,omitzero"`
 	// Finished is when the last node went, or was called back.
 	Finished time.Time `json:"finished,omitzero"`
+	// Takeover follows new settings into the program that runs on them.
+	Takeover Takeover `json:"takeover,omitzero"`
 	// Closed is set once there is nothing more to watch for.
 	Closed bool `json:"closed"`
 }
+
+// Takeover is how far a program has taken up new settings.
+type Takeover struct {
+	State  TakeoverState `json:"state"`
+	Detail string        `json:"detail"`
+	// Undo names the kind whose documents Berth is to revert, because the program cannot run on them.
+	Undo string `json:"undo,omitempty"`
+}
+
+// TakeoverState is final unless it is Starting.
+type TakeoverState string
+
+// The states.
+const (
+	Starting    TakeoverState = "starting"
+	Confirmed   TakeoverState = "confirmed"
+	Unconfirmed TakeoverState = "unconfirmed"
+	Broken      TakeoverState = "failed"
+)
+
+// Over reports whether the takeover has come to an end, good or bad.
+func (t Takeover) Over() bool { return t.State != "" && t.State != Starting }
 
 // RolloutState sums a rollout up.
 type RolloutState string

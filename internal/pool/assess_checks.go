@@ -19,21 +19,13 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
-// milder is how grave a finding is when the pool had it already: an old fault must not block an unrelated edit.
-var milder = map[plan.Severity]plan.Severity{plan.Error: plan.Warning, plan.Warning: plan.Info, plan.Info: plan.Info}
-
 // check reports on the pool as it will be, and on what the change means apart from drift.
 func (a *assessment) check(c poolChange) {
 	var old plan.Findings
 	if !c.created {
 		old = Check(a.before, c.old, a.now)
 	}
-	for _, finding := range Check(a.after, c.next, a.now) {
-		if slices.ContainsFunc(old, func(f plan.Finding) bool { return f.Message == finding.Message }) {
-			finding.Severity, finding.Message = milder[finding.Severity], "Already so: "+finding.Message
-		}
-		a.findings = append(a.findings, finding)
-	}
+	a.findings = append(a.findings, Check(a.after, c.next, a.now).Since(old)...)
 	a.checkLimits(c)
 	a.checkArchitectures(c)
 	a.checkZones(c)

@@ -26,6 +26,10 @@ const (
 
 // Follow implements plan.Kind.
 func (Kind) Follow(r plan.Rollout, predicted plan.Impact, applied time.Time, cluster *snapshot.Snapshot, now time.Time) plan.Rollout {
+	// Through a partial view, every node would seem to have gone.
+	if len(predicted.Pools) > 0 && (cluster.Health.NoKarpenter != "" || len(cluster.Health.Blind) > 0) {
+		return r
+	}
 	f := follower{predicted: predicted, applied: applied, cluster: cluster, now: now, byClaim: map[string]Standing{}}
 	for _, impact := range predicted.Pools {
 		if pool := cluster.Pool(impact.Name); pool != nil {
@@ -198,24 +202,21 @@ func (f follower) unready() (overdue []plan.UnreadyPod, settling bool) {
 	for _, workload := range f.predicted.Workloads {
 		moved.Insert(workload.Name)
 	}
-	look := func(pods []*snapshot.Pod) {
-		for _, pod := range pods {
-			if pod.Ready || pod.Terminating || pod.Created.Before(f.applied.Truncate(time.Second)) || !moved.Has(pod.Workload()) {
-				continue
-			}
-			if settling = true; f.now.Sub(pod.Created) < readyPatience {
-				continue
-			}
-			why := "It is on " + pod.Node + " and not Ready."
-			if pod.Node == "" {
-				why = "It is Pending. " + pod.Unschedulable
-			}
-			overdue = append(overdue, plan.UnreadyPod{Name: pod.Key(), Why: why})
-		}
+	if moved.Len() == 0 {
+		return nil, false
 	}
-	look(f.cluster.Pending)
-	for _, node := range f.cluster.Nodes {
-		look(node.Pods)
+	for pod := range f.cluster.AllPods() {
+		if pod.Ready || pod.Terminating || pod.Created.Before(f.applied.Truncate(time.Second)) || !moved.Has(pod.Workload()) {
+			continue
+		}
+		if settling = true; f.now.Sub(pod.Created) < readyPatience {
+			continue
+		}
+		why := "It is on " + pod.Node + " and not Ready."
+		if pod.Node == "" {
+			why = "It is Pending. " + pod.Unschedulable
+		}
+		overdue = append(overdue, plan.UnreadyPod{Name: pod.Key(), Why: why})
 	}
 	return overdue, settling
 }

@@ -20,6 +20,9 @@ type Kind struct{}
 // Name implements plan.Kind.
 func (Kind) Name() string { return KindName }
 
+// Setting implements plan.Kind.
+func (Kind) Setting() bool { return false }
+
 // Ref locates a NodePool.
 func Ref(name string) plan.ObjectRef {
 	return plan.ObjectRef{APIVersion: "karpenter.sh/v1", Kind: snapshot.PoolKind, Resource: "nodepools", Name: name}

@@ -20,6 +20,11 @@ type Builder struct {
 	Volumes      *Table[Volume]
 	VolumeClaims *Table[VolumeClaim]
 	Events       *Table[Event]
+	Autoscalers  *Table[Autoscaler]
+	// Statuses and Priorities are the cluster-autoscaler's two ConfigMaps.
+	Statuses, Priorities *Table[ConfigMap]
+	// Controllers has a table for each of ControllerKinds.
+	Controllers map[string]*Table[Controller]
 
 	mu      sync.Mutex
 	classes []*Table[Class]
@@ -50,6 +55,12 @@ func NewBuilder(cluster string) *Builder {
 	b.Volumes = newTable[Volume](b, nil)
 	b.VolumeClaims = newTable[VolumeClaim](b, nil)
 	b.Events = newTable[Event](b, nil)
+	b.Autoscalers = newTable[Autoscaler](b, nil)
+	b.Statuses, b.Priorities = newTable[ConfigMap](b, nil), newTable[ConfigMap](b, nil)
+	b.Controllers = map[string]*Table[Controller]{}
+	for _, kind := range ControllerKinds {
+		b.Controllers[kind] = newTable[Controller](b, nil)
+	}
 	return b
 }
 
@@ -142,7 +153,23 @@ func (b *Builder) next() *Snapshot {
 	if b.VolumeClaims.flush() {
 		s.claims = maps.Clone(b.VolumeClaims.items)
 	}
+	b.updateAutoscaling(&s)
 	return &s
+}
+
+func (b *Builder) updateAutoscaling(s *Snapshot) {
+	if b.Autoscalers.flush() {
+		s.Autoscalers = sortedBy(b.Autoscalers.values(), (*Autoscaler).Key)
+	}
+	s.configMaps = maps.Clone(b.Statuses.items)
+	maps.Copy(s.configMaps, b.Priorities.items)
+	previous := s.controllers
+	s.controllers = map[string]map[string]*Controller{}
+	for kind, table := range b.Controllers {
+		if s.controllers[kind] = previous[kind]; table.flush() {
+			s.controllers[kind] = maps.Clone(table.items)
+		}
+	}
 }
 
 func (b *Builder) updateNodes(s *Snapshot) {
@@ -196,7 +223,7 @@ func (b *Builder) machine(name string) *Node {
 	if claim != nil {
 		node.Claim, node.Pool = claim, claim.Labels[karpv1.NodePoolLabelKey]
 		node.Deleting = node.Deleting || claim.Deleting
-	} else if node.Pool != "" && node.hasTaint(karpv1.UnregisteredTaintKey) {
+	} else if node.Pool != "" && node.HasTaint(karpv1.UnregisteredTaintKey) {
 		return nil // The claim's placeholder stands for it until the claim learns its name.
 	}
 	node.Pods, node.Requested = b.pods(name), Resources{}

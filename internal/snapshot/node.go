@@ -17,6 +17,8 @@ type Node struct {
 	Created time.Time
 	Labels  labels.Set
 	Taints  []corev1.Taint
+	// Annotations has only those of the cluster-autoscaler and of Cluster API.
+	Annotations map[string]string
 
 	Capacity    Resources // with one of Nodes
 	Allocatable Resources
@@ -40,6 +42,7 @@ func TrimNode(node *corev1.Node) *Node {
 		Created:      node.CreationTimestamp.Time,
 		Labels:       node.Labels,
 		Taints:       node.Spec.Taints,
+		Annotations:  autoscalerAnnotations(node.Annotations),
 		Capacity:     ResourcesOf(node.Status.Capacity),
 		Allocatable:  ResourcesOf(node.Status.Allocatable),
 		Cordoned:     node.Spec.Unschedulable,
@@ -68,9 +71,10 @@ func (n *Node) CapacityType() string { return n.Labels[karpv1.CapacityTypeLabelK
 func (n *Node) Spot() bool { return n.CapacityType() == karpv1.CapacityTypeSpot }
 
 // Leaving reports whether the node is being drained or deleted.
-func (n *Node) Leaving() bool { return n.Deleting || n.hasTaint(karpv1.DisruptedTaintKey) }
+func (n *Node) Leaving() bool { return n.Deleting || n.HasTaint(karpv1.DisruptedTaintKey) }
 
-func (n *Node) hasTaint(key string) bool {
+// HasTaint looks for a taint by its key.
+func (n *Node) HasTaint(key string) bool {
 	return slices.ContainsFunc(n.Taints, func(t corev1.Taint) bool { return t.Key == key })
 }
 

@@ -5,6 +5,7 @@ import (
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 )
 
@@ -20,6 +21,9 @@ type Pod struct {
 	Unschedulable string
 
 	started     int64 // Unix seconds; 0 if not yet
+	overdue     int64 // Unix seconds after which it counts as stuck terminating; 0 if it is not
+	Restarts    int32
+	BackingOff  bool // in CrashLoopBackOff
 	Ready       bool
 	Terminating bool
 }
@@ -39,6 +43,14 @@ func TrimPod(pod *corev1.Pod) *Pod {
 	if pod.Status.StartTime != nil {
 		p.started = pod.Status.StartTime.Unix()
 	}
+	if p.Terminating {
+		const slack = 30 // seconds, as the cluster-autoscaler allows
+		p.overdue = pod.DeletionTimestamp.Unix() + ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, 30) + slack
+	}
+	for _, container := range pod.Status.ContainerStatuses {
+		p.Restarts += container.RestartCount
+		p.BackingOff = p.BackingOff || container.State.Waiting != nil && container.State.Waiting.Reason == "CrashLoopBackOff"
+	}
 	for _, volume := range pod.Spec.Volumes {
 		if claim := volume.PersistentVolumeClaim; claim != nil {
 			p.VolumeClaims = append(p.VolumeClaims, claim.ClaimName)
@@ -57,6 +69,9 @@ func TrimPod(pod *corev1.Pod) *Pod {
 
 // Key is namespace/name.
 func (p *Pod) Key() string { return p.Namespace + "/" + p.Name }
+
+// StuckTerminating reports whether the pod has outlasted its grace period by some way.
+func (p *Pod) StuckTerminating(now time.Time) bool { return p.Terminating && now.Unix() > p.overdue }
 
 // Moves reports whether the pod needs a place elsewhere when its node goes.
 func (p *Pod) Moves() bool {

@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -85,40 +84,4 @@ func (c *Class) Key() string { return c.Ref.Kind + "/" + c.Ref.Name }
 type PoolSchema struct {
 	Operators []string
 	Policies  []string
-}
-
-// With returns the snapshot as it would be with a pool or node class added or replaced.
-func (s *Snapshot) With(body tree.Value) (*Snapshot, error) {
-	next := *s
-	if body.At("kind").Text() != PoolKind {
-		next.Classes = upsert(s.Classes, DecodeClass(body), (*Class).Key)
-		return &next, nil
-	}
-	pool, err := DecodePool(body)
-	if err != nil {
-		return nil, err
-	}
-	next.Pools = upsert(s.Pools, pool, func(p *Pool) string { return p.Name })
-	return &next, nil
-}
-
-func upsert[T any](sorted []*T, item *T, keyOf func(*T) string) []*T {
-	others := slices.DeleteFunc(slices.Clone(sorted), func(other *T) bool { return keyOf(other) == keyOf(item) })
-	return sortedBy(append(others, item), keyOf)
-}
-
-func sortedBy[T any](items []*T, keyOf func(*T) string) []*T {
-	slices.SortFunc(items, func(a, b *T) int { return strings.Compare(keyOf(a), keyOf(b)) })
-	return items
-}
-
-// Body returns a pool or node class whole, or Absent.
-func (s *Snapshot) Body(kind, name string) tree.Value {
-	if pool := s.Pool(name); pool != nil && kind == PoolKind {
-		return pool.Body
-	}
-	if class := find(s.Classes, kind+"/"+name, (*Class).Key); class != nil {
-		return class.Body
-	}
-	return tree.Absent
 }

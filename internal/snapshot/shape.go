@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	resourcehelper "k8s.io/component-helpers/resource"
 	schedulinghelper "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/utils/ptr"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 )
 
@@ -22,7 +23,10 @@ type Shape struct {
 	Namespace string
 	Labels    labels.Set
 	Owner     Owner
-	Requests  Resources // with one of pods, and the runtime's overhead
+	// Controller is the pod's direct owner: the ReplicaSet, where Owner is its Deployment.
+	Controller Owner
+	Priority   int32
+	Requests   Resources // with one of pods, and the runtime's overhead
 
 	NodeSelector map[string]string
 	Affinity     *corev1.Affinity
@@ -32,6 +36,11 @@ type Shape struct {
 	UsesDevices  bool // through dynamic resource allocation
 
 	DoNotDisrupt string // the annotation's value
+
+	// What the cluster-autoscaler looks at.
+	Annotations             map[string]string // its own only
+	Mirror                  bool
+	LocalDisks, LocalMemory []string // the names of hostPath and emptyDir volumes
 }
 
 // Owner is the workload that controls a pod. It is zero for a bare pod.
@@ -66,7 +75,8 @@ func shapeOf(pod *corev1.Pod) *Shape {
 	shape := &Shape{
 		Namespace:    pod.Namespace,
 		Labels:       pod.Labels,
-		Owner:        ownerOf(pod),
+		Priority:     ptr.Deref(pod.Spec.Priority, 0),
+		Annotations:  autoscalerAnnotations(pod.Annotations),
 		Requests:     ResourcesOf(requests),
 		NodeSelector: pod.Spec.NodeSelector,
 		Affinity:     pod.Spec.Affinity,
@@ -76,6 +86,15 @@ func shapeOf(pod *corev1.Pod) *Shape {
 		DoNotDisrupt: pod.Annotations[karpv1.DoNotDisruptAnnotationKey],
 	}
 	shape.Requests[corev1.ResourcePods] = 1
+	shape.Owner, shape.Controller = ownersOf(pod)
+	_, shape.Mirror = pod.Annotations[corev1.MirrorPodAnnotationKey]
+	for _, volume := range pod.Spec.Volumes {
+		if volume.EmptyDir != nil && volume.EmptyDir.Medium == corev1.StorageMediumMemory {
+			shape.LocalMemory = append(shape.LocalMemory, volume.Name)
+		} else if volume.EmptyDir != nil || volume.HostPath != nil {
+			shape.LocalDisks = append(shape.LocalDisks, volume.Name)
+		}
+	}
 	if shape.PerNode() {
 		shape.Affinity = nil // It names the pod's own node, and the pod never moves.
 	}
@@ -95,11 +114,15 @@ func (s *Shape) digest(requests corev1.ResourceList) [sha256.Size]byte {
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:       s.Namespace,
 			Labels:          s.Labels,
-			OwnerReferences: []metav1.OwnerReference{{Kind: s.Owner.Kind, Name: s.Owner.Name}},
+			Annotations:     s.Annotations,
+			OwnerReferences: []metav1.OwnerReference{{Kind: s.Controller.Kind, Name: s.Controller.Name}},
 			Finalizers:      []string{s.DoNotDisrupt},
 		},
 		Spec: corev1.PodSpec{
-			Containers:                []corev1.Container{{Ports: s.HostPorts, Stdin: s.UsesDevices}},
+			Containers: []corev1.Container{
+				{Ports: s.HostPorts, Stdin: s.UsesDevices, TTY: s.Mirror, Command: s.LocalDisks, Args: s.LocalMemory},
+			},
+			Priority:                  &s.Priority,
 			Overhead:                  requests,
 			NodeSelector:              s.NodeSelector,
 			Affinity:                  s.Affinity,
@@ -130,16 +153,17 @@ func forget(digest [sha256.Size]byte) {
 	}
 }
 
-func ownerOf(pod *corev1.Pod) Owner {
+func ownersOf(pod *corev1.Pod) (workload, controller Owner) {
 	ref := metav1.GetControllerOfNoCopy(pod)
 	if ref == nil {
-		return Owner{}
+		return Owner{}, Owner{}
 	}
-	// A Deployment names its ReplicaSets after their template's hash, which saves watching them.
+	controller = Owner{Kind: ref.Kind, Name: ref.Name}
+	// A Deployment names its ReplicaSets after their template's hash.
 	if hash := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; ref.Kind == "ReplicaSet" && hash != "" {
 		if name, ok := strings.CutSuffix(ref.Name, "-"+hash); ok {
-			return Owner{Kind: "Deployment", Name: name}
+			return Owner{Kind: "Deployment", Name: name}, controller
 		}
 	}
-	return Owner{Kind: ref.Kind, Name: ref.Name}
+	return controller, controller
 }

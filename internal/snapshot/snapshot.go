@@ -5,6 +5,7 @@ package snapshot
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -22,6 +23,12 @@ type Snapshot struct {
 	Nodes   []*Node  // by name
 	Pending []*Pod   // not bound to a node; by namespace and name
 
+	Autoscalers []*Autoscaler // by namespace and name
+	// Managed is the cluster as its cloud has it, where the cloud runs the autoscaler.
+	Managed Managed
+	// GroupLabels are further labels that mark a node as autoscaled.
+	GroupLabels []string
+
 	Total  Totals
 	totals map[string]Totals // by pool; "" for nodes that Karpenter does not own
 
@@ -29,6 +36,9 @@ type Snapshot struct {
 	volumes map[string]*Volume
 	claims  map[string]*VolumeClaim
 	events  map[string][]*Event // by the involved object's name
+
+	configMaps  map[string]*ConfigMap
+	controllers map[string]map[string]*Controller // by kind, then namespace/name
 }
 
 // State says how far a snapshot can be trusted.
@@ -53,6 +63,8 @@ type Health struct {
 	NoKarpenter string
 	// Blind lists the resources that Berth may not read.
 	Blind []string
+	// Unread lists those that only some pages need, and that Berth has not been able to read.
+	Unread []string
 }
 
 // Pool returns the named pool, or nil.
@@ -88,6 +100,24 @@ func (s *Snapshot) NodesOf(pool string) []*Node {
 		}
 	}
 	return nodes
+}
+
+// AllPods yields the Pending pods, then those of each node.
+func (s *Snapshot) AllPods() iter.Seq[*Pod] {
+	return func(yield func(*Pod) bool) {
+		for _, pod := range s.Pending {
+			if !yield(pod) {
+				return
+			}
+		}
+		for _, node := range s.Nodes {
+			for _, pod := range node.Pods {
+				if !yield(pod) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // TotalsOf sums a pool's nodes; "" stands for the nodes outside any pool.

@@ -3,6 +3,7 @@ package tree
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -31,6 +32,14 @@ func diff(path string, before, after Value) []Difference {
 			out = append(out, diff(path+Pointer(name), was[name], now[name])...)
 		}
 		return out
+	case both(Value.IsList) && strings.HasSuffix(path, "/containers") && len(before.Items()) == len(after.Items()):
+		var out []Difference
+		for i, container := range after.Items() {
+			out = append(out, diff(path+Pointer(strconv.Itoa(i)), before.Items()[i], container)...)
+		}
+		return out
+	case both(Value.IsList) && (strings.HasSuffix(path, "/command") || strings.HasSuffix(path, "/args")):
+		return diffLists(path, joinFlags(before.Items()), joinFlags(after.Items()))
 	case both(Value.IsList):
 		return diffLists(path, before.Items(), after.Items())
 	default:
@@ -66,6 +75,9 @@ func byKey(items []Value) map[string][]Value {
 	groups := map[string][]Value{}
 	for _, item := range items {
 		var key []string
+		if name := FlagName(item.Text()); name != "" {
+			key = append(key, name)
+		}
 		members := item.Members()
 		for _, name := range entryKeys {
 			if members[name] != Absent {

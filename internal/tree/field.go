@@ -13,6 +13,9 @@ type Field struct {
 	Where []Match `json:"where,omitempty"`
 	// Required keeps the list at Path when its last entry goes.
 	Required bool `json:"required,omitempty"`
+	// Flag, if set, is a command-line flag of the container that Where selects. The field's
+	// value is then a list with the words of each of its occurrences, as they are spelt.
+	Flag Flag `json:"flag,omitzero"`
 }
 
 // Match holds for a list entry whose member Name has one of the Values.
@@ -39,6 +42,9 @@ func (f Field) String() string {
 	for i, match := range f.Where {
 		keys[i] = match.Values[0]
 	}
+	if f.Flag.Name != "" {
+		keys = append(keys, "--"+f.Flag.Name)
+	}
 	return Pointer(f.Path...) + "[" + strings.Join(keys, ":") + "]"
 }
 
@@ -63,6 +69,9 @@ func (f Field) Get(root Value) Value {
 	if len(entries) == 0 {
 		return Absent
 	}
+	if f.Flag.Name != "" {
+		return f.Flag.get(entries[0])
+	}
 	return Of(entries)
 }
 
@@ -82,6 +91,13 @@ func (f Field) Set(root, value Value) Value { return f.SetAt(root, value, f.Posi
 func (f Field) SetAt(root, value Value, position int) Value {
 	if f.Get(root) == value {
 		return root
+	}
+	if f.Flag.Name != "" {
+		containers := Field{Path: f.Path, Where: f.Where}.Get(root).Items()
+		if len(containers) == 0 {
+			return root
+		}
+		value = Of([]Value{f.Flag.set(containers[0], value)})
 	}
 	if len(f.Where) > 0 {
 		value = f.splice(root.At(f.Path...).Items(), value.Items(), position)

@@ -91,7 +91,7 @@ func (b Box) Put(t testing.TB, manifest string) {
 
 // Resource returns a client for objects like ref.
 func (b Box) Resource(ref plan.ObjectRef) dynamic.ResourceInterface {
-	return b.Dynamic.Resource(schema.FromAPIVersionAndKind(ref.APIVersion, "").GroupVersion().WithResource(ref.Resource))
+	return b.Dynamic.Resource(schema.FromAPIVersionAndKind(ref.APIVersion, "").GroupVersion().WithResource(ref.Resource)).Namespace(ref.Namespace)
 }
 
 // Get returns an object as the API server has it.

@@ -1,0 +1,190 @@
+package autoscaler
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+const annotation = "cluster-autoscaler.kubernetes.io/"
+
+// rules are the settings that decide which nodes are candidates.
+type rules struct {
+	behaviour
+	enabled, unreadyEnabled          bool
+	threshold, gpuThreshold          float64
+	ignoreDaemonSets, ignoreMirrors  bool
+	skipLocalStorage, skipSystemPods bool
+	skipCustomControllers            bool
+	minReplicas, expendableBelow     int32
+	systemPodTimeout                 time.Duration
+}
+
+// rules reads them. unreadable names a setting whose value cannot be told, which makes every verdict unknown.
+func (t Target) rules() (r rules, unreadable string) {
+	read := func(name string, kind Type, otherwise string) string {
+		value, _ := Key{Type: kind}.parse(t.flag(name, kind, otherwise))
+		if key, inProfile := keyNamed(name); inProfile {
+			value, _ = t.Effective(key)
+		}
+		if value == "" {
+			unreadable = name
+		}
+		return value
+	}
+	on := func(name, otherwise string) bool { return read(name, Boolean, otherwise) == "true" }
+	r = rules{
+		enabled:               on("scale-down-enabled", "true"),
+		unreadyEnabled:        on("scale-down-unready-enabled", "true"),
+		ignoreDaemonSets:      on(ignoreDaemonSets, ""),
+		ignoreMirrors:         on("ignore-mirror-pods-utilization", "false"),
+		skipLocalStorage:      on(skipLocalStorage, ""),
+		skipSystemPods:        on(skipSystemPods, ""),
+		skipCustomControllers: on("skip-nodes-with-custom-controller-pods", "true"),
+		gpuThreshold:          number(read("scale-down-gpu-utilization-threshold", Fraction, "0.5")),
+		minReplicas:           int32(number(read("min-replica-count", Count, "0"))),
+		expendableBelow:       int32(number(t.flag("expendable-pods-priority-cutoff", Count, "-10"))),
+		threshold:             number(read(threshold, Fraction, "")),
+	}
+	//nolint:misspell // The flag is spelt so.
+	r.systemPodTimeout, _ = time.ParseDuration(read("blocking-system-pod-distruption-timeout", Duration, "1h"))
+	return r, unreadable
+}
+
+func isDaemon(pod *snapshot.Pod) bool {
+	return pod.Controller.Kind == "DaemonSet" || pod.Annotations[annotation+"daemonset-pod"] == "true"
+}
+
+// expendable pods are as good as absent: they are neither counted nor moved.
+func (r rules) expendable(pod *snapshot.Pod) bool { return pod.Priority < r.expendableBelow }
+
+// gpuLabels mark a GPU node even before its GPUs are allocatable.
+var gpuLabels = []string{
+	"k8s.amazonaws.com/accelerator", "cloud.google.com/gke-accelerator", "kubernetes.azure.com/accelerator", "accelerator", "cluster-api/accelerator",
+}
+
+// utilization returns the share of the node's scarcest resource that is requested. A GPU node counts only GPUs.
+func (r rules) utilization(node *snapshot.Node, now time.Time) (share float64, of corev1.ResourceName, measurable bool) {
+	measure := func(name corev1.ResourceName) float64 {
+		requested, available := int64(0), node.Allocatable[name]
+		for _, pod := range node.Pods {
+			switch {
+			case r.expendable(pod):
+			case r.ignoreDaemonSets && isDaemon(pod), r.ignoreMirrors && pod.Mirror:
+				available -= pod.Requests[name]
+			case !pod.StuckTerminating(now):
+				requested += pod.Requests[name]
+			}
+		}
+		if available <= 0 {
+			return min(1, float64(requested))
+		}
+		return float64(requested) / float64(available)
+	}
+	if node.Allocatable[snapshot.GPU] > 0 {
+		return measure(snapshot.GPU), snapshot.GPU, true
+	}
+	if slices.ContainsFunc(gpuLabels, node.Labels.Has) {
+		return 0, snapshot.GPU, true
+	}
+	measurable = node.Allocatable[corev1.ResourceCPU] > 0 && node.Allocatable[corev1.ResourceMemory] > 0
+	cpu, memory := measure(corev1.ResourceCPU), measure(corev1.ResourceMemory)
+	if memory > cpu {
+		return memory, corev1.ResourceMemory, measurable
+	}
+	return cpu, corev1.ResourceCPU, measurable
+}
+
+// evictor applies the drain rules, in the autoscaler's order: the first that speaks decides.
+type evictor struct {
+	rules
+	cluster *snapshot.Snapshot
+	now     time.Time
+	// spent is what earlier candidates have used of each PDB, and spender the last of them.
+	spent   map[*snapshot.PDB]int32
+	spender map[*snapshot.PDB]string
+}
+
+// judge says whether a pod needs a place elsewhere, or why it keeps its node.
+func (e evictor) judge(pod *snapshot.Pod) (moves bool, blocks string) {
+	if e.expendable(pod) || pod.Mirror || pod.StuckTerminating(e.now) {
+		return false, ""
+	}
+	if why := e.controllerTrouble(pod); why != "" {
+		return false, why
+	}
+	safe, pdbs := pod.Annotations[annotation+"safe-to-evict"], e.cluster.PDBsOf(pod)
+	switch {
+	case isDaemon(pod):
+		return false, ""
+	case safe == "true":
+		return true, ""
+	case safe == "on-completion" && e.waitsForCompletion:
+		return false, ""
+	case pod.Controller.Kind == "":
+		return false, "has no controller; give it one, or annotate it safe-to-evict=true"
+	case e.skipCustomControllers && !slices.Contains(snapshot.ControllerKinds, pod.Controller.Kind):
+		return false, "has a controller, " + pod.Controller.Kind + ", that the autoscaler does not know; annotate it safe-to-evict=true"
+	case e.skipSystemPods && pod.Namespace == "kube-system" && len(pdbs) == 0:
+		return e.systemPod(pod)
+	case safe == "false":
+		return false, "is annotated safe-to-evict=false"
+	}
+	if volume := e.localVolume(pod); volume != "" {
+		return false, "uses local storage (" + volume + "); name it in safe-to-evict-local-volumes, or turn " + skipLocalStorage + " off"
+	}
+	for _, pdb := range pdbs {
+		if pdb.Allowed < 1 {
+			return false, "is under the PDB " + pdb.Name + ", which allows no eviction"
+		}
+		if pdb.Allowed-e.spent[pdb] < 1 {
+			return false, "is under the PDB " + pdb.Name + ", whose budget " + e.spender[pdb] + " uses up"
+		}
+	}
+	return true, ""
+}
+
+func (e evictor) controllerTrouble(pod *snapshot.Pod) string {
+	switch controller, known := e.cluster.ControllerOf(pod.Shape); {
+	case !e.skipCustomControllers || !known:
+		return ""
+	case controller == nil:
+		return fmt.Sprintf("belongs to the %s %s, which no longer exists", pod.Controller.Kind, pod.Controller.Name)
+	case controller.Replicas >= 0 && controller.Replicas < e.minReplicas:
+		return fmt.Sprintf("has fewer replicas than the --min-replica-count of %d", e.minReplicas)
+	default:
+		return ""
+	}
+}
+
+func (e evictor) systemPod(pod *snapshot.Pod) (moves bool, blocks string) {
+	blocks = "is in kube-system without a PDB; give it one, or turn " + skipSystemPods + " off"
+	if !e.systemPodsLapse {
+		return false, blocks
+	}
+	lapses := pod.Created.Add(e.systemPodTimeout)
+	if e.now.After(lapses) {
+		return true, ""
+	}
+	return false, fmt.Sprintf("%s. It stops blocking when it is %s old, on %s", blocks, words.Duration(e.systemPodTimeout), words.UTC(lapses))
+}
+
+func (e evictor) localVolume(pod *snapshot.Pod) string {
+	local := pod.LocalDisks
+	if e.memoryIsLocal {
+		local = slices.Concat(local, pod.LocalMemory)
+	}
+	exempt := strings.Split(pod.Annotations[annotation+"safe-to-evict-local-volumes"], ",") // The autoscaler trims no spaces.
+	for _, name := range local {
+		if e.skipLocalStorage && !slices.Contains(exempt, name) {
+			return name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,105 @@
+package autoscaler
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// The labels and annotations by which the providers mark a node with its group.
+var (
+	groupLabels = []string{
+		"eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name", "kubernetes.azure.com/agentpool", "agentpool",
+		"cloud.google.com/gke-nodepool", "kops.k8s.io/instancegroup",
+	}
+	groupAnnotations = []string{"cluster.x-k8s.io/owner-name", "cluster-autoscaler.kwok.nodegroup/name"}
+)
+
+// groupOf is empty for a node without a marker.
+func groupOf(cluster *snapshot.Snapshot, node *snapshot.Node) string {
+	for _, label := range slices.Concat(cluster.GroupLabels, groupLabels) {
+		if group, ok := node.Labels[label]; ok {
+			return cmp.Or(group, label)
+		}
+	}
+	for _, key := range groupAnnotations {
+		if group := node.Annotations[key]; group != "" {
+			return group
+		}
+	}
+	return ""
+}
+
+// unmarked reports whether no node outside Karpenter has a marker, so that all must be taken for autoscaled.
+func unmarked(cluster *snapshot.Snapshot) bool {
+	return !slices.ContainsFunc(cluster.Nodes, func(n *snapshot.Node) bool { return n.Pool == "" && groupOf(cluster, n) != "" })
+}
+
+// bounds is what is known of a group's size.
+type bounds struct {
+	name string
+	min  int
+	// fixed is set for a group that the autoscaler does not manage.
+	fixed bool
+}
+
+// bounds gathers the groups' minimums from Azure, the status and the --nodes flags, the surest first.
+func (t Target) bounds(status Status) (all []bounds) {
+	if t.OnAKS() {
+		for _, pool := range t.Body.At("status", "pools").Items() {
+			least, _ := tree.As[int](pool.At("minCount")) // 0 if it has none
+			all = append(all, bounds{name: pool.At("name").Text(), min: least, fixed: pool.At("enableAutoScaling") != "true"})
+		}
+		return all
+	}
+	for _, group := range status.Groups {
+		all = append(all, bounds{name: group.Name, min: group.Min})
+	}
+	for _, occurrence := range (tree.Flag{Name: "nodes"}).Occurrences(t.Deployment.Words) {
+		value, _ := lastValue([][]string{occurrence})
+		if parts := strings.SplitN(value, ":", 3); len(parts) == 3 {
+			least, _ := strconv.Atoi(parts[0]) // 0 if it is a variable
+			all = append(all, bounds{name: parts[2], min: least})
+		}
+	}
+	return all
+}
+
+// boundsOf finds a group by its marker. The autoscaler uses the cloud's name, which often only contains that.
+func boundsOf(all []bounds, group string) (bounds, bool) {
+	var containing []bounds
+	for _, b := range all {
+		if b.name == group || strings.HasSuffix(b.name, "/"+group) || strings.HasPrefix(b.name, group+".") {
+			return b, true
+		}
+		if strings.Contains(b.name, "-"+group+"-") && !slices.ContainsFunc(containing, func(c bounds) bool { return c.name == b.name }) {
+			containing = append(containing, b)
+		}
+	}
+	if len(containing) == 1 {
+		return containing[0], true
+	}
+	return bounds{}, false
+}
+
+// WhereToRaise says where a group's maximum is set. No profile sets it.
+func (t Target) WhereToRaise(group string) string {
+	switch {
+	case t.OnAKS():
+		return "Raise it with `az aks nodepool update --update-cluster-autoscaler --max-count`."
+	case slices.ContainsFunc(t.bounds(Status{}), func(b bounds) bool { return b.name == group }):
+		return "Raise it in the --nodes flag of " + t.Ref.String() + "."
+	}
+	switch t.flag("cloud-provider", Count, "") {
+	case "aws":
+		return "Raise the maximum size of its EKS node group or Auto Scaling group."
+	case "clusterapi":
+		return "Raise the annotation cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size on its MachineDeployment."
+	default:
+		return "Raise the group's maximum size at your cloud provider."
+	}
+}

@@ -1,0 +1,177 @@
+package autoscaler
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/berth-dev/berth/internal/placement"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// The taints with which the autoscaler marks its choices.
+const (
+	CandidateTaint = "DeletionCandidateOfClusterAutoscaler"
+	deletingTaint  = "ToBeDeletedByClusterAutoscaler"
+)
+
+// ScaleDown judges every node under the target's settings. Before is After.
+func (t Target) ScaleDown(cluster *snapshot.Snapshot, now time.Time) plan.ScaleDown {
+	r, unreadable := t.rules()
+	j := judge{cluster: cluster, now: now, bounds: t.bounds(t.Status(cluster, now)), assumeAll: unmarked(cluster), unreadable: unreadable}
+	var verdicts []plan.NodeVerdict
+	for i, behaviour := range t.Version.behaviours() {
+		r.behaviour = behaviour
+		run := j.inEitherOrder(r)
+		if i == 0 {
+			verdicts = run
+		}
+		for n := range verdicts {
+			if v := &verdicts[n]; v.After != run[n].After && v.After != plan.Undecided {
+				v.Reason = fmt.Sprintf("It depends on the autoscaler's exact version (%s). In older ones: %s", t.Version, run[n].Reason)
+				v.After = plan.Undecided
+			}
+		}
+	}
+	for n := range verdicts {
+		verdicts[n].Before = verdicts[n].After
+	}
+	return plan.ScaleDown{ThresholdBefore: r.threshold, Threshold: r.threshold, Nodes: verdicts}
+}
+
+type judge struct {
+	cluster    *snapshot.Snapshot
+	now        time.Time
+	bounds     []bounds
+	assumeAll  bool
+	unreadable string
+}
+
+// inEitherOrder says so where nodes compete for room or for a PDB's budget: the autoscaler's order is arbitrary.
+func (j judge) inEitherOrder(r rules) []plan.NodeVerdict {
+	verdicts, reversed := j.run(r, false), j.run(r, true)
+	var rivals []string
+	for n := range verdicts {
+		if verdicts[n].After != reversed[n].After {
+			rivals = append(rivals, verdicts[n].Name)
+		}
+	}
+	for n := range verdicts {
+		if verdicts[n].After != reversed[n].After {
+			verdicts[n].Reason += " It is one of these, of which only some can go, and which varies: " + words.And(rivals) + "."
+		}
+	}
+	return verdicts
+}
+
+func (j judge) run(r rules, reversed bool) []plan.NodeVerdict {
+	var (
+		verdicts = make([]plan.NodeVerdict, len(j.cluster.Nodes))
+		of       = map[*snapshot.Node]*plan.NodeVerdict{}
+		sizes    = map[string]int{}
+		eligible []*snapshot.Node
+	)
+	for i, node := range j.cluster.Nodes {
+		verdicts[i], of[node] = plan.NodeVerdict{Name: node.Name}, &verdicts[i]
+		if node.Pool == "" {
+			verdicts[i].Group = groupOf(j.cluster, node)
+			sizes[verdicts[i].Group]++
+		}
+	}
+	for _, node := range j.cluster.Nodes {
+		v := of[node]
+		if v.After, v.Reason = j.gate(r, node, v, sizes[v.Group]); v.After == plan.Candidate {
+			eligible = append(eligible, node)
+		}
+	}
+	if reversed {
+		slices.Reverse(eligible)
+	}
+	occupied := func(n *snapshot.Node) int {
+		if slices.ContainsFunc(n.Pods, (*snapshot.Pod).Moves) {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(eligible, func(a, b *snapshot.Node) int { return occupied(a) - occupied(b) })
+
+	e := evictor{rules: r, cluster: j.cluster, now: j.now, spent: map[*snapshot.PDB]int32{}, spender: map[*snapshot.PDB]string{}}
+	shrinker := placement.NewShrinker(j.cluster, eligible, r.expendable)
+	for _, node := range eligible {
+		of[node].After, of[node].Reason = e.drain(node, shrinker)
+	}
+	for i := range verdicts {
+		verdicts[i].Reason = words.Sentence(verdicts[i].Reason)
+	}
+	return verdicts
+}
+
+// gate applies the tests on the node itself, and notes its utilisation. Candidate means that its pods decide.
+func (j judge) gate(r rules, node *snapshot.Node, v *plan.NodeVerdict, groupSize int) (plan.Outcome, string) {
+	share, resource, measurable := r.utilization(node, j.now)
+	v.Utilization, v.Resource = share, string(resource)
+	limit := r.threshold
+	if resource == snapshot.GPU {
+		limit = r.gpuThreshold
+	}
+	switch group, bounded := boundsOf(j.bounds, v.Group); {
+	case node.Pool != "":
+		return plan.Outside, "Karpenter owns it"
+	case v.Group == "" && !j.assumeAll:
+		return plan.Outside, "it is in no autoscaled group"
+	case group.fixed:
+		return plan.Outside, "its group does not have autoscaling enabled"
+	case j.unreadable != "":
+		return plan.Undecided, "Berth cannot read the autoscaler's " + j.unreadable
+	case !r.enabled:
+		return plan.Stays, "scale-down is off: --scale-down-enabled=false"
+	case node.Deleting || node.HasTaint(deletingTaint):
+		return plan.Stays, "it is being removed already"
+	case bounded && groupSize <= group.min:
+		return plan.Stays, "its group is at its minimum of " + words.Count(group.min, "node")
+	case node.Annotations[annotation+"scale-down-disabled"] == "true":
+		return plan.Stays, "it is annotated scale-down-disabled"
+	case !node.Ready && !r.unreadyEnabled:
+		return plan.Stays, "it is not Ready, and --scale-down-unready-enabled is off"
+	case !measurable:
+		return plan.Stays, "it reports no allocatable CPU or memory"
+	case share > limit || share == limit && !r.inclusive:
+		return plan.Stays, fmt.Sprintf("%.4g%% of its %s is requested, and the threshold is %.4g%%",
+			100*share, cmp.Or(map[string]string{"cpu": "CPU", string(snapshot.GPU): "GPU capacity"}[v.Resource], v.Resource), 100*limit)
+	default:
+		return plan.Candidate, ""
+	}
+}
+
+func (e evictor) drain(node *snapshot.Node, shrinker *placement.Shrinker) (plan.Outcome, string) {
+	var movers []*snapshot.Pod
+	for _, pod := range node.Pods {
+		moves, blocks := e.judge(pod)
+		if blocks != "" {
+			return plan.Stays, "pod " + pod.Key() + " " + blocks
+		}
+		if moves {
+			movers = append(movers, pod)
+		}
+	}
+	stuck, doubt := shrinker.Remove(node, movers)
+	if stuck != nil {
+		return plan.Stays, "pod " + stuck.Key() + " fits on no other node"
+	}
+	for _, pod := range movers {
+		for _, pdb := range e.cluster.PDBsOf(pod) {
+			e.spent[pdb], e.spender[pdb] = e.spent[pdb]+1, node.Name
+		}
+	}
+	switch {
+	case doubt != "":
+		return plan.Undecided, doubt + ", which Berth does not evaluate"
+	case len(movers) == 0:
+		return plan.Candidate, "it has no pod that needs to move"
+	default:
+		return plan.Candidate, "its " + words.Pick(len(movers), "pod fits", words.Count(len(movers), "pod")+" fit") + " on other nodes"
+	}
+}

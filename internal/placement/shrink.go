@@ -1,0 +1,92 @@
+package placement
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// Shrinker takes nodes away one after another without launching any, as the cluster-autoscaler simulates it.
+type Shrinker struct {
+	*simulation
+	hostOf   map[*snapshot.Node]*host
+	arrivals map[*host][]*snapshot.Pod
+}
+
+// NewShrinker fills the nodes that may go only when no other has room. Pods that are ignored take up none.
+func NewShrinker(cluster *snapshot.Snapshot, mayGo []*snapshot.Node, ignored func(*snapshot.Pod) bool) *Shrinker {
+	s := &Shrinker{
+		simulation: &simulation{cluster: cluster, hopeful: true, census: newCensus(cluster), demands: map[demandKey]*demand{}},
+		hostOf:     map[*snapshot.Node]*host{},
+		arrivals:   map[*host][]*snapshot.Pod{},
+	}
+	// Those that go last are filled first, so that few pods have to move twice.
+	order := slices.Concat(mayGo, cluster.Nodes)
+	for _, node := range order {
+		if s.hostOf[node] != nil {
+			continue
+		}
+		h := newHost(node)
+		for _, pod := range node.Pods {
+			if ignored(pod) {
+				h.free.Add(pod.Requests)
+			}
+		}
+		if s.hostOf[node] = h; node.Ready && !node.Cordoned && !node.Leaving() {
+			s.hosts = append(s.hosts, h)
+		}
+	}
+	slices.Reverse(s.hosts)
+	return s
+}
+
+// Remove moves the pods, and any that came to the node before, to other nodes. If one fits nowhere it
+// is returned, and nothing moves. doubt names a constraint that was taken to hold without being evaluated.
+func (s *Shrinker) Remove(node *snapshot.Node, pods []*snapshot.Pod) (stuck *snapshot.Pod, doubt string) {
+	leaving := s.hostOf[node]
+	pods = slices.Concat(pods, s.arrivals[leaving])
+	s.current = &departure{node: node}
+	for _, pod := range pods {
+		s.count(pod.Shape, node.Zone(), -1)
+	}
+	for _, pod := range pods {
+		d := s.demand(pod)
+		zones := s.zoneGate(d)
+		i := slices.IndexFunc(s.hosts, func(h *host) bool { return h != leaving && s.takes(h, d, zones) && s.attracts(h, d, leaving) })
+		if i < 0 {
+			s.current.revert()
+			return pod, ""
+		}
+		h := s.hosts[i]
+		s.settle(d, h)
+		s.arrivals[h] = append(s.arrivals[h], pod)
+		s.onUndo(func() { s.arrivals[h] = s.arrivals[h][:len(s.arrivals[h])-1] })
+		if d.unevaluated != "" && d.unevaluated != podAffinity {
+			doubt = "pod " + pod.Key() + " has " + d.unevaluated
+		}
+	}
+	s.hosts = slices.DeleteFunc(s.hosts, func(h *host) bool { return h == leaving })
+	return nil, doubt
+}
+
+// attracts reports whether a host is near the pods that this one must be near.
+// With no node to launch, every domain is known, so any topology key can be evaluated.
+func (s *Shrinker) attracts(h *host, d *demand, leaving *host) bool {
+	for _, r := range s.census.attractions[d.Shape] {
+		domain, inOne := h.labels[r.key]
+		anywhere, near := false, false
+		for _, other := range s.hosts {
+			if other != leaving && slices.ContainsFunc(other.shapes, r.selects) {
+				anywhere = true
+				near = near || other == h || r.key != corev1.LabelHostname && other.labels[r.key] == domain
+			}
+		}
+		// The first of a set of pods that attract each other may go anywhere.
+		if !inOne && r.key != corev1.LabelHostname || !near && (anywhere || !r.selects(d.Shape)) {
+			return false
+		}
+	}
+	return true
+}
