@@ -51,6 +51,14 @@ func TestPages(t *testing.T) {
 		b.sees("#impact", "Replaces 2 of 2 nodes")
 		b.press("Remove label 1")
 		b.sees("#impact", "Changes 1 field and replaces no nodes")
+
+		b.open("/pools/default/edit")
+		b.fill("Weight", "7")
+		b.press("Review the change")
+		b.sees("#summary", "Changes 1 field")
+		_, err := b.GoBack()
+		Check(t, err)
+		b.sees("#impact", "spec.weight")
 	})
 
 	t.Run("without JavaScript", func(t *testing.T) {

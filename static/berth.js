@@ -25,3 +25,10 @@ for (const failure of ["htmx:sendError", "htmx:timeout"]) {
     document.getElementById("offline").hidden = false;
   });
 }
+
+// Coming back to a form, the browser fills it in again, and its preview has to follow.
+addEventListener("pageshow", () => {
+  if (performance.getEntriesByType("navigation")[0]?.type === "back_forward") {
+    htmx.trigger(document.body, "rows-changed");
+  }
+});

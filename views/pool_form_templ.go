@@ -47,7 +47,7 @@ func EditPool(form PoolForm) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<form id=\"pool-form\" class=\"stack\" method=\"post\" autocomplete=\"off\" novalidate><button class=\"unseen\" name=\"do\" value=\"review\" tabindex=\"-1\" aria-hidden=\"true\">Review</button>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<form id=\"pool-form\" class=\"stack\" method=\"post\" novalidate><button class=\"unseen\" name=\"do\" value=\"review\" tabindex=\"-1\" aria-hidden=\"true\">Review</button>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -542,8 +542,8 @@ func applyLabel(p ReviewPage) string {
 		return label + " and hold the roll"
 	case len(impact.NodesMaybeReplaced) > 0:
 		return label + " and replace up to " + words.Count(len(impact.Nodes), "node")
-	case len(impact.Nodes) > 0:
-		return label + " and replace " + words.Count(len(impact.Nodes), "node")
+	case len(impact.Nodes)+len(impact.NodesReleased) > 0:
+		return label + " and replace " + words.Count(len(impact.Nodes)+len(impact.NodesReleased), "node")
 	default:
 		return label
 	}

@@ -30,6 +30,7 @@ func TestForms(t *testing.T) {
 		p := s.as(t, auth.Editor).get("/pools/invalid/edit").press("Add label").
 			set("labels.0.key", "<b>x</b>").set("memory", "256").set("consolidateAfter", "1d").set("weight", "heavy").set("cpu", "64").
 			press("Review").is(invalid, "Write 256Gi", "Write 24h", `"heavy" is not a whole number`, `"<b>x</b>" is not a valid key`)
+		p.get("/pools/invalid/edit").set("expireAfter", "").press("Review").is(invalid, "expireAfter: This cannot be left empty. It is 720h now.")
 		for name, want := range map[string]string{"labels.0.key": "<b>x</b>", "memory": "256", "weight": "heavy", "cpu": "64"} {
 			if got := p.values.Get(name); got != want {
 				t.Errorf("%s is %q, want %q", name, got, want)
@@ -114,7 +115,7 @@ func TestForms(t *testing.T) {
 		done := v.get("/pools/held/edit").set("picks.0.values", "a").press("Review").is(ok, "Replaces 1 of 2 nodes.").
 			press("hold the roll").is(ok, "none while the budget is zero").apply().is(ok, "applied")
 		s.has(t, "held", held, budgets...)
-		v.get("/pools/held").follow("Release the roll").apply().is(ok, "applied")
+		v.get("/pools/held").follow("Release the roll").is(ok, "lets 1 waiting node be replaced").apply().is(ok, "applied")
 		s.has(t, "held", `[{nodes: 10%}]`, budgets...)
 		v.get(done.Request.URL.Path).follow("Revert").is(ok, "1 drifted node will stay after all").apply()
 

@@ -54,7 +54,7 @@ func (s *server) editPool(c echo.Context) error {
 		view := edit.view(errs, grown)
 		view.Plan = new(withErrors(p, mistakes))
 		if status != http.StatusOK {
-			view.Errors = messagesOf(errs)
+			view.Errors = headlines(errs)
 		}
 		return s.render(c, status, views.EditPool(view))
 	}
@@ -160,6 +160,12 @@ func (s *server) revisionIn(c echo.Context, changeID, name string) (pool.Spec, e
 // propose applies the person's edits to the override as it is now, which may be newer than their form.
 func (e poolEdit) propose() (change.Proposal, plan.Findings, error) {
 	edited, mistakes := e.values.Spec()
+	for _, setting := range []pool.Setting{pool.ConsolidateAfter, pool.ExpireAfter, pool.DiskSize, pool.AMISelectorTerms} {
+		if e.opened.Has(setting) && !edited.Has(setting) && !slices.Contains(e.values.Reset, setting) {
+			mistakes.Add(plan.Error, "invalid-value", "This cannot be left empty. It is %s now.",
+				setting.Describe(e.opened.Value(setting))).Setting = string(setting)
+		}
+	}
 	revised, err := e.form.Live.Revise(e.form.Override, e.opened, edited, e.values.Reset)
 	switch {
 	case err != nil:

@@ -114,7 +114,7 @@ func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.Rev
 	return made, err
 }
 
-// reviewNew reviews a new override that a simple form describes. Errors go to the controls named for their settings.
+// reviewNew reviews a new override that a simple form describes.
 func (s *server) reviewNew(c echo.Context, title string, form views.SimpleForm, name string, spec pool.Spec) error {
 	if document.CheckName(name) != nil {
 		name = "unnamed" // It comes from a field that the plan will refuse.
@@ -123,26 +123,28 @@ func (s *server) reviewNew(c echo.Context, title string, form views.SimpleForm, 
 	if err != nil {
 		return err
 	}
-	return s.review(c, review{
-		title:    title,
-		proposal: change.Proposal{Put: []document.Document{document.New(ref, tree.Of(spec))}},
-		redisplay: func(status int, p plan.Plan) error {
-			errs := p.Findings().Of(plan.Error)
-			for _, control := range form.Controls {
-				control.Errors = messagesOf(slices.DeleteFunc(slices.Clone(errs), func(f plan.Finding) bool { return f.Setting != control.Name }))
-			}
-			form.Errors = messagesOf(errs)
-			views.FocusFirstError(form.Controls...)
-			return s.render(c, status, views.Form(form))
-		},
-	})
+	return s.reviewForm(c, title, form, change.Proposal{Put: []document.Document{document.New(ref, tree.Of(spec))}})
 }
 
-func messagesOf(findings plan.Findings) (messages []string) {
-	for _, finding := range findings {
-		if !slices.Contains(messages, finding.Message) {
-			messages = append(messages, finding.Message)
+// reviewForm reviews what a simple form proposes. Errors go to the controls named for their settings.
+func (s *server) reviewForm(c echo.Context, title string, form views.SimpleForm, proposal change.Proposal) error {
+	return s.review(c, review{title: title, proposal: proposal, redisplay: func(status int, p plan.Plan) error {
+		errs := p.Findings().Of(plan.Error)
+		for _, control := range form.Controls {
+			control.Errors = errs.About(control.Name)
+		}
+		form.Errors = headlines(errs)
+		views.FocusFirstError(form.Controls...)
+		return s.render(c, status, views.Form(form))
+	}})
+}
+
+// headlines says each error once, with the setting that it is about.
+func headlines(errs plan.Findings) (lines []string) {
+	for _, finding := range errs {
+		if line := strings.TrimPrefix(finding.Setting+": "+finding.Message, ": "); !slices.Contains(lines, line) {
+			lines = append(lines, line)
 		}
 	}
-	return messages
+	return lines
 }

@@ -101,6 +101,9 @@ func editorsOnly(next echo.HandlerFunc) echo.HandlerFunc {
 		if err := visitorOf(c).actor.MustEdit(); err != nil {
 			return err
 		}
+		if c.Request().Method == http.MethodGet { // With no-store, Back from the review page would find the form emptied.
+			c.Response().Header().Set(echo.HeaderCacheControl, "private, no-cache")
+		}
 		return next(c)
 	}
 }

@@ -113,7 +113,7 @@ func (s *server) signOut(c echo.Context) error {
 	if err := s.Accounts.SignOut(c.Request().Context(), visitorOf(c).session); err != nil {
 		return err
 	}
-	if err := s.writeCookie(c, visitor{}); err != nil {
+	if err := s.writeCookie(c, visitor{csrf: visitorOf(c).csrf}); err != nil {
 		return err
 	}
 	return c.Redirect(http.StatusSeeOther, "/sign-in")

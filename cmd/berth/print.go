@@ -34,9 +34,12 @@ func printable(text string) string {
 
 func oneLine(text string) string { return strings.ReplaceAll(printable(text), "\n", " ") }
 
-// blocked repeats a plan's errors on standard error, where a script's log has them whatever the output format.
-func blocked(p plan.Plan) error {
+// blocked repeats a plan's errors when standard output is for a program, so that a script's log has them too.
+func blocked(p plan.Plan, format string) error {
 	errs := []error{errors.New("the plan has errors")}
+	if format == "text" {
+		return errs[0]
+	}
 	for _, finding := range p.Findings().Of(plan.Error) {
 		errs = append(errs, errors.New("  "+headline(finding)))
 	}

@@ -115,6 +115,7 @@ func blocks(t plan.Target) []block {
 		{title: "Changes", lines: changes, diff: true},
 		{title: "Pods that cannot simply move", lines: pods},
 		{title: "Nodes to be replaced", lines: nodes},
+		{title: "Waiting nodes that can now be replaced", lines: t.Impact.NodesReleased},
 		{title: "Nodes already drifted", lines: t.Impact.NodesAlreadyDrifted},
 		{title: "Drifted nodes that will stay", lines: t.Impact.NodesSpared},
 		{title: "Workloads that move", lines: workloads},

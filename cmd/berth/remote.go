@@ -18,7 +18,13 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 )
 
-func serverURL() string { return cmp.Or(os.Getenv("BERTH_URL"), "http://127.0.0.1:8080") }
+func serverURL() string {
+	url := cmp.Or(os.Getenv("BERTH_URL"), "127.0.0.1:8080")
+	if !strings.Contains(url, "://") {
+		return "http://" + url
+	}
+	return url
+}
 
 // onServer completes a command that talks to $BERTH_URL with $BERTH_TOKEN.
 func onServer(cmd *cobra.Command, body func(cmd *cobra.Command, args []string, client api.Client) error) *cobra.Command {
@@ -88,7 +94,7 @@ func planCommand() *cobra.Command {
 		if err := printPlan(cmd.OutOrStdout(), p, output.value); err != nil || !p.Blocked() {
 			return err
 		}
-		return blocked(p)
+		return blocked(p, output.value)
 	})
 }
 
@@ -118,6 +124,11 @@ func deleteCommand() *cobra.Command {
 		if err != nil {
 			return api.PlanRequest{}, misuse{err}
 		}
+		for _, kind := range kinds { // As with kubectl, the kind's case does not matter here.
+			if strings.EqualFold(kind.Name(), ref.Kind) {
+				ref.Kind = kind.Name()
+			}
+		}
 		return api.PlanRequest{Remove: []document.Ref{ref}}, nil
 	})
 }
@@ -136,7 +147,7 @@ func applying(cmd *cobra.Command, propose func(args []string) (api.PlanRequest, 
 		}
 		made, err := client.Apply(cmd.Context(), request)
 		if refused, ok := errors.AsType[*api.RefusedError](err); ok && refused.Plan != nil {
-			return errors.Join(printPlan(cmd.OutOrStdout(), *refused.Plan, output.value), explainRefusal(refused))
+			return errors.Join(printPlan(cmd.OutOrStdout(), *refused.Plan, output.value), explainRefusal(refused, output.value))
 		} else if err != nil {
 			return err
 		}
@@ -147,10 +158,10 @@ func applying(cmd *cobra.Command, propose func(args []string) (api.PlanRequest, 
 	})
 }
 
-func explainRefusal(refused *api.RefusedError) error {
+func explainRefusal(refused *api.RefusedError, format string) error {
 	switch {
 	case refused.Plan.Blocked():
-		return blocked(*refused.Plan)
+		return blocked(*refused.Plan, format)
 	case refused.Error() == change.ErrUnacknowledged.Error():
 		return errors.New("the plan has warnings, so nothing was applied; read them, and add --yes to go ahead")
 	default:

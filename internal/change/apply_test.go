@@ -208,8 +208,11 @@ func TestReverting(t *testing.T) {
 			r.has(made.At("limits"), `{cpu: "16"}`)
 			r.has(tree.Of(r.plan(r.put(r.name, create)).Targets[0].Changes[0].After), "null")
 
-			r.warns(r.apply(change.Proposal{Revert: c.ID}).Plan(), "not-deleted", "does not delete")
+			undo := r.apply(change.Proposal{Revert: c.ID})
+			r.warns(undo.Plan(), "not-deleted", "does not delete")
 			r.has(r.spec(), string(fixture.Patch(made, `limits: {cpu: "0", memory: "0"}`)))
+			r.apply(change.Proposal{Revert: undo.ID})
+			r.has(r.spec(), string(made))
 		}
 	})
 }

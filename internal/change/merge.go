@@ -139,10 +139,10 @@ func (m *merger) explainRelease(old plan.Record) {
 	case !old.Intact(m.body):
 		m.findings.Add(plan.Warning, "outside-edit", "%s was changed outside Berth, to %s. It is left so, and not restored to %s.",
 			m.name(old), describe(old.Beneath(m.body)), describe(old.Base))
-	case old.Retires:
+	case old.Retires && !slices.Contains(m.findings.Codes(), "not-deleted"):
 		m.findings.Add(plan.Warning, "not-deleted",
-			"Berth does not delete %s, which would take its nodes with it. It sets %s to %s instead, so nothing new launches. "+
-				"Delete it yourself once it is empty.", m.ledger.Object, plan.FieldName(old.Field.String()), old.Base.Text())
+			"Berth does not delete %s, which would take its nodes with it. It sets its limits to zero instead, so nothing new launches. "+
+				"Delete it yourself once it is empty.", m.ledger.Object)
 	}
 }
 

@@ -194,7 +194,7 @@ func (t *targeter) tryObject(ctx context.Context, ref plan.ObjectRef) error {
 		t.target.Findings.Add(plan.Info, "not-found", "%s no longer exists, so there is nothing to restore on it.", ref)
 		t.steps = append(t.steps, step{Ledger: ledger})
 		return nil
-	case wanted && !ledger.CreatedBy(made.by):
+	case wanted && !ledger.CreatedBy(made.by) && !retired(live, t.claims[ref]):
 		t.target.Findings.Add(plan.Error, "already-exists",
 			"%s exists already. Choose another name, or edit it instead of creating it.", ref)
 		return nil
@@ -215,6 +215,11 @@ func (t *targeter) tryObject(ctx context.Context, ref plan.ObjectRef) error {
 	t.steps = append(t.steps, next)
 	t.target.Changes = append(t.target.Changes, plan.Changes(ref, live, result)...)
 	return t.suppose(live, result)
+}
+
+// retired reports whether an object is as a reverted creation leaves it, so that the creation can be made again.
+func retired(live tree.Value, claims []ownedClaim) bool {
+	return !slices.ContainsFunc(claims, func(c ownedClaim) bool { return c.Retired != tree.Absent && !c.Field.Get(live).Alike(c.Retired) })
 }
 
 func (t *targeter) preview(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error) {

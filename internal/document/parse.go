@@ -35,7 +35,7 @@ func Parse(input []byte) ([]Document, error) {
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, fault.New(fault.Invalid, "not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, fault.New(fault.Invalid, "not valid YAML: %s%s", strings.TrimPrefix(err.Error(), "yaml: "), syntaxHint(input))
 		}
 		value, err := convert.value(node.Content[0], 0)
 		if err != nil {
@@ -54,6 +54,17 @@ func Parse(input []byte) ([]Document, error) {
 		return nil, fault.New(fault.Invalid, "the input holds no document; start one with apiVersion: %s", APIVersion)
 	}
 	return documents, nil
+}
+
+func syntaxHint(input []byte) string {
+	switch {
+	case bytes.Contains(input, []byte("```")):
+		return "; remove the ``` lines around it"
+	case bytes.Contains(input, []byte("\n\t")):
+		return "; indent with spaces, not tabs"
+	default:
+		return ""
+	}
 }
 
 func envelope(value tree.Value) (Document, error) {

@@ -46,11 +46,12 @@ type simulation struct {
 	cluster *snapshot.Snapshot
 	hopeful bool
 
-	remaining []*snapshot.Node // the leaving nodes that are still there
-	hosts     []*host          // the nodes that stay, then those launched
-	launchers []*launcher      // by falling weight
-	census    *census
-	demands   map[demandKey]*demand
+	remaining  []*snapshot.Node // the leaving nodes that are still there
+	hosts      []*host          // the nodes that stay, then those launched
+	launchers  []*launcher      // by falling weight
+	daemonSets []*snapshot.Shape
+	census     *census
+	demands    map[demandKey]*demand
 
 	current *departure
 }
@@ -58,7 +59,7 @@ type simulation struct {
 // departure is the attempt to empty one node. If any of its pods finds no place, the node stays and all is undone.
 type departure struct {
 	node     *snapshot.Node
-	daemons  snapshot.Resources // what a new node will run besides
+	daemons  snapshot.Resources // requested by its own DaemonSet pods
 	unplaced snapshot.Resources
 	imagined map[*launcher]bool
 	undo     []func()
@@ -66,12 +67,13 @@ type departure struct {
 
 func newSimulation(cluster *snapshot.Snapshot, leaving []*snapshot.Node, hopeful bool) *simulation {
 	s := &simulation{
-		cluster:   cluster,
-		hopeful:   hopeful,
-		remaining: slices.Clone(leaving),
-		launchers: newLaunchers(cluster),
-		census:    newCensus(cluster),
-		demands:   map[demandKey]*demand{},
+		cluster:    cluster,
+		hopeful:    hopeful,
+		remaining:  slices.Clone(leaving),
+		launchers:  newLaunchers(cluster),
+		daemonSets: cluster.DaemonSets(),
+		census:     newCensus(cluster),
+		demands:    map[demandKey]*demand{},
 	}
 	goes := map[string]bool{}
 	for _, node := range leaving {

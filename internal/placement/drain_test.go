@@ -28,6 +28,7 @@ const (
 
 var (
 	withoutC = fixture.Requirements(fixture.In(fixture.Zone, "a", "b"))
+	onlyM4   = fixture.In("node.kubernetes.io/instance-type", "m-4")
 	full     = pod{App: "filler", CPU: "3500m"}
 )
 
@@ -97,6 +98,18 @@ func TestDrain(t *testing.T) {
 			map[string]string{"p": "unknown: a required pod affinity"}},
 		{"a DaemonSet's pod does not move", oneLeaves(pool(tainted),
 			pod{Patch: `metadata: {ownerReferences: [{kind: DaemonSet, name: logs, controller: true}]}`}), nil},
+
+		{"a minValues that the only type cannot meet", oneLeaves(pool(fixture.Requirements(onlyM4,
+			`{key: karpenter.kwok.sh/instance-family, operator: In, values: [m, c], minValues: 2}`)), pod{}),
+			map[string]string{"p": "stranded: needs 2 choices of karpenter.kwok.sh/instance-family"}},
+		{"a label that the provider may add on request",
+			oneLeaves(pool(fixture.Requirements(onlyM4, fixture.In("topology.kubernetes.io/region", "r"))), pod{}),
+			map[string]string{"p": "unknown: not visible"}},
+		{"a DaemonSet that only the new nodes will run", func(c *fixture.Cluster) {
+			oneLeaves(pool(fixture.Requirements(onlyM4), `spec: {template: {metadata: {labels: {scan: "on"}}}}`), pod{CPU: "3"})(c)
+			c.Add(`{kind: DaemonSet, metadata: {name: scan}, spec: {template: {spec: {nodeSelector: {scan: "on"},
+				containers: [{resources: {requests: {cpu: 1}}}]}}}}`)
+		}, map[string]string{"p": "stranded: large enough for it beside the DaemonSets"}},
 
 		{"spare room takes what no pool can, while it lasts", func(c *fixture.Cluster) {
 			c.Pool("default", withoutC)

@@ -52,9 +52,18 @@ func (l *launcher) offer(d *demand) *offer {
 	for _, term := range d.terms {
 		both := maps.Clone(l.requirements)
 		both.Add(term.Values()...)
-		if o.refusal = l.conflict(d, term, both); o.refusal == "" {
-			o.options = append(o.options, l.option(term, both))
+		if o.refusal = l.conflict(d, term, both); o.refusal != "" {
+			continue
 		}
+		opt := l.option(term, both)
+		switch short := l.shortOfChoices(d, opt); {
+		case short != "" && opt.allSeen:
+			o.refusal = short
+			continue
+		case short != "" && (l.pool.Untried || l.narrowsTypes(term)):
+			opt.doubt = short + " among the instance types seen"
+		}
+		o.options = append(o.options, opt)
 	}
 	if len(o.options) > 0 {
 		o.refusal = ""
@@ -130,9 +139,35 @@ func (l *launcher) doubt(term, both scheduling.Requirements) string {
 		if !l.requirements.Has(key) && !l.provider.Supplies(key) && !Satisfies(nil, term[key]) {
 			return "does not mention " + key + ", which its provider may or may not set"
 		}
-		narrowsTypes := l.describesType(key) && key != corev1.LabelOSStable && key != corev1.LabelArchStable
-		if narrowsTypes && both.HasMinValues() {
-			return "has minValues, which its choice of " + key + " may not leave room for"
+	}
+	return ""
+}
+
+// narrowsTypes reports whether a pod's own term leaves the pool fewer instance types than other pods do.
+func (l *launcher) narrowsTypes(term scheduling.Requirements) bool {
+	for key := range term {
+		if l.describesType(key) && key != corev1.LabelOSStable && key != corev1.LabelArchStable {
+			return true
+		}
+	}
+	return false
+}
+
+// shortOfChoices names a minValues that the known instance types that fit the pod do not meet.
+func (l *launcher) shortOfChoices(d *demand, opt option) string {
+	for _, key := range slices.Sorted(maps.Keys(opt.requirements)) {
+		least := opt.requirements[key].MinValues
+		if least == nil || !l.describesType(key) {
+			continue
+		}
+		values := sets.New[string]()
+		for _, m := range opt.models {
+			if m.allocatable.Holds(d.Requests) {
+				values.Insert(m.labels[key])
+			}
+		}
+		if values.Len() < *least {
+			return fmt.Sprintf("needs %d choices of %s (minValues), and has %d", *least, key, values.Len())
 		}
 	}
 	return ""
@@ -157,7 +192,15 @@ func (l *launcher) allSeen(requirements scheduling.Requirements) bool {
 	}
 	unseen := sets.New(named.Values()...)
 	for _, m := range l.models {
-		unseen.Delete(m.name)
+		// A label that no node has may be one that the provider adds on request.
+		known := true
+		for key, requirement := range requirements {
+			_, labelled := m.labels[key]
+			known = known && (labelled || !l.describesType(key) || Satisfies(nil, requirement))
+		}
+		if known {
+			unseen.Delete(m.name)
+		}
 	}
 	return unseen.Len() == 0
 }

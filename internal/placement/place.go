@@ -24,17 +24,26 @@ func (s *simulation) place(d *demand) (reason string) {
 			return ""
 		}
 	}
-	var refusals []string
+	var refusals, tainted []string
 	for _, l := range s.launchers {
-		// A static pool launches only to replace its own nodes.
-		if l.pool.Static() && l.pool.Name != s.current.node.Pool {
+		own := l.pool.Name == s.current.node.Pool
+		if l.pool.Static() && !own { // It launches only to replace its own nodes.
 			continue
 		}
 		refusal := s.launch(d, l, zones)
-		if refusal == "" {
+		switch _, untolerated := d.Untolerated(l.pool.Spec.Template.Spec.Taints); {
+		case refusal == "":
 			return ""
+		case own:
+			refusals = slices.Insert(refusals, 0, l.pool.Name+" "+refusal)
+		case untolerated:
+			tainted = append(tainted, l.pool.Name)
+		default:
+			refusals = append(refusals, l.pool.Name+" "+refusal)
 		}
-		refusals = append(refusals, l.pool.Name+" "+refusal)
+	}
+	if len(tainted) > 0 {
+		refusals = append(refusals, "it does not tolerate the taints of "+words.And(tainted))
 	}
 	if s.hopeful {
 		return "No node that stays can take it, and no pool can launch one: " + strings.Join(refusals, "; ") + "."
@@ -84,12 +93,10 @@ func (s *simulation) launchOption(d *demand, l *launcher, opt option, zones zone
 	if s.hopeful && !opt.allSeen {
 		return s.imagine(d, l, zone)
 	}
-	m, refusal := s.chooseModel(d, l, opt)
+	m, h, refusal := s.chooseModel(d, l, opt, zone)
 	if refusal != "" {
 		return refusal
 	}
-	h := l.newHost(m, opt, zone)
-	h.free.Sub(s.current.daemons)
 	s.hosts = append(s.hosts, h)
 	s.onUndo(func() { s.hosts = s.hosts[:len(s.hosts)-1] })
 	s.charge(l, m.capacity)
@@ -98,31 +105,49 @@ func (s *simulation) launchOption(d *demand, l *launcher, opt option, zones zone
 }
 
 // chooseModel picks the smallest type that takes all the node's remaining pods, or else the largest that takes this one.
-func (s *simulation) chooseModel(d *demand, l *launcher, opt option) (chosen *model, refusal string) {
-	alone, all := d.Requests.Clone(), s.current.unplaced.Clone()
-	alone.Add(s.current.daemons)
-	all.Add(s.current.daemons)
-
-	refusal = "allows no instance type seen in this cluster that fits it, and the cloud's catalogue is not visible"
-	if opt.allSeen {
-		refusal = "allows no instance type large enough for it"
+func (s *simulation) chooseModel(d *demand, l *launcher, opt option, zone string) (chosen *model, empty *host, refusal string) {
+	switch {
+	case !opt.allSeen:
+		refusal = "allows no instance type seen in this cluster that fits it, and the cloud's catalogue is not visible"
+	case len(opt.models) == 0:
+		refusal = "has no instance type that meets both its requirements and the pod's"
+	default:
+		refusal = "allows no instance type large enough for it beside the DaemonSets"
 	}
 	for _, m := range opt.models {
-		if !m.allocatable.Holds(alone) {
+		if !m.allocatable.Holds(d.Requests) {
+			continue
+		}
+		h := l.newHost(m, opt, zone)
+		if h.free.Sub(s.overhead(h)); !h.free.Holds(d.Requests) {
 			continue
 		}
 		if over := l.overLimit(m.capacity); over != "" {
 			refusal = over
 			continue
 		}
-		if chosen = m; m.allocatable.Holds(all) {
+		if chosen, empty = m, h; h.free.Holds(s.current.unplaced) {
 			break
 		}
 	}
 	if chosen == nil {
-		return nil, refusal
+		return nil, nil, refusal
 	}
-	return chosen, ""
+	return chosen, empty, ""
+}
+
+// overhead is what DaemonSets will take of a new node. Where none is visible, the leaving node's pods stand for them.
+func (s *simulation) overhead(h *host) snapshot.Resources {
+	if len(s.daemonSets) == 0 {
+		return s.current.daemons
+	}
+	total := snapshot.Resources{}
+	for _, template := range s.daemonSets {
+		if h.suits(s.demand(&snapshot.Pod{Shape: template})) {
+			total.Add(template.Requests)
+		}
+	}
+	return total
 }
 
 // imagine launches a type that has not been seen, and that happens to be just large enough.

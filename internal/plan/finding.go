@@ -43,6 +43,16 @@ func (f Findings) Of(severity Severity) Findings {
 	return slices.DeleteFunc(slices.Clone(f), func(finding Finding) bool { return finding.Severity != severity })
 }
 
+// About returns the messages on one setting, each once.
+func (f Findings) About(setting string) (messages []string) {
+	for _, finding := range f {
+		if finding.Setting == setting && !slices.Contains(messages, finding.Message) {
+			messages = append(messages, finding.Message)
+		}
+	}
+	return messages
+}
+
 // Codes lists each code once.
 func (f Findings) Codes() []string {
 	var codes []string

@@ -15,8 +15,11 @@ type Impact struct {
 	NodesReplaced []string `json:"nodesReplaced,omitempty"`
 	// NodesMaybeReplaced are those of which only the cloud can tell.
 	NodesMaybeReplaced []string `json:"nodesMaybeReplaced,omitempty"`
-	// NodesAlreadyDrifted will be replaced with or without the change.
+	// NodesAlreadyDrifted are drifted with or without the change.
 	NodesAlreadyDrifted []string `json:"nodesAlreadyDrifted,omitempty"`
+	// Of those, NodesReleased could not go before the change and now can, and NodesHeld the reverse.
+	NodesReleased []string `json:"nodesReleased,omitempty"`
+	NodesHeld     []string `json:"nodesHeld,omitempty"`
 	// NodesSpared were drifted and no longer are.
 	NodesSpared []string `json:"nodesSpared,omitempty"`
 
@@ -130,6 +133,8 @@ func (i *Impact) Merge(other Impact) {
 	i.NodesReplaced = append(i.NodesReplaced, other.NodesReplaced...)
 	i.NodesMaybeReplaced = append(i.NodesMaybeReplaced, other.NodesMaybeReplaced...)
 	i.NodesAlreadyDrifted = append(i.NodesAlreadyDrifted, other.NodesAlreadyDrifted...)
+	i.NodesReleased = append(i.NodesReleased, other.NodesReleased...)
+	i.NodesHeld = append(i.NodesHeld, other.NodesHeld...)
 	i.NodesSpared = append(i.NodesSpared, other.NodesSpared...)
 	i.PodsStranded = append(i.PodsStranded, other.PodsStranded...)
 	i.PodsUnknown = append(i.PodsUnknown, other.PodsUnknown...)
@@ -167,7 +172,7 @@ func (i Impact) summarize(fields int) string {
 	}
 	total, pace := i.pace()
 	switch sure, maybe := len(i.NodesReplaced), len(i.NodesMaybeReplaced); {
-	case sure+maybe == 0 && i.ScaleDown != nil:
+	case sure+maybe == 0 && (i.ScaleDown != nil || len(i.NodesReleased)+len(i.NodesHeld) > 0):
 		add(1, "changes %s", words.Count(fields, "field"))
 	case sure+maybe == 0:
 		add(1, "changes %s and replaces no nodes", words.Count(fields, "field"))
@@ -180,6 +185,8 @@ func (i Impact) summarize(fields int) string {
 	if i.ScaleDown != nil {
 		clauses = append(clauses, i.ScaleDown.summarize())
 	}
+	add(len(i.NodesReleased), "lets %s be replaced", words.Count(len(i.NodesReleased), "waiting node"))
+	add(len(i.NodesHeld), "holds %s back", words.Count(len(i.NodesHeld), "drifted node"))
 	add(len(i.PodsStranded), "%s will have nowhere to run", words.Count(len(i.PodsStranded), "pod"))
 	add(len(i.PodsUnknown), "whether %s will find a place is unknown", words.Count(len(i.PodsUnknown), "pod"))
 	add(len(i.PodsLost), "%s without a controller will be lost", words.Count(len(i.PodsLost), "pod"))

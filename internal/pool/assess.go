@@ -14,7 +14,7 @@ import (
 
 // Assess implements plan.Kind.
 func (Kind) Assess(before, after *snapshot.Snapshot, now time.Time) (plan.Impact, plan.Findings) {
-	a := assessment{before: before, after: after, now: now, blocked: map[string][]string{}}
+	a := assessment{before: before, after: after, now: now, blocked: map[string][]string{}, zeroBudget: map[string]beforeAndAfter{}}
 	for _, pool := range after.Pools {
 		a.pool(pool)
 	}
@@ -34,8 +34,11 @@ type assessment struct {
 	findings plan.Findings
 	// leavingBefore and leavingAfter are the drifted nodes of every pool: they all look for room at once.
 	leavingBefore, leavingAfter []*snapshot.Node
-	blocked                     map[string][]string // details, by finding code
+	blocked                     map[string][]string       // details, by finding code
+	zeroBudget                  map[string]beforeAndAfter // for drift, by pool
 }
+
+type beforeAndAfter struct{ before, after bool }
 
 // poolChange is one pool before and after. A new pool is its own "before", with nothing changed.
 type poolChange struct {
@@ -132,6 +135,7 @@ func (a *assessment) pace(c poolChange, replaced []plan.NodeImpact) {
 		Name: c.next.Name, Generation: c.next.Generation, Nodes: len(c.nodes), Replaced: len(replaced),
 		AtOnce: will.at(karpv1.DisruptionReasonDrifted, a.now),
 	}
+	a.zeroBudget[c.next.Name] = beforeAndAfter{was.at(karpv1.DisruptionReasonDrifted, a.now) == 0, impact.AtOnce == 0}
 	from, to := CalendarSpan(a.now)
 	for _, reason := range budget.Reasons {
 		impact.Calendar = append(impact.Calendar,

@@ -14,6 +14,7 @@ import (
 	"github.com/berth-dev/berth/internal/budget"
 	"github.com/berth-dev/berth/internal/placement"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/provider"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/internal/words"
@@ -28,7 +29,7 @@ func (a *assessment) check(c poolChange) {
 	a.findings = append(a.findings, Check(a.after, c.next, a.now).Since(old)...)
 	a.checkLimits(c)
 	a.checkArchitectures(c)
-	a.checkZones(c)
+	a.checkSpelling(c)
 	a.checkExpiries(c)
 	a.checkConsolidation(c)
 }
@@ -38,7 +39,7 @@ func (a *assessment) checkLimits(c poolChange) {
 	will := snapshot.ResourcesOf(corev1.ResourceList(c.next.Spec.Limits))
 	used := a.after.TotalsOf(c.next.Name).Capacity
 	for _, name := range slices.Sorted(maps.Keys(will)) {
-		if old, had := was[name]; (c.created || !had || old != will[name]) && will[name] >= used[name] {
+		if old, had := was[name]; (c.created || !had || old != will[name]) && will[name] >= max(used[name], 1) {
 			a.findings.Add(plan.Info, "limit", "%s may have up to %s; it has %s.", c.next.Name,
 				snapshot.Quantity(name, will[name]), snapshot.Quantity(name, used[name]))
 		}
@@ -83,20 +84,34 @@ func (a *assessment) untried(pool *snapshot.Pool, arch string) []string {
 	return sets.List(candidates.Difference(proven))
 }
 
-func (a *assessment) checkZones(c poolChange) {
-	was := placement.Requirements(c.old).Get(corev1.LabelTopologyZone)
-	will := placement.Requirements(c.next).Get(corev1.LabelTopologyZone)
-	seen := placement.Zones(a.after, c.next)
-	if will.Operator() != corev1.NodeSelectorOpIn || len(seen) == 0 {
-		return
-	}
-	unseen := sets.New(will.Values()...).Delete(seen...)
-	if !c.created && was.Operator() == corev1.NodeSelectorOpIn {
-		unseen.Delete(was.Values()...)
-	}
-	if unseen.Len() > 0 {
-		a.findings.Add(plan.Info, "unseen-zone", "Berth has seen no node or subnet in %s, only in %s. Check the spelling.",
-			words.And(sets.List(unseen)), words.And(seen)).Setting = string(RequirementSetting(corev1.LabelTopologyZone))
+// checkSpelling points out new zones that have never been seen, and values that differ from known ones only in case.
+func (a *assessment) checkSpelling(c poolChange) {
+	cloud := provider.Of(c.next.ClassRef())
+	was, will := placement.Requirements(c.old), placement.Requirements(c.next)
+	for _, key := range []string{corev1.LabelTopologyZone, corev1.LabelInstanceTypeStable, cloud.FamilyKey, cloud.SizeKey} {
+		if will.Get(key).Operator() != corev1.NodeSelectorOpIn {
+			continue
+		}
+		known := sets.New(map[string][]string{
+			corev1.LabelTopologyZone: placement.Zones(a.after, c.next), cloud.FamilyKey: cloud.Families, cloud.SizeKey: cloud.Sizes,
+		}[key]...)
+		for _, node := range a.after.Nodes {
+			known.Insert(node.Labels[key])
+		}
+		unseen := sets.New(will[key].Values()...).Difference(known.Delete(""))
+		if !c.created {
+			unseen.Delete(was.Get(key).Values()...)
+		}
+		for _, value := range sets.List(unseen) {
+			i := slices.IndexFunc(sets.List(known), func(k string) bool { return strings.EqualFold(k, value) })
+			if i >= 0 {
+				a.findings.Add(plan.Warning, "unknown-value", "No node has %s=%s, and case matters. Did you mean %s?",
+					key, value, sets.List(known)[i]).Setting = string(RequirementSetting(key))
+			} else if key == corev1.LabelTopologyZone && known.Len() > 0 {
+				a.findings.Add(plan.Info, "unseen-zone", "Berth has seen no node or subnet in %s, only in %s. Check the spelling.",
+					value, words.And(sets.List(known))).Setting = string(RequirementSetting(key))
+			}
+		}
 	}
 }
 

@@ -19,10 +19,14 @@ func (a *assessment) pods() {
 		will     = placement.Drain(a.after, a.leavingAfter)
 		replaced = sets.New(a.impact.NodesReplaced...)
 		maybe    = sets.New(a.impact.NodesMaybeReplaced...)
+		drifted  = sets.New(a.impact.NodesAlreadyDrifted...)
 		moving   = map[string]int{}
 	)
 	for _, node := range a.leavingAfter {
 		fresh := replaced.Has(node.Name) || maybe.Has(node.Name)
+		if drifted.Has(node.Name) && !node.Leaving() {
+			a.compareWaits(node, was, will)
+		}
 		for _, pod := range node.Pods {
 			if !pod.Moves() {
 				continue
@@ -43,6 +47,19 @@ func (a *assessment) pods() {
 	}
 	a.workloads(moving)
 	a.reportPods()
+}
+
+// compareWaits notes a node that was drifted already, if the change lets it go or holds it back.
+func (a *assessment) compareWaits(node *snapshot.Node, was, will map[*snapshot.Pod]placement.Verdict) {
+	strands := func(verdicts map[*snapshot.Pod]placement.Verdict) bool {
+		return slices.ContainsFunc(node.Pods, func(pod *snapshot.Pod) bool { return verdicts[pod].Stranded })
+	}
+	switch held := a.zeroBudget[node.Pool]; {
+	case (held.before || strands(was)) && !held.after && !strands(will):
+		a.impact.NodesReleased = append(a.impact.NodesReleased, node.Name)
+	case !held.before && held.after:
+		a.impact.NodesHeld = append(a.impact.NodesHeld, node.Name)
+	}
 }
 
 func (a *assessment) troubled(pod *snapshot.Pod, node *snapshot.Node, verdict placement.Verdict, mayStay bool) {
@@ -105,7 +122,7 @@ func (a *assessment) workloads(moving map[string]int) {
 func (a *assessment) reportPods() {
 	if pods := a.impact.PodsStranded; len(pods) > 0 {
 		a.findings.Add(plan.Warning, "pods-stranded",
-			"%s will have nowhere to run: %s. Allow what they need in this or another pool, or change them first.",
+			"%s will have nowhere to run: %s. Allow what is missing in this or another pool, or change the workload first.",
 			words.Count(len(pods), "pod"), words.And(pods))
 	}
 	if pods := a.impact.PodsUnknown; len(pods) > 0 {

@@ -105,6 +105,13 @@ func TestALowerLimitStrandsThePodsOfARollUnderWay(t *testing.T) {
 	same(t, impact.PodsStranded, []string{"default/p"})
 }
 
+func TestANewMinValuesThatTheSeenTypesDoNotMeetIsUnknown(t *testing.T) {
+	c := withNodes(0)
+	c.Node(node{Name: "n"}, pod{Name: "p"})
+	impact, _ := assess(c, addLabel, fixture.Requirements(`{key: karpenter.kwok.sh/instance-family, operator: Exists, minValues: 9}`))
+	same(t, impact.PodsUnknown, []string{"default/p"})
+}
+
 func TestWhatTheAPIServerAcceptsAndKarpenterDoesNot(t *testing.T) {
 	for _, tc := range []struct {
 		patch    string
@@ -125,6 +132,9 @@ func TestWhatTheAPIServerAcceptsAndKarpenterDoesNot(t *testing.T) {
 		{fixture.Requirements(fixture.In("karpenter.kwok.sh/instance-famly", "m")),
 			plan.Error, "unknown-key", "Did you mean karpenter.kwok.sh/instance-family?"},
 		{fixture.Requirements(fixture.In("karpenter.azure.com/sku-family", "D")), plan.Warning, "unknown-key", "Azure"},
+		{fixture.Template("expireAfter: 30m"), plan.Warning, "short-lifetime", "write 720h"},
+		{fixture.Template("terminationGracePeriod: 0s"), plan.Warning, "short-lifetime", "whatever their PDBs"},
+		{fixture.Requirements(fixture.In(provider.Kwok.FamilyKey, "M")), plan.Warning, "unknown-value", "Did you mean m?"},
 		{fixture.Budgets(), plan.Warning, "no-active-budget", "unlimited"},
 		{fixture.Requirements(fixture.In(fixture.Zone, "a", "typo")), plan.Info, "unseen-zone", "typo"},
 	} {
@@ -199,6 +209,11 @@ func TestAPartialViewIsOwnedUpTo(t *testing.T) {
 func TestSummary(t *testing.T) {
 	stranding := withNodes(3, fixture.Budgets(`{nodes: "1"}`))
 	stranding.Node(node{Name: "n3", Zone: "b"}, pod{Patch: `spec: {nodeSelector: {topology.kubernetes.io/zone: b}}`})
+	rolling := func(nodes string) *fixture.Cluster {
+		c := withNodes(0, fixture.Budgets(`{nodes: "`+nodes+`"}`))
+		c.Node(node{Name: "old", Drifted: "AMIDrift"})
+		return c
+	}
 	onlyA := fixture.Requirements(fixture.In(fixture.Zone, "a"))
 	for sentence, tc := range map[string]struct {
 		cluster *fixture.Cluster
@@ -207,6 +222,8 @@ func TestSummary(t *testing.T) {
 		"Replaces 2 of 4 nodes, at most 1 at a time; 1 pod will have nowhere to run.": {stranding, onlyA},
 		"Replaces 2 of 2 nodes, possibly all at once.":                                {withNodes(2, fixture.Budgets()), addLabel},
 		"Replaces 1 of 2 nodes, none while the budget is zero.":                       {withNodes(2, fixture.Budgets(`{nodes: "0"}`)), onlyA},
+		"Changes 1 field; lets 1 waiting node be replaced.":                           {rolling("0"), fixture.Budgets(`{nodes: "1"}`)},
+		"Changes 1 field; holds 1 drifted node back.":                                 {rolling("1"), fixture.Budgets(`{nodes: "0"}`)},
 		"Changes 1 field and replaces no nodes.":                                      {withNodes(2), `spec: {weight: 1}`},
 	} {
 		impact, _ := assess(tc.cluster, tc.patch)

@@ -37,6 +37,7 @@ func Check(cluster *snapshot.Snapshot, pool *snapshot.Pool, now time.Time) plan.
 	}
 	c.budgets(now)
 	c.limits()
+	c.lifetimes()
 	return c.findings
 }
 
@@ -181,5 +182,20 @@ func (c *checker) limits() {
 			"%s launches only nodes of %s, so its limit of %s allows %s, %s; %s cannot be used. Choose a multiple of %s.",
 			c.pool.Name, vCPU(size), vCPU(limit), words.Count(limit/size, "node"), vCPU(limit-limit%size), vCPU(limit%size),
 			snapshot.Figure(corev1.ResourceCPU, size))
+	}
+}
+
+// lifetimes catches 30m written for 30 days, and the like.
+func (c *checker) lifetimes() {
+	template := c.pool.Spec.Template.Spec
+	if life := template.ExpireAfter.Duration; life != nil && *life < 6*time.Hour {
+		c.add(plan.Warning, "short-lifetime", ExpireAfter,
+			"Each new node of %s will be drained %s after its launch, whatever the budgets say. For 30 days, write 720h.",
+			c.pool.Name, words.Duration(*life))
+	}
+	if grace := template.TerminationGracePeriod; grace != nil && grace.Duration < time.Minute {
+		c.add(plan.Warning, "short-lifetime", TerminationGracePeriod,
+			"A drain in %s will delete pods after %s, whatever their PDBs and own grace periods say. Allow them longer, such as 1h.",
+			c.pool.Name, words.Duration(grace.Duration))
 	}
 }

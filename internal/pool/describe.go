@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -29,7 +30,7 @@ func (s Setting) Describe(value tree.Value) string {
 			r, _ := tree.As[Requirement](entry) // It has been decoded before.
 			lines = append(lines, r.describe())
 		case group == taints:
-			lines = append(lines, fmt.Sprintf("%q", entry.At("value").Text()))
+			lines = append(lines, cmp.Or(entry.At("value").Text(), "set, with no value"))
 		default:
 			lines = append(lines, entry.Text())
 		}

@@ -19,6 +19,8 @@ const (
 	markPatience = 10 * time.Minute
 	// stallPatience is how long nothing may move, with no cause in sight, before the rollout counts as stalled.
 	stallPatience = 10 * time.Minute
+	// refusalPatience is the same once Karpenter has found no place for a node's pods. It tries again every 10 seconds.
+	refusalPatience = time.Minute
 	// readyPatience is how long a moved pod may take to become Ready, and aftercare how long such pods are watched.
 	readyPatience = 2 * time.Minute
 	aftercare     = 15 * time.Minute
@@ -169,11 +171,11 @@ func (f follower) sumUp(r *plan.Rollout) {
 	r.Closed = f.now.Sub(f.applied) > surpriseWindow && (!settling || f.now.Sub(r.Finished) > aftercare)
 }
 
-// diagnose tells a stall from a wait. Karpenter's DisruptionBlocked events cannot: healthy rolls have them too.
+// diagnose tells a stall from a wait. Karpenter's DisruptionBlocked events alone cannot: healthy rolls have them too.
 func (f follower) diagnose(r *plan.Rollout, open []plan.NodeProgress) {
 	var held, blocked int
 	for _, node := range open {
-		if s := f.byClaim[node.Claim]; node.State == plan.Blocked {
+		if s := f.byClaim[node.Claim]; node.State == plan.Blocked || s.refused && f.now.Sub(r.Moved) > refusalPatience {
 			blocked++
 		} else if s.Phase == Held && s.Node.Claim.Drifted != "" {
 			held++

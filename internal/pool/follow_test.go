@@ -69,6 +69,14 @@ func TestAHoldIsNoStallButSilenceBecomesOne(t *testing.T) {
 	contains(t, r.StalledOn[0], "b1", "nominated")
 }
 
+func TestKarpentersRefusalBecomesAStallAfterAMinute(t *testing.T) {
+	r, c := newRoll(), scene([]string{dropB}, node{Name: "b1", Drifted: marked})
+	c.Add(event("b1", "DisruptionBlocked", "Not all pods would schedule, default/p => something unforeseen"))
+	r.see(t, time.Second, c, plan.Rolling, "1 of 2 replaced")
+	r.see(t, 2*time.Minute, c, plan.Stalled, "1 of 2 replaced")
+	contains(t, r.StalledOn[0], "something unforeseen")
+}
+
 func TestARevertMidwayStopsTheRollout(t *testing.T) {
 	r := newRoll()
 	r.see(t, time.Second, scene([]string{dropB}, node{Name: "b2", Drifted: marked}), plan.Rolling, "1 of 2 replaced")

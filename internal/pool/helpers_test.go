@@ -84,5 +84,6 @@ func standing(c *fixture.Cluster, name string, now time.Time) pool.Standing {
 }
 
 func event(node, reason, message string) string {
-	return fmt.Sprintf(`{kind: Event, metadata: {name: e}, involvedObject: {kind: Node, name: %s}, reason: %s, message: %q}`, node, reason, message)
+	return fmt.Sprintf(`{kind: Event, metadata: {name: e}, involvedObject: {kind: Node, name: %s}, reason: %s, message: %q,
+		lastTimestamp: %q}`, node, reason, message, fixture.Now.Format(time.RFC3339))
 }

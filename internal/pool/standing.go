@@ -24,6 +24,8 @@ type Standing struct {
 	Why    string
 	Until  time.Time
 	Events []*snapshot.Event
+	// refused is set if Karpenter has said, since the node drifted, that its pods would not schedule.
+	refused bool
 }
 
 // Phase is where a node stands with Karpenter.
@@ -121,6 +123,10 @@ func (e explainer) drifted(node *snapshot.Node) Standing {
 		return Standing{Phase: Waiting, Why: found[0].text}
 	case wait.Why != "":
 		return wait
+	case slices.ContainsFunc(e.cluster.EventsOf(node), func(event *snapshot.Event) bool {
+		return strings.Contains(event.Message, "Not all pods would schedule") && !event.Time.Before(node.Claim.DriftedAt)
+	}):
+		return Standing{Phase: Waiting, Why: "when Karpenter last tried, it found no place for some of its pods", refused: true}
 	default:
 		return Standing{Phase: Waiting, Why: cmp.Or(unsure, "it is waiting for its turn to be replaced")}
 	}
@@ -163,6 +169,9 @@ func (e explainer) current(node *snapshot.Node) Standing {
 		return Standing{Phase: InUse, Why: "it cannot be consolidated: " + found[0].text}
 	}
 	if earliest := node.Claim.QuietSince.Add(*disruption.ConsolidateAfter.Duration); earliest.After(e.now) {
+		if reason == karpv1.DisruptionReasonEmpty {
+			return Standing{Phase: Waiting, Why: "it is empty, and waits out consolidateAfter", Until: earliest}
+		}
 		return Standing{Phase: InUse, Why: "its pods changed recently, so consolidation waits", Until: earliest}
 	}
 	switch wait := e.waits[reason]; {

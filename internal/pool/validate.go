@@ -169,8 +169,13 @@ func (v *validator) duration(setting Setting, value document.Scalar, never bool)
 		return length
 	}
 	switch days := daysPattern.FindStringSubmatch(text); {
+	case never && strings.EqualFold(text, karpv1.Never):
+		v.fail(setting, "Case matters here. Write Never.")
 	case days != nil:
 		count, _ := strconv.Atoi(days[1]) // The pattern matched digits.
+		if length := time.Duration(count) * 24 * time.Hour; setting == ConsolidateAfter && length > maxConsolidateAfter {
+			return length // Too long in any unit, which the caller reports.
+		}
 		v.fail(setting, "%q is in days, which Karpenter does not read. Write %dh.", text, count*24)
 	case countPattern.MatchString(text):
 		v.fail(setting, "%s has no unit. Write %[1]ss, %[1]sm or %[1]sh.", text)
@@ -202,7 +207,7 @@ func (v *validator) budget(b Budget) {
 
 func (v *validator) reasons(setting Setting, reasons []karpv1.DisruptionReason) {
 	if reasons != nil && len(reasons) == 0 {
-		v.fail(setting, "An empty list of reasons matches none. Leave reasons out, or name some.")
+		v.fail(setting, "With no reasons, this would govern nothing. Choose at least one.")
 	}
 	for _, reason := range reasons {
 		if !slices.Contains(budget.Reasons, reason) {

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -81,6 +82,12 @@ func (w *wisher) wish(now time.Time) {
 	w.claimPool(pool)
 	w.claimClass(pool)
 	w.addBudgets([]string{pool.Name}, now)
+	policy := cmp.Or(karpv1.ConsolidationPolicy(w.spec.ConsolidationPolicy), pool.Spec.Disruption.ConsolidationPolicy)
+	if window := w.spec.Window; window != nil && policy == karpv1.ConsolidationPolicyWhenEmpty &&
+		slices.Equal(window.Governed(), Window{}.Governed()) {
+		w.Findings.Add(plan.Warning, "idle-window", "%s removes only empty nodes, and the window governs only Underutilized ones, "+
+			"so it does nothing. Add Empty to its reasons.", pool.Name).Setting = string(ConsolidationWindow)
+	}
 }
 
 func (w *wisher) suggestPool() string {

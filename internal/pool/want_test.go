@@ -22,6 +22,8 @@ func TestAWrongValueNamesItsSettingAndTheFix(t *testing.T) {
 	for _, tc := range []struct{ members, setting, fix string }{
 		{`consolidateAfter: 25h`, "consolidateAfter", "at most 24h"},
 		{`consolidateAfter: 1d`, "consolidateAfter", "Write 24h"},
+		{`consolidateAfter: 2d`, "consolidateAfter", "at most 24h"},
+		{`expireAfter: never`, "expireAfter", "Write Never"},
 		{`consolidateAfter: 10`, "consolidateAfter", "10s, 10m or 10h"},
 		{`expireAfter: 1.5h`, "expireAfter", "whole seconds, minutes or hours"},
 		{`terminationGracePeriod: Never`, "terminationGracePeriod", "such as 10m"},
@@ -79,6 +81,12 @@ func TestOnlyWhatThePoolAndItsCRDHaveIsOffered(t *testing.T) {
 	for _, members := range []string{`limits: {nodes: 3}`, `consolidationPolicy: Balanced`, `requirements: [{key: k, operator: Gte, values: [1]}]`} {
 		finding(t, pool.Kind{}.Want(fixture.YAML("{pool: default, "+members+"}"), old, fixture.Now).Findings, plan.Error, "not-offered")
 	}
+}
+
+func TestAWindowThatGovernsNothingSaysSo(t *testing.T) {
+	c := withNodes(0, `spec: {disruption: {consolidationPolicy: WhenEmpty}}`)
+	wish := want(c, `consolidationWindow: {days: [Mon], start: "02:00", duration: 1h}`, fixture.Now)
+	finding(t, wish.Findings, plan.Warning, "idle-window", "Add Empty")
 }
 
 func TestSpotLeavesReservedCapacityAlone(t *testing.T) {

@@ -71,7 +71,9 @@ func (v *validator) window(w *Window) (read weekly) {
 		read.days = append(read.days, day)
 	}
 	start, err := time.Parse("15:04", string(w.Start))
-	if err != nil {
+	if w.Start == "" {
+		v.fail(ConsolidationWindow, "The window has no start. Give a time of day, such as 22:30.")
+	} else if err != nil {
 		v.fail(ConsolidationWindow, "%q is not a time of day. Write hours and minutes, such as 22:30.", w.Start)
 	}
 	read.start = time.Duration(start.Hour())*time.Hour + time.Duration(start.Minute())*time.Minute

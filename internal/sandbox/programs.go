@@ -39,7 +39,6 @@ var packages = map[string]string{
 
 // kwokStages are the stock stages, relative to kwok's module. Nodes start from a stage of our own.
 var kwokStages = []string{
-	"kustomize/stage/node/heartbeat-with-lease/node-heartbeat-with-lease.yaml",
 	"kustomize/stage/pod/fast/pod-ready.yaml",
 	"kustomize/stage/pod/fast/pod-complete.yaml",
 	"kustomize/stage/pod/fast/pod-delete.yaml",

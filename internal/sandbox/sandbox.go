@@ -112,7 +112,7 @@ func (s *Sandbox) StartControllers(ctx context.Context) error {
 		"--kube-api-qps", "200", "--kube-api-burst", "400",
 	}
 	kwokFlags := []string{
-		"--kubeconfig", s.Kubeconfig(), "--manage-all-nodes", "--node-lease-duration-seconds", "40",
+		"--kubeconfig", s.Kubeconfig(), "--manage-all-nodes", "--node-lease-duration-seconds", "0",
 		"--cidr", "10.244.0.0/16", "-c", s.path("node-stage.yaml"),
 	}
 	for _, stage := range s.programs.stages {
@@ -120,7 +120,10 @@ func (s *Sandbox) StartControllers(ctx context.Context) error {
 	}
 	for _, command := range [][]string{
 		append([]string{scheduler}, common...),
-		append([]string{controllerManager, "--service-account-private-key-file", s.path(keyFile)}, common...),
+		// The nodes send no heartbeats: kwok's renewal of leases can get stuck on a conflict, after which
+		// its pods are marked not Ready for good, and their PDBs stop every roll.
+		append([]string{controllerManager, "--service-account-private-key-file", s.path(keyFile),
+			"--node-monitor-grace-period", "87600h"}, common...),
 		append([]string{kwok}, kwokFlags...),
 		// Karpenter leaves a node alone for two batch windows after choosing it for a pod, which paces every roll.
 		{karpenter, "--instance-types-file-path", s.path("instance-types.json"), "--batch-max-duration", "5s"},

@@ -116,6 +116,8 @@ func ResourceOf(kind string) string { return strings.ToLower(kind) + "s" }
 type Controller struct {
 	// Replicas is -1 for the kinds of which it does not matter.
 	Replicas int32
+	// Template is the shape of a DaemonSet's pods, with its affinity.
+	Template *Shape
 }
 
 // controllers shares one value for each count, so that a controller's status changing changes no snapshot.
@@ -125,6 +127,8 @@ var controllers sync.Map
 func TrimController(object runtime.Object) *Controller {
 	replicas := int32(-1)
 	switch o := object.(type) {
+	case *appsv1.DaemonSet:
+		return &Controller{Replicas: replicas, Template: shapeOf(&corev1.Pod{Spec: o.Spec.Template.Spec})}
 	case *appsv1.ReplicaSet:
 		replicas = ptr.Deref(o.Spec.Replicas, -1)
 	case *corev1.ReplicationController:
@@ -139,4 +143,12 @@ func (s *Snapshot) ControllerOf(shape *Shape) (_ *Controller, known bool) {
 	kind := shape.Controller.Kind
 	known = slices.Contains(ControllerKinds, kind) && !slices.Contains(s.Health.Unread, ResourceOf(kind))
 	return s.controllers[kind][shape.Namespace+"/"+shape.Controller.Name], known
+}
+
+// DaemonSets lists the shapes of the pods that a new node may be given.
+func (s *Snapshot) DaemonSets() (templates []*Shape) {
+	for _, controller := range s.controllers["DaemonSet"] {
+		templates = append(templates, controller.Template)
+	}
+	return templates
 }

@@ -22,6 +22,8 @@ func (s *Snapshot) With(body tree.Value) (*Snapshot, error) {
 		if err != nil {
 			return nil, err
 		}
+		old := s.Pool(pool.Name)
+		pool.Untried = old == nil || tree.Of(old.Spec.Template.Spec.Requirements) != tree.Of(pool.Spec.Template.Spec.Requirements)
 		next.Pools = upsert(s.Pools, pool, func(p *Pool) string { return p.Name })
 	case DeploymentKind:
 		if autoscaler := DecodeAutoscaler(body); autoscaler != nil {

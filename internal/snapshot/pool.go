@@ -18,6 +18,8 @@ type Pool struct {
 	karpv1.NodePool
 	// Body is the object as the cluster has it, fields of other versions included.
 	Body tree.Value
+	// Untried is set on a supposed pool whose requirements Karpenter has not launched from yet.
+	Untried bool
 }
 
 // DecodePool reads a NodePool.

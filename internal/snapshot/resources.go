@@ -88,7 +88,7 @@ func Unit(name corev1.ResourceName) string {
 	case corev1.ResourceMemory, corev1.ResourceEphemeralStorage:
 		return "GiB"
 	case GPU:
-		return "GPU"
+		return "GPUs"
 	default:
 		return string(name)
 	}
@@ -96,8 +96,8 @@ func Unit(name corev1.ResourceName) string {
 
 // Quantity writes an amount with its unit: "1000 vCPU".
 func Quantity(name corev1.ResourceName, amount int64) string {
-	if name == Nodes && amount == 1 {
-		return "1 node"
+	if (name == Nodes || name == GPU) && amount == 1 {
+		return "1 " + strings.TrimSuffix(Unit(name), "s")
 	}
 	return Figure(name, amount) + " " + Unit(name)
 }

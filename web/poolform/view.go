@@ -126,14 +126,7 @@ func (b builder) ifOffered(setting pool.Setting, list views.List) []views.List {
 	return []views.List{list}
 }
 
-func (b builder) errors(setting pool.Setting) (messages []string) {
-	for _, finding := range b.errs {
-		if finding.Setting == string(setting) {
-			messages = append(messages, finding.Message)
-		}
-	}
-	return messages
-}
+func (b builder) errors(setting pool.Setting) []string { return b.errs.About(string(setting)) }
 
 func (b builder) provenance(setting pool.Setting) views.Provenance {
 	origin := b.Live.Origin(setting)
@@ -181,7 +174,7 @@ func (b builder) picks() (shown []views.Picker) {
 			Field: views.Field{Provenance: b.provenance(setting), Control: &views.Control{
 				Name: name + "values", Label: p.label, Type: "checkbox", Errors: b.errors(setting),
 				Options: views.Options(b.choices(p, pick.Values)...), Checked: pick.Values,
-				Help: "None ticked allows any value of " + pick.Key + ".",
+				Help: "The label " + pick.Key + ". With none ticked, any will do.",
 			}},
 		}
 		if !p.closed {
