@@ -30,7 +30,7 @@ linters:
             - {pkg: github.com/berth-dev/berth/web, desc: imports point inward}
             - {pkg: github.com/berth-dev/berth/views, desc: imports point inward}
         kinds-are-pure:
-          files: ["**/internal/pool/**", "**/internal/placement/**", "**/internal/plan/**", "**/internal/snapshot/**"]
+          files: ["**/internal/autoscaler/**", "**/internal/pool/**", "**/internal/placement/**", "**/internal/plan/**", "**/internal/snapshot/**"]
           deny:
             - {pkg: github.com/berth-dev/berth/internal/store, desc: a kind works on snapshots alone}
             - {pkg: github.com/berth-dev/berth/internal/cluster, desc: a kind works on snapshots alone}
@@ -38,6 +38,7 @@ linters:
           files: ["**/internal/change/**", "!$test"]
           deny:
             - {pkg: github.com/berth-dev/berth/internal/pool, desc: kinds are registered in cmd/berth}
+            - {pkg: github.com/berth-dev/berth/internal/autoscaler, desc: kinds are registered in cmd/berth}
         no-sandbox-in-the-product:
           files: ["!$test", "!**/internal/sandbox/**"]
           deny:

@@ -29,7 +29,7 @@ sandbox: ## Fetch and build the control plane that the demo and the tests run
 test: test-unit test-e2e ## Run every test, the browser's included
 
 test-unit: sandbox ## Run the unit and integration tests, with the race detector
-	@test -n "$$BERTH_UPSTREAM_DATA" || echo "Skipping the TestUpstream tests: BERTH_UPSTREAM_DATA is not set (see docs/architecture.md)"
+	@test -n "$$BERTH_UPSTREAM_DATA" || echo "Skipping the Upstream tests: BERTH_UPSTREAM_DATA is not set (see docs/architecture.md)"
 	RAPID_SEED=$(or $(SEED),1) go test -race -count=1 -timeout 20m $$(go list ./... | grep -v /e2e)
 
 test-e2e: sandbox ## Run the tests of the built binary, against Karpenter and in a browser
@@ -39,7 +39,7 @@ differential: sandbox ## Compare 200 random edits with the real Karpenter; SEED 
 	go test -count=1 -timeout 60m -v -run TestPredictedDrift ./e2e -edits 200 -seed $(or $(SEED),1)
 
 screenshots: sandbox ## Retake the pictures in docs/
-	go test -count=1 -run TestMainJourney ./e2e -screenshots $(CURDIR)/docs/images
+	go test -count=1 -run Journey ./e2e -screenshots $(CURDIR)/docs/images
 
 generate: ## Format the templates and regenerate their Go code
 	go tool templ fmt views

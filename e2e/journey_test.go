@@ -6,10 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mxschmitt/playwright-go"
 	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/berth-dev/berth/internal/fixture"
+	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/pool"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 )
@@ -110,5 +112,46 @@ func TestMainJourney(t *testing.T) {
 	b.sees("h1", "Sign in")
 	if verdict := s.local("verify"); !strings.Contains(verdict, "intact") {
 		t.Error(verdict)
+	}
+}
+
+func TestAutoscalerJourney(t *testing.T) {
+	t.Parallel()
+	box := withControllers(t)
+	Check(t, box.Seed(t.Context()))
+	b := serve(t, box.Kubeconfig()).signIn(t, "editor", true)
+	deployment := plan.ObjectRef{APIVersion: "apps/v1", Resource: "deployments", Namespace: "kube-system", Name: "cluster-autoscaler"}
+	original := box.Get(t, deployment).At("spec")
+
+	b.follow("Autoscaler")
+	b.sees("main", "No autoscaler process runs here")
+	b.sees("#verdict-general-3", "local storage")
+	b.sees("#verdict-general-4", "the threshold is 50%")
+	b.picture("autoscaler")
+
+	t.Log("the threshold's line moves with the field")
+	b.follow("New profile")
+	b.fill("Name", "thrifty")
+	b.fill("Utilisation threshold", "0.6")
+	Check(t, b.Locator(`#impact line.threshold[y1="40.00%"]`).WaitFor(playwright.LocatorWaitForOptions{State: playwright.WaitForSelectorStateAttached}))
+	b.sees("#impact", "up from 2")
+	b.picture("profile")
+
+	b.press("Review the change")
+	b.sees("#verdict-general-4", "stays → candidate")
+	b.fill("Reason", "Pack the old groups tighter")
+	b.press("Apply to sandbox")
+	b.sees("#takeover", "no autoscaler process runs")
+	if spec := box.Get(t, deployment).At("spec"); !strings.Contains(string(spec), `=15m","--scale-down-utilization-threshold=0.6"]`) {
+		t.Errorf("got %s", spec)
+	}
+
+	b.follow("Revert")
+	b.sees("#summary", "down from")
+	b.fill("Reason", "Too tight")
+	b.press("Apply to sandbox")
+	b.sees("h1", "Change 2")
+	if restored := box.Get(t, deployment).At("spec"); restored != original {
+		t.Errorf("got  %s\nwant %s", restored, original)
 	}
 }

@@ -72,3 +72,6 @@ func withQuery(ctx context.Context, name, value string) string {
 	}
 	return current.EscapedPath() + "?" + query.Encode()
 }
+
+// withPath returns another path with the current query.
+func withPath(ctx context.Context, path string) string { return path + "?" + frame(ctx).URL.RawQuery }

@@ -24,12 +24,13 @@ var rules = map[string]audience{
 	"GET /sign-in": anyone, "POST /sign-in": anyone, "GET /sign-in/link": anyone,
 	"GET /setup": anyone, "POST /setup": anyone, "POST /sign-out": anyone,
 
-	"GET /": readers, "GET /pools/:name": readers, "GET /changes": readers, "GET /changes/:id": readers,
+	"GET /autoscaler": readers, "GET /": readers, "GET /pools/:name": readers, "GET /changes": readers, "GET /changes/:id": readers,
 	"GET /api/v1/clusters": readers, "GET /api/v1/documents": readers, "POST /api/v1/plans": readers,
 	"GET /api/v1/changes": readers, "GET /api/v1/changes/:id": readers,
 
 	"POST /api/v1/changes":  editors,
 	"GET /pools/:name/edit": editors, "POST /pools/:name/edit": editors,
+	"GET /autoscaler/edit": editors, "POST /autoscaler/edit": editors, "GET /settings": editors, "POST /settings": editors,
 	"GET /new-pool": editors, "POST /new-pool": editors, "GET /freeze": editors, "POST /freeze": editors,
 	"GET /hold": editors, "POST /hold": editors, "GET /release": editors, "POST /release": editors,
 	"GET /documents/:kind/:name/remove": editors, "POST /documents/:kind/:name/remove": editors,

@@ -7,10 +7,12 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-dev/berth/internal/autoscaler"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/views"
 )
 
@@ -62,12 +64,34 @@ func (s *server) change(c echo.Context) error {
 
 // reopenURL leads to the form with the change's revision in it.
 func reopenURL(c change.Change) string {
+	from := strconv.FormatInt(c.ID, 10)
 	for _, edit := range c.Documents {
+		if edit.Kind == autoscaler.KindName && edit.Spec != tree.Absent {
+			return views.In(c.Targets[0].Cluster, "/autoscaler/edit", "profile", edit.Name, "from", from)
+		}
 		if spec, err := pool.Decode(edit.Spec); edit.Kind == pool.KindName && err == nil && spec.Edits() {
-			return views.In(spec.Clusters[0], views.PoolPath(spec.Pool)+"/edit", "override", edit.Name, "from", strconv.FormatInt(c.ID, 10))
+			return views.In(spec.Clusters[0], views.PoolPath(spec.Pool)+"/edit", "override", edit.Name, "from", from)
 		}
 	}
 	return ""
+}
+
+// revisionFrom returns a document as the change that a reopenURL names left it.
+func revisionFrom[Spec any](c echo.Context, changes *change.Service, ref document.Ref, decode func(tree.Value) (Spec, error)) (spec Spec, err error) {
+	id, err := wholeNumber("from", c.QueryParam("from"))
+	if err != nil {
+		return spec, err
+	}
+	old, err := changes.Change(c.Request().Context(), id)
+	if err != nil {
+		return spec, err
+	}
+	for _, edit := range old.Documents {
+		if edit.Ref == ref {
+			return decode(edit.Spec)
+		}
+	}
+	return spec, fault.New(fault.NotFound, "Change %d has no document %s.", id, ref)
 }
 
 func (s *server) revert(c echo.Context) error {

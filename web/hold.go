@@ -26,7 +26,7 @@ func (s *server) addHolds(ctx context.Context, proposal *change.Proposal, cluste
 		if overrides.hold(name) {
 			continue
 		}
-		ref, err := s.freeName(ctx, "hold-"+name, proposal.Put...)
+		ref, err := s.freeRef(ctx, overrideRef("hold-"+name), proposal.Put...)
 		if err != nil {
 			return err
 		}

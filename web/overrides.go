@@ -46,10 +46,11 @@ func (o overrides) hold(pools ...string) bool {
 	return slices.ContainsFunc(o.of(pools...), func(v views.Override) bool { return v.Pool.Hold })
 }
 
-// freeName returns name, or name-2 and so on if a document has it.
-func (s *server) freeName(ctx context.Context, name string, alsoTaken ...document.Document) (document.Ref, error) {
-	ref := document.Ref{Kind: pool.KindName, Name: name}
-	for n := 2; ; n++ {
+func overrideRef(name string) document.Ref { return document.Ref{Kind: pool.KindName, Name: name} }
+
+// freeRef returns ref, or with name-2 and so on if a document has it.
+func (s *server) freeRef(ctx context.Context, ref document.Ref, alsoTaken ...document.Document) (document.Ref, error) {
+	for name, n := ref.Name, 2; ; n++ {
 		latest, err := s.Changes.Document(ctx, ref)
 		taken := slices.ContainsFunc(alsoTaken, func(d document.Document) bool { return d.Ref() == ref })
 		if err != nil || latest.Spec == tree.Absent && !taken {

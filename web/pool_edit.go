@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/change"
@@ -46,33 +47,17 @@ func (s *server) editPool(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	redisplay := func(status int, p plan.Plan) error {
-		errs := append(mistakes, p.Findings().Of(plan.Error)...)
-		if action == "preview" {
-			return s.render(c, http.StatusOK, views.Impact(withErrors(p, mistakes)))
-		}
-		view := edit.view(errs, grown)
-		view.Plan = new(withErrors(p, mistakes))
-		if status != http.StatusOK {
-			view.Errors = headlines(errs)
-		}
-		return s.render(c, status, views.EditPool(view))
-	}
-	if reviewing(action) && len(mistakes) == 0 {
-		return s.review(c, review{title: "Review the change to pool " + edit.form.Live.Pool.Name, proposal: proposal, redisplay: redisplay})
-	}
-
-	p, err := s.Changes.Plan(c.Request().Context(), proposal)
-	if err != nil {
-		return err
-	}
-	if reviewing(action) {
-		return redisplay(http.StatusUnprocessableEntity, p)
-	}
-	if action != "preview" {
+	if !reviewing(action) && action != "preview" {
 		c.Response().Header().Set("HX-Trigger-After-Settle", "rows-changed")
 	}
-	return redisplay(http.StatusOK, p)
+	return s.edit(c, editing{
+		title: "Review the change to pool " + edit.form.Live.Pool.Name, proposal: proposal, mistakes: mistakes,
+		form: func(p plan.Plan, errs plan.Findings, summary []string) templ.Component {
+			view := edit.view(errs, grown)
+			view.Plan, view.Errors = &p, summary
+			return views.EditPool(view)
+		},
+	})
 }
 
 func (s *server) openPool(c echo.Context) (edit poolEdit, err error) {
@@ -104,7 +89,7 @@ func (s *server) openPool(c echo.Context) (edit poolEdit, err error) {
 	if wanted != "" {
 		name = wanted
 	}
-	edit.ref, err = s.freeName(ctx, name)
+	edit.ref, err = s.freeRef(ctx, overrideRef(name))
 	return edit, err
 }
 
@@ -117,7 +102,7 @@ func (s *server) showPoolForm(c echo.Context, edit poolEdit) error {
 		return s.render(c, http.StatusOK, views.EditPool(edit.view(nil, "")))
 	}
 
-	old, err := s.revisionIn(c, c.QueryParam("from"), c.QueryParam("override"))
+	old, err := revisionFrom(c, s.Changes, overrideRef(c.QueryParam("override")), pool.Decode)
 	if err != nil {
 		return err
 	}
@@ -131,30 +116,11 @@ func (s *server) showPoolForm(c echo.Context, edit poolEdit) error {
 	if err != nil {
 		return err
 	}
-	p, err := s.Changes.Plan(c.Request().Context(), proposal)
-	if err != nil {
-		return err
-	}
-	view := edit.view(nil, "")
-	view.Plan = &p
-	return s.render(c, http.StatusOK, views.EditPool(view))
-}
-
-// revisionIn returns an override as a change left it.
-func (s *server) revisionIn(c echo.Context, changeID, name string) (pool.Spec, error) {
-	id, err := wholeNumber("from", changeID)
-	if err != nil {
-		return pool.Spec{}, err
-	}
-	old, err := s.Changes.Change(c.Request().Context(), id)
-	if err != nil {
-		return pool.Spec{}, err
-	}
-	i := slices.IndexFunc(old.Documents, func(e plan.Edit) bool { return e.Ref == document.Ref{Kind: pool.KindName, Name: name} })
-	if i < 0 {
-		return pool.Spec{}, fault.New(fault.NotFound, "Change %d has no override named %q.", id, name)
-	}
-	return pool.Decode(old.Documents[i].Spec)
+	return s.edit(c, editing{proposal: proposal, form: func(p plan.Plan, errs plan.Findings, _ []string) templ.Component {
+		view := edit.view(errs, "")
+		view.Plan = &p
+		return views.EditPool(view)
+	}})
 }
 
 // propose applies the person's edits to the override as it is now, which may be newer than their form.
@@ -186,14 +152,4 @@ func (e poolEdit) view(errs plan.Findings, grown string) views.PoolForm {
 		Opened:   string(tree.Of(e.opened)),
 		Sections: e.form.Sections(e.values, errs, grown),
 	}
-}
-
-// withErrors stands in for a plan that was made without the fields that could not be read.
-func withErrors(p plan.Plan, mistakes plan.Findings) plan.Plan {
-	if len(mistakes) == 0 {
-		return p
-	}
-	p = plan.Plan{Targets: []plan.Target{{Findings: slices.Concat(mistakes, p.Findings().Of(plan.Error))}}}
-	p.Summary = p.Summarize()
-	return p
 }

@@ -119,7 +119,7 @@ func (s *server) reviewNew(c echo.Context, title string, form views.SimpleForm, 
 	if document.CheckName(name) != nil {
 		name = "unnamed" // It comes from a field that the plan will refuse.
 	}
-	ref, err := s.freeName(c.Request().Context(), name)
+	ref, err := s.freeRef(c.Request().Context(), overrideRef(name))
 	if err != nil {
 		return err
 	}

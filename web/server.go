@@ -66,11 +66,14 @@ func New(config Config) *echo.Echo {
 	readers := []echo.MiddlewareFunc{s.browser, signedIn}
 	e.GET("/", s.overview, readers...)
 	e.GET("/pools/:name", s.pool, readers...)
+	e.GET("/autoscaler", s.autoscaler, readers...)
 	e.GET("/changes", s.history, readers...)
 	e.GET("/changes/:id", s.change, readers...)
 
 	editors := []echo.MiddlewareFunc{s.browser, signedIn, editorsOnly}
 	e.Match(form, "/pools/:name/edit", s.editPool, editors...)
+	e.Match(form, "/autoscaler/edit", s.editProfile, editors...)
+	e.Match(form, "/settings", s.settings, editors...) // and only an admin may apply it
 	e.Match(form, "/new-pool", s.newPool, editors...)
 	e.Match(form, "/freeze", s.freeze, editors...)
 	e.Match(form, "/hold", s.hold, editors...)

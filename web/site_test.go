@@ -16,9 +16,11 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/autoscaler"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/cluster"
 	"github.com/berth-dev/berth/internal/fixture"
+	"github.com/berth-dev/berth/internal/fleet"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/pool"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
@@ -46,7 +48,7 @@ func newSite(t *testing.T, box Box) *site {
 	s, log := &site{Box: box, cluster: Connect(t, clusterName, box.Config)}, slog.New(slog.NewTextHandler(t.Output(), nil))
 	s.Config = web.Config{
 		Changes: change.New(change.Config{
-			Store: db, Backends: []change.Backend{s.cluster}, Kinds: []plan.Kind{pool.Kind{}}, Now: time.Now, Log: log,
+			Store: db, Backends: []change.Backend{fleet.NewMember(s.cluster, nil, db)}, Kinds: []plan.Kind{pool.Kind{}, autoscaler.Kind{}, fleet.Kind{}}, Now: time.Now, Log: log,
 		}),
 		Accounts:   auth.Accounts{Store: db, Now: time.Now},
 		CookieKeys: [2][]byte{make([]byte, 32), make([]byte, 32)},

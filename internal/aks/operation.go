@@ -19,10 +19,13 @@ const byState = "provisioningState"
 
 const pollEvery = 5 * time.Second
 
+// update is an operation's result, which Berth does not read. Its name is in the stored tokens, so it must stay.
+type update struct{}
+
 // operationOf returns the token from which polling can be resumed, in this process or another.
 func (c *Client) operationOf(response *http.Response) string {
 	client, _ := c.connect() // It has just been used.
-	poller, err := runtime.NewPoller[struct{}](response, client.Pipeline(), nil)
+	poller, err := runtime.NewPoller[update](response, client.Pipeline(), nil)
 	if err != nil {
 		return byState
 	}
@@ -79,7 +82,7 @@ func (c *Client) pollOperation(ctx context.Context, ref plan.ObjectRef, token st
 	if err != nil {
 		return false, pollEvery, err
 	}
-	poller, err := runtime.NewPollerFromResumeToken[struct{}](token, client.Pipeline(), nil)
+	poller, err := runtime.NewPollerFromResumeToken[update](token, client.Pipeline(), nil)
 	if err != nil {
 		done, err = c.pollState(ctx, ref)
 		return done, pollEvery, err

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -75,11 +76,15 @@ func (p *Process) Kill() {
 	<-p.done
 }
 
-// FreeAddresses returns n distinct loopback addresses that nothing listens on.
+// FreeAddresses returns n distinct loopback addresses that nothing listens on. They lie below the
+// ephemeral range, where any outgoing connection could take a port before its program has started.
 func FreeAddresses(n int) (addresses []string, err error) {
-	for range n {
-		listener, listenErr := net.Listen("tcp", "127.0.0.1:0")
-		if listenErr != nil {
+	const lowest, count, attempts = 12000, 20000, 100
+	for try := 0; len(addresses) < n; try++ {
+		listener, listenErr := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", lowest+rand.IntN(count)))
+		if listenErr != nil && try < attempts {
+			continue
+		} else if listenErr != nil {
 			return nil, listenErr
 		}
 		defer func() { err = errors.Join(err, listener.Close()) }()

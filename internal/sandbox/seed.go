@@ -36,6 +36,23 @@ var workloads = []workload{
 	{Team: "ml", Name: "ranker", Replicas: 3, CPU: "2", Memory: "8Gi", Pool: "gpu", GPUs: 1},
 }
 
+// legacyNode is a node of the groups that the company has not moved to Karpenter, with the one workload that is on it.
+type legacyNode struct {
+	Group, Workload, Namespace, CPU string
+	// Quirk is more of the pod's spec, such as keeps a node from being removed.
+	Quirk string
+}
+
+var legacyNodes = []legacyNode{
+	{Group: "general"},
+	{Group: "general", Workload: "wiki", Namespace: "data", CPU: "600m"},
+	{Group: "general", Workload: "metrics-server", Namespace: "kube-system", CPU: "300m"},
+	{Group: "general", Workload: "thumbnails", Namespace: "storefront", CPU: "1", Quirk: "volumes: [{name: scratch, emptyDir: {}}]"},
+	{Group: "general", Workload: "mailer", Namespace: "storefront", CPU: "2200m"},
+	{Group: "batch", Workload: "reports", Namespace: "data", CPU: "2400m"},
+	{Group: "batch", Workload: "exports", Namespace: "data", CPU: "3300m"},
+}
+
 // The seed's Pending pods carry this label.
 const pendingLabel = "sandbox/stays-pending"
 
@@ -53,7 +70,8 @@ func (s *Sandbox) Seed(ctx context.Context) error {
 		Workloads    []workload
 		Zones        []string
 		PendingLabel string
-	}{workloads, Zones, pendingLabel})
+		Legacy       []legacyNode
+	}{workloads, Zones, pendingLabel, legacyNodes})
 	if err != nil {
 		return err
 	}

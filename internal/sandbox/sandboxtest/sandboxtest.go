@@ -66,7 +66,8 @@ func Check(t testing.TB, err error) {
 func Eventually(t testing.TB, check func() error) {
 	t.Helper()
 	var last error
-	err := wait.PollUntilContextTimeout(t.Context(), 50*time.Millisecond, Patience, true, func(context.Context) (bool, error) {
+	// Not the test's context, which has ended by the time that cleanups run.
+	err := wait.PollUntilContextTimeout(context.Background(), 50*time.Millisecond, Patience, true, func(context.Context) (bool, error) {
 		last = check()
 		return last == nil, nil
 	})
@@ -173,7 +174,7 @@ func (b Box) Fill(t testing.TB, c *cluster.Cluster, objects *fixture.Cluster) {
 	b.Put(t, objects.Manifest())
 	want := objects.Snapshot()
 	Await(t, c, "the fixture", func(have *snapshot.Snapshot) bool {
-		all := have.Health.State == snapshot.Live && have.Health.NoKarpenter == ""
+		all := have.Health.State == snapshot.Live && (have.Health.NoKarpenter == "" || want.Pools == nil)
 		for _, pool := range want.Pools {
 			all = all && have.Pool(pool.Name) != nil
 		}
@@ -182,7 +183,7 @@ func (b Box) Fill(t testing.TB, c *cluster.Cluster, objects *fixture.Cluster) {
 		}
 		for _, node := range want.Nodes {
 			got := have.Node(node.Name)
-			all = all && got != nil && got.Ready && got.Claim != nil && len(got.Pods) == len(node.Pods)
+			all = all && got != nil && got.Ready && (got.Claim != nil) == (node.Claim != nil) && len(got.Pods) == len(node.Pods)
 		}
 		return all
 	})

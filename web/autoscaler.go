@@ -1,0 +1,61 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/autoscaler"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/store"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/views"
+)
+
+func (s *server) autoscaler(c echo.Context) error {
+	cluster, err := s.cluster(c)
+	if err != nil {
+		return err
+	}
+	page, now := views.AutoscalerPage{Cluster: cluster}, s.Now()
+	target, err := autoscaler.Find(cluster, chosenDeployment(c, cluster))
+	if err != nil {
+		page.Missing = err.Error()
+	} else if target.Body == tree.Absent {
+		page.Missing = "Berth has not read " + target.Ref.String() + " from Azure yet"
+	}
+	if page.Missing != "" {
+		return s.render(c, http.StatusOK, views.Autoscaler(page))
+	}
+	holdings, err := s.Changes.Holdings(c.Request().Context(), cluster.Cluster)
+	if err != nil {
+		return err
+	}
+	page.Target, page.Status, page.Findings = target, target.Status(cluster, now), target.Check(cluster, now)
+	page.ScaleDown, page.Settings = target.ScaleDown(cluster, now), keyStates(target, holdings.Ledgers)
+	page.Simulated = slices.ContainsFunc(target.Pods(cluster), func(p *snapshot.Pod) bool { return autoscaler.Simulated(cluster, p) })
+	page.Profiles = slices.DeleteFunc(holdings.Documents, func(r store.Revision) bool { return r.Kind != autoscaler.KindName })
+	return s.render(c, http.StatusOK, views.Autoscaler(page))
+}
+
+// chosenDeployment is empty unless several run the autoscaler.
+func chosenDeployment(c echo.Context, cluster *snapshot.Snapshot) string {
+	if len(cluster.Autoscalers) < 2 {
+		return ""
+	}
+	return cmp.Or(c.QueryParam("deployment"), cluster.Autoscalers[0].Key())
+}
+
+func keyStates(target autoscaler.Target, ledgers map[plan.ObjectRef]plan.Ledger) []views.KeyState {
+	states := make([]views.KeyState, len(autoscaler.Keys))
+	for i, key := range autoscaler.Keys {
+		state := views.KeyState{Key: key, Default: target.Default(key), ReadOnly: target.ReadOnly(key)}
+		state.Value, state.Given = target.Effective(key)
+		state.Profile, state.Overwritten = target.Origin(key, ledgers)
+		states[i] = state
+	}
+	return states
+}

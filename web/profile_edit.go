@@ -1,0 +1,186 @@
+package web
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/autoscaler"
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/words"
+	"github.com/berth-dev/berth/views"
+)
+
+// profileEdit is one request to a profile's form.
+type profileEdit struct {
+	name     string
+	isNew    bool
+	exists   bool
+	keys     []views.KeyState
+	clusters []string // that Berth serves
+
+	// current is the profile as it is now, opened as the form first showed it, and edited as it is typed.
+	current, opened, edited autoscaler.Spec
+}
+
+func (s *server) editProfile(c echo.Context) error {
+	e, err := s.openProfile(c)
+	if err != nil {
+		return err
+	}
+	if c.Request().Method == http.MethodGet {
+		err = s.prefill(c, &e)
+	} else {
+		err = e.read(c)
+	}
+	if err != nil {
+		return err
+	}
+
+	var mistakes plan.Findings
+	ref := document.Ref{Kind: autoscaler.KindName, Name: e.name}
+	if err := document.CheckName(e.name); err != nil {
+		mistakes.Add(plan.Error, "invalid-value", "%v", err).Setting, ref.Name = "name", "unnamed"
+	} else if e.isNew && e.exists && posted(c, "do") != "apply" { // By then the fingerprint guards it.
+		mistakes.Add(plan.Error, "invalid-value", "There is a profile named %s already. Edit that one, or choose another name.", e.name).Setting = "name"
+	}
+	if len(e.edited.Clusters) == 0 {
+		mistakes.Add(plan.Error, "invalid-value", "Choose at least one cluster.").Setting, e.edited.Clusters = "clusters", e.current.Clusters
+	}
+	return s.edit(c, editing{
+		title:    "Review the profile " + e.name,
+		proposal: change.Proposal{Put: []document.Document{document.New(ref, tree.Of(e.merged()))}},
+		mistakes: mistakes,
+		form:     e.view,
+	})
+}
+
+func (s *server) openProfile(c echo.Context) (e profileEdit, err error) {
+	ctx := c.Request().Context()
+	cluster, err := s.cluster(c)
+	if err != nil {
+		return e, err
+	}
+	e.isNew, e.clusters = c.QueryParam("profile") == "", s.Changes.Clusters()
+	if e.name = cmp.Or(c.QueryParam("profile"), posted(c, "name")); e.isNew && c.Request().Method == http.MethodGet {
+		suggestion := document.Ref{Kind: autoscaler.KindName, Name: cmp.Or(c.QueryParam("start"), "custom")}
+		if suggestion, err = s.freeRef(ctx, suggestion); err != nil {
+			return e, err
+		}
+		e.name = suggestion.Name
+	}
+	latest, err := s.Changes.Document(ctx, document.Ref{Kind: autoscaler.KindName, Name: e.name})
+	if err != nil {
+		return e, err
+	}
+	e.current = autoscaler.Spec{Target: target(cluster.Cluster), Deployment: chosenDeployment(c, cluster)}
+	if e.exists = latest.Spec != tree.Absent; e.exists && !e.isNew {
+		if e.current, err = autoscaler.Decode(latest.Spec); err != nil {
+			return e, err
+		}
+	}
+	found, err := autoscaler.Find(cluster, e.current.Deployment)
+	if err != nil {
+		return e, fault.New(fault.NotFound, "%s", words.Sentence(err.Error()))
+	}
+	holdings, err := s.Changes.Holdings(ctx, cluster.Cluster)
+	e.keys = keyStates(found, holdings.Ledgers)
+	return e, err
+}
+
+// prefill starts from the profile, an old revision of it, the live settings or a preset.
+func (s *server) prefill(c echo.Context, e *profileEdit) (err error) {
+	e.opened, e.edited = e.current, e.current
+	start := c.QueryParam("start")
+	switch preset := slices.IndexFunc(autoscaler.Presets, func(p autoscaler.Preset) bool { return p.Name == start }); {
+	case c.QueryParam("from") != "":
+		e.edited, err = revisionFrom(c, s.Changes, document.Ref{Kind: autoscaler.KindName, Name: e.name}, autoscaler.Decode)
+	case preset >= 0 || start == "live":
+		e.edited.Settings = autoscaler.Settings{}
+		for _, key := range e.keys {
+			value := document.Scalar(key.Value)
+			if preset >= 0 {
+				value = autoscaler.Presets[preset].Settings[key.Name]
+			}
+			if value != "" && key.ReadOnly == "" {
+				e.edited.Settings[key.Name] = value
+			}
+		}
+	}
+	return err
+}
+
+func (e *profileEdit) read(c echo.Context) (err error) {
+	if e.opened, err = tree.As[autoscaler.Spec](tree.Value(posted(c, "opened"))); err != nil {
+		return fault.New(fault.Invalid, "The form could not be read. Open it again.")
+	}
+	e.edited = autoscaler.Spec{Target: e.opened.Target, Settings: autoscaler.Settings{}}
+	if len(e.clusters) > 1 {
+		e.edited.Clusters = c.Request().PostForm["clusters"]
+	}
+	for _, key := range autoscaler.Keys {
+		if value := posted(c, key.Name); value != "" {
+			e.edited.Settings[key.Name] = document.Scalar(value)
+		}
+	}
+	return nil
+}
+
+// merged carries the person's edits over to the profile as it is now, so that two people editing at once lose nothing.
+func (e profileEdit) merged() autoscaler.Spec {
+	spec := e.current
+	spec.Settings = autoscaler.Settings{}
+	maps.Copy(spec.Settings, e.current.Settings)
+	for _, key := range autoscaler.Keys {
+		switch value := e.edited.Settings[key.Name]; value {
+		case e.opened.Settings[key.Name]:
+		case "":
+			delete(spec.Settings, key.Name)
+		default:
+			spec.Settings[key.Name] = value
+		}
+	}
+	if !slices.Equal(e.edited.Clusters, e.opened.Clusters) {
+		spec.Clusters = e.edited.Clusters
+	}
+	return spec
+}
+
+func (e profileEdit) view(p plan.Plan, errs plan.Findings, summary []string) templ.Component {
+	form := views.ProfileForm{Title: "Edit profile " + e.name, New: e.isNew, Opened: string(tree.Of(e.opened)), Errors: summary, Plan: &p}
+	if e.isNew {
+		form.Title, form.Controls = "New autoscaler profile", []*views.Control{{Name: "name", Label: "Name", Value: e.name}}
+	}
+	if len(e.clusters) > 1 {
+		form.Controls = append(form.Controls, &views.Control{
+			Name: "clusters", Label: "Clusters", Type: "checkbox", Options: views.Options(e.clusters...), Checked: e.edited.Clusters,
+		})
+	}
+	controls := slices.Clone(form.Controls)
+	for _, key := range e.keys {
+		field, value := views.ProfileField{KeyState: key}, string(e.edited.Settings[key.Name])
+		// One that is read-only keeps its input while the profile has it, so that it can be taken out.
+		if key.ReadOnly == "" || value != "" {
+			field.Control = &views.Control{Name: key.Name, Label: key.Label, Unit: string(key.Type), Help: key.Help, Value: value}
+			if key.Type == autoscaler.Boolean {
+				field.Control.Unit = ""
+				field.Control.Options = []views.Option{{Label: "Not in this profile"}, {Value: "true", Label: "Yes"}, {Value: "false", Label: "No"}}
+			}
+			controls = append(controls, field.Control)
+		}
+		form.Fields = append(form.Fields, field)
+	}
+	for _, control := range controls {
+		control.Errors = errs.About(control.Name)
+	}
+	views.FocusFirstError(controls...)
+	return views.EditProfile(form)
+}
