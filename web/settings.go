@@ -21,7 +21,7 @@ func (s *server) settings(c echo.Context) error {
 	var (
 		id = &views.Control{
 			Name: "aksResourceId", Label: "AKS resource id", Value: cluster.Managed.ID,
-			Help: "As `az aks show --query id` prints it. With it, Berth edits the autoscaler's profile through Azure.",
+			Help: "As “az aks show --query id” prints it. With it, Berth edits the autoscaler's profile through Azure.",
 		}
 		labels = &views.Control{
 			Name: "nodeGroupLabels", Label: "Node group labels", Unit: "keys, with commas", Value: strings.Join(cluster.GroupLabels, ", "),
