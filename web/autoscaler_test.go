@@ -144,7 +144,8 @@ func TestAutoscaler(t *testing.T) {
 		history, _, err := s.Changes.History(t.Context(), 0, 2)
 		Check(t, err)
 		undo, broken := history[0], history[1]
-		if undo.Actor != "berth" || undo.Status != change.Applied || undo.Reverts != broken.ID || !strings.Contains(undo.Reason, "crash-loops") || spec() != original {
+		if undo.Actor != "berth" || undo.Status != change.Applied || undo.Reverts != broken.ID ||
+			!strings.Contains(undo.Reason, "crash-loops") || spec() != original {
 			t.Errorf("got %+v, and the flags %q", undo, commandLine(spec()))
 		}
 	})

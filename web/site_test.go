@@ -48,7 +48,8 @@ func newSite(t *testing.T, box Box) *site {
 	s, log := &site{Box: box, cluster: Connect(t, clusterName, box.Config)}, slog.New(slog.NewTextHandler(t.Output(), nil))
 	s.Config = web.Config{
 		Changes: change.New(change.Config{
-			Store: db, Backends: []change.Backend{fleet.NewMember(s.cluster, nil, db)}, Kinds: []plan.Kind{pool.Kind{}, autoscaler.Kind{}, fleet.Kind{}}, Now: time.Now, Log: log,
+			Store: db, Backends: []change.Backend{fleet.NewMember(s.cluster, nil, db)}, Now: time.Now, Log: log,
+			Kinds: []plan.Kind{pool.Kind{}, autoscaler.Kind{}, fleet.Kind{}},
 		}),
 		Accounts:   auth.Accounts{Store: db, Now: time.Now},
 		CookieKeys: [2][]byte{make([]byte, 32), make([]byte, 32)},

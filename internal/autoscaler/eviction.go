@@ -52,7 +52,6 @@ func (t Target) rules() (r rules, unreadable string) {
 		expendableBelow:       int32(number(t.flag("expendable-pods-priority-cutoff", Count, "-10"))),
 		threshold:             number(read(threshold, Fraction, "")),
 	}
-	//nolint:misspell // The flag is spelt so.
 	r.systemPodTimeout, _ = time.ParseDuration(read("blocking-system-pod-distruption-timeout", Duration, "1h"))
 	return r, unreadable
 }
