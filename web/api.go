@@ -42,7 +42,7 @@ func (s *server) apiPlan(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	p, err := s.Changes.Plan(c.Request().Context(), proposal)
+	p, err := s.view(c).Plan(c.Request().Context(), proposal)
 	if err != nil {
 		return err
 	}
@@ -62,6 +62,7 @@ func (s *server) apiApply(c echo.Context) error {
 		Reason:         request.Reason,
 		Fingerprint:    request.Fingerprint,
 		AcknowledgeAll: request.AcknowledgeWarnings,
+		Typed:          request.Typed,
 		Key:            c.Request().Header.Get(api.KeyHeader),
 	})
 	switch {
@@ -96,7 +97,7 @@ func (s *server) apiHistory(c echo.Context) error {
 		return err
 	}
 	var page api.History
-	if page.Changes, page.Next, err = s.Changes.History(c.Request().Context(), before, int(min(cmp.Or(limit, most), most))); err != nil {
+	if page.Changes, page.Next, err = s.view(c).History(c.Request().Context(), before, int(min(cmp.Or(limit, most), most))); err != nil {
 		return err
 	}
 	return c.JSON(http.StatusOK, page)
@@ -128,12 +129,12 @@ func (s *server) apiDocuments(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	holdings, err := s.Changes.Holdings(c.Request().Context(), cluster.Cluster)
+	revisions, err := s.view(c).Documents(c.Request().Context(), cluster.Cluster)
 	if err != nil {
 		return err
 	}
 	documents := []document.Document{}
-	for _, revision := range holdings.Documents {
+	for _, revision := range revisions {
 		documents = append(documents, document.New(revision.Ref, revision.Spec))
 	}
 	return c.JSON(http.StatusOK, documents)

@@ -23,7 +23,7 @@ func (s *server) history(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	changes, next, err := s.Changes.History(c.Request().Context(), before, changesPerPage)
+	changes, next, err := s.view(c).History(c.Request().Context(), before, changesPerPage)
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func (s *server) changeOf(c echo.Context) (change.Change, error) {
 	if err != nil {
 		return change.Change{}, fault.New(fault.NotFound, "There is no change %q. Changes are numbered.", c.Param("id"))
 	}
-	return s.Changes.Change(c.Request().Context(), id)
+	return s.view(c).Change(c.Request().Context(), id)
 }
 
 func (s *server) change(c echo.Context) error {
@@ -45,7 +45,7 @@ func (s *server) change(c echo.Context) error {
 		return err
 	}
 	page := views.ChangePage{Change: found, Reopen: reopenURL(found)}
-	if err := s.Changes.Revertible(ctx, found); fault.CodeOf(err) == fault.Internal {
+	if err := s.Changes.Revertible(ctx, found.ID); fault.CodeOf(err) == fault.Internal {
 		return err
 	} else if err != nil {
 		page.NoRevert = err.Error()

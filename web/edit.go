@@ -10,6 +10,7 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/views"
+	"github.com/berth-dev/berth/web/form"
 )
 
 // editing is one request to a form that shows its impact as it is typed into.
@@ -25,8 +26,11 @@ type editing struct {
 // edit answers with the preview alone, the review page or the form, as the button asks.
 func (s *server) edit(c echo.Context, e editing) error {
 	action := posted(c, "do")
+	if form.ParseRowAction(action).List != "" {
+		c.Response().Header().Set("HX-Trigger-After-Settle", "rows-changed")
+	}
 	redisplay := func(status int, p plan.Plan) error {
-		errs := slices.Concat(e.mistakes, p.Findings().Of(plan.Error))
+		errs := slices.Concat(e.mistakes, p.Findings().Unpassed(p.Findings().Phrases()))
 		if len(e.mistakes) > 0 { // The plan was made without those fields, and would mislead.
 			p = plan.Plan{Targets: []plan.Target{{Findings: errs}}}
 			p.Summary = p.Summarize()
@@ -43,7 +47,7 @@ func (s *server) edit(c echo.Context, e editing) error {
 	if reviewing(action) && len(e.mistakes) == 0 {
 		return s.review(c, review{title: e.title, proposal: e.proposal, redisplay: redisplay})
 	}
-	p, err := s.Changes.Plan(c.Request().Context(), e.proposal)
+	p, err := s.view(c).Plan(c.Request().Context(), e.proposal)
 	switch {
 	case err != nil:
 		return err

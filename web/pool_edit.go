@@ -14,6 +14,7 @@ import (
 	"github.com/berth-dev/berth/internal/pool"
 	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/views"
+	"github.com/berth-dev/berth/web/form"
 	"github.com/berth-dev/berth/web/poolform"
 )
 
@@ -35,7 +36,7 @@ func (s *server) editPool(c echo.Context) error {
 	if c.Request().Method == http.MethodGet {
 		return s.showPoolForm(c, edit)
 	}
-	if edit.values, err = poolform.Parse(c.Request().PostForm); err != nil {
+	if edit.values, err = form.Parse[poolform.Values](c.Request().PostForm); err != nil {
 		return err
 	}
 	if edit.opened, err = tree.As[pool.Spec](tree.Value(posted(c, "opened"))); err != nil {
@@ -46,9 +47,6 @@ func (s *server) editPool(c echo.Context) error {
 	proposal, mistakes, err := edit.propose()
 	if err != nil {
 		return err
-	}
-	if !reviewing(action) && action != "preview" {
-		c.Response().Header().Set("HX-Trigger-After-Settle", "rows-changed")
 	}
 	return s.edit(c, editing{
 		title: "Review the change to pool " + edit.form.Live.Pool.Name, proposal: proposal, mistakes: mistakes,

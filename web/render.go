@@ -10,6 +10,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
@@ -59,6 +60,9 @@ func (s *server) clusterName(c echo.Context) string {
 func (s *server) cluster(c echo.Context) (*snapshot.Snapshot, error) {
 	return s.Changes.Snapshot(s.clusterName(c))
 }
+
+// view is what the visitor may read.
+func (s *server) view(c echo.Context) change.View { return s.Changes.As(visitorOf(c).actor) }
 
 func posted(c echo.Context, name string) string {
 	return strings.TrimSpace(c.Request().PostForm.Get(name))

@@ -43,6 +43,7 @@ func (s *server) review(c echo.Context, r review) (err error) {
 		Carry:       maps.Clone(c.Request().PostForm),
 		Hold:        action == "hold" || action == "apply" && posted(c, "review.hold") != "",
 		Reason:      views.Control{Name: "review.reason", Value: posted(c, "review.reason")},
+		Typed:       views.Control{Name: "review.typed", Value: posted(c, "review.typed")},
 		Acknowledge: views.Control{Name: "review.acknowledge"},
 	}
 	maps.DeleteFunc(page.Carry, func(name string, _ []string) bool {
@@ -56,7 +57,7 @@ func (s *server) review(c echo.Context, r review) (err error) {
 
 	status := http.StatusOK
 	if action != "apply" {
-		if page.Plan, err = s.Changes.Plan(ctx, r.proposal); err != nil {
+		if page.Plan, err = s.view(c).Plan(ctx, r.proposal); err != nil {
 			return err
 		}
 	} else if made, refusal := s.apply(c, r.proposal, &page); refusal == nil {
@@ -66,7 +67,7 @@ func (s *server) review(c echo.Context, r review) (err error) {
 	}
 
 	// After "apply" the form was fine, and the page with the typed reason on it is the one to keep.
-	if page.Plan.Blocked() && r.redisplay != nil && action != "apply" {
+	if !page.Plan.Passable() && r.redisplay != nil && action != "apply" {
 		return r.redisplay(http.StatusUnprocessableEntity, page.Plan)
 	}
 	page.MayHold = slices.ContainsFunc(page.Plan.Targets, func(t plan.Target) bool {
@@ -81,6 +82,7 @@ func (s *server) review(c echo.Context, r review) (err error) {
 func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.ReviewPage) (change.Change, error) {
 	consent := change.Consent{
 		Reason: page.Reason.Value,
+		Typed:  strings.Fields(strings.ReplaceAll(page.Typed.Value, ",", " ")),
 		Key:    posted(c, "review.key"),
 		// Never empty, which would accept any plan.
 		Fingerprint: posted(c, "review.fingerprint"),
@@ -96,6 +98,8 @@ func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.Rev
 	switch {
 	case errors.Is(err, change.ErrReason):
 		page.Reason.Errors, page.Acknowledge.Value = messages(err), posted(c, page.Acknowledge.Name)
+	case errors.Is(err, change.ErrUnconfirmed):
+		page.Typed.Errors, page.Acknowledge.Value = messages(err), posted(c, page.Acknowledge.Name)
 	case errors.Is(err, change.ErrUnacknowledged):
 		page.Acknowledge.Errors = messages(err)
 	case err != nil:
@@ -106,11 +110,11 @@ func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.Rev
 	case made.Status == change.Failed:
 		// History has the failure. The person gets their input back, with a fresh plan.
 		page.Notice = made.Targets[0].Error
-		if page.Plan, err = s.Changes.Plan(c.Request().Context(), proposal); err == nil {
+		if page.Plan, err = s.view(c).Plan(c.Request().Context(), proposal); err == nil {
 			err = change.ErrStale
 		}
 	}
-	views.FocusFirstError(&page.Reason, &page.Acknowledge)
+	views.FocusFirstError(&page.Reason, &page.Typed, &page.Acknowledge)
 	return made, err
 }
 

@@ -78,6 +78,9 @@ func blocks(t plan.Target) []block {
 		for _, detail := range f.Details {
 			findings = append(findings, "    "+detail)
 		}
+		for i, step := range f.Steps {
+			findings = append(findings, fmt.Sprintf("    %d. %s", i+1, step))
+		}
 	}
 	for _, c := range t.Changes {
 		heading := c.Object + " " + c.Field()
@@ -113,6 +116,7 @@ func blocks(t plan.Target) []block {
 	return []block{
 		{title: "Findings", lines: findings},
 		{title: "Changes", lines: changes, diff: true},
+		{title: "Replicas", lines: replicaLines(t.Impact.Layouts)},
 		{title: "Pods that cannot simply move", lines: pods},
 		{title: "Nodes to be replaced", lines: nodes},
 		{title: "Waiting nodes that can now be replaced", lines: t.Impact.NodesReleased},
@@ -140,4 +144,13 @@ func scaleDownLines(scaleDown *plan.ScaleDown) (candidates, others []string) {
 		}
 	}
 	return candidates, others
+}
+
+func replicaLines(layouts []plan.Layout) (lines []string) {
+	for _, layout := range layouts {
+		for _, r := range layout.Replicas {
+			lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s/%s: %s. %s", layout.Subject.Namespace, r.Name, r.Action, r.Reason)))
+		}
+	}
+	return lines
 }

@@ -139,6 +139,7 @@ func applying(cmd *cobra.Command, propose func(args []string) (api.PlanRequest, 
 	cmd.Flags().StringVar(&request.Reason, "reason", "", "why; kept in history")
 	cmd.Flags().BoolVarP(&request.AcknowledgeWarnings, "yes", "y", false, "acknowledge the plan's warnings")
 	cmd.Flags().StringVar(&request.Fingerprint, "fingerprint", "", "apply only the plan that has this fingerprint")
+	cmd.Flags().StringSliceVar(&request.Typed, "delete-volumes", nil, "the `name` of a database or StatefulSet whose volumes the change may delete")
 	require(cmd, "reason")
 	output := outputFlag(cmd, "json")
 	return onServer(cmd, func(cmd *cobra.Command, args []string, client api.Client) (err error) {
@@ -160,6 +161,9 @@ func applying(cmd *cobra.Command, propose func(args []string) (api.PlanRequest, 
 
 func explainRefusal(refused *api.RefusedError, format string) error {
 	switch {
+	case refused.Error() == change.ErrUnconfirmed.Error():
+		return errors.Join(blocked(*refused.Plan, format), fmt.Errorf("to delete the volumes on purpose, add --delete-volumes %s",
+			strings.Join(refused.Plan.Findings().Phrases(), ",")))
 	case refused.Plan.Blocked():
 		return blocked(*refused.Plan, format)
 	case refused.Error() == change.ErrUnacknowledged.Error():

@@ -31,6 +31,8 @@ type ApplyRequest struct {
 	PlanRequest
 	Reason              string `json:"reason"`
 	AcknowledgeWarnings bool   `json:"acknowledgeWarnings,omitempty"`
+	// Typed are the phrases of the errors to pass.
+	Typed []string `json:"typed,omitempty"`
 	// Fingerprint, if set, refuses any plan but the one that it came from.
 	Fingerprint string `json:"fingerprint,omitempty"`
 }

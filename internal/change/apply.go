@@ -27,6 +27,8 @@ type Consent struct {
 	// Acknowledged are the codes of the warnings that they have read, unless AcknowledgeAll is set.
 	Acknowledged   []string
 	AcknowledgeAll bool
+	// Typed are the phrases with which they pass the errors that can be passed.
+	Typed []string
 	// Key, if set, makes a repeat of the request return the same change instead of making another.
 	Key string
 }
@@ -36,6 +38,7 @@ var (
 	ErrReason = fault.New(fault.Invalid,
 		"Give a reason of 1 to %d characters. It is kept in history for whoever asks why.", MaxReason)
 	ErrUnacknowledged = fault.New(fault.Conflict, "The plan has warnings that are not acknowledged. Read them, and confirm.")
+	ErrUnconfirmed    = fault.New(fault.Invalid, "This change destroys data, so nothing was applied. Type the name that the plan asks for, exactly.")
 	ErrStale          = fault.New(fault.Conflict,
 		"Something changed after this plan was made, so nothing was applied. Review the fresh plan.")
 )
@@ -102,12 +105,14 @@ func (c Consent) covers(p plan.Plan) error {
 	switch reason := strings.TrimSpace(c.Reason); {
 	case slices.Contains(errs.Codes(), codeUnavailable):
 		return fault.New(fault.Unavailable, "%s", errs[slices.IndexFunc(errs, isUnavailable)].Message)
-	case len(errs) > 0:
+	case !p.Passable():
 		return fault.New(fault.Invalid, "The plan has %s, so nothing was applied.", words.Count(len(errs), "error"))
 	case slices.Contains(warnings, codeUnchecked):
 		return fault.New(fault.Forbidden, "Berth lacks the permission to make this change; the plan names what to grant.")
 	case c.Fingerprint != "" && c.Fingerprint != p.Fingerprint:
 		return ErrStale
+	case len(errs.Unpassed(c.Typed)) > 0:
+		return ErrUnconfirmed
 	case reason == "" || utf8.RuneCountInString(reason) > MaxReason:
 		return ErrReason
 	case !p.Empty() && !c.AcknowledgeAll &&
@@ -122,6 +127,7 @@ func isUnavailable(f plan.Finding) bool { return f.Code == codeUnavailable }
 
 func (s *Service) recordIntent(ctx context.Context, actor auth.Actor, p Proposal, consent Consent, d draft) (c Change, err error) {
 	body := intent{Reason: strings.TrimSpace(consent.Reason), Via: actor.Via, Reverts: p.Revert, Plan: d.Plan, Steps: d.steps}
+	body.Typed = d.Findings().Phrases()
 	if p.renewal != nil {
 		body.CausedBy = p.renewal.of.Change
 	} else if p.undoKind != "" {

@@ -36,7 +36,9 @@ type Change struct {
 	// Reverts is the change that this one undoes.
 	Reverts int64 `json:"reverts,omitempty"`
 	// CausedBy is the change that Berth made this one for, and whose go-ahead it carries.
-	CausedBy  int64       `json:"causedBy,omitempty"`
+	CausedBy int64 `json:"causedBy,omitempty"`
+	// Typed are the phrases with which the actor passed the plan's errors.
+	Typed     []string    `json:"typed,omitempty"`
 	Documents []plan.Edit `json:"documents"`
 	Targets   []Target    `json:"targets"`
 
@@ -91,6 +93,7 @@ type intent struct {
 	Via      auth.Via          `json:"via"`
 	Reverts  int64             `json:"reverts,omitempty"`
 	CausedBy int64             `json:"causedBy,omitempty"`
+	Typed    []string          `json:"typed,omitempty"`
 	Plan     plan.Plan         `json:"plan"`
 	Steps    map[string][]step `json:"steps"`
 }
@@ -117,7 +120,7 @@ type rolledOut struct {
 func (i intent) change(id int64, actor string, at time.Time) Change {
 	c := Change{
 		ID: id, Time: at, Actor: actor, Via: i.Via, Reason: i.Reason, Status: Applying, Summary: i.Plan.Summary,
-		Reverts: i.Reverts, CausedBy: i.CausedBy, Documents: i.Plan.Edits, steps: i.Steps,
+		Reverts: i.Reverts, CausedBy: i.CausedBy, Typed: i.Typed, Documents: i.Plan.Edits, steps: i.Steps,
 	}
 	for _, target := range i.Plan.Targets {
 		c.Targets = append(c.Targets, Target{Target: target, Status: Applying})

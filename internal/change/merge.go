@@ -29,7 +29,9 @@ type merger struct {
 	creating bool
 	findings *plan.Findings
 
-	set []string // the fields given a value in this merge
+	before  plan.Ledger
+	beneath tree.Value // the object without the claims that render
+	set     []string   // the fields given a value in this merge
 }
 
 func (m *merger) merge(claims []ownedClaim) {
@@ -37,10 +39,14 @@ func (m *merger) merge(claims []ownedClaim) {
 	for _, record := range m.ledger.Fields {
 		records[record.Field.String()] = record
 	}
+	var rendered []plan.Claim
 	for _, claim := range claims {
 		id := claim.Field.String()
-		records[id], byField[id] = m.ledger.Record(claim.Field), append(byField[id], claim)
+		if records[id], byField[id] = m.ledger.Record(claim.Field), append(byField[id], claim); claim.Render != nil {
+			rendered = append(rendered, claim.Claim)
+		}
 	}
+	m.before, m.beneath = m.ledger, m.ledger.Beneath(rendered, m.body)
 	// Positions are noted before anything moves, and restored from the front, so that entries get their old places back.
 	for id, record := range records {
 		if !record.Owned() && len(record.Field.Where) > 0 {
@@ -80,10 +86,7 @@ func (m *merger) field(old plan.Record, claims []ownedClaim) plan.Record {
 
 // value settles the lower layer.
 func (m *merger) value(old plan.Record, setters []ownedClaim) (plan.Record, tree.Value) {
-	current, base := old.Beneath(m.body), old.Base
-	if !old.Intact(m.body) {
-		base = current
-	}
+	current, base := old.Beneath(m.body), m.before.Base(plan.Claim{Field: old.Field}, m.body)
 	released := old.Owned() && m.editing(old.Owner) && !m.renewing
 	switch {
 	case m.contested(old, setters), len(setters) == 0 && !released:
@@ -94,15 +97,17 @@ func (m *merger) value(old plan.Record, setters []ownedClaim) (plan.Record, tree
 	}
 
 	claim := setters[0]
-	value := claim.Value
-	if claim.Derive != nil {
+	value, base := claim.Value, m.before.Base(claim.Claim, m.body)
+	if claim.Render != nil {
+		value = claim.Render(m.beneath, m.findings)
+	} else if claim.Derive != nil {
 		var err error
 		if value, err = claim.Derive(base); err != nil {
 			m.findings.Add(plan.Error, "invalid-value", "%s", words.Sentence(err.Error())).Setting = claim.Setting
 			return old, current
 		}
 	}
-	if old.Owned() && !old.Intact(m.body) && !value.Alike(current) {
+	if old.Owned() && !old.Intact(m.body) && !value.Alike(current) && claim.Rebase == nil {
 		m.findings.Add(plan.Warning, "outside-edit", "%s was changed outside Berth, to %s. This change overwrites that.",
 			m.name(old), describe(current)).Setting = claim.Setting
 	}
@@ -189,5 +194,5 @@ func describe(value tree.Value) string {
 	if value == tree.Absent {
 		return "nothing"
 	}
-	return value.Text()
+	return plan.Conceal(value).Text()
 }

@@ -70,6 +70,7 @@ func (s *Service) draft(ctx context.Context, p Proposal) (draft, error) {
 		}
 		d.Targets, d.steps[name] = append(d.Targets, t.target), t.steps
 		// A ledger's records name every contributing document and what it asks, so they stand for those.
+		fmt.Fprintln(fingerprint, t.target.Impact.VolumesDeleted)
 		for _, step := range t.steps {
 			fmt.Fprintln(fingerprint, name, tree.Of(step))
 		}

@@ -122,8 +122,11 @@ func (s *Service) addressed(d document.Document, fallback string) (tree.Value, e
 }
 
 // Revertible says why a change cannot be reverted. It is nil if it can.
-func (s *Service) Revertible(ctx context.Context, c Change) error {
-	_, err := s.undo(ctx, c)
+func (s *Service) Revertible(ctx context.Context, id int64) error {
+	c, err := s.Change(ctx, id)
+	if err == nil {
+		_, err = s.undo(ctx, c)
+	}
 	return err
 }
 

@@ -81,7 +81,7 @@ func (s *Service) follow(ctx context.Context, watch store.Watch) error {
 	if rollout.Takeover.Undo != "" {
 		s.undoBroken(ctx, c, &rollout.Takeover)
 	}
-	rollout.Closed = rollout.Closed && rollout.Takeover.State != plan.Starting && rollout.Takeover.Undo == ""
+	rollout.Closed = rollout.Closed && rollout.Takeover.State != plan.Starting && rollout.Placement.State != plan.Starting && rollout.Takeover.Undo == ""
 	return s.saveRollout(ctx, watch, rollout)
 }
 

@@ -90,13 +90,13 @@ func (c *Cluster) health() snapshot.Health {
 	var health snapshot.Health
 	problem, loading := c.probeErr, false
 	for _, f := range c.feeds {
-		if f.role == optional && !errors.Is(f.err, errNotServed) && (f.err != nil || !f.loaded) {
+		if f.dispensable() && !errors.Is(f.err, errNotServed) && (f.err != nil || !f.loaded) {
 			health.Unread = append(health.Unread, f.name)
 		}
 		switch {
 		case errors.Is(f.err, errNotServed), errors.Is(f.err, errForbidden):
 			c.explainGap(f, &health)
-		case f.role == optional:
+		case f.dispensable():
 			loading = loading || !f.loaded && f.err == nil
 		case f.err != nil && problem == nil:
 			problem = fmt.Errorf("watch %s: %w", f.name, f.err)
@@ -121,6 +121,8 @@ func (c *Cluster) health() snapshot.Health {
 func (c *Cluster) explainGap(f *feed, health *snapshot.Health) {
 	switch {
 	case f.role == optional:
+	case f.role == kubeBlocks:
+		health.NoKubeBlocks = c.withoutKubeBlocks(f.err)
 	case f.role == needed:
 		health.Blind = append(health.Blind, f.name)
 	case errors.Is(f.err, errForbidden):
@@ -131,5 +133,16 @@ func (c *Cluster) explainGap(f *feed, health *snapshot.Health) {
 			"Upgrade Karpenter to 1.0 or later."
 	default:
 		health.NoKarpenter = "Karpenter is not installed in this cluster. Install it, and its pools appear here by themselves."
+	}
+}
+
+func (c *Cluster) withoutKubeBlocks(err error) string {
+	switch {
+	case errors.Is(err, errForbidden):
+		return "Berth may not read KubeBlocks' objects. Grant it get, list and watch on clusters in the API group " + snapshot.DatabaseGroup + "."
+	case slices.Contains(c.served, snapshot.DatabaseGroup+"/v1alpha1"):
+		return "This cluster's KubeBlocks serves only v1alpha1, and Berth needs " + snapshot.DatabaseAPIVersion + ". Upgrade KubeBlocks to 1.0 or later."
+	default:
+		return "KubeBlocks is not installed in this cluster."
 	}
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -22,6 +23,7 @@ type role int
 const (
 	needed     role = iota // previews are incomplete without it
 	karpenters             // there are no pools without it
+	kubeBlocks             // there are no databases without it
 	optional
 )
 
@@ -37,6 +39,8 @@ type feed struct {
 	role role
 	trim func(runtime.Object) (*item, error)
 	sink sink
+	// seen is the resourceVersion of the latest event.
+	seen atomic.Uint64
 
 	// Under Cluster.mu.
 	loaded bool
@@ -54,6 +58,9 @@ func newFeed[T any](from source, role role, table *snapshot.Table[T], trim func(
 	}}
 }
 
+// dispensable reports whether the cluster is live without the feed.
+func (f *feed) dispensable() bool { return f.role == optional || f.role == kubeBlocks }
+
 // follow keeps a feed's table current until ctx ends.
 func (c *Cluster) follow(ctx context.Context, f *feed) {
 	report := func(err error) {
@@ -67,7 +74,7 @@ func (c *Cluster) follow(ctx context.Context, f *feed) {
 			return f.watch(ctx, options, report)
 		},
 	}
-	reflector := cache.NewReflectorWithOptions(trimming, &item{}, store{f.sink, report}, cache.ReflectorOptions{
+	reflector := cache.NewReflectorWithOptions(trimming, &item{}, store{f, report}, cache.ReflectorOptions{
 		Backoff: &wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 4, Cap: 2 * time.Second},
 	})
 	for ctx.Err() == nil {

@@ -38,11 +38,14 @@ func (c *Cluster) newFeeds() []*feed {
 	}
 	apps, named := c.client.AppsV1().RESTClient(), func(name string) fields.Selector { return fields.OneTermEqualSelector("metadata.name", name) }
 	feeds = append(feeds,
-		newFeed(builtIn(apps, "deployments", all), optional, b.Autoscalers, typed(snapshot.TrimAutoscaler)),
+		newFeed(builtIn(c.client.StorageV1().RESTClient(), "storageclasses", all), optional, b.StorageClasses, typed(snapshot.TrimStorageClass)),
+		newFeed(builtIn(c.client.NodeV1().RESTClient(), snapshot.RuntimeClassResource, all), optional, b.RuntimeClasses, typed(snapshot.TrimRuntimeClass)),
+		newFeed(c.custom(snapshot.DatabaseAPIVersion, snapshot.DatabaseResource), kubeBlocks, b.Databases, trimDatabase),
 		newFeed(builtIn(core, "configmaps", named(snapshot.StatusConfigMap)), optional, b.Statuses, typed(snapshot.TrimConfigMap)),
 		newFeed(builtIn(core, "configmaps", named(snapshot.PriorityConfigMap)), optional, b.Priorities, typed(snapshot.TrimConfigMap)))
-	clients := map[string]rest.Interface{"Job": c.client.BatchV1().RESTClient(), "ReplicationController": core}
-	for _, kind := range snapshot.ControllerKinds {
+	batch := c.client.BatchV1().RESTClient()
+	clients := map[string]rest.Interface{"Job": batch, "CronJob": batch, "ReplicationController": core}
+	for _, kind := range snapshot.WorkloadKinds {
 		from := builtIn(cmp.Or(clients[kind], apps), snapshot.ResourceOf(kind), all)
 		feeds = append(feeds, newFeed(from, optional, b.Controllers[kind], typed(snapshot.TrimController)))
 	}
@@ -92,6 +95,10 @@ func trimPool(object runtime.Object) (*snapshot.Pool, error) {
 
 func trimClass(object runtime.Object) (*snapshot.Class, error) {
 	return snapshot.DecodeClass(bodyOf(object)), nil
+}
+
+func trimDatabase(object runtime.Object) (*snapshot.Database, error) {
+	return snapshot.DecodeDatabase(bodyOf(object)), nil
 }
 
 func trimClaim(object runtime.Object) (*snapshot.Claim, error) {

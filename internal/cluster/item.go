@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"strconv"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -54,7 +56,7 @@ func (s tableSink[T]) replace(items []any) {
 
 // store implements cache.ReflectorStore.
 type store struct {
-	sink   sink
+	*feed
 	report func(error)
 }
 
@@ -63,7 +65,14 @@ func (s store) Resync() error        { return nil }
 
 func (s store) Update(object any) error {
 	s.sink.put(object.(*item).key, object.(*item).value)
+	s.seen.Store(ordinal(object.(*item).version))
 	return nil
+}
+
+// ordinal puts the resourceVersions of one resource in order. It is 0 for one that is no number.
+func ordinal(resourceVersion string) uint64 {
+	n, _ := strconv.ParseUint(resourceVersion, 10, 64)
+	return n
 }
 
 func (s store) Delete(object any) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -105,13 +106,13 @@ func (c *Cluster) create(ctx context.Context, ref plan.ObjectRef, desired tree.V
 
 // awaitEcho gives the watch a moment to bring a write back, so that the next page or plan sees it.
 func (c *Cluster) awaitEcho(ctx context.Context, ref plan.ObjectRef, written tree.Value) {
-	generation := func(body tree.Value) int64 {
-		n, _ := tree.As[int64](body.At("metadata", "generation")) // 0 for an object that has not come yet
-		return n
+	version := ordinal(resourceVersion.Get(written).Text())
+	behind := func(f *feed) bool {
+		return f.groupVersion == ref.APIVersion && f.name == ref.Resource && f.seen.Load() < version
 	}
 	// If it does not come, the snapshot is about to be marked stale.
 	_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, 2*time.Second, true, func(context.Context) (bool, error) {
-		return generation(c.Snapshot().Body(ref.Kind, ref.Key())) >= generation(written), nil
+		return !slices.ContainsFunc(c.feeds, behind), nil
 	})
 }
 

@@ -19,6 +19,8 @@ const KindName = "Cluster"
 // Spec is what Berth knows about a cluster and cannot read from it.
 type Spec struct {
 	document.Target
+	// Zones are those that workloads may be placed in. Without them, all that the nodes and pools show are.
+	Zones []string `json:"zones,omitempty"`
 	// AKSResourceID has the autoscaler's profile edited through Azure.
 	AKSResourceID string `json:"aksResourceId,omitempty"`
 	// NodeGroupLabels mark autoscaled nodes, beside the labels that Berth knows.

@@ -41,6 +41,13 @@ type census struct {
 	repellers []*rule
 	// beyond names a constraint of the shape that is no rule.
 	beyond map[*snapshot.Shape]string
+	// successors has the shapes that have a runtime class, which may have changed since their pods started.
+	successors map[*snapshot.Shape]successor
+}
+
+type successor struct {
+	*snapshot.Shape
+	refusal string
 }
 
 func newCensus(cluster *snapshot.Snapshot) *census {
@@ -50,12 +57,14 @@ func newCensus(cluster *snapshot.Snapshot) *census {
 		rules:       map[*snapshot.Shape][]*rule{},
 		attractions: map[*snapshot.Shape][]*rule{},
 		beyond:      map[*snapshot.Shape]string{},
+		successors:  map[*snapshot.Shape]successor{},
 	}
 	for _, node := range cluster.Nodes {
 		zone := node.Zone()
 		for _, pod := range node.Pods {
 			if c.counts[pod.Shape] == nil {
 				c.enrol(pod.Shape)
+				c.enrolSuccessor(cluster, pod.Shape)
 			}
 			if !pod.Terminating || pod.Moves() {
 				c.add(pod.Shape, zone, 1)
@@ -91,6 +100,13 @@ func (c *census) enrol(shape *snapshot.Shape) {
 			r := c.newRule(shape, spread.TopologyKey, spread.LabelSelector, spread.MatchLabelKeys)
 			r.spread, c.rules[shape] = spread, append(c.rules[shape], r)
 		}
+	}
+}
+
+func (c *census) enrolSuccessor(cluster *snapshot.Snapshot, shape *snapshot.Shape) {
+	if next, refusal := cluster.Successor(shape); next != shape {
+		c.enrol(next)
+		c.successors[shape] = successor{next, refusal}
 	}
 }
 

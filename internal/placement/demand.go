@@ -20,6 +20,8 @@ type demand struct {
 	volumeKeys map[string]string
 	// unevaluated names a constraint that the simulation ignores.
 	unevaluated string
+	// rejected says why admission refuses the pod.
+	rejected string
 
 	offers  map[*launcher]*offer
 	domains map[*rule][]string
@@ -28,6 +30,17 @@ type demand struct {
 type demandKey struct {
 	shape   *snapshot.Shape
 	volumes string
+}
+
+// successor is the demand of the pod that replaces an evicted one.
+func (s *simulation) successor(pod *snapshot.Pod) *demand {
+	next, differs := s.census.successors[pod.Shape]
+	if !differs {
+		return s.demand(pod)
+	}
+	d := s.demand(&snapshot.Pod{Shape: next.Shape, VolumeClaims: pod.VolumeClaims})
+	d.rejected = next.refusal
+	return d
 }
 
 func (s *simulation) demand(pod *snapshot.Pod) *demand {
@@ -110,14 +123,16 @@ func satisfiesAny(labels map[string]string, terms []scheduling.Requirements) boo
 
 // host is a node that pods can move to.
 type host struct {
-	labels map[string]string
-	taints []corev1.Taint
-	free   snapshot.Resources
-	shapes []*snapshot.Shape // one for each pod on it
+	// Of node and pool, one is set: the node if it exists, or the pool that would launch it.
+	node, pool string
+	labels     map[string]string
+	taints     []corev1.Taint
+	free       snapshot.Resources
+	shapes     []*snapshot.Shape // one for each pod on it
 }
 
 func newHost(node *snapshot.Node) *host {
-	h := &host{labels: node.Labels, taints: node.Taints, free: node.Allocatable.Clone()}
+	h := &host{node: node.Name, labels: node.Labels, taints: node.Taints, free: node.Allocatable.Clone()}
 	h.free.Sub(node.Requested)
 	for _, pod := range node.Pods {
 		h.shapes = append(h.shapes, pod.Shape)

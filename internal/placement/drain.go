@@ -45,24 +45,28 @@ func Drain(cluster *snapshot.Snapshot, leaving []*snapshot.Node) map[*snapshot.P
 type simulation struct {
 	cluster *snapshot.Snapshot
 	hopeful bool
+	// asScheduler measures spreads over the nodes there are, as kube-scheduler does, and not over all that pools offer.
+	asScheduler bool
 
-	remaining  []*snapshot.Node // the leaving nodes that are still there
-	hosts      []*host          // the nodes that stay, then those launched
-	launchers  []*launcher      // by falling weight
-	daemonSets []*snapshot.Shape
-	census     *census
-	demands    map[demandKey]*demand
+	remaining   []*snapshot.Node // the leaving nodes that are still there
+	hosts       []*host          // the nodes that stay, then those launched
+	unavailable []*host          // those that stay, and take no pods
+	launchers   []*launcher      // by falling weight
+	daemonSets  []*snapshot.Shape
+	census      *census
+	demands     map[demandKey]*demand
 
 	current *departure
 }
 
 // departure is the attempt to empty one node. If any of its pods finds no place, the node stays and all is undone.
 type departure struct {
-	node     *snapshot.Node
-	daemons  snapshot.Resources // requested by its own DaemonSet pods
-	unplaced snapshot.Resources
-	imagined map[*launcher]bool
-	undo     []func()
+	node       *snapshot.Node
+	daemons    snapshot.Resources // requested by its own DaemonSet pods
+	unplaced   snapshot.Resources
+	imagined   map[*launcher]bool
+	launchedBy *launcher // the latest
+	undo       []func()
 }
 
 func newSimulation(cluster *snapshot.Snapshot, leaving []*snapshot.Node, hopeful bool) *simulation {
@@ -80,8 +84,12 @@ func newSimulation(cluster *snapshot.Snapshot, leaving []*snapshot.Node, hopeful
 		goes[node.Name] = true
 	}
 	for _, node := range cluster.Nodes {
-		if !goes[node.Name] && node.Ready && !node.Cordoned && !node.Leaving() {
+		switch {
+		case goes[node.Name]:
+		case node.Ready && !node.Cordoned && !node.Leaving():
 			s.hosts = append(s.hosts, newHost(node))
+		default:
+			s.unavailable = append(s.unavailable, newHost(node))
 		}
 	}
 	return s
@@ -114,7 +122,7 @@ func (s *simulation) needsSpareRoom(node *snapshot.Node) bool {
 	return slices.ContainsFunc(node.Pods, func(pod *snapshot.Pod) bool {
 		return pod.Moves() && !slices.ContainsFunc(s.launchers, func(l *launcher) bool {
 			hasRoom := l.pool.Name == node.Pool || !l.pool.Static() && l.overLimit(pod.Requests) == ""
-			return hasRoom && s.demand(pod).offer(l).refusal == ""
+			return hasRoom && s.successor(pod).offer(l).refusal == ""
 		})
 	})
 }
@@ -147,7 +155,7 @@ func (s *simulation) depart(node *snapshot.Node) map[*snapshot.Pod]string {
 
 	failures := map[*snapshot.Pod]string{}
 	for _, pod := range movers {
-		if reason := s.place(s.demand(pod)); reason != "" {
+		if reason := s.place(s.successor(pod)); reason != "" {
 			failures[pod] = reason
 		}
 		d.unplaced.Sub(pod.Requests)

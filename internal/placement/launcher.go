@@ -165,5 +165,5 @@ func (l *launcher) newHost(m *model, opt option, zone string) *host {
 		}
 	}
 	labels[corev1.LabelTopologyZone] = zone
-	return &host{labels: labels, taints: l.pool.Spec.Template.Spec.Taints, free: m.allocatable.Clone()}
+	return &host{pool: l.pool.Name, labels: labels, taints: l.pool.Spec.Template.Spec.Taints, free: m.allocatable.Clone()}
 }

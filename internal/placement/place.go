@@ -14,6 +14,9 @@ import (
 
 // place finds a pod a place and takes it, or says why there is none.
 func (s *simulation) place(d *demand) (reason string) {
+	if d.rejected != "" {
+		return "The API server will reject its next pod: " + d.rejected + "."
+	}
 	if d.unevaluated != "" && !s.hopeful {
 		return fmt.Sprintf("It has %s, which Berth does not evaluate.", d.unevaluated)
 	}
@@ -24,6 +27,19 @@ func (s *simulation) place(d *demand) (reason string) {
 			return ""
 		}
 	}
+	refusals, launched := s.launchAny(d, zones)
+	switch {
+	case launched:
+		return ""
+	case s.hopeful:
+		return "No node that stays can take it, and no pool can launch one: " + refusals + "."
+	default:
+		return "No node that stays is sure to take it, and no pool is sure to launch one: " + refusals + "."
+	}
+}
+
+// launchAny puts the pod on a new node of the first pool that can launch one, or says what keeps each from it.
+func (s *simulation) launchAny(d *demand, zones zoneGate) (why string, launched bool) {
 	var refusals, tainted []string
 	for _, l := range s.launchers {
 		own := l.pool.Name == s.current.node.Pool
@@ -33,7 +49,8 @@ func (s *simulation) place(d *demand) (reason string) {
 		refusal := s.launch(d, l, zones)
 		switch _, untolerated := d.Untolerated(l.pool.Spec.Template.Spec.Taints); {
 		case refusal == "":
-			return ""
+			s.current.launchedBy = l
+			return "", true
 		case own:
 			refusals = slices.Insert(refusals, 0, l.pool.Name+" "+refusal)
 		case untolerated:
@@ -45,10 +62,7 @@ func (s *simulation) place(d *demand) (reason string) {
 	if len(tainted) > 0 {
 		refusals = append(refusals, "it does not tolerate the taints of "+words.And(tainted))
 	}
-	if s.hopeful {
-		return "No node that stays can take it, and no pool can launch one: " + strings.Join(refusals, "; ") + "."
-	}
-	return "No node that stays is sure to take it, and no pool is sure to launch one: " + strings.Join(refusals, "; ") + "."
+	return strings.Join(refusals, "; "), false
 }
 
 func (s *simulation) takes(h *host, d *demand, zones zoneGate) bool {

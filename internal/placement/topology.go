@@ -31,18 +31,34 @@ func (s *simulation) getsAlong(d *demand, h *host) bool {
 		if r.key != corev1.LabelHostname || r.spread == nil {
 			continue
 		}
-		// An empty node can always be launched, so the skew is measured against zero.
-		count := r.selfCount()
-		for _, other := range h.shapes {
-			if r.selects(other) {
-				count++
-			}
-		}
-		if count > int(r.spread.MaxSkew) {
+		if r.onHost(h)+r.selfCount()-s.hostFloor(d, r) > int(r.spread.MaxSkew) {
 			return false
 		}
 	}
 	return true
+}
+
+func (r *rule) onHost(h *host) (count int) {
+	for _, other := range h.shapes {
+		if r.selects(other) {
+			count++
+		}
+	}
+	return count
+}
+
+// hostFloor is what a spread over nodes is measured against. Karpenter takes zero, since it can launch an empty node.
+func (s *simulation) hostFloor(d *demand, r *rule) int {
+	if !s.asScheduler {
+		return 0
+	}
+	floor := math.MaxInt32
+	for _, h := range slices.Concat(s.hosts, s.unavailable) {
+		if r.counts(d, h.labels, h.taints) {
+			floor = min(floor, r.onHost(h))
+		}
+	}
+	return floor
 }
 
 func portsClash(a, b *snapshot.Shape) bool {
@@ -95,8 +111,14 @@ func (s *simulation) zoneGate(d *demand) zoneGate {
 }
 
 func (s *simulation) spreadState(d *demand, r *rule) spreadState {
-	domains := sets.New(s.domains(d, r)...)
-	if !s.hopeful {
+	domains := sets.New[string]()
+	if s.asScheduler {
+		for _, h := range slices.Concat(s.hosts, s.unavailable) {
+			if r.counts(d, h.labels, h.taints) {
+				domains.Insert(h.zone())
+			}
+		}
+	} else if domains.Insert(s.domains(d, r)...); !s.hopeful {
 		// A dropped zone stays a domain until its last node has gone, and its nodes may wait for each other.
 		for _, node := range s.remaining {
 			if node != s.current.node && r.counts(d, node.Labels, node.Taints) {

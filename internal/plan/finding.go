@@ -27,6 +27,10 @@ type Finding struct {
 	Setting string `json:"setting,omitempty"`
 	// Details list the objects concerned, one a line.
 	Details []string `json:"details,omitempty"`
+	// Steps are a safe way to the same end, in order.
+	Steps []string `json:"steps,omitempty"`
+	// Phrase, if set, passes an error when the person applying types it out.
+	Phrase string `json:"phrase,omitempty"`
 }
 
 // Findings collects findings.
@@ -41,6 +45,21 @@ func (f *Findings) Add(severity Severity, code, format string, args ...any) *Fin
 // Of selects one severity.
 func (f Findings) Of(severity Severity) Findings {
 	return slices.DeleteFunc(slices.Clone(f), func(finding Finding) bool { return finding.Severity != severity })
+}
+
+// Phrases lists what has to be typed, each once.
+func (f Findings) Phrases() (phrases []string) {
+	for _, finding := range f.Of(Error) {
+		if finding.Phrase != "" && !slices.Contains(phrases, finding.Phrase) {
+			phrases = append(phrases, finding.Phrase)
+		}
+	}
+	return phrases
+}
+
+// Unpassed returns the errors that the typed phrases do not pass.
+func (f Findings) Unpassed(typed []string) Findings {
+	return slices.DeleteFunc(f.Of(Error), func(e Finding) bool { return e.Phrase != "" && slices.Contains(typed, e.Phrase) })
 }
 
 // About returns the messages on one setting, each once.

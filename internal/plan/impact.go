@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/berth-dev/berth/internal/words"
@@ -33,6 +31,15 @@ type Impact struct {
 	// ScaleDownCandidates are all the nodes that the cluster-autoscaler would find unneeded under the proposed settings.
 	ScaleDownCandidates []string   `json:"scaleDownCandidates,omitempty"`
 	ScaleDown           *ScaleDown `json:"scaleDown,omitempty"`
+
+	// What becomes of the replicas of a workload or database. Volumes are namespace/claim.
+	PodsCreated    []string `json:"podsCreated,omitempty"`
+	PodsRecreated  []string `json:"podsRecreated,omitempty"`
+	PodsDeleted    []string `json:"podsDeleted,omitempty"`
+	VolumesDeleted []string `json:"volumesDeleted,omitempty"`
+	Layouts        []Layout `json:"layouts,omitempty"`
+
+	Runtimes []RuntimeImpact `json:"runtimeClasses,omitempty"`
 
 	Pools     []PoolImpact     `json:"pools,omitempty"`
 	Nodes     []NodeImpact     `json:"nodes,omitempty"`
@@ -145,6 +152,12 @@ func (i *Impact) Merge(other Impact) {
 	} else if other.ScaleDown != nil {
 		i.ScaleDown = &ScaleDown{Nodes: slices.Concat(i.ScaleDown.Nodes, other.ScaleDown.Nodes)}
 	}
+	i.PodsCreated = append(i.PodsCreated, other.PodsCreated...)
+	i.PodsRecreated = append(i.PodsRecreated, other.PodsRecreated...)
+	i.PodsDeleted = append(i.PodsDeleted, other.PodsDeleted...)
+	i.VolumesDeleted = append(i.VolumesDeleted, other.VolumesDeleted...)
+	i.Layouts = append(i.Layouts, other.Layouts...)
+	i.Runtimes = append(i.Runtimes, other.Runtimes...)
 	i.Pools = append(i.Pools, other.Pools...)
 	i.Nodes = append(i.Nodes, other.Nodes...)
 	i.Pods = append(i.Pods, other.Pods...)
@@ -161,61 +174,4 @@ func (i Impact) Forces(change Change) bool {
 		}
 	}
 	return false
-}
-
-func (i Impact) summarize(fields int) string {
-	var clauses []string
-	add := func(n int, format string, args ...any) {
-		if n > 0 {
-			clauses = append(clauses, fmt.Sprintf(format, args...))
-		}
-	}
-	total, pace := i.pace()
-	switch sure, maybe := len(i.NodesReplaced), len(i.NodesMaybeReplaced); {
-	case sure+maybe == 0 && (i.ScaleDown != nil || len(i.NodesReleased)+len(i.NodesHeld) > 0):
-		add(1, "changes %s", words.Count(fields, "field"))
-	case sure+maybe == 0:
-		add(1, "changes %s and replaces no nodes", words.Count(fields, "field"))
-	case sure == 0:
-		add(1, "may replace up to %d of %s%s", maybe, words.Count(total, "node"), pace)
-	default:
-		add(1, "replaces %d of %s%s", sure, words.Count(total, "node"), pace)
-		add(maybe, "%d more may be replaced", maybe)
-	}
-	if i.ScaleDown != nil {
-		clauses = append(clauses, i.ScaleDown.summarize())
-	}
-	add(len(i.NodesReleased), "lets %s be replaced", words.Count(len(i.NodesReleased), "waiting node"))
-	add(len(i.NodesHeld), "holds %s back", words.Count(len(i.NodesHeld), "drifted node"))
-	add(len(i.PodsStranded), "%s will have nowhere to run", words.Count(len(i.PodsStranded), "pod"))
-	add(len(i.PodsUnknown), "whether %s will find a place is unknown", words.Count(len(i.PodsUnknown), "pod"))
-	add(len(i.PodsLost), "%s without a controller will be lost", words.Count(len(i.PodsLost), "pod"))
-	add(len(i.NodesSpared), "%s will stay after all", words.Count(len(i.NodesSpared), "drifted node"))
-	return words.Sentence(strings.Join(clauses, "; "))
-}
-
-// pace counts the nodes of the pools that roll, and says how fast they go.
-func (i Impact) pace() (total int, pace string) {
-	var atOnce, replaced int
-	for _, pool := range i.Pools {
-		if pool.Replaced == 0 {
-			continue
-		}
-		total, replaced = total+pool.Nodes, replaced+pool.Replaced
-		if pool.AtOnce == Unlimited {
-			atOnce += pool.Replaced
-		} else {
-			atOnce += min(int(pool.AtOnce), pool.Replaced)
-		}
-	}
-	switch {
-	case atOnce == 0:
-		return total, ", none while the budget is zero"
-	case atOnce < replaced:
-		return total, fmt.Sprintf(", at most %d at a time", atOnce)
-	case replaced > 1:
-		return total, ", possibly all at once"
-	default:
-		return total, ""
-	}
 }

@@ -45,6 +45,11 @@ type Claim struct {
 	Value tree.Value
 	// Derive, if set, works the value out from the one beneath it.
 	Derive func(base tree.Value) (tree.Value, error)
+	// Render, if set, works it out from the whole object, as that is beneath all of the document's claims.
+	Render func(beneath tree.Value, findings *Findings) tree.Value
+	// Rebase, if set, is for a field that Berth builds on and does not overwrite. After an outside edit,
+	// it returns the current value without Berth's part, which is the new base.
+	Rebase func(old Record, current tree.Value) tree.Value
 	// Adds makes Value a list of entries to append, whoever else sets the field.
 	Adds bool
 	// Retired is what the field becomes when the document that created the object lets go of it.

@@ -92,3 +92,24 @@ func (r Record) Beneath(body tree.Value) tree.Value {
 
 // Intact reports whether the field still has the value that its owner gave it.
 func (r Record) Intact(body tree.Value) bool { return r.Owned() && r.Beneath(body).Alike(r.Written) }
+
+// Base returns the value that a claim is laid over.
+func (l Ledger) Base(claim Claim, body tree.Value) tree.Value {
+	switch record := l.Record(claim.Field); {
+	case record.Intact(body):
+		return record.Base
+	case record.Owned() && claim.Rebase != nil:
+		return claim.Rebase(record, record.Beneath(body))
+	default:
+		return record.Beneath(body)
+	}
+}
+
+// Beneath returns the object as it would be had the claims never been made.
+func (l Ledger) Beneath(claims []Claim, body tree.Value) tree.Value {
+	beneath := body
+	for _, claim := range claims {
+		beneath = claim.Field.Set(beneath, l.Base(claim, body))
+	}
+	return beneath
+}

@@ -2,7 +2,9 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,10 +43,14 @@ type Target struct {
 type Change struct {
 	Object string `json:"object"`
 	Path   string `json:"path"`
-	Entry  string `json:"entry,omitempty"`
+	// Named is Path with names in place of indexes, where it has any.
+	Named string `json:"named,omitempty"`
+	Entry string `json:"entry,omitempty"`
 	// Before and After are nil where there is no value.
 	Before *string `json:"before"`
 	After  *string `json:"after"`
+	// Sensitive marks values that viewers do not see.
+	Sensitive bool `json:"sensitive,omitempty"`
 	// Replaces marks a change that forces nodes to be replaced.
 	Replaces bool `json:"replaces,omitempty"`
 }
@@ -60,7 +66,7 @@ func Changes(object ObjectRef, before, after tree.Value) []Change {
 	var changes []Change
 	for _, d := range tree.Diff(Content(before), Content(after)) {
 		changes = append(changes, Change{
-			Object: object.String(), Path: d.Path, Entry: d.Entry, Before: text(d.Before), After: text(d.After),
+			Object: object.String(), Path: d.Path, Named: d.Named, Entry: d.Entry, Before: text(d.Before), After: text(d.After), Sensitive: sensitive(d),
 		})
 	}
 	return changes
@@ -68,18 +74,21 @@ func Changes(object ObjectRef, before, after tree.Value) []Change {
 
 // Field names what changed: spec.template.spec.taints[dedicated:NoSchedule].
 func (c Change) Field() string {
-	if c.Entry == "" {
-		return FieldName(c.Path)
+	pointer := cmp.Or(c.Named, c.Path)
+	if c.Entry != "" {
+		pointer += "[" + c.Entry + "]"
 	}
-	return FieldName(c.Path + "[" + c.Entry + "]")
+	return FieldName(pointer)
 }
 
-var pointerToDots = strings.NewReplacer("/", ".", "~1", "/", "~0", "~")
+var (
+	pointerToDots   = strings.NewReplacer("/", ".", "~1", "/", "~0", "~")
+	outsideBrackets = regexp.MustCompile(`(^|\])[^\[]*`)
+)
 
-// FieldName writes a JSON pointer, with or without an entry in brackets, as people write fields.
+// FieldName writes a JSON pointer, with or without entries in brackets, as people write fields.
 func FieldName(pointer string) string {
-	path, _, _ := strings.Cut(pointer, "[")
-	return pointerToDots.Replace(strings.TrimPrefix(path, "/")) + pointer[len(path):]
+	return outsideBrackets.ReplaceAllStringFunc(strings.TrimPrefix(pointer, "/"), pointerToDots.Replace)
 }
 
 // Findings gathers the findings of every target.
@@ -93,6 +102,9 @@ func (p Plan) Findings() Findings {
 
 // Blocked reports whether an error forbids applying the plan.
 func (p Plan) Blocked() bool { return len(p.Findings().Of(Error)) > 0 }
+
+// Passable reports whether the plan can be applied: as it is, or once its Phrases have been typed.
+func (p Plan) Passable() bool { return len(p.Findings().Unpassed(p.Findings().Phrases())) == 0 }
 
 // Writes reports whether applying the plan would change anything in a cluster.
 func (p Plan) Writes() bool {
@@ -115,9 +127,9 @@ func (p Plan) Clusters() []string {
 
 // Summarize writes the sentence that a plan opens with.
 func (p Plan) Summarize() string {
-	switch errors := len(p.Findings().Of(Error)); {
-	case errors > 0:
-		return fmt.Sprintf("Cannot be applied: %s to fix.", words.Count(errors, "error"))
+	switch {
+	case !p.Passable():
+		return fmt.Sprintf("Cannot be applied: %s to fix.", words.Count(len(p.Findings().Of(Error)), "error"))
 	case p.Empty():
 		return "No changes."
 	case !p.Writes():

@@ -22,6 +22,8 @@ type Rollout struct {
 	Finished time.Time `json:"finished,omitzero"`
 	// Takeover follows new settings into the program that runs on them.
 	Takeover Takeover `json:"takeover,omitzero"`
+	// Placement follows the replicas of a workload or database to their new places.
+	Placement Takeover `json:"placement,omitzero"`
 	// Closed is set once there is nothing more to watch for.
 	Closed bool `json:"closed"`
 }

@@ -4,12 +4,9 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/utils/ptr"
 
 	"github.com/berth-dev/berth/internal/tree"
 )
@@ -40,8 +37,8 @@ func runsAutoscaler(container corev1.Container) bool {
 		len(container.Command) > 0 && path.Base(container.Command[0]) == program
 }
 
-// TrimAutoscaler gives nil for any other Deployment.
-func TrimAutoscaler(deployment *appsv1.Deployment) *Autoscaler {
+// trimAutoscaler gives nil for any other Deployment.
+func trimAutoscaler(deployment *appsv1.Deployment) *Autoscaler {
 	i := slices.IndexFunc(deployment.Spec.Template.Spec.Containers, runsAutoscaler)
 	if i < 0 {
 		return nil
@@ -52,15 +49,6 @@ func TrimAutoscaler(deployment *appsv1.Deployment) *Autoscaler {
 		Namespace: deployment.Namespace, Name: deployment.Name, Container: container.Name, Image: container.Image,
 		Words: slices.Concat(container.Command, container.Args), Body: tree.Of(deployment),
 	}
-}
-
-// DecodeAutoscaler is TrimAutoscaler for an object as the API server sent it.
-func DecodeAutoscaler(body tree.Value) *Autoscaler {
-	deployment, err := tree.As[appsv1.Deployment](body)
-	if err != nil {
-		return nil
-	}
-	return TrimAutoscaler(&deployment)
 }
 
 // Managed is a cluster as its cloud has it.
@@ -104,51 +92,4 @@ func autoscalerAnnotations(all map[string]string) (kept map[string]string) {
 		}
 	}
 	return kept
-}
-
-// ControllerKinds are those whose absence keeps the cluster-autoscaler from evicting their pods.
-var ControllerKinds = []string{"DaemonSet", "Job", "ReplicaSet", "ReplicationController", "StatefulSet"}
-
-// ResourceOf names one of ControllerKinds as the API does.
-func ResourceOf(kind string) string { return strings.ToLower(kind) + "s" }
-
-// Controller is an object of one of ControllerKinds.
-type Controller struct {
-	// Replicas is -1 for the kinds of which it does not matter.
-	Replicas int32
-	// Template is the shape of a DaemonSet's pods, with its affinity.
-	Template *Shape
-}
-
-// controllers shares one value for each count, so that a controller's status changing changes no snapshot.
-var controllers sync.Map
-
-// TrimController keeps what Berth needs of one.
-func TrimController(object runtime.Object) *Controller {
-	replicas := int32(-1)
-	switch o := object.(type) {
-	case *appsv1.DaemonSet:
-		return &Controller{Replicas: replicas, Template: shapeOf(&corev1.Pod{Spec: o.Spec.Template.Spec})}
-	case *appsv1.ReplicaSet:
-		replicas = ptr.Deref(o.Spec.Replicas, -1)
-	case *corev1.ReplicationController:
-		replicas = ptr.Deref(o.Spec.Replicas, -1)
-	}
-	shared, _ := controllers.LoadOrStore(replicas, &Controller{Replicas: replicas})
-	return shared.(*Controller)
-}
-
-// ControllerOf returns a pod's controller, or nil if it is gone. That is unknown for other kinds, and for those not read.
-func (s *Snapshot) ControllerOf(shape *Shape) (_ *Controller, known bool) {
-	kind := shape.Controller.Kind
-	known = slices.Contains(ControllerKinds, kind) && !slices.Contains(s.Health.Unread, ResourceOf(kind))
-	return s.controllers[kind][shape.Namespace+"/"+shape.Controller.Name], known
-}
-
-// DaemonSets lists the shapes of the pods that a new node may be given.
-func (s *Snapshot) DaemonSets() (templates []*Shape) {
-	for _, controller := range s.controllers["DaemonSet"] {
-		templates = append(templates, controller.Template)
-	}
-	return templates
 }

@@ -12,18 +12,20 @@ import (
 // Builder takes a cluster's objects as they change, and hands out snapshots.
 // A snapshot costs only the nodes that changed since the one before.
 type Builder struct {
-	Nodes        *Table[Node]
-	Claims       *Table[Claim]
-	Pods         *Table[Pod]
-	Pools        *Table[Pool]
-	PDBs         *Table[PDB]
-	Volumes      *Table[Volume]
-	VolumeClaims *Table[VolumeClaim]
-	Events       *Table[Event]
-	Autoscalers  *Table[Autoscaler]
+	Nodes          *Table[Node]
+	Claims         *Table[Claim]
+	Pods           *Table[Pod]
+	Pools          *Table[Pool]
+	PDBs           *Table[PDB]
+	Volumes        *Table[Volume]
+	VolumeClaims   *Table[VolumeClaim]
+	Events         *Table[Event]
+	StorageClasses *Table[StorageClass]
+	RuntimeClasses *Table[RuntimeClass]
+	Databases      *Table[Database]
 	// Statuses and Priorities are the cluster-autoscaler's two ConfigMaps.
 	Statuses, Priorities *Table[ConfigMap]
-	// Controllers has a table for each of ControllerKinds.
+	// Controllers has a table for each of WorkloadKinds.
 	Controllers map[string]*Table[Controller]
 
 	mu      sync.Mutex
@@ -55,10 +57,12 @@ func NewBuilder(cluster string) *Builder {
 	b.Volumes = newTable[Volume](b, nil)
 	b.VolumeClaims = newTable[VolumeClaim](b, nil)
 	b.Events = newTable[Event](b, nil)
-	b.Autoscalers = newTable[Autoscaler](b, nil)
+	b.StorageClasses = newTable[StorageClass](b, nil)
+	b.RuntimeClasses = newTable[RuntimeClass](b, nil)
+	b.Databases = newTable[Database](b, nil)
 	b.Statuses, b.Priorities = newTable[ConfigMap](b, nil), newTable[ConfigMap](b, nil)
 	b.Controllers = map[string]*Table[Controller]{}
-	for _, kind := range ControllerKinds {
+	for _, kind := range WorkloadKinds {
 		b.Controllers[kind] = newTable[Controller](b, nil)
 	}
 	return b
@@ -153,21 +157,34 @@ func (b *Builder) next() *Snapshot {
 	if b.VolumeClaims.flush() {
 		s.claims = maps.Clone(b.VolumeClaims.items)
 	}
-	b.updateAutoscaling(&s)
+	if b.RuntimeClasses.flush() {
+		s.RuntimeClasses = sortedBy(b.RuntimeClasses.values(), (*RuntimeClass).key)
+	}
+	if b.Databases.flush() {
+		s.Databases = sortedBy(b.Databases.values(), (*Database).Key)
+	}
+	s.storageClasses = maps.Clone(b.StorageClasses.items)
+	s.configMaps = maps.Clone(b.Statuses.items)
+	maps.Copy(s.configMaps, b.Priorities.items)
+	b.updateWorkloads(&s)
 	return &s
 }
 
-func (b *Builder) updateAutoscaling(s *Snapshot) {
-	if b.Autoscalers.flush() {
-		s.Autoscalers = sortedBy(b.Autoscalers.values(), (*Autoscaler).Key)
-	}
-	s.configMaps = maps.Clone(b.Statuses.items)
-	maps.Copy(s.configMaps, b.Priorities.items)
-	previous := s.controllers
+func (b *Builder) updateWorkloads(s *Snapshot) {
+	previous, deploymentsChanged := s.controllers, b.Controllers[DeploymentKind].dirty
 	s.controllers = map[string]map[string]*Controller{}
 	for kind, table := range b.Controllers {
 		if s.controllers[kind] = previous[kind]; table.flush() {
 			s.controllers[kind] = maps.Clone(table.items)
+		}
+	}
+	if !deploymentsChanged {
+		return
+	}
+	s.Autoscalers = nil
+	for _, deployment := range s.controllers[DeploymentKind] {
+		if autoscaler := deployment.Workload.Autoscaler; autoscaler != nil {
+			s.Autoscalers = upsert(s.Autoscalers, autoscaler, (*Autoscaler).Key)
 		}
 	}
 }

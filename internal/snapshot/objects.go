@@ -1,19 +1,20 @@
 package snapshot
 
 import (
+	"maps"
 	"slices"
 	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	nodev1 "k8s.io/api/node/v1"
 
 	"github.com/berth-dev/berth/internal/tree"
 )
 
-// The kinds of object that a snapshot holds whole, because Berth edits them. Any other is a node class.
-const (
-	DeploymentKind = "Deployment"
-	ManagedKind    = "ManagedCluster"
-)
+// ManagedKind is a cluster as Azure has it.
+const ManagedKind = "ManagedCluster"
 
-// With returns the snapshot as it would be with an object added or replaced.
+// With returns the snapshot as it would be with an object added or replaced. One of an unknown kind is a node class.
 func (s *Snapshot) With(body tree.Value) (*Snapshot, error) {
 	next := *s
 	switch body.At("kind").Text() {
@@ -26,9 +27,19 @@ func (s *Snapshot) With(body tree.Value) (*Snapshot, error) {
 		pool.Untried = old == nil || tree.Of(old.Spec.Template.Spec.Requirements) != tree.Of(pool.Spec.Template.Spec.Requirements)
 		next.Pools = upsert(s.Pools, pool, func(p *Pool) string { return p.Name })
 	case DeploymentKind:
-		if autoscaler := DecodeAutoscaler(body); autoscaler != nil {
-			next.Autoscalers = upsert(s.Autoscalers, autoscaler, (*Autoscaler).Key)
-		}
+		deployment, err := tree.As[appsv1.Deployment](body)
+		next.putController(TrimController(&deployment))
+		return &next, err
+	case StatefulSetKind:
+		set, err := tree.As[appsv1.StatefulSet](body)
+		next.putController(TrimController(&set))
+		return &next, err
+	case RuntimeClassKind:
+		class, err := tree.As[nodev1.RuntimeClass](body)
+		next.RuntimeClasses = upsert(s.RuntimeClasses, TrimRuntimeClass(&class), (*RuntimeClass).key)
+		return &next, err
+	case DatabaseKind:
+		next.Databases = upsert(s.Databases, DecodeDatabase(body), (*Database).Key)
 	case ManagedKind:
 		next.Managed = Managed{ID: s.Managed.ID, Body: &body}
 	default:
@@ -37,13 +48,30 @@ func (s *Snapshot) With(body tree.Value) (*Snapshot, error) {
 	return &next, nil
 }
 
-// Body returns a pool, node class or autoscaler whole, or Absent. key is its name, after its namespace if it has one.
+// putController changes a copy of a snapshot, and leaves what it shares with the original alone.
+func (s *Snapshot) putController(c *Controller) {
+	w, all, ofKind := c.Workload, map[string]map[string]*Controller{}, map[string]*Controller{}
+	maps.Copy(all, s.controllers)
+	maps.Copy(ofKind, all[w.Kind])
+	ofKind[w.Namespace+"/"+w.Name], all[w.Kind], s.controllers = c, ofKind, all
+	if w.Autoscaler != nil {
+		s.Autoscalers = upsert(s.Autoscalers, w.Autoscaler, (*Autoscaler).Key)
+	}
+}
+
+// Body returns an object that the snapshot holds whole, or Absent. key is its name, after its namespace if it has one.
 func (s *Snapshot) Body(kind, key string) tree.Value {
 	if pool := s.Pool(key); pool != nil && kind == PoolKind {
 		return pool.Body
 	}
 	if autoscaler := s.Autoscaler(key); autoscaler != nil && kind == DeploymentKind {
 		return autoscaler.Body
+	}
+	if database := s.Database(key); database != nil && kind == DatabaseKind {
+		return database.Body
+	}
+	if class := s.RuntimeClass(key); class != nil && kind == RuntimeClassKind {
+		return class.Body
 	}
 	if class := find(s.Classes, kind+"/"+key, (*Class).Key); class != nil {
 		return class.Body

@@ -34,11 +34,12 @@ func TrimPod(pod *corev1.Pod) *Pod {
 		return nil
 	}
 	p := &Pod{
-		Shape:       shapeOf(pod),
-		Name:        pod.Name,
-		Node:        unique.Make(pod.Spec.NodeName).Value(),
-		Created:     pod.CreationTimestamp.Time,
-		Terminating: pod.DeletionTimestamp != nil,
+		Shape:        shapeOf(pod),
+		Name:         pod.Name,
+		Node:         unique.Make(pod.Spec.NodeName).Value(),
+		Created:      pod.CreationTimestamp.Time,
+		VolumeClaims: claimsOf(pod.Spec),
+		Terminating:  pod.DeletionTimestamp != nil,
 	}
 	if pod.Status.StartTime != nil {
 		p.started = pod.Status.StartTime.Unix()
@@ -51,11 +52,6 @@ func TrimPod(pod *corev1.Pod) *Pod {
 		p.Restarts += container.RestartCount
 		p.BackingOff = p.BackingOff || container.State.Waiting != nil && container.State.Waiting.Reason == "CrashLoopBackOff"
 	}
-	for _, volume := range pod.Spec.Volumes {
-		if claim := volume.PersistentVolumeClaim; claim != nil {
-			p.VolumeClaims = append(p.VolumeClaims, claim.ClaimName)
-		}
-	}
 	for _, condition := range pod.Status.Conditions {
 		switch {
 		case condition.Type == corev1.PodReady:
@@ -65,6 +61,15 @@ func TrimPod(pod *corev1.Pod) *Pod {
 		}
 	}
 	return p
+}
+
+func claimsOf(spec corev1.PodSpec) (names []string) {
+	for _, volume := range spec.Volumes {
+		if claim := volume.PersistentVolumeClaim; claim != nil {
+			names = append(names, claim.ClaimName)
+		}
+	}
+	return names
 }
 
 // Key is namespace/name.

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"crypto/sha256"
+	"maps"
 	"runtime"
 	"strings"
 	"sync"
@@ -27,6 +28,9 @@ type Shape struct {
 	Controller Owner
 	Priority   int32
 	Requests   Resources // with one of pods, and the runtime's overhead
+
+	RuntimeClass string
+	Overhead     corev1.ResourceList
 
 	NodeSelector map[string]string
 	Affinity     *corev1.Affinity
@@ -71,8 +75,36 @@ var shapes = struct {
 }{byDigest: map[[sha256.Size]byte]weak.Pointer[Shape]{}}
 
 func shapeOf(pod *corev1.Pod) *Shape {
+	shape, requests := describe(pod)
+	if shape.Owner, shape.Controller = ownersOf(pod); shape.PerNode() {
+		shape.Affinity = nil // It names the pod's own node, and the pod never moves.
+	}
+	return intern(shape, shape.digest(requests))
+}
+
+// TemplateShape is the shape of a template's pods before admission.
+func TemplateShape(namespace string, owner Owner, template corev1.PodTemplateSpec) *Shape {
+	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: *template.Spec.DeepCopy()}
+	pod.Namespace = namespace
+	// The API server does this to pods, and not to templates.
+	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+		for i, container := range containers {
+			requests := corev1.ResourceList{}
+			maps.Copy(requests, container.Resources.Limits)
+			maps.Copy(requests, container.Resources.Requests)
+			containers[i].Resources.Requests = requests
+		}
+	}
+	shape, _ := describe(pod)
+	shape.Owner, shape.Controller = owner, owner
+	return shape
+}
+
+func describe(pod *corev1.Pod) (*Shape, corev1.ResourceList) {
 	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{UseStatusResources: true})
 	shape := &Shape{
+		RuntimeClass: ptr.Deref(pod.Spec.RuntimeClassName, ""),
+		Overhead:     pod.Spec.Overhead,
 		Namespace:    pod.Namespace,
 		Labels:       pod.Labels,
 		Priority:     ptr.Deref(pod.Spec.Priority, 0),
@@ -86,7 +118,6 @@ func shapeOf(pod *corev1.Pod) *Shape {
 		DoNotDisrupt: pod.Annotations[karpv1.DoNotDisruptAnnotationKey],
 	}
 	shape.Requests[corev1.ResourcePods] = 1
-	shape.Owner, shape.Controller = ownersOf(pod)
 	_, shape.Mirror = pod.Annotations[corev1.MirrorPodAnnotationKey]
 	for _, volume := range pod.Spec.Volumes {
 		if volume.EmptyDir != nil && volume.EmptyDir.Medium == corev1.StorageMediumMemory {
@@ -95,9 +126,6 @@ func shapeOf(pod *corev1.Pod) *Shape {
 			shape.LocalDisks = append(shape.LocalDisks, volume.Name)
 		}
 	}
-	if shape.PerNode() {
-		shape.Affinity = nil // It names the pod's own node, and the pod never moves.
-	}
 	for _, container := range pod.Spec.Containers {
 		for _, port := range container.Ports {
 			if port.HostPort != 0 {
@@ -105,7 +133,7 @@ func shapeOf(pod *corev1.Pod) *Shape {
 			}
 		}
 	}
-	return intern(shape, shape.digest(requests))
+	return shape, requests
 }
 
 // digest borrows a pod's protobuf encoding, which is deterministic and needs no reflection.
@@ -123,7 +151,9 @@ func (s *Shape) digest(requests corev1.ResourceList) [sha256.Size]byte {
 				{Ports: s.HostPorts, Stdin: s.UsesDevices, TTY: s.Mirror, Command: s.LocalDisks, Args: s.LocalMemory},
 			},
 			Priority:                  &s.Priority,
-			Overhead:                  requests,
+			RuntimeClassName:          &s.RuntimeClass,
+			Overhead:                  s.Overhead,
+			Resources:                 &corev1.ResourceRequirements{Requests: requests},
 			NodeSelector:              s.NodeSelector,
 			Affinity:                  s.Affinity,
 			Tolerations:               s.Tolerations,

@@ -8,8 +8,6 @@ import (
 	"iter"
 	"slices"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
 )
 
 // Snapshot is a cluster at one moment.
@@ -29,6 +27,11 @@ type Snapshot struct {
 	// GroupLabels are further labels that mark a node as autoscaled.
 	GroupLabels []string
 
+	RuntimeClasses []*RuntimeClass // by name
+	Databases      []*Database     // by namespace and name
+	// EnabledZones are those that the cluster's document names, if it does.
+	EnabledZones []string
+
 	Total  Totals
 	totals map[string]Totals // by pool; "" for nodes that Karpenter does not own
 
@@ -37,8 +40,9 @@ type Snapshot struct {
 	claims  map[string]*VolumeClaim
 	events  map[string][]*Event // by the involved object's name
 
-	configMaps  map[string]*ConfigMap
-	controllers map[string]map[string]*Controller // by kind, then namespace/name
+	storageClasses map[string]*StorageClass
+	configMaps     map[string]*ConfigMap
+	controllers    map[string]map[string]*Controller // by kind, then namespace/name
 }
 
 // State says how far a snapshot can be trusted.
@@ -65,6 +69,13 @@ type Health struct {
 	Blind []string
 	// Unread lists those that only some pages need, and that Berth has not been able to read.
 	Unread []string
+	// NoKubeBlocks says why databases cannot be read, if they cannot.
+	NoKubeBlocks string
+}
+
+// Sees reports whether Berth has been able to read a resource.
+func (s *Snapshot) Sees(resource string) bool {
+	return !slices.Contains(s.Health.Unread, resource) && !slices.Contains(s.Health.Blind, resource)
 }
 
 // Pool returns the named pool, or nil.
@@ -132,16 +143,6 @@ func (s *Snapshot) PDBsOf(pod *Pod) []*PDB {
 		}
 	}
 	return covering
-}
-
-// VolumeAffinity says where the volume behind a pod's claim can be attached: anywhere, if nil.
-// It is unknown for a claim that is missing or not yet bound.
-func (s *Snapshot) VolumeAffinity(namespace, claim string) (_ *corev1.NodeSelector, known bool) {
-	bound := s.claims[namespace+"/"+claim]
-	if bound == nil || s.volumes[bound.Volume] == nil {
-		return nil, false
-	}
-	return s.volumes[bound.Volume].Affinity, true
 }
 
 // EventsOf lists Karpenter's latest event of each reason for a node, newest first.

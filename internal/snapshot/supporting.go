@@ -38,29 +38,6 @@ func TrimPDB(pdb *policyv1.PodDisruptionBudget) *PDB {
 	}
 }
 
-// Volume is a PersistentVolume.
-type Volume struct {
-	Affinity *corev1.NodeSelector // nil if any node can attach it
-}
-
-// TrimVolume keeps what Berth needs of a PersistentVolume.
-func TrimVolume(volume *corev1.PersistentVolume) *Volume {
-	if volume.Spec.NodeAffinity == nil {
-		return &Volume{}
-	}
-	return &Volume{Affinity: volume.Spec.NodeAffinity.Required}
-}
-
-// VolumeClaim is a PersistentVolumeClaim.
-type VolumeClaim struct {
-	Volume string // empty until bound
-}
-
-// TrimVolumeClaim keeps what Berth needs of a PersistentVolumeClaim.
-func TrimVolumeClaim(claim *corev1.PersistentVolumeClaim) *VolumeClaim {
-	return &VolumeClaim{Volume: claim.Spec.VolumeName}
-}
-
 // Event is Karpenter's word on why it leaves a node alone.
 type Event struct {
 	Object  string // the node's or the claim's name

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 // Difference is one value that was added, removed or changed.
 type Difference struct {
 	Path   string // a JSON pointer
+	Named  string // Path with names for indexes, /instances[primary]/replicas, where entries have names
 	Entry  string // which entry of the list at Path, where entries have keys
 	Before Value
 	After  Value
@@ -17,6 +19,9 @@ type Difference struct {
 
 // Diff lists what differs, down to single members and list entries. Order within a list is no difference.
 func Diff(before, after Value) []Difference { return diff("", before, after) }
+
+// nestedLists hold named entries too large to show whole.
+var nestedLists = []string{"componentSpecs", "shardings", "instances"}
 
 func diff(path string, before, after Value) []Difference {
 	both := func(is func(Value) bool) bool {
@@ -38,6 +43,8 @@ func diff(path string, before, after Value) []Difference {
 			out = append(out, diff(path+Pointer(strconv.Itoa(i)), before.Items()[i], container)...)
 		}
 		return out
+	case both(Value.IsList) && slices.Contains(nestedLists, path[strings.LastIndex(path, "/")+1:]):
+		return diffNested(path, before.Items(), after.Items())
 	case both(Value.IsList) && (strings.HasSuffix(path, "/command") || strings.HasSuffix(path, "/args")):
 		return diffLists(path, joinFlags(before.Items()), joinFlags(after.Items()))
 	case both(Value.IsList):
@@ -45,6 +52,25 @@ func diff(path string, before, after Value) []Difference {
 	default:
 		return []Difference{{Path: path, Before: before, After: after}}
 	}
+}
+
+// diffNested pairs entries by name. The index is the one that an entry has after, or had if it goes.
+func diffNested(path string, before, after []Value) (out []Difference) {
+	was, now, index := map[string]Value{}, map[string]Value{}, map[string]int{}
+	for i, entry := range before {
+		was[entry.At("name").Text()], index[entry.At("name").Text()] = entry, i
+	}
+	for i, entry := range after {
+		now[entry.At("name").Text()], index[entry.At("name").Text()] = entry, i
+	}
+	for _, name := range union(was, now) {
+		at := path + Pointer(strconv.Itoa(index[name]))
+		for _, d := range diff(at, was[name], now[name]) {
+			d.Named = path + "[" + name + "]" + strings.TrimPrefix(cmp.Or(d.Named, d.Path), at)
+			out = append(out, d)
+		}
+	}
+	return out
 }
 
 func diffLists(path string, before, after []Value) []Difference {

@@ -13,6 +13,8 @@ type Field struct {
 	Where []Match `json:"where,omitempty"`
 	// Required keeps the list at Path when its last entry goes.
 	Required bool `json:"required,omitempty"`
+	// Within, if set, is a path inside the one entry that Where selects. The field's value is then what is there.
+	Within []string `json:"within,omitempty"`
 	// Flag, if set, is a command-line flag of the container that Where selects. The field's
 	// value is then a list with the words of each of its occurrences, as they are spelt.
 	Flag Flag `json:"flag,omitzero"`
@@ -33,6 +35,12 @@ func (f Field) Entries(name string, values ...string) Field {
 	return f
 }
 
+// Inside leads on from the one entry that the field selects.
+func (f Field) Inside(path ...string) Field {
+	f.Within = slices.Concat(f.Within, path)
+	return f
+}
+
 // String identifies the field: a JSON pointer, then the entry in brackets.
 func (f Field) String() string {
 	if len(f.Where) == 0 {
@@ -45,7 +53,7 @@ func (f Field) String() string {
 	if f.Flag.Name != "" {
 		keys = append(keys, "--"+f.Flag.Name)
 	}
-	return Pointer(f.Path...) + "[" + strings.Join(keys, ":") + "]"
+	return Pointer(f.Path...) + "[" + strings.Join(keys, ":") + "]" + Pointer(f.Within...)
 }
 
 var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
@@ -69,10 +77,14 @@ func (f Field) Get(root Value) Value {
 	if len(entries) == 0 {
 		return Absent
 	}
-	if f.Flag.Name != "" {
+	switch {
+	case f.Flag.Name != "":
 		return f.Flag.get(entries[0])
+	case len(f.Within) > 0:
+		return entries[0].At(f.Within...)
+	default:
+		return Of(entries)
 	}
-	return Of(entries)
 }
 
 // Position is the index of the first selected entry, or the list's length if there is none.
@@ -92,12 +104,17 @@ func (f Field) SetAt(root, value Value, position int) Value {
 	if f.Get(root) == value {
 		return root
 	}
-	if f.Flag.Name != "" {
-		containers := Field{Path: f.Path, Where: f.Where}.Get(root).Items()
-		if len(containers) == 0 {
+	if f.Flag.Name != "" || len(f.Within) > 0 {
+		entries := Field{Path: f.Path, Where: f.Where}.Get(root).Items()
+		switch {
+		case len(entries) == 0:
 			return root
+		case len(f.Within) > 0:
+			entries[0] = set(entries[0], f.Within, value)
+		default:
+			entries[0] = f.Flag.set(entries[0], value)
 		}
-		value = Of([]Value{f.Flag.set(containers[0], value)})
+		value = Of(entries)
 	}
 	if len(f.Where) > 0 {
 		value = f.splice(root.At(f.Path...).Items(), value.Items(), position)

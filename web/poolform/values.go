@@ -2,15 +2,8 @@
 package poolform
 
 import (
-	"net/url"
-	"slices"
-	"strconv"
-	"strings"
-
-	"github.com/gorilla/schema"
-
-	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/web/form"
 )
 
 // Values is the form as typed, mistakes and all. Inputs are named after its fields: "labels.0.key".
@@ -61,64 +54,14 @@ type (
 	}
 )
 
-var decoder = func() *schema.Decoder {
-	d := schema.NewDecoder()
-	d.IgnoreUnknownKeys(true)
-	d.MaxSize(200) // rows in a list; a pool takes 100 at most
-	return d
-}()
-
-// Parse reads a posted form.
-func Parse(form url.Values) (Values, error) {
-	trimmed := url.Values{}
-	for name, values := range form {
-		for _, value := range values {
-			trimmed.Add(name, strings.TrimSpace(value))
-		}
-	}
-	var v Values
-	if err := decoder.Decode(&v, trimmed); err != nil {
-		return Values{}, fault.New(fault.Invalid, "The form could not be read (%v). Open it again.", err)
-	}
-	return v, nil
-}
-
-// EditRows carries out a row button's action, "add labels" or "remove labels 2", and names the list that grew.
+// EditRows carries out a row button's action, and names the list that grew.
 func (v *Values) EditRows(action string) (grown string) {
-	verb, rest, _ := strings.Cut(action, " ")
-	list, number, _ := strings.Cut(rest, " ")
-	row, err := strconv.Atoi(number)
-	switch {
-	case verb == "add":
-		grown, row = list, -1
-	case verb != "remove" || err != nil || row < 0:
-		return ""
-	}
-	switch list {
-	case "limits":
-		v.Limits = editRows(v.Limits, row, Pair{})
-	case "labels":
-		v.Labels = editRows(v.Labels, row, Pair{})
-	case "taints":
-		v.Taints = editRows(v.Taints, row, Taint{Effect: pool.Effects[0]})
-	case "requirements":
-		v.Requirements = editRows(v.Requirements, row, Requirement{Operator: pool.Operators[0]})
-	case "budgets":
-		v.Budgets = editRows(v.Budgets, row, Budget{})
-	case "images":
-		v.Images = editRows(v.Images, row, Image{By: imageSelectors[0]})
-	}
-	return grown
-}
-
-// editRows removes a row, or for -1 appends a blank one.
-func editRows[T any](rows []T, row int, blank T) []T {
-	switch {
-	case row < 0:
-		return append(rows, blank)
-	case row < len(rows):
-		return slices.Delete(rows, row, row+1)
-	default:
-		return rows
-	}
+	a := form.ParseRowAction(action)
+	form.EditRows(a, "limits", &v.Limits, Pair{})
+	form.EditRows(a, "labels", &v.Labels, Pair{})
+	form.EditRows(a, "taints", &v.Taints, Taint{Effect: pool.Effects[0]})
+	form.EditRows(a, "requirements", &v.Requirements, Requirement{Operator: pool.Operators[0]})
+	form.EditRows(a, "budgets", &v.Budgets, Budget{})
+	form.EditRows(a, "images", &v.Images, Image{By: imageSelectors[0]})
+	return a.Grown()
 }

@@ -1,0 +1,225 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// Newcomer is a pod that does not exist yet.
+type Newcomer struct {
+	// Shape is as admission leaves it.
+	Shape *snapshot.Shape
+	// VolumeClaims are those that exist already.
+	VolumeClaims []string
+	// Within are further limits on its node, such as a storage class's.
+	Within []*corev1.NodeSelector
+	// Replaces, if set, goes just before the newcomer is made; with Surges, only once that has a place.
+	Replaces *snapshot.Pod
+	Surges   bool
+}
+
+// Answer says whether a pod finds a place.
+type Answer int
+
+// The answers.
+const (
+	Unknown Answer = iota
+	OnNode         // one that exists has room
+	OnNewNode
+	Pending
+)
+
+// Place is where a Newcomer goes.
+type Place struct {
+	Answer Answer
+	// Zones are those of which it ends up in one; the scheduler chooses. They are empty for Pending.
+	Zones []string
+	// Pool is the one that launches its node.
+	Pool string
+	// Reason says why it is Pending, or why that is unknown.
+	Reason string
+	// Nodes counts the existing nodes that suit it, room and other pods aside.
+	Nodes int
+}
+
+// Schedule takes the deleted pods away, then places the newcomers in order: on a node as kube-scheduler
+// would, and failing that on a new one as Karpenter would. Which of several nodes the scheduler takes is
+// not known, so this too is run warily and hopefully, with the choices worst and best for those still to come.
+func Schedule(cluster *snapshot.Snapshot, deleted []*snapshot.Pod, newcomers []Newcomer) []Place {
+	if len(newcomers) == 0 {
+		return nil
+	}
+	wary, hopeful := newScheduler(cluster, newcomers, false).run(deleted), newScheduler(cluster, newcomers, true).run(deleted)
+	for i, hoped := range hopeful {
+		switch place := &wary[i]; {
+		case place.Answer == Pending && hoped.Answer == Pending:
+			place.Zones, place.Reason = nil, hoped.Reason
+		case place.Answer == Pending || hoped.Answer == Pending:
+			place.Answer, place.Zones, place.Pool = Unknown, hoped.Zones, ""
+			place.Reason = cmp.Or(place.Reason, "Whether it finds a place depends on which nodes the scheduler gives the pods before it.")
+		default:
+			place.Zones = hoped.Zones
+		}
+	}
+	return wary
+}
+
+type scheduler struct {
+	*simulation
+	newcomers []Newcomer
+	asked     []*demand // for each newcomer
+	// wanted is how much the newcomers still to come need each host.
+	wanted map[*host]float64
+	suited map[*demand][]*host
+}
+
+func newScheduler(cluster *snapshot.Snapshot, newcomers []Newcomer, hopeful bool) *scheduler {
+	s := &scheduler{
+		simulation: newSimulation(cluster, nil, hopeful), newcomers: newcomers,
+		wanted: map[*host]float64{}, suited: map[*demand][]*host{},
+	}
+	for _, n := range newcomers {
+		if s.census.counts[n.Shape] == nil {
+			s.census.enrol(n.Shape)
+		}
+	}
+	for _, n := range newcomers {
+		d := s.demand(&snapshot.Pod{Shape: n.Shape, VolumeClaims: n.VolumeClaims})
+		if _, seen := s.suited[d]; !seen {
+			for _, selector := range n.Within {
+				d.terms = d.narrow(d.terms, selector)
+			}
+			s.suited[d] = slices.DeleteFunc(slices.Clone(s.hosts), func(h *host) bool { return !h.suits(d) })
+		}
+		s.asked = append(s.asked, d)
+		s.want(d, 1)
+	}
+	return s
+}
+
+func (s *scheduler) want(d *demand, sign float64) {
+	for _, h := range s.suited[d] {
+		s.wanted[h] += sign / float64(len(s.suited[d]))
+	}
+}
+
+func (s *scheduler) run(deleted []*snapshot.Pod) []Place {
+	for _, pod := range deleted {
+		s.remove(pod)
+	}
+	places := make([]Place, len(s.newcomers))
+	for i, n := range s.newcomers {
+		d := s.asked[i]
+		s.want(d, -1)
+		s.current = &departure{node: &snapshot.Node{}, unplaced: d.Requests, imagined: map[*launcher]bool{}}
+		if !n.Surges {
+			s.remove(n.Replaces)
+		}
+		if places[i] = s.schedule(d); n.Surges && places[i].Answer != Pending {
+			s.remove(n.Replaces)
+		}
+	}
+	return places
+}
+
+func (s *scheduler) remove(pod *snapshot.Pod) {
+	if pod == nil || pod.Node == "" {
+		return
+	}
+	for _, h := range slices.Concat(s.hosts, s.unavailable) {
+		if i := slices.Index(h.shapes, pod.Shape); h.node == pod.Node && i >= 0 {
+			h.free.Add(pod.Requests)
+			h.shapes = slices.Delete(h.shapes, i, i+1)
+			s.census.add(pod.Shape, h.zone(), -1)
+		}
+	}
+}
+
+func (s *scheduler) schedule(d *demand) Place {
+	place := Place{Answer: Pending, Zones: s.zones(d), Nodes: len(s.suited[d])}
+	if d.unevaluated != "" && !s.hopeful {
+		place.Reason = fmt.Sprintf("It has %s, which Berth does not evaluate.", d.unevaluated)
+		return place
+	}
+	if h := s.choose(d); h != nil {
+		s.settle(d, h)
+		if place.Answer, place.Pool = OnNode, h.pool; h.node == "" {
+			place.Answer = OnNewNode
+		}
+		return place
+	}
+	noNode := s.whyNoNode(d)
+	s.asScheduler = false
+	switch refusals, launched := s.launchAny(d, s.zoneGate(d)); {
+	case launched:
+		place.Answer, place.Pool = OnNewNode, s.current.launchedBy.pool.Name
+	case refusals == "":
+		place.Reason = noNode + ", and no Karpenter pool could launch one."
+	case s.hopeful:
+		place.Reason = noNode + ", and no pool can launch one: " + refusals + "."
+	default:
+		place.Reason = noNode + ", and no pool is sure to launch one: " + refusals + "."
+	}
+	return place
+}
+
+// choose returns the host that the others need least if hopeful, and most if not. It is nil if none takes the pod.
+func (s *scheduler) choose(d *demand) (chosen *host) {
+	s.asScheduler = true
+	zones := s.zoneGate(d)
+	for _, h := range s.hosts {
+		better := chosen == nil || s.hopeful && s.wanted[h] < s.wanted[chosen] || !s.hopeful && s.wanted[h] > s.wanted[chosen]
+		if better && (chosen == nil || h.node != "") && s.takes(h, d, zones) {
+			chosen = h
+		}
+	}
+	return chosen
+}
+
+// zones lists where a node or a pool suits the pod. It leaves other pods aside, since they may have gone elsewhere.
+func (s *scheduler) zones(d *demand) []string {
+	zones := sets.New[string]()
+	for _, h := range s.suited[d] {
+		zones.Insert(h.zone())
+	}
+	for _, l := range s.launchers {
+		for _, opt := range d.offer(l).options {
+			if !l.pool.Static() {
+				zones.Insert(opt.possibleZones...)
+			}
+		}
+	}
+	return sets.List(zones.Delete(unseenZone))
+}
+
+// whyNoNode is a clause that starts a sentence.
+func (s *scheduler) whyNoNode(d *demand) string {
+	suited, zones := s.suited[d], s.zoneGate(d)
+	if len(suited) == 0 {
+		return "No node meets its selectors, tolerations and volumes"
+	}
+	var full, ruledOut int
+	for _, h := range suited {
+		if zones.refusal(h.zone()) != "" || !s.getsAlong(d, h) {
+			ruledOut++
+		} else {
+			full++
+		}
+	}
+	var causes []string
+	if ruledOut > 0 {
+		causes = append(causes, fmt.Sprintf("anti-affinity, spread or host ports rule out %d", ruledOut))
+	}
+	if full > 0 {
+		causes = append(causes, fmt.Sprintf("%d %s no room for %s and %s", full, words.Pick(full, "has", "have"),
+			snapshot.Quantity(corev1.ResourceCPU, d.Requests[corev1.ResourceCPU]), snapshot.Quantity(corev1.ResourceMemory, d.Requests[corev1.ResourceMemory])))
+	}
+	return fmt.Sprintf("Of the %s that could run it, %s", words.Count(len(suited), "node"), words.And(causes))
+}

@@ -1,0 +1,106 @@
+package snapshot
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
+
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// RuntimeClassKind and RuntimeClassResource name runtime classes as the API does.
+const (
+	RuntimeClassKind     = "RuntimeClass"
+	RuntimeClassResource = "runtimeclasses"
+)
+
+// RuntimeClass is one of node.k8s.io/v1.
+type RuntimeClass struct {
+	Name, Handler string
+	Overhead      corev1.ResourceList
+	NodeSelector  map[string]string
+	Tolerations   []corev1.Toleration
+	Body          tree.Value
+}
+
+// TrimRuntimeClass keeps what Berth needs of one.
+func TrimRuntimeClass(class *nodev1.RuntimeClass) *RuntimeClass {
+	class.APIVersion, class.Kind, class.ManagedFields = nodev1.SchemeGroupVersion.String(), RuntimeClassKind, nil
+	scheduling := ptr.Deref(class.Scheduling, nodev1.Scheduling{})
+	return &RuntimeClass{
+		Name: class.Name, Handler: class.Handler, Overhead: ptr.Deref(class.Overhead, nodev1.Overhead{}).PodFixed,
+		NodeSelector: scheduling.NodeSelector, Tolerations: scheduling.Tolerations, Body: tree.Of(class),
+	}
+}
+
+func (c *RuntimeClass) key() string { return c.Name }
+
+// RuntimeClass returns the named class, or nil.
+func (s *Snapshot) RuntimeClass(name string) *RuntimeClass {
+	return find(s.RuntimeClasses, name, (*RuntimeClass).key)
+}
+
+// Admit does to a template what the API server's RuntimeClass admission does to a new pod, or says why that
+// refuses it. While Berth cannot read the classes, a template that names one comes back as it is.
+func (s *Snapshot) Admit(template *Shape) (admitted *Shape, refusal string) {
+	class := s.RuntimeClass(template.RuntimeClass)
+	switch {
+	case template.RuntimeClass == "" || !s.Sees(RuntimeClassResource):
+		return template, ""
+	case class == nil:
+		return template, fmt.Sprintf("its runtime class %s does not exist", template.RuntimeClass)
+	case len(template.Overhead) > 0 && !equality.Semantic.DeepEqual(template.Overhead, class.Overhead):
+		return template, fmt.Sprintf("it sets an overhead of its own, which is not that of the runtime class %s", class.Name)
+	}
+	pod := *template
+	pod.NodeSelector = map[string]string{}
+	maps.Copy(pod.NodeSelector, template.NodeSelector)
+	for _, key := range slices.Sorted(maps.Keys(class.NodeSelector)) {
+		if own, set := template.NodeSelector[key]; set && own != class.NodeSelector[key] {
+			return template, fmt.Sprintf("it selects %s=%s, and the runtime class %s selects %[1]s=%[4]s", key, own, class.Name, class.NodeSelector[key])
+		}
+		pod.NodeSelector[key] = class.NodeSelector[key]
+	}
+	// The API server also drops those that another covers, which changes nothing about where the pod may run.
+	pod.Tolerations = slices.Concat(template.Tolerations, class.Tolerations)
+	pod.setOverhead(class.Overhead)
+	return &pod, ""
+}
+
+func (s *Shape) setOverhead(overhead corev1.ResourceList) {
+	s.Requests = s.Requests.Clone()
+	s.Requests.Sub(ResourcesOf(s.Overhead))
+	s.Requests.Add(ResourcesOf(overhead))
+	s.Overhead = overhead
+}
+
+// Successor returns the shape of the pod that would replace a running one. The two differ if its
+// runtime class has been edited since it started: admission acts only on new pods.
+func (s *Snapshot) Successor(running *Shape) (next *Shape, refusal string) {
+	if running.RuntimeClass == "" || !s.Sees(RuntimeClassResource) {
+		return running, ""
+	}
+	bare := *running
+	if w := s.Workload(running.Owner.Kind, running.Namespace, running.Owner.Name); w != nil && w.Template.RuntimeClass == running.RuntimeClass {
+		bare.setOverhead(w.Template.Overhead)
+		bare.NodeSelector = w.Template.NodeSelector
+		bare.Tolerations = slices.Concat(w.Template.Tolerations, slices.DeleteFunc(slices.Clone(running.Tolerations), func(t corev1.Toleration) bool {
+			// Other admission plugins add these, and will again.
+			return !strings.HasPrefix(t.Key, "node.kubernetes.io/") && running.Requests[corev1.ResourceName(t.Key)] == 0
+		}))
+		return s.Admit(&bare)
+	}
+	// With no template to go by, what the class sets now is taken to have come from it.
+	bare.setOverhead(nil)
+	if class := s.RuntimeClass(running.RuntimeClass); class != nil {
+		bare.NodeSelector = maps.Clone(running.NodeSelector)
+		maps.DeleteFunc(bare.NodeSelector, func(key, _ string) bool { return class.NodeSelector[key] != "" })
+	}
+	return s.Admit(&bare)
+}

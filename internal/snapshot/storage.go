@@ -1,0 +1,103 @@
+package snapshot
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/utils/ptr"
+)
+
+// Volume is a PersistentVolume.
+type Volume struct {
+	Affinity *corev1.NodeSelector // nil if any node can attach it
+}
+
+// TrimVolume keeps what Berth needs of a PersistentVolume.
+func TrimVolume(volume *corev1.PersistentVolume) *Volume {
+	if volume.Spec.NodeAffinity != nil {
+		return &Volume{Affinity: volume.Spec.NodeAffinity.Required}
+	}
+	// Older volumes have only a label, which the scheduler honours too.
+	if zones := cmp.Or(volume.Labels[corev1.LabelTopologyZone], volume.Labels[corev1.LabelFailureDomainBetaZone]); zones != "" {
+		in := corev1.NodeSelectorRequirement{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: strings.Split(zones, "__")}
+		return &Volume{Affinity: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{in}}}}}
+	}
+	return &Volume{}
+}
+
+// VolumeClaim is a PersistentVolumeClaim.
+type VolumeClaim struct {
+	Volume string // empty until bound
+}
+
+// TrimVolumeClaim keeps what Berth needs of a PersistentVolumeClaim.
+func TrimVolumeClaim(claim *corev1.PersistentVolumeClaim) *VolumeClaim {
+	return &VolumeClaim{Volume: claim.Spec.VolumeName}
+}
+
+// VolumeClaim returns the named claim, or nil.
+func (s *Snapshot) VolumeClaim(namespace, name string) *VolumeClaim {
+	return s.claims[namespace+"/"+name]
+}
+
+// VolumeClaimNames lists a namespace's claims.
+func (s *Snapshot) VolumeClaimNames(namespace string) (names []string) {
+	for key := range s.claims {
+		if name, within := strings.CutPrefix(key, namespace+"/"); within {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// VolumeAffinity says where the volume behind a pod's claim can be attached: anywhere, if nil.
+// It is unknown for a claim that is missing or not yet bound.
+func (s *Snapshot) VolumeAffinity(namespace, claim string) (_ *corev1.NodeSelector, known bool) {
+	bound := s.VolumeClaim(namespace, claim)
+	if bound == nil || s.volumes[bound.Volume] == nil {
+		return nil, false
+	}
+	return s.volumes[bound.Volume].Affinity, true
+}
+
+// StorageClass says where and when new volumes are made.
+type StorageClass struct {
+	Name    string
+	Default bool
+	// Immediate is set if a volume is made before its pod has a node, in a zone of the provisioner's choosing.
+	Immediate bool
+	Allowed   *corev1.NodeSelector // nil for anywhere
+}
+
+// TrimStorageClass keeps what Berth needs of one.
+func TrimStorageClass(class *storagev1.StorageClass) *StorageClass {
+	c := &StorageClass{
+		Name:      class.Name,
+		Default:   class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true",
+		Immediate: ptr.Deref(class.VolumeBindingMode, storagev1.VolumeBindingImmediate) == storagev1.VolumeBindingImmediate,
+	}
+	for _, topology := range class.AllowedTopologies {
+		var term corev1.NodeSelectorTerm
+		for _, e := range topology.MatchLabelExpressions {
+			term.MatchExpressions = append(term.MatchExpressions, corev1.NodeSelectorRequirement{Key: e.Key, Operator: corev1.NodeSelectorOpIn, Values: e.Values})
+		}
+		c.Allowed = cmp.Or(c.Allowed, &corev1.NodeSelector{})
+		c.Allowed.NodeSelectorTerms = append(c.Allowed.NodeSelectorTerms, term)
+	}
+	return c
+}
+
+// StorageClass returns the named class, the default one for "", or nil.
+func (s *Snapshot) StorageClass(name string) *StorageClass {
+	for _, key := range slices.Sorted(maps.Keys(s.storageClasses)) {
+		if class := s.storageClasses[key]; key == name || name == "" && class.Default {
+			return class
+		}
+	}
+	return nil
+}
