@@ -174,3 +174,9 @@ func (b tab) picture(name string) {
 		Check(b.t, err)
 	}
 }
+
+func (b tab) choose(label, value string) {
+	b.t.Helper()
+	_, err := b.field(label).SelectOption(playwright.SelectOptionValues{Values: &[]string{value}})
+	Check(b.t, err)
+}

@@ -129,12 +129,12 @@ func (s *server) apiDocuments(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	revisions, err := s.view(c).Documents(c.Request().Context(), cluster.Cluster)
+	holdings, err := s.view(c).Holdings(c.Request().Context(), cluster.Cluster)
 	if err != nil {
 		return err
 	}
 	documents := []document.Document{}
-	for _, revision := range revisions {
+	for _, revision := range holdings.Documents {
 		documents = append(documents, document.New(revision.Ref, revision.Spec))
 	}
 	return c.JSON(http.StatusOK, documents)

@@ -67,6 +67,8 @@ func New(config Config) *echo.Echo {
 	e.GET("/", s.overview, readers...)
 	e.GET("/pools/:name", s.pool, readers...)
 	e.GET("/autoscaler", s.autoscaler, readers...)
+	e.GET("/zones", s.zones, readers...)
+	e.GET("/zones/layout", s.layout, readers...)
 	e.GET("/changes", s.history, readers...)
 	e.GET("/changes/:id", s.change, readers...)
 
@@ -74,6 +76,7 @@ func New(config Config) *echo.Echo {
 	e.Match(form, "/pools/:name/edit", s.editPool, editors...)
 	e.Match(form, "/autoscaler/edit", s.editProfile, editors...)
 	e.Match(form, "/settings", s.settings, editors...) // and only an admin may apply it
+	e.Match(form, "/zones/edit", s.editZones, editors...)
 	e.Match(form, "/new-pool", s.newPool, editors...)
 	e.Match(form, "/freeze", s.freeze, editors...)
 	e.Match(form, "/hold", s.hold, editors...)

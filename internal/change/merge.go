@@ -141,7 +141,7 @@ func (m *merger) contested(old plan.Record, setters []ownedClaim) bool {
 
 func (m *merger) explainRelease(old plan.Record) {
 	switch {
-	case !old.Intact(m.body):
+	case !old.Intact(m.body) && old.Written != old.Base:
 		m.findings.Add(plan.Warning, "outside-edit", "%s was changed outside Berth, to %s. It is left so, and not restored to %s.",
 			m.name(old), describe(old.Beneath(m.body)), describe(old.Base))
 	case old.Retires && !slices.Contains(m.findings.Codes(), "not-deleted"):

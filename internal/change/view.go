@@ -5,7 +5,6 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/store"
 )
 
 // View is the Service as one actor may read it. Whatever is shown to people comes through one.
@@ -44,15 +43,15 @@ func (v View) UnderWay(ctx context.Context, cluster string) ([]Change, error) {
 	return v.conceal(changes), err
 }
 
-// Documents lists those that a cluster has.
-func (v View) Documents(ctx context.Context, cluster string) ([]store.Revision, error) {
-	revisions, err := v.service.store.Holdings(ctx, cluster)
-	for i := range revisions {
+// Holdings is Service.Holdings. The ledgers are whole, to work out origins by; their values are not for showing.
+func (v View) Holdings(ctx context.Context, cluster string) (Holdings, error) {
+	h, err := v.service.Holdings(ctx, cluster)
+	for i, revision := range h.Documents {
 		if !v.actor.SeesSensitive() {
-			revisions[i].Spec = plan.Conceal(revisions[i].Spec)
+			h.Documents[i].Spec = plan.Conceal(revision.Spec)
 		}
 	}
-	return revisions, err
+	return h, err
 }
 
 func (v View) conceal(changes []Change) []Change {

@@ -67,12 +67,17 @@ func (s *Sandbox) Seed(ctx context.Context) error {
 	}
 	var manifest strings.Builder
 	err = templates.ExecuteTemplate(&manifest, "company.yaml.tmpl", struct {
-		Workloads    []workload
-		Zones        []string
-		PendingLabel string
-		Legacy       []legacyNode
-	}{workloads, Zones, pendingLabel, legacyNodes})
+		Workloads     []workload
+		Zones         []string
+		PendingLabel  string
+		Legacy        []legacyNode
+		DatabaseNodes []databaseNode
+		DatabasePods  []databasePod
+	}{workloads, Zones, pendingLabel, legacyNodes, databaseNodes, databasePods})
 	if err != nil {
+		return err
+	}
+	if err := s.InstallDatabaseCRD(ctx); err != nil {
 		return err
 	}
 	if err := s.Apply(ctx, manifest.String()); err != nil {

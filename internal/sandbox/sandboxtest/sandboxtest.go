@@ -27,7 +27,13 @@ import (
 )
 
 // Patience is how long a test waits for a condition. It is generous: only a failing test waits it out.
-const Patience = 5 * time.Minute
+// BERTH_TEST_PATIENCE=30s shortens it while a test is being mended.
+var Patience = func() time.Duration {
+	if given, err := time.ParseDuration(os.Getenv("BERTH_TEST_PATIENCE")); err == nil {
+		return given
+	}
+	return 5 * time.Minute
+}()
 
 // Programs installs the control plane, once for the process.
 var Programs = sync.OnceValues(func() (sandbox.Programs, error) { return sandbox.Install(context.Background(), os.Stderr) })

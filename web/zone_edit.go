@@ -1,0 +1,84 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/zone"
+	"github.com/berth-dev/berth/views"
+	"github.com/berth-dev/berth/web/form"
+	"github.com/berth-dev/berth/web/zoneform"
+)
+
+func (s *server) editZones(c echo.Context) error {
+	f, exists, err := s.openZones(c)
+	if err != nil {
+		return err
+	}
+	ref := document.Ref{Kind: zone.KindName, Name: f.Document}
+	values := zoneform.Fill(f.Live.Effective(f.Current))
+	opened, _ := values.Spec() // Read back through the form, so that whatever it cannot show exactly is still no edit.
+	switch {
+	case c.Request().Method == http.MethodPost:
+		if values, err = form.Parse[zoneform.Values](c.Request().PostForm); err != nil {
+			return err
+		}
+		if opened, err = tree.As[zone.Spec](tree.Value(posted(c, "opened"))); err != nil {
+			return fault.New(fault.Invalid, "The form could not be read. Open it again.")
+		}
+	case c.QueryParam("from") != "":
+		old, err := revisionFrom(c, s.Changes, document.Ref{Kind: zone.KindName, Name: c.QueryParam("document")}, zone.Decode)
+		if err != nil {
+			return err
+		}
+		values = zoneform.Fill(f.Live.Effective(old))
+	}
+	grown := values.EditRows(posted(c, "do"))
+	edited, mistakes := values.Spec()
+
+	var proposal change.Proposal
+	if revised := f.Live.Revise(f.Current, opened, edited); !revised.Empty() {
+		proposal.Put = []document.Document{document.New(ref, tree.Of(revised))}
+	} else if exists {
+		proposal.Remove = []document.Ref{ref}
+	}
+	return s.edit(c, editing{
+		title: "Review the zones of " + f.Current.String(), proposal: proposal, mistakes: mistakes,
+		form: func(p plan.Plan, errs plan.Findings, summary []string) templ.Component {
+			view := f.View(values, errs, grown)
+			view.Opened, view.Errors, view.Plan = string(tree.Of(opened)), summary, &p
+			return views.EditZones(view)
+		},
+	})
+}
+
+func (s *server) openZones(c echo.Context) (f zoneform.Form, exists bool, err error) {
+	cluster, err := s.cluster(c)
+	if err != nil {
+		return f, false, err
+	}
+	subject := subjectOf(c)
+	live, documents, err := s.inspect(c, cluster, subject)
+	if err != nil {
+		return f, false, err
+	}
+	f = zoneform.Form{Live: live, Enabled: zone.Enabled(cluster), Current: zone.Spec{Target: target(cluster.Cluster), Subject: subject}}
+	if len(documents) > 0 {
+		f.Document = documents[0].Name
+		f.Current, err = zone.Decode(documents[0].Spec)
+		return f, true, err
+	}
+	name := strings.TrimSuffix(zone.Ref(subject).Name+"-"+subject.Component+subject.Sharding, "-")
+	ref, err := s.freeRef(c.Request().Context(), document.Ref{Kind: zone.KindName, Name: cmp.Or(c.QueryParam("document"), name)})
+	f.Document = ref.Name
+	return f, false, err
+}

@@ -1,0 +1,68 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/store"
+	"github.com/berth-dev/berth/internal/zone"
+	"github.com/berth-dev/berth/views"
+)
+
+func (s *server) zones(c echo.Context) error {
+	cluster, err := s.cluster(c)
+	if err != nil {
+		return err
+	}
+	page := views.ZonesPage{Cluster: cluster, Zones: zone.Enabled(cluster), Filter: strings.TrimSpace(c.QueryParam("q"))}
+	for _, tally := range zone.Survey(cluster) {
+		switch {
+		case !strings.Contains(strings.ToLower(tally.String()), strings.ToLower(page.Filter)):
+		case tally.Workload == "":
+			page.Databases = append(page.Databases, tally)
+		default:
+			page.Workloads = append(page.Workloads, tally)
+		}
+	}
+	return s.render(c, http.StatusOK, views.Zones(page))
+}
+
+func (s *server) layout(c echo.Context) error {
+	cluster, err := s.cluster(c)
+	if err != nil {
+		return err
+	}
+	page := views.LayoutPage{Cluster: cluster, Subject: subjectOf(c)}
+	if cluster.Health.Since.IsZero() {
+		return s.render(c, http.StatusOK, views.Layout(page))
+	}
+	if page.Report, page.Documents, err = s.inspect(c, cluster, page.Subject); err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, views.Layout(page))
+}
+
+func subjectOf(c echo.Context) plan.Subject {
+	return plan.Subject{
+		Namespace: c.QueryParam("namespace"), Workload: c.QueryParam("workload"),
+		Database: c.QueryParam("database"), Component: c.QueryParam("component"), Sharding: c.QueryParam("sharding"),
+	}
+}
+
+// inspect also returns the documents that the cluster has on the subject.
+func (s *server) inspect(c echo.Context, cluster *snapshot.Snapshot, subject plan.Subject) (zone.Report, []store.Revision, error) {
+	holdings, err := s.view(c).Holdings(c.Request().Context(), cluster.Cluster)
+	if err != nil {
+		return zone.Report{}, nil, err
+	}
+	report, err := zone.Inspect(cluster, subject, holdings.Ledgers[zone.Ref(subject)])
+	return report, slices.DeleteFunc(holdings.Documents, func(r store.Revision) bool {
+		spec, err := zone.Decode(r.Spec)
+		return r.Kind != zone.KindName || err != nil || spec.Subject != subject
+	}), err
+}
