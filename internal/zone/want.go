@@ -195,7 +195,7 @@ func (r renderer) contradictions(explicit tree.Value, findings *plan.Findings) {
 	}
 	overZones := has(hardAnti, isZoneKey) || has(softAnti, isZoneKey) || has(spreads, isZoneKey)
 	switch {
-	case overZones && (r.zoned(tree.Absent) || len(r.zones) == 1):
+	case overZones && r.zoned(tree.Absent), has(hardAnti, isZoneKey) && len(r.zones) == 1:
 		clashes = append(clashes, "a rule that spreads replicas over zones, although this document chooses their zones")
 	case overZones && r.ZoneSpread == Disabled:
 		clashes = append(clashes, "a rule that spreads replicas over zones, although zoneSpread is Disabled")
