@@ -27,6 +27,7 @@ type merger struct {
 	editing  func(document.Ref) bool
 	renewing bool // only additions are brought up to date
 	creating bool
+	founding bool // one of the claims Founds
 	findings *plan.Findings
 
 	before  plan.Ledger
@@ -35,6 +36,9 @@ type merger struct {
 }
 
 func (m *merger) merge(claims []ownedClaim) {
+	if m.founding = slices.ContainsFunc(claims, func(c ownedClaim) bool { return c.Founds }); !m.founding && m.abandon() {
+		return
+	}
 	records, byField := map[string]plan.Record{}, map[string][]ownedClaim{}
 	for _, record := range m.ledger.Fields {
 		records[record.Field.String()] = record
@@ -112,10 +116,11 @@ func (m *merger) value(old plan.Record, setters []ownedClaim) (plan.Record, tree
 			m.name(old), describe(current)).Setting = claim.Setting
 	}
 	record := plan.Record{Field: old.Field, Owner: claim.by, Base: base, Position: old.Position, Written: value}
+	record.Founded = claim.Founds && (m.creating || old.Founded)
 	switch record.Retires = claim.Retired != tree.Absent; {
 	case record.Retires:
 		record.Base = claim.Retired
-	case m.creating:
+	case m.creating && !m.founding:
 		record.Base = value // Letting go of a new object's field leaves it as it was made.
 	}
 	m.set = append(m.set, old.Field.String())
@@ -136,6 +141,17 @@ func (m *merger) contested(old plan.Record, setters []ownedClaim) bool {
 	}
 	m.findings.Add(plan.Error, "conflict", "%s both set %s. Set it in only one of them.",
 		words.And(rivals), m.name(old)).Setting = setters[0].Setting
+	return true
+}
+
+// abandon lets go of an object that an edited document founded. Taking its fields off would leave it in use, and broken.
+func (m *merger) abandon() bool {
+	if !slices.ContainsFunc(m.ledger.Fields, func(r plan.Record) bool { return r.Founded && m.editing(r.Owner) }) {
+		return false
+	}
+	m.ledger.Fields = nil
+	m.findings.Add(plan.Warning, "not-deleted",
+		"Berth deletes nothing, so %s stays as it is now. Delete it yourself once nothing uses it.", m.ledger.Object)
 	return true
 }
 

@@ -139,6 +139,9 @@ func (s *Service) want(ref document.Ref, spec tree.Value, cluster *snapshot.Snap
 	if err != nil {
 		return plan.Wish{}, err
 	}
+	if namesake, ok := kind.(plan.Namesake); ok {
+		kind = namesake.Named(ref.Name)
+	}
 	return kind.Want(spec, cluster, now), nil
 }
 

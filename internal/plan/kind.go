@@ -24,6 +24,12 @@ type Kind interface {
 	Follow(rollout Rollout, predicted Impact, applied time.Time, cluster *snapshot.Snapshot, now time.Time) Rollout
 }
 
+// Namesake is a Kind whose documents are named after the object that they are about.
+type Namesake interface {
+	// Named returns the kind as it reads the document of that name.
+	Named(name string) Kind
+}
+
 // Wish is what a document asks of a cluster.
 type Wish struct {
 	Claims []Claim
@@ -54,6 +60,9 @@ type Claim struct {
 	Adds bool
 	// Retired is what the field becomes when the document that created the object lets go of it.
 	Retired tree.Value
+	// Founds marks the field that an object cannot be without. If the document creates the object, a claim
+	// that it drops later is removed, and when the whole document goes the object is left as it is.
+	Founds bool
 }
 
 // ObjectRef locates an object in a cluster.

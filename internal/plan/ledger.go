@@ -26,6 +26,8 @@ type Record struct {
 	Written  tree.Value   `json:"written"`            // without what was added
 	// Retires is set when Base is not what was there, but what a created object is left with.
 	Retires bool `json:"retires,omitempty"`
+	// Founded is set when the owner created the object with this field. See Claim.Founds.
+	Founded bool `json:"founded,omitempty"`
 
 	Added []Addition `json:"added,omitempty"`
 }
