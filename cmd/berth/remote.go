@@ -16,6 +16,7 @@ import (
 	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/runtimeclass"
 )
 
 func serverURL() string {
@@ -41,42 +42,45 @@ func onServer(cmd *cobra.Command, body func(cmd *cobra.Command, args []string, c
 
 // fileFlags adds -f and --cluster, and returns what reads them.
 func fileFlags(cmd *cobra.Command) func() (api.PlanRequest, error) {
-	files := cmd.Flags().StringArrayP("file", "f", nil, "a `file` of documents, or - for standard input; repeat for more")
+	files := cmd.Flags().StringArrayP("file", "f", nil, "a `file` of documents or RuntimeClass manifests, or - for standard input; repeat for more")
 	cluster := cmd.Flags().String("cluster", "", "the cluster, for documents that name none")
 	require(cmd, "file")
 	return func() (api.PlanRequest, error) {
 		request := api.PlanRequest{Cluster: *cluster}
 		for _, name := range *files {
-			documents, err := readDocuments(name, cmd.InOrStdin())
+			stream, err := readDocuments(name, cmd.InOrStdin())
 			if err != nil {
 				return request, err
 			}
-			request.Documents = append(request.Documents, documents...)
+			for _, note := range stream.Notes { // Not on standard output, which may be JSON.
+				fmt.Fprintln(cmd.ErrOrStderr(), "note:", oneLine(note))
+			}
+			request.Documents = append(request.Documents, stream.Documents...)
 		}
 		return request, nil
 	}
 }
 
-func readDocuments(name string, input io.Reader) ([]document.Document, error) {
+func readDocuments(name string, input io.Reader) (document.Stream, error) {
 	if name == "-" {
 		name = "standard input"
 	} else {
 		file, err := os.Open(name)
 		if err != nil {
-			return nil, err
+			return document.Stream{}, err
 		}
 		defer file.Close()
 		input = file
 	}
 	content, err := io.ReadAll(io.LimitReader(input, document.MaxBytes+1))
 	if err != nil {
-		return nil, err
+		return document.Stream{}, err
 	}
-	documents, err := document.Parse(content)
+	stream, err := document.Read(content, runtimeclass.Manifests)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return document.Stream{}, fmt.Errorf("%s: %w", name, err)
 	}
-	return documents, nil
+	return stream, nil
 }
 
 func planCommand() *cobra.Command {

@@ -20,40 +20,80 @@ const (
 	maxNodes = 200_000 // after aliases are expanded
 )
 
+// Importer makes documents of the manifests of one API group.
+type Importer struct {
+	Group string
+	// Import also says what the person should know of the conversion.
+	Import func(manifest tree.Value) (_ Document, notes []string, _ error)
+}
+
+// Stream is what an input holds.
+type Stream struct {
+	Documents []Document
+	// Notes are on the manifests that were converted.
+	Notes []string
+}
+
 // Parse reads a stream of YAML or JSON documents. Empty ones are skipped.
 func Parse(input []byte) ([]Document, error) {
+	stream, err := Read(input)
+	return stream.Documents, err
+}
+
+// Read is Parse for an input that may also hold manifests, alone or in a List as kubectl prints them.
+func Read(input []byte, importers ...Importer) (Stream, error) {
 	if len(input) > MaxBytes {
-		return nil, fault.New(fault.Invalid, "the input is larger than %d MB; split it", MaxBytes>>20)
+		return Stream{}, fault.New(fault.Invalid, "the input is larger than %d MB; split it", MaxBytes>>20)
 	}
 	var (
-		documents []Document
-		decoder   = yaml.NewDecoder(bytes.NewReader(input))
-		convert   converter
+		stream  Stream
+		decoder = yaml.NewDecoder(bytes.NewReader(input))
+		convert converter
 	)
 	for {
 		var node yaml.Node
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, fault.New(fault.Invalid, "not valid YAML: %s%s", strings.TrimPrefix(err.Error(), "yaml: "), syntaxHint(input))
+			return Stream{}, fault.New(fault.Invalid, "not valid YAML: %s%s", strings.TrimPrefix(err.Error(), "yaml: "), syntaxHint(input))
 		}
 		value, err := convert.value(node.Content[0], 0)
 		if err != nil {
-			return nil, err
+			return Stream{}, err
 		}
 		if value == tree.Absent {
 			continue
 		}
-		document, err := envelope(value)
-		if err != nil {
-			return nil, fault.New(fault.Invalid, "the document at line %d: %v", node.Content[0].Line, err)
+		if err := stream.add(value, importers); err != nil {
+			return Stream{}, fault.New(fault.Invalid, "the document at line %d: %v", node.Content[0].Line, err)
 		}
-		documents = append(documents, document)
 	}
-	if len(documents) == 0 {
-		return nil, fault.New(fault.Invalid, "the input holds no document; start one with apiVersion: %s", APIVersion)
+	if len(stream.Documents) == 0 {
+		return Stream{}, fault.New(fault.Invalid, "the input holds no document; start one with apiVersion: %s", APIVersion)
 	}
-	return documents, nil
+	return stream, nil
+}
+
+func (s *Stream) add(value tree.Value, importers []Importer) error {
+	version := value.At("apiVersion").Text()
+	if version == "v1" && value.At("kind").Text() == "List" {
+		for _, item := range value.At("items").Items() {
+			if err := s.add(item, importers); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	for _, importer := range importers {
+		if strings.HasPrefix(version, importer.Group+"/") {
+			document, notes, err := importer.Import(value)
+			s.Documents, s.Notes = append(s.Documents, document), append(s.Notes, notes...)
+			return err
+		}
+	}
+	document, err := envelope(value)
+	s.Documents = append(s.Documents, document)
+	return err
 }
 
 func syntaxHint(input []byte) string {

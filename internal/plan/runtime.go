@@ -1,9 +1,148 @@
 package plan
 
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth-dev/berth/internal/words"
+)
+
 // RuntimeImpact is a change's effect on one runtime class.
 type RuntimeImpact struct {
-	Name string `json:"name"`
+	Name    string `json:"name"`
+	Created bool   `json:"created,omitempty"`
+	// NodesBefore and NodesAfter count the eligible nodes: those that the class selects, and whose taints it tolerates.
+	NodesBefore int      `json:"nodesBefore"`
+	NodesAfter  int      `json:"nodesAfter"`
+	NodesGained []string `json:"nodesGained,omitempty"`
+	NodesLost   []string `json:"nodesLost,omitempty"`
+
+	Pools []RuntimePool `json:"pools,omitempty"`
+	// Workloads are those whose next pod the change leaves worse off.
+	Workloads []NextPod `json:"workloads,omitempty"`
+}
+
+// RuntimePool is a class in one pool. One without a name stands for the nodes outside any.
+type RuntimePool struct {
+	Name        string      `json:"name"`
+	Before      Eligibility `json:"before"`
+	After       Eligibility `json:"after"`
+	NodesBefore int         `json:"nodesBefore"`
+	NodesAfter  int         `json:"nodesAfter"`
+	// Pods of the class run there now, and request OverheadAdded more, in all, once they are recreated.
+	Pods          int                 `json:"pods"`
+	OverheadAdded corev1.ResourceList `json:"overheadAdded,omitempty"`
+}
+
+// Eligibility says whether a pool's nodes suit a class.
+type Eligibility string
+
+// The answers.
+const (
+	Eligible      Eligibility = "eligible"
+	MaybeEligible Eligibility = "unknown"
+	Ineligible    Eligibility = "ineligible"
+)
+
+// Title names the pool for people.
+func (p RuntimePool) Title() string {
+	if p.Name == "" {
+		return "outside any pool"
+	}
+	return p.Name
+}
+
+// Added writes OverheadAdded: "cpu +500m, memory -128Mi".
+func (p RuntimePool) Added() string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(p.OverheadAdded)) {
+		amount := p.OverheadAdded[name]
+		parts = append(parts, string(name)+" "+strings.Replace("+"+amount.String(), "+-", "-", 1))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// NextPod is what awaits a workload when it next makes a pod.
+type NextPod struct {
+	Workload string   `json:"workload"` // namespace/Kind/name
+	Prospect Prospect `json:"prospect"`
+	Reason   string   `json:"reason"`
+	// Pods are those that it has now, and whose replacements fare so.
+	Pods []string `json:"pods,omitempty"`
+}
+
+// Prospect is what becomes of a new pod.
+type Prospect string
+
+// The prospects, from the best to the worst.
+const (
+	Runs         Prospect = "runs"
+	MayNotRun    Prospect = "unknown"
+	StaysPending Prospect = "pending"
+	Rejected     Prospect = "rejected"
+)
+
+// Worse reports whether o is a worse prospect than other.
+func (o Prospect) Worse(other Prospect) bool {
+	order := []Prospect{Runs, MayNotRun, StaysPending, Rejected}
+	return slices.Index(order, o) > slices.Index(order, other)
+}
+
+// Facing names the workloads that have a prospect.
+func (r RuntimeImpact) Facing(prospect Prospect) (workloads []string) {
+	for _, next := range r.Workloads {
+		if next.Prospect == prospect {
+			workloads = append(workloads, next.Workload)
+		}
+	}
+	return workloads
+}
+
+// Reach is a clause on the eligible nodes: "kata has 2 eligible nodes, down from 5".
+func (r RuntimeImpact) Reach() string {
+	clause := fmt.Sprintf("the runtime class %s has %s", r.Name, words.Count(r.NodesAfter, "eligible node"))
+	switch {
+	case r.Created:
+		return fmt.Sprintf("creates the runtime class %s, with %s", r.Name, words.Count(r.NodesAfter, "eligible node"))
+	case r.NodesAfter < r.NodesBefore:
+		return fmt.Sprintf("%s, down from %d", clause, r.NodesBefore)
+	case r.NodesAfter > r.NodesBefore:
+		return fmt.Sprintf("%s, up from %d", clause, r.NodesBefore)
+	case len(r.NodesGained) > 0:
+		return fmt.Sprintf("%s, %d of them in place of others", clause, len(r.NodesGained))
+	default:
+		return clause + ", as before"
+	}
 }
 
 // runtimeClauses are their part of a plan's summary.
-func runtimeClauses([]RuntimeImpact) []string { return nil }
+func runtimeClauses(runtimes []RuntimeImpact) (clauses []string) {
+	var (
+		all     RuntimeImpact
+		created int
+	)
+	for _, r := range runtimes {
+		if all.Workloads = append(all.Workloads, r.Workloads...); r.Created {
+			created++
+		}
+	}
+	add := func(n int, format, noun string) {
+		if n > 0 {
+			clauses = append(clauses, fmt.Sprintf(format, words.Count(n, noun)))
+		}
+	}
+	switch {
+	case len(runtimes) == 1:
+		clauses = append(clauses, runtimes[0].Reach())
+	case created > 0:
+		clauses = append(clauses, fmt.Sprintf("creates %d runtime %s", created, words.Pick(created, "class", "classes")))
+	}
+	add(len(all.Facing(Rejected)), "the next pod of %s will be rejected", "workload")
+	add(len(all.Facing(StaysPending)), "the next pod of %s will stay Pending", "workload")
+	add(len(all.Facing(MayNotRun)), "the next pod of %s may not run", "workload")
+	return clauses
+}

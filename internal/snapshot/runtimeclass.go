@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"github.com/berth-dev/berth/internal/tree"
@@ -51,6 +52,8 @@ func (s *Snapshot) RuntimeClass(name string) *RuntimeClass {
 func (s *Snapshot) Admit(template *Shape) (admitted *Shape, refusal string) {
 	class := s.RuntimeClass(template.RuntimeClass)
 	switch {
+	case template.RuntimeClass == "" && len(template.Overhead) > 0:
+		return template, "it sets an overhead, and names no runtime class"
 	case template.RuntimeClass == "" || !s.Sees(RuntimeClassResource):
 		return template, ""
 	case class == nil:
@@ -86,21 +89,53 @@ func (s *Snapshot) Successor(running *Shape) (next *Shape, refusal string) {
 	if running.RuntimeClass == "" || !s.Sees(RuntimeClassResource) {
 		return running, ""
 	}
-	bare := *running
 	if w := s.Workload(running.Owner.Kind, running.Namespace, running.Owner.Name); w != nil && w.Template.RuntimeClass == running.RuntimeClass {
+		bare := *running
 		bare.setOverhead(w.Template.Overhead)
-		bare.NodeSelector = w.Template.NodeSelector
-		bare.Tolerations = slices.Concat(w.Template.Tolerations, slices.DeleteFunc(slices.Clone(running.Tolerations), func(t corev1.Toleration) bool {
-			// Other admission plugins add these, and will again.
-			return !strings.HasPrefix(t.Key, "node.kubernetes.io/") && running.Requests[corev1.ResourceName(t.Key)] == 0
-		}))
+		bare.NodeSelector, bare.Tolerations = w.Template.NodeSelector, slices.Concat(w.Template.Tolerations, running.givenTolerations())
 		return s.Admit(&bare)
 	}
-	// With no template to go by, what the class sets now is taken to have come from it.
+	return s.Admit(s.Unadmitted(running))
+}
+
+// givenTolerations are those that other admission plugins and controllers add to a pod, and will again.
+func (s *Shape) givenTolerations() []corev1.Toleration {
+	return slices.DeleteFunc(slices.Clone(s.Tolerations), func(t corev1.Toleration) bool {
+		return !strings.HasPrefix(t.Key, "node.kubernetes.io/") && s.Requests[corev1.ResourceName(t.Key)] == 0
+	})
+}
+
+// Completed returns a template with what only one of its pods can tell: the priority, a LimitRange's requests,
+// and the tolerations and labels that others add.
+func (s *Shape) Completed(running *Shape) *Shape {
+	template, bare := *s, *running
+	template.setOverhead(nil)
+	bare.setOverhead(nil)
+	for name, amount := range bare.Requests {
+		if template.Requests[name] == 0 {
+			template.Requests[name] = amount
+		}
+	}
+	template.setOverhead(s.Overhead)
+	template.Labels = labels.Merge(running.Labels, s.Labels)
+	template.Priority, template.Tolerations = running.Priority, slices.Concat(s.Tolerations, running.givenTolerations())
+	return &template
+}
+
+// Unadmitted guesses at the template of a pod whose controller Berth cannot read: what its class has now is
+// taken to have come from the class.
+func (s *Snapshot) Unadmitted(running *Shape) *Shape {
+	bare := *running
 	bare.setOverhead(nil)
 	if class := s.RuntimeClass(running.RuntimeClass); class != nil {
 		bare.NodeSelector = maps.Clone(running.NodeSelector)
-		maps.DeleteFunc(bare.NodeSelector, func(key, _ string) bool { return class.NodeSelector[key] != "" })
+		maps.DeleteFunc(bare.NodeSelector, func(key, _ string) bool {
+			_, selected := class.NodeSelector[key]
+			return selected
+		})
+		bare.Tolerations = slices.DeleteFunc(slices.Clone(running.Tolerations), func(t corev1.Toleration) bool {
+			return slices.ContainsFunc(class.Tolerations, func(c corev1.Toleration) bool { return c.MatchToleration(&t) })
+		})
 	}
-	return s.Admit(&bare)
+	return &bare
 }
