@@ -1,0 +1,42 @@
+package web
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/runtimeclass"
+	"github.com/berth-dev/berth/internal/store"
+	"github.com/berth-dev/berth/views"
+)
+
+func (s *server) runtimeClasses(c echo.Context) error {
+	cluster, err := s.cluster(c)
+	if err != nil {
+		return err
+	}
+	documents, err := s.view(c).Documents(c.Request().Context(), cluster.Cluster)
+	if err != nil {
+		return err
+	}
+	page := views.RuntimePage{
+		Cluster: cluster, Unreadable: runtimeclass.Unreadable(cluster), Unseen: runtimeclass.Unseen(cluster),
+		Documents: slices.DeleteFunc(documents, func(r store.Revision) bool { return r.Kind != runtimeclass.KindName }),
+	}
+	if page.Unreadable != "" {
+		return s.render(c, http.StatusOK, views.RuntimeClasses(page))
+	}
+	users, reach := runtimeclass.Users(cluster), runtimeclass.Reacher(cluster)
+	for _, class := range cluster.RuntimeClasses {
+		page.Classes = append(page.Classes,
+			views.RuntimeClass{Name: class.Name, Class: runtimeclass.ClassOf(class.Body), Reach: reach(class), Users: users[class.Name]})
+	}
+	for _, name := range slices.Sorted(maps.Keys(users)) {
+		if cluster.RuntimeClass(name) == nil {
+			page.Missing = append(page.Missing, views.RuntimeClass{Name: name, Users: users[name]})
+		}
+	}
+	return s.render(c, http.StatusOK, views.RuntimeClasses(page))
+}

@@ -1,0 +1,155 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/runtimeclass"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/store"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/words"
+	"github.com/berth-dev/berth/views"
+	"github.com/berth-dev/berth/web/form"
+	"github.com/berth-dev/berth/web/runtimeform"
+)
+
+// heldClass is a runtime class in one cluster, with Berth's part in it.
+type heldClass struct {
+	ref           document.Ref
+	live, beneath runtimeclass.Class
+	// spec is the document as it is now, or an empty one for this cluster.
+	spec       runtimeclass.Spec
+	documented bool
+	// elsewhere is set if the document is for other clusters only.
+	elsewhere string
+}
+
+func (s *server) heldClass(ctx context.Context, cluster *snapshot.Snapshot, name string) (h heldClass, err error) {
+	h.ref, h.spec.Target = document.Ref{Kind: runtimeclass.KindName, Name: name}, target(cluster.Cluster)
+	holdings, err := s.Changes.Holdings(ctx, cluster.Cluster)
+	if err != nil {
+		return h, err
+	}
+	body := cluster.Body(runtimeclass.KindName, name)
+	h.live, h.beneath = runtimeclass.ClassOf(body), runtimeclass.Beneath(body, holdings.Ledgers[runtimeclass.Ref(name)])
+	latest, err := s.Changes.Document(ctx, h.ref)
+	if h.documented = latest.Spec != tree.Absent; err != nil || !h.documented {
+		return h, err
+	}
+	h.spec, err = runtimeclass.Decode(latest.Spec)
+	held := slices.ContainsFunc(holdings.Documents, func(r store.Revision) bool { return r.Ref == h.ref })
+	if !held && !slices.Contains(h.spec.Clusters, cluster.Cluster) {
+		h.elsewhere = "The document " + h.ref.String() + " is for " + cmp.Or(words.And(h.spec.Clusters), "other clusters") +
+			", and a name has only one. Add " + cluster.Cluster + " to it with `berth apply`."
+	}
+	return h, err
+}
+
+func (h heldClass) exists() bool { return h.live.Handler != "" || h.documented }
+
+// editRuntimeClass serves the forms that create a class, edit one (?class=) and copy one (?copy=).
+func (s *server) editRuntimeClass(c echo.Context) error {
+	cluster, err := s.cluster(c)
+	if err != nil {
+		return err
+	}
+	if why := runtimeclass.Unreadable(cluster); why != "" {
+		return fault.New(fault.Unavailable, "%s", why)
+	}
+	e := runtimeform.Editor{New: c.QueryParam("class") == ""}
+	held, err := s.heldClass(c.Request().Context(), cluster, cmp.Or(c.QueryParam("class"), posted(c, "name")))
+	switch {
+	case err != nil:
+		return err
+	case !e.New && held.elsewhere != "":
+		return fault.New(fault.Conflict, "%s", held.elsewhere)
+	case !e.New && !held.exists() && c.QueryParam("from") == "":
+		return fault.New(fault.NotFound, "%s has no runtime class %q.", cluster.Cluster, held.ref.Name)
+	}
+
+	var mistakes plan.Findings
+	if err := document.CheckName(held.ref.Name); err != nil {
+		mistakes.Add(plan.Error, "invalid-value", "Give the class a name of lower-case letters, digits, '-' and '.'.").Setting = "name"
+		held.ref.Name = "unnamed"
+	} else if e.New && held.exists() && posted(c, "do") != "apply" { // By then the fingerprint guards it.
+		mistakes.Add(plan.Error, "invalid-value", "%s",
+			cmp.Or(held.elsewhere, "There is a class named "+held.ref.Name+" already. Edit that one, or choose another name.")).Setting = "name"
+	}
+	if e.New {
+		held = heldClass{ref: held.ref, spec: runtimeclass.Spec{Target: target(cluster.Cluster)}}
+	}
+	e.Live, e.Document = held.live, held.spec
+
+	opened := held.spec.Over(held.live)
+	if c.Request().Method == http.MethodGet {
+		e.Values, err = s.prefillClass(c, cluster, held)
+	} else {
+		opened, err = readClassForm(c, &e)
+	}
+	if err != nil {
+		return err
+	}
+	page := views.RuntimeForm{Class: c.QueryParam("class"), Copy: c.QueryParam("copy"), Opened: string(tree.Of(opened))}
+	view := func(p *plan.Plan, errs plan.Findings, summary []string) templ.Component {
+		page.Plan, page.Errors = p, summary
+		e.Fill(&page, errs)
+		return views.EditRuntimeClass(page)
+	}
+	if c.Request().Method == http.MethodGet && c.QueryParam("from") == "" {
+		return s.render(c, http.StatusOK, view(nil, nil, nil))
+	}
+	edited, unreadable := e.Class()
+	return s.edit(c, editing{
+		title:    "Review the runtime class " + held.ref.Name,
+		proposal: held.proposal(opened, edited),
+		mistakes: append(mistakes, unreadable...),
+		form: func(p plan.Plan, errs plan.Findings, summary []string) templ.Component {
+			return view(&p, errs, summary)
+		},
+	})
+}
+
+func (h heldClass) proposal(opened, edited runtimeclass.Class) change.Proposal {
+	spec := h.spec.Edited(opened, edited, h.beneath)
+	if !h.documented && h.live.Handler != "" && tree.Of(spec) == tree.Of(h.spec) {
+		return change.Proposal{} // Not an empty document.
+	}
+	return change.Proposal{Put: []document.Document{document.New(h.ref, tree.Of(spec))}}
+}
+
+// prefillClass starts from the class as its document makes it, an old revision of that, or another class.
+func (s *server) prefillClass(c echo.Context, cluster *snapshot.Snapshot, held heldClass) (runtimeform.Values, error) {
+	switch original := c.QueryParam("copy"); {
+	case c.QueryParam("from") != "":
+		old, err := revisionFrom(c, s.Changes, held.ref, runtimeclass.Decode)
+		old.Handler = cmp.Or(old.Handler, held.live.Handler)
+		return runtimeform.Of(held.ref.Name, old.Over(held.beneath)), err
+	case original == "":
+		return runtimeform.Of(c.QueryParam("name"), held.spec.Over(held.live)), nil
+	case cluster.RuntimeClass(original) == nil:
+		return runtimeform.Values{}, fault.New(fault.NotFound, "%s has no runtime class %q to copy.", cluster.Cluster, original)
+	default:
+		return runtimeform.Of(original+"-copy", runtimeclass.ClassOf(cluster.RuntimeClass(original).Body)), nil
+	}
+}
+
+func readClassForm(c echo.Context, e *runtimeform.Editor) (opened runtimeclass.Class, err error) {
+	if opened, err = tree.As[runtimeclass.Class](tree.Value(posted(c, "opened"))); err != nil {
+		return opened, fault.New(fault.Invalid, "The form could not be read. Open it again.")
+	}
+	action := form.ParseRowAction(posted(c, "do"))
+	e.Values, err = form.Parse[runtimeform.Values](c.Request().PostForm)
+	e.EditRows(action)
+	e.Grown = action.Grown()
+	return opened, err
+}
