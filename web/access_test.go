@@ -31,6 +31,8 @@ var rules = map[string]audience{
 	"POST /api/v1/changes":  editors,
 	"GET /pools/:name/edit": editors, "POST /pools/:name/edit": editors,
 	"GET /autoscaler/edit": editors, "POST /autoscaler/edit": editors, "GET /settings": editors, "POST /settings": editors,
+	"GET /runtime-classes": readers, "GET /runtime-classes/edit": editors, "POST /runtime-classes/edit": editors,
+	"GET /runtime-classes/import": editors, "POST /runtime-classes/import": editors,
 	"GET /new-pool": editors, "POST /new-pool": editors, "GET /freeze": editors, "POST /freeze": editors,
 	"GET /hold": editors, "POST /hold": editors, "GET /release": editors, "POST /release": editors,
 	"GET /documents/:kind/:name/remove": editors, "POST /documents/:kind/:name/remove": editors,

@@ -12,6 +12,7 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/runtimeclass"
 	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/views"
 )
@@ -68,6 +69,9 @@ func reopenURL(c change.Change) string {
 	for _, edit := range c.Documents {
 		if edit.Kind == autoscaler.KindName && edit.Spec != tree.Absent {
 			return views.In(c.Targets[0].Cluster, "/autoscaler/edit", "profile", edit.Name, "from", from)
+		}
+		if edit.Kind == runtimeclass.KindName && edit.Spec != tree.Absent {
+			return views.In(c.Targets[0].Cluster, "/runtime-classes/edit", "class", edit.Name, "from", from)
 		}
 		if spec, err := pool.Decode(edit.Spec); edit.Kind == pool.KindName && err == nil && spec.Edits() {
 			return views.In(spec.Clusters[0], views.PoolPath(spec.Pool)+"/edit", "override", edit.Name, "from", from)

@@ -19,6 +19,8 @@ type editing struct {
 	proposal change.Proposal
 	// mistakes are in what could not even be put into the proposal.
 	mistakes plan.Findings
+	// notes are on how the proposal was made, and are shown with its plan.
+	notes plan.Findings
 	// form renders it again, with errors beside their fields. summary is empty unless the person tried to go on.
 	form func(p plan.Plan, errs plan.Findings, summary []string) templ.Component
 }
@@ -35,7 +37,7 @@ func (s *server) edit(c echo.Context, e editing) error {
 			p = plan.Plan{Targets: []plan.Target{{Findings: errs}}}
 			p.Summary = p.Summarize()
 		}
-		switch {
+		switch p = withNotes(p, e.notes); {
 		case action == "preview":
 			return s.render(c, status, views.Impact(p))
 		case status == http.StatusOK:
@@ -45,7 +47,7 @@ func (s *server) edit(c echo.Context, e editing) error {
 		}
 	}
 	if reviewing(action) && len(e.mistakes) == 0 {
-		return s.review(c, review{title: e.title, proposal: e.proposal, redisplay: redisplay})
+		return s.review(c, review{title: e.title, proposal: e.proposal, notes: e.notes, redisplay: redisplay})
 	}
 	p, err := s.view(c).Plan(c.Request().Context(), e.proposal)
 	switch {

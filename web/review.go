@@ -24,6 +24,7 @@ import (
 type review struct {
 	title    string
 	proposal change.Proposal
+	notes    plan.Findings
 	// Either back is the page to return to, or redisplay shows the form again with a plan's errors.
 	back      string
 	redisplay func(status int, p plan.Plan) error
@@ -70,6 +71,7 @@ func (s *server) review(c echo.Context, r review) (err error) {
 	if !page.Plan.Passable() && r.redisplay != nil && action != "apply" {
 		return r.redisplay(http.StatusUnprocessableEntity, page.Plan)
 	}
+	page.Plan = withNotes(page.Plan, r.notes)
 	page.MayHold = slices.ContainsFunc(page.Plan.Targets, func(t plan.Target) bool {
 		return slices.ContainsFunc(t.Impact.Pools, func(p plan.PoolImpact) bool {
 			return p.Replaced > 0 && (p.AtOnce != 0 || !p.NextWindow.IsZero())

@@ -67,12 +67,15 @@ func New(config Config) *echo.Echo {
 	e.GET("/", s.overview, readers...)
 	e.GET("/pools/:name", s.pool, readers...)
 	e.GET("/autoscaler", s.autoscaler, readers...)
+	e.GET("/runtime-classes", s.runtimeClasses, readers...)
 	e.GET("/changes", s.history, readers...)
 	e.GET("/changes/:id", s.change, readers...)
 
 	editors := []echo.MiddlewareFunc{s.browser, signedIn, editorsOnly}
 	e.Match(form, "/pools/:name/edit", s.editPool, editors...)
 	e.Match(form, "/autoscaler/edit", s.editProfile, editors...)
+	e.Match(form, "/runtime-classes/edit", s.editRuntimeClass, editors...)
+	e.Match(form, "/runtime-classes/import", s.importRuntimeClasses, editors...)
 	e.Match(form, "/settings", s.settings, editors...) // and only an admin may apply it
 	e.Match(form, "/new-pool", s.newPool, editors...)
 	e.Match(form, "/freeze", s.freeze, editors...)

@@ -23,6 +23,7 @@ import (
 	"github.com/berth-dev/berth/internal/fleet"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/runtimeclass"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/tree"
@@ -49,7 +50,7 @@ func newSite(t *testing.T, box Box) *site {
 	s.Config = web.Config{
 		Changes: change.New(change.Config{
 			Store: db, Backends: []change.Backend{fleet.NewMember(s.cluster, nil, db)}, Now: time.Now, Log: log,
-			Kinds: []plan.Kind{pool.Kind{}, autoscaler.Kind{}, fleet.Kind{}},
+			Kinds: []plan.Kind{pool.Kind{}, autoscaler.Kind{}, runtimeclass.Kind{}, fleet.Kind{}},
 		}),
 		Accounts:   auth.Accounts{Store: db, Now: time.Now},
 		CookieKeys: [2][]byte{make([]byte, 32), make([]byte, 32)},

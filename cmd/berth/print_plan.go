@@ -117,6 +117,8 @@ func blocks(t plan.Target) []block {
 		{title: "Findings", lines: findings},
 		{title: "Changes", lines: changes, diff: true},
 		{title: "Replicas", lines: replicaLines(t.Impact.Layouts)},
+		{title: "Next pods", lines: nextPodLines(t.Impact.Runtimes)},
+		{title: "Runtime classes", lines: runtimeLines(t.Impact.Runtimes)},
 		{title: "Pods that cannot simply move", lines: pods},
 		{title: "Nodes to be replaced", lines: nodes},
 		{title: "Waiting nodes that can now be replaced", lines: t.Impact.NodesReleased},

@@ -27,12 +27,13 @@ import (
 	"github.com/berth-dev/berth/internal/fleet"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/runtimeclass"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/web"
 )
 
 // kinds are the kinds of document that Berth knows.
-var kinds = []plan.Kind{pool.Kind{}, autoscaler.Kind{}, fleet.Kind{}}
+var kinds = []plan.Kind{pool.Kind{}, autoscaler.Kind{}, runtimeclass.Kind{}, fleet.Kind{}}
 
 type serveOptions struct {
 	listen, dataDir, kubeconfig string
