@@ -1,0 +1,117 @@
+package e2e
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"text/template"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/runtimeclass"
+	"github.com/berth-dev/berth/internal/sandbox"
+	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
+)
+
+// withRuntimes has only the part of the seed that is about runtime classes.
+func withRuntimes(t *testing.T) Box {
+	box := withControllers(t)
+	seed, err := template.ParseFiles("../internal/sandbox/manifests/runtime.yaml.tmpl")
+	Check(t, err)
+	var manifest strings.Builder
+	Check(t, seed.Execute(&manifest, struct{ Zones []string }{sandbox.Zones}))
+	box.Put(t, manifest.String())
+	Eventually(t, func() error {
+		pods, err := box.Client.CoreV1().Pods("builds").List(t.Context(), metav1.ListOptions{FieldSelector: "status.phase=Running"})
+		Check(t, err)
+		return Unless(len(pods.Items) == 6, "%d pods run", len(pods.Items))
+	})
+	return box
+}
+
+func TestRuntimeJourney(t *testing.T) {
+	t.Parallel()
+	box := withRuntimes(t)
+	s := serve(t, box.Kubeconfig())
+	b, original := s.signIn(t, "editor", true), plan.Content(box.Get(t, runtimeclass.Ref("kata")))
+
+	b.follow("Runtime classes")
+	b.sees("#class-kata", "2 nodes: metal-0 and metal-1")
+	b.sees("#class-gvisor", "builds/fuzz")
+	b.picture("runtime-classes")
+
+	t.Log("another handler is refused as it is typed")
+	b.follow("Edit kata")
+	b.fill("Handler", "kata-fc")
+	b.sees("#impact", "builds/Deployment/runner")
+	b.fill("Handler", "kata-qemu")
+
+	t.Log("a selector rejects one workload, and leaves the other no node")
+	b.fill("Amount for each pod", "500m")
+	b.sees("#impact", "cpu +1")
+	b.press("Add label")
+	Check(t, b.Locator(`[name="selector.1.key"]`).Fill("kubernetes.io/arch"))
+	Check(t, b.Locator(`[name="selector.1.value"]`).Fill("arm64"))
+	b.sees("#impact", "the next pod of 1 workload will be rejected")
+	b.picture("runtime-form")
+	b.press("Review the change")
+	b.sees("#summary", "3 pods will have nowhere to run")
+	b.sees("#next-pods-kata tr:has-text('signer')", "rejected")
+	b.sees("#next-pods-kata tr:has-text('runner')", "stays Pending")
+	b.fill("Reason", "Moving to Graviton")
+	b.picture("runtime-review")
+	Check(t, b.field("I have read").Check())
+	b.press("Apply to sandbox")
+	b.sees("#status", "applied")
+
+	t.Log("and so it turns out, once their pods go")
+	pods := box.Client.CoreV1().Pods("builds")
+	Check(t, pods.DeleteCollection(t.Context(), metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))},
+		metav1.ListOptions{LabelSelector: "app in (runner, signer)"}))
+	Eventually(t, func() error {
+		runners, err := pods.List(t.Context(), metav1.ListOptions{LabelSelector: "app=runner"})
+		Check(t, err)
+		unschedulable := 0
+		for _, pod := range runners.Items {
+			if len(pod.Status.Conditions) > 0 && pod.Status.Conditions[0].Reason == corev1.PodReasonUnschedulable {
+				unschedulable++
+			}
+		}
+		signer := box.Get(t, plan.ObjectRef{APIVersion: "apps/v1", Resource: "deployments", Namespace: "builds", Name: "signer"}).At("status")
+		return Unless(unschedulable == 3 && strings.Contains(string(signer), "conflict"), "%d are unschedulable; signer has %s", unschedulable, signer)
+	})
+
+	b.follow("Revert")
+	b.sees("main", "no longer rejected")
+	b.fill("Reason", "There are no such nodes yet")
+	b.press("Apply to sandbox")
+	b.sees("h1", "Change 2")
+	if restored := plan.Content(box.Get(t, runtimeclass.Ref("kata"))); restored != original {
+		t.Errorf("got  %s\nwant %s", restored, original)
+	}
+
+	t.Log("an old manifest is converted, in the browser and on the command line")
+	const manifest = "apiVersion: node.k8s.io/v1beta1\nkind: RuntimeClass\nmetadata:\n  name: wasm\n  labels: {team: edge}\nhandler: spin\n"
+	b.follow("Runtime classes")
+	b.follow("Import manifests")
+	b.fill("Manifests", manifest)
+	b.sees("#impact", "converted from node.k8s.io/v1beta1")
+	b.picture("runtime-import")
+	var p plan.Plan
+	Check(t, json.Unmarshal([]byte(s.berth(s.client.Token, manifest, "plan", "-f", "-", "-o", "json").exits(0, "metadata.labels")), &p))
+	if runtimes := p.Targets[0].Impact.Runtimes; len(runtimes) != 1 || !runtimes[0].Created {
+		t.Errorf("got %+v", runtimes)
+	}
+	s.berth(s.client.Token, manifest, "apply", "-f", "-", "--reason", "x").exits(0, "written as node.k8s.io/v1")
+	s.berth(s.client.Token, "{apiVersion: berth/v1, kind: RuntimeClass, metadata: {name: gvisor}, spec: {overhead: {podFixed: {cpu: 8}}}}",
+		"plan", "-f", "-", "-o", "markdown").exits(0, "### Next pods", "builds/CronJob/fuzz (pending)", "once recreated: cpu +16")
+
+	viewer := s.signIn(t, "viewer", false)
+	viewer.follow("Runtime classes")
+	viewer.sees("#class-wasm", "spin")
+	if actions := viewer.texts("main .button, main button"); len(actions) > 0 {
+		t.Errorf("a viewer is offered %q", actions)
+	}
+}
