@@ -120,7 +120,8 @@ func (a *assessment) report(impact plan.RuntimeImpact) {
 		if anywhereBefore {
 			severity = plan.Warning
 		}
-		a.findings.Add(severity, "no-eligible-node", "No node or pool has the labels that %s selects and only taints that it tolerates.", impact.Name)
+		a.findings.Add(severity, "no-eligible-node",
+			"No node or pool is eligible for %s: each lacks a label that it selects, or has a taint that it does not tolerate.", impact.Name)
 	}
 	if impact.Created {
 		a.findings.Add(plan.Info, "handler-unchecked", "Berth cannot tell whether the nodes' container runtime has the handler %s. "+

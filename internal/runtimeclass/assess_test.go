@@ -44,6 +44,19 @@ func TestWhatTheOldClassAddedToAPodIsNotItsOwn(t *testing.T) {
 	same(t, impact.PodsUnknown, []string{"default/x-1"})
 }
 
+func TestDroppingAToleration(t *testing.T) {
+	const tolerates = "tolerations: [{key: metal, operator: Exists}]"
+	var c fixture.Cluster
+	c.Add(kata("scheduling: {" + tolerates + "}"))
+	c.Add(workload("Deployment", "web", "1", ""))
+	c.Add(workload("Deployment", "own", "1", tolerates))
+	static(&c, "n1", "4", "", "{key: metal, effect: NoSchedule}", running("web", "web-1", "1", tolerates),
+		running("own", "own-1", "1", tolerates), ownedBy(running("x", "x-1", "1", tolerates), "Rollout", "x"))
+
+	impact, _ := assess(&c, "scheduling: null")
+	same(t, prospects(impact), expected{"Deployment/web": plan.StaysPending, "Rollout/x": plan.MayNotRun})
+}
+
 func TestOnlyWhatGetsWorseIsTheChangesDoing(t *testing.T) {
 	var c fixture.Cluster
 	c.Add(kata("scheduling: {nodeSelector: {runtime: kata}}"))

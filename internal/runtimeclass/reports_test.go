@@ -82,6 +82,21 @@ func TestManifestsThatCannotBeRead(t *testing.T) {
 	}
 }
 
+func TestDocumentsThatAreRefused(t *testing.T) {
+	for members, message := range map[string]string{
+		`overhead: {podFixed: {cpu: "1e-999999999"}}`:                     "out of range",
+		"remove: [handler]":                                               "cannot be removed",
+		"remove: [overhead.cpu]":                                          "Write overhead.podFixed.RESOURCE",
+		"overhead: {podFixed: {cpu: 1}}, remove: [overhead.podFixed.cpu]": "named twice",
+	} {
+		wish := want(new(fixture.Cluster).Snapshot(), "{handler: kata, "+members+"}")
+		if len(wish.Claims) > 0 || len(wish.Findings) != 1 {
+			t.Fatalf("%s: got %+v", members, wish)
+		}
+		contains(t, wish.Findings[0].Message, message)
+	}
+}
+
 func TestAnEditedClassCountsInAPoolPreview(t *testing.T) {
 	var c fixture.Cluster
 	c.Add(kata(""))

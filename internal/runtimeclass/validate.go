@@ -2,6 +2,7 @@ package runtimeclass
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,9 @@ import (
 
 // Effects are those that a toleration can name.
 var Effects = []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
+
+// vastExponent ends a quantity, or a page size, that would take minutes to work out.
+var vastExponent = regexp.MustCompile(`^(hugepages-)?[-+\d.]*[eE][-+]?\d{3,}$`)
 
 // validator refuses what the API server would, in words that name the fix.
 type validator struct {
@@ -64,6 +68,10 @@ func (s Spec) validate(name string, existing Class) plan.Findings {
 
 func (v *validator) overhead(name, text string) {
 	setting := OverheadSetting(name)
+	if vastExponent.MatchString(text) || vastExponent.MatchString(name) {
+		v.refuse(setting, "%s of %s is out of range. Write a quantity such as 250m or 160Mi.", text, name)
+		return
+	}
 	amount, err := resource.ParseQuantity(text)
 	pageText, paged := strings.CutPrefix(name, corev1.ResourceHugePagesPrefix)
 	standard := paged || slices.Contains([]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage},
