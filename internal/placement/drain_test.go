@@ -107,7 +107,7 @@ func TestDrain(t *testing.T) {
 			map[string]string{"p": "unknown: not visible"}},
 		{"a DaemonSet that only the new nodes will run", func(c *fixture.Cluster) {
 			oneLeaves(pool(fixture.Requirements(onlyM4), `spec: {template: {metadata: {labels: {scan: "on"}}}}`), pod{CPU: "3"})(c)
-			c.Add(`{kind: DaemonSet, metadata: {name: scan}, spec: {template: {spec: {nodeSelector: {scan: "on"},
+			c.Add(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: scan}, spec: {template: {spec: {nodeSelector: {scan: "on"},
 				containers: [{resources: {requests: {cpu: 1}}}]}}}}`)
 		}, map[string]string{"p": "stranded: large enough for it beside the DaemonSets"}},
 
