@@ -144,7 +144,7 @@ func page(title string) templ.Component {
 
 type section struct{ name, path string }
 
-var sections = []section{{"Pools", "/"}, {"Autoscaler", "/autoscaler"}, {"Zones", "/zones"}, {"History", "/changes"}}
+var sections = []section{{"Pools", "/"}, {"Autoscaler", "/autoscaler"}, {"Zones", "/zones"}, {"Runtime classes", "/runtime-classes"}, {"History", "/changes"}}
 
 func sectionOf(path string) section {
 	for _, s := range sections[1:] {
