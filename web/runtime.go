@@ -17,13 +17,13 @@ func (s *server) runtimeClasses(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	documents, err := s.view(c).Documents(c.Request().Context(), cluster.Cluster)
+	holdings, err := s.view(c).Holdings(c.Request().Context(), cluster.Cluster)
 	if err != nil {
 		return err
 	}
 	page := views.RuntimePage{
 		Cluster: cluster, Unreadable: runtimeclass.Unreadable(cluster), Unseen: runtimeclass.Unseen(cluster),
-		Documents: slices.DeleteFunc(documents, func(r store.Revision) bool { return r.Kind != runtimeclass.KindName }),
+		Documents: slices.DeleteFunc(holdings.Documents, func(r store.Revision) bool { return r.Kind != runtimeclass.KindName }),
 	}
 	if page.Unreadable != "" {
 		return s.render(c, http.StatusOK, views.RuntimeClasses(page))
