@@ -141,7 +141,7 @@ func TestAutoscalerJourney(t *testing.T) {
 	b.sees("#verdict-general-4", "stays → candidate")
 	b.fill("Reason", "Pack the old groups tighter")
 	b.press("Apply to sandbox")
-	b.sees("#takeover", "no autoscaler process runs")
+	b.sees(".takeover", "no autoscaler process runs")
 	if spec := box.Get(t, deployment).At("spec"); !strings.Contains(string(spec), `=15m","--scale-down-utilization-threshold=0.6"]`) {
 		t.Errorf("got %s", spec)
 	}

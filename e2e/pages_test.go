@@ -88,13 +88,13 @@ func TestPages(t *testing.T) {
 		b.sees("details[open]", "1 node from")
 
 		box.KillAPIServer()
-		b.sees("#health", "Stale")
+		b.sees(".health", "Stale")
 		b.sees("#node-list", "node-a")
 		change := override("o", "pool: default, weight: 5")
 		s.berth(s.client.Token, change, "apply", "-f", "-", "--reason", "x", "--yes").exits(1, "cannot be reached")
 
 		Check(t, box.StartAPIServer(t.Context()))
-		b.sees("#health", "Live")
+		b.sees(".health", "Live")
 		Eventually(t, func() error {
 			_, err := s.client.Apply(t.Context(), because(request(t, change)))
 			return err
@@ -116,7 +116,7 @@ func TestWithoutAUsableCluster(t *testing.T) {
 		"":                                    "no kubeconfig was found",
 	} {
 		b := serve(t, kubeconfig).signIn(t, "viewer", true)
-		b.sees("#health", "Not connected")
+		b.sees(".health", "Not connected")
 		b.sees("main", says)
 	}
 }

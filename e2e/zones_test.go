@@ -60,7 +60,7 @@ func TestZoneJourney(t *testing.T) {
 	b.sees("#replicas", "a node exists")
 	b.fill("Reason", "A replica in every zone")
 	b.press("Apply to sandbox")
-	b.sees("#placement", "No operator has acted on this change")
+	b.sees(".placement", "No operator has acted on this change")
 	if spec := string(box.Get(t, orders).At("spec")); !strings.Contains(spec, `"values":["eu-west-1c"]`) || !strings.Contains(spec, "standby") {
 		t.Errorf("got %s", spec)
 	}
@@ -81,7 +81,7 @@ func TestZoneJourney(t *testing.T) {
 	b.press("Review the change")
 	b.fill("Reason", "Closer to its cache")
 	b.press("Apply to sandbox and recreate 9 pods")
-	b.sees("#placement", "9 replicas, all Ready")
+	b.sees(".placement", "9 replicas, all Ready")
 	b.follow("Zones")
 	b.sees("#workloads tr:has-text('cart') td[data-label=eu-west-1a]", "9")
 }

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,6 +11,8 @@ import (
 // Control is one labelled input, select or group of checkboxes.
 type Control struct {
 	Name, Label, Unit, Help, Placeholder, Autocomplete string
+	// ID is needed only where several controls share a Name.
+	ID string
 	// Type is that of the input; text, if empty.
 	Type  string
 	Value string
@@ -41,7 +44,7 @@ func (o Option) text() string {
 }
 
 func (c Control) id() string {
-	return "f-" + strings.NewReplacer(".", "-", "/", "-", ":", "-").Replace(c.Name)
+	return "f-" + strings.NewReplacer(".", "-", "/", "-", ":", "-").Replace(cmp.Or(c.ID, c.Name))
 }
 
 func (c Control) group() bool { return c.Type == "checkbox" || c.Type == "radio" }

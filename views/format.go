@@ -3,7 +3,6 @@ package views
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -29,13 +28,15 @@ const (
 var (
 	severityTones = map[plan.Severity]tone{plan.Error: bad, plan.Warning: warning, plan.Info: plain}
 	severityNames = map[plan.Severity]string{plan.Error: "Error", plan.Warning: "Warning", plan.Info: "Note"}
-	statusTones   = map[change.Status]tone{change.Applying: info, change.Applied: good, change.Partial: warning, change.Failed: bad}
+	statusTones   = map[change.Status]tone{
+change.Applying: info, change.Applied: good, change.Partial: warning, change.Failed: bad, change.Waiting: plain, change.Skipped: plain,
+}
 	fateTones     = map[plan.Fate]tone{plan.Stranded: bad, plan.Lost: bad, plan.Unknown: warning}
 
 	rolloutTones = map[plan.RolloutState]tone{
 		plan.NothingToRoll: plain, plan.Rolling: info, plan.Held: warning, plan.Stalled: bad, plan.Complete: good, plan.Stopped: plain,
 	}
-	takeoverTones  = map[plan.TakeoverState]tone{plan.Starting: info, plan.Confirmed: good, plan.Unconfirmed: warning, plan.Broken: bad}
+	takeoverTones  = map[plan.TakeoverState]tone{plan.Starting: info, plan.Confirmed: good, plan.Unconfirmed: warning, plan.Broken: bad, plan.Simulated: plain}
 	nodeStateTones = map[plan.NodeState]tone{
 		plan.Waiting: plain, plan.Blocked: bad, plan.Draining: info, plan.Gone: good, plan.Kept: plain,
 	}
@@ -88,5 +89,3 @@ func orUnknown(text string) string {
 	}
 	return text
 }
-
-func clusterList(names []string) string { return strings.Join(names, ", ") }

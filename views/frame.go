@@ -16,7 +16,7 @@ type Frame struct {
 	Actor    auth.Actor // zero when signed out
 	CSRF     string
 	Cluster  string
-	Clusters []string
+	Clusters []Option // with their display names
 	URL      *url.URL
 	Now      time.Time // in the reader's time zone
 }
@@ -56,6 +56,23 @@ func ChangePath(id int64) string { return "/changes/" + strconv.FormatInt(id, 10
 
 func removalPath(ref document.Ref) string {
 	return "/documents/" + url.PathEscape(ref.Kind) + "/" + url.PathEscape(ref.Name) + "/remove"
+}
+
+func clusterTitle(ctx context.Context, name string) string {
+	for _, cluster := range frame(ctx).Clusters {
+		if cluster.Value == name {
+			return cluster.text()
+		}
+	}
+	return name
+}
+
+func clusterTitles(ctx context.Context, names []string) []string {
+	titles := make([]string, len(names))
+	for i, name := range names {
+		titles[i] = clusterTitle(ctx, name)
+	}
+	return titles
 }
 
 func here(ctx context.Context, path string, query ...string) string {

@@ -1,18 +1,14 @@
 package views
 
 import (
-	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/pool"
 )
 
-// PoolForm edits a pool. It posts back to its own URL.
+// PoolForm edits a pool.
 type PoolForm struct {
+	Editor
 	Pool, Override string
-	// Opened is the pool as the form first showed it, against which edits are told.
-	Opened   string
 	Sections []Section
-	Errors   []string
-	Plan     *plan.Plan // nil if there is none to show
 }
 
 // Section is a card of the form.

@@ -96,7 +96,7 @@ func EditPool(form PoolForm) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = editor("Edit pool "+form.Pool, form.Opened, form.Errors, form.Plan).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = editor("Edit pool "+form.Pool, form.Editor).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -78,7 +78,7 @@ func Zones(p ZonesPage) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var3 string
-			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(p.Cluster.Cluster)
+			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(p.Cluster.Title())
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `zones.templ`, Line: 43, Col: 41}
 			}
@@ -495,7 +495,7 @@ func Layout(p LayoutPage) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var23 string
-				templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(p.Cluster.Cluster)
+				templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(p.Cluster.Title())
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `zones.templ`, Line: 132, Col: 41}
 				}
@@ -637,7 +637,7 @@ func Layout(p LayoutPage) templ.Component {
 							}
 						}
 						for _, r := range p.Documents {
-							templ_7745c5c3_Err = heldDocument(r, edit).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = heldDocument(r, SubjectURL(p.Cluster.Cluster, "/zones/edit", p.Subject, "document", r.Name)).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}

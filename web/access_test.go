@@ -27,6 +27,9 @@ var rules = map[string]audience{
 	"GET /autoscaler": readers, "GET /": readers, "GET /pools/:name": readers, "GET /changes": readers, "GET /changes/:id": readers,
 	"GET /api/v1/clusters": readers, "GET /api/v1/documents": readers, "POST /api/v1/plans": readers,
 	"GET /zones": readers, "GET /zones/layout": readers, "GET /zones/edit": editors, "POST /zones/edit": editors,
+	"GET /fleet": readers, "GET /fleet/compare": readers, "GET /fleet/catch-up": editors, "POST /fleet/catch-up": editors,
+	"GET /changes/:id/resume": editors, "POST /changes/:id/resume": editors, "POST /changes/:id/pause": editors, "POST /changes/:id/cancel": editors,
+	"POST /api/v1/changes/:id/pause": editors, "POST /api/v1/changes/:id/cancel": editors,
 	"GET /api/v1/changes": readers, "GET /api/v1/changes/:id": readers,
 
 	"POST /api/v1/changes":  editors,

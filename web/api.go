@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -26,11 +27,15 @@ func decodeBody[T any](c echo.Context) (body T, err error) {
 	return document.Decode[T](value, "")
 }
 
-func proposalOf(request api.PlanRequest) (change.Proposal, error) {
-	if len(request.Documents)+len(request.Remove) == 0 && request.Revert == 0 {
-		return change.Proposal{}, fault.New(fault.Invalid, "The request asks for nothing. Give documents, remove or revert.")
+func proposalOf(r api.PlanRequest) (change.Proposal, error) {
+	edits := len(r.Documents)+len(r.Remove) > 0 || r.Revert != 0
+	switch {
+	case !edits && !r.CatchUp && r.Resume == 0:
+		return change.Proposal{}, fault.New(fault.Invalid, "The request asks for nothing. Give documents, remove, revert, catchUp or resume.")
+	case r.Resume != 0 && (edits || r.CatchUp || r.Cluster != ""), r.CatchUp && (edits || r.Cluster == ""):
+		return change.Proposal{}, fault.New(fault.Invalid, "Send resume alone, and catchUp with only its cluster.")
 	}
-	return change.Proposal{Put: request.Documents, Remove: request.Remove, Revert: request.Revert, Cluster: request.Cluster}, nil
+	return change.Proposal{Put: r.Documents, Remove: r.Remove, Revert: r.Revert, CatchUp: r.CatchUp, Resume: r.Resume, Cluster: r.Cluster, Skip: r.Skip}, nil
 }
 
 func (s *server) apiPlan(c echo.Context) error {
@@ -58,10 +63,16 @@ func (s *server) apiApply(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	soak, err := time.ParseDuration(cmp.Or(request.Soak, "0s"))
+	if err != nil {
+		return fault.New(fault.Invalid, "soak is %q. Write a length of time, such as 10m.", request.Soak)
+	}
 	made, p, err := s.Changes.Apply(c.Request().Context(), visitorOf(c).actor, proposal, change.Consent{
 		Reason:         request.Reason,
 		Fingerprint:    request.Fingerprint,
 		AcknowledgeAll: request.AcknowledgeWarnings,
+		Waves:          request.Waves,
+		Soak:           soak,
 		Typed:          request.Typed,
 		Key:            c.Request().Header.Get(api.KeyHeader),
 	})
@@ -86,6 +97,23 @@ func (s *server) apiChange(c echo.Context) error {
 	return c.JSON(http.StatusOK, found)
 }
 
+func (s *server) apiSteer(act steering) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		found, err := s.changeOf(c)
+		if err != nil {
+			return err
+		}
+		request, err := decodeBody[api.SteerRequest](c)
+		if err != nil {
+			return err
+		}
+		if err := act(s.Changes, c.Request().Context(), visitorOf(c).actor, found.ID, request.Reason); err != nil {
+			return err
+		}
+		return s.apiChange(c)
+	}
+}
+
 func (s *server) apiHistory(c echo.Context) error {
 	const most = 200
 	before, err := wholeNumber("before", c.QueryParam("before"))
@@ -105,14 +133,15 @@ func (s *server) apiHistory(c echo.Context) error {
 
 func (s *server) apiClusters(c echo.Context) error {
 	var clusters []api.Cluster
-	for _, name := range s.Changes.Clusters() {
-		cluster, err := s.Changes.Snapshot(name)
+	for _, cluster := range s.Changes.Snapshots() {
+		differences, err := s.Changes.Pending(c.Request().Context(), cluster)
 		if err != nil {
 			return err
 		}
 		health := cluster.Health
 		entry := api.Cluster{
-			Name: name, State: health.State, AsOf: health.Since, Problem: cmp.Or(health.Problem, health.NoKarpenter),
+			Settings: cluster.Settings, Differences: differences,
+			Name: cluster.Cluster, State: health.State, AsOf: health.Since, Problem: cmp.Or(health.Problem, health.NoKarpenter),
 			Nodes: cluster.Total.Nodes, Pods: cluster.Total.Pods, Pending: len(cluster.Pending), Pools: []api.Pool{},
 		}
 		for _, pool := range cluster.PoolNames() {

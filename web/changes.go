@@ -68,17 +68,20 @@ func (s *server) change(c echo.Context) error {
 func reopenURL(c change.Change) string {
 	from := strconv.FormatInt(c.ID, 10)
 	for _, edit := range c.Documents {
-		if edit.Kind == autoscaler.KindName && edit.Spec != tree.Absent {
-			return views.In(c.Targets[0].Cluster, "/autoscaler/edit", "profile", edit.Name, "from", from)
+		if len(edit.Clusters) == 0 {
+			continue
 		}
-		if spec, err := zone.Decode(edit.Spec); edit.Kind == zone.KindName && err == nil && edit.Spec != tree.Absent {
-			return views.SubjectURL(c.Targets[0].Cluster, "/zones/edit", spec.Subject, "document", edit.Name, "from", from)
+		if edit.Kind == autoscaler.KindName {
+			return views.In(edit.Clusters[0], "/autoscaler/edit", "profile", edit.Name, "from", from)
 		}
-		if edit.Kind == runtimeclass.KindName && edit.Spec != tree.Absent {
-			return views.In(c.Targets[0].Cluster, "/runtime-classes/edit", "class", edit.Name, "from", from)
+		if spec, err := zone.Decode(edit.Spec); edit.Kind == zone.KindName && err == nil {
+			return views.SubjectURL(edit.Clusters[0], "/zones/edit", spec.Subject, "document", edit.Name, "from", from)
+		}
+		if edit.Kind == runtimeclass.KindName {
+			return views.In(edit.Clusters[0], "/runtime-classes/edit", "class", edit.Name, "from", from)
 		}
 		if spec, err := pool.Decode(edit.Spec); edit.Kind == pool.KindName && err == nil && spec.Edits() {
-			return views.In(spec.Clusters[0], views.PoolPath(spec.Pool)+"/edit", "override", edit.Name, "from", from)
+			return views.In(edit.Clusters[0], views.PoolPath(spec.Pool)+"/edit", "override", edit.Name, "from", from)
 		}
 	}
 	return ""

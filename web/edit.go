@@ -8,7 +8,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/views"
 	"github.com/berth-dev/berth/web/form"
 )
@@ -17,19 +20,39 @@ import (
 type editing struct {
 	title    string // of the review page
 	proposal change.Proposal
+	// opened is what the form first showed, against which edits are told.
+	opened tree.Value
+	// target is the document's as it is now. With none, the form has no say in it.
+	target *document.Target
 	// mistakes are in what could not even be put into the proposal.
 	mistakes plan.Findings
 	// notes are on how the proposal was made, and are shown with its plan.
 	notes plan.Findings
-	// form renders it again, with errors beside their fields. summary is empty unless the person tried to go on.
-	form func(p plan.Plan, errs plan.Findings, summary []string) templ.Component
+	// form renders it, with errors beside their fields.
+	form func(common views.Editor, errs plan.Findings) templ.Component
+}
+
+// openedOf returns what a posted form first showed.
+func openedOf[T any](c echo.Context, field string) (T, error) {
+	opened, err := tree.As[T](tree.Value(posted(c, field)))
+	if err != nil {
+		return opened, fault.New(fault.Invalid, "The form could not be read. Open it again.")
+	}
+	return opened, nil
 }
 
 // edit answers with the preview alone, the review page or the form, as the button asks.
-func (s *server) edit(c echo.Context, e editing) error {
-	action := posted(c, "do")
+func (s *server) edit(c echo.Context, e editing) (err error) {
+	action, common := posted(c, "do"), views.Editor{Opened: string(e.opened)}
 	if form.ParseRowAction(action).List != "" {
 		c.Response().Header().Set("HX-Trigger-After-Settle", "rows-changed")
+	}
+	if common.Where, err = s.aim(c, &e); err != nil {
+		return err
+	}
+	// The preview follows by itself, so that a slow cluster does not hold the form up.
+	if c.Request().Method == http.MethodGet {
+		return s.render(c, http.StatusOK, e.form(common, nil))
 	}
 	redisplay := func(status int, p plan.Plan) error {
 		errs := slices.Concat(e.mistakes, p.Findings().Unpassed(p.Findings().Phrases()))
@@ -37,14 +60,13 @@ func (s *server) edit(c echo.Context, e editing) error {
 			p = plan.Plan{Targets: []plan.Target{{Findings: errs}}}
 			p.Summary = p.Summarize()
 		}
-		switch p = withNotes(p, e.notes); {
-		case action == "preview":
-			return s.render(c, status, views.Impact(p))
-		case status == http.StatusOK:
-			return s.render(c, status, e.form(p, errs, nil))
-		default:
-			return s.render(c, status, e.form(p, errs, headlines(errs)))
+		if common.Plan = new(withNotes(p, e.notes)); action == "preview" {
+			return s.render(c, status, views.Impact(common))
 		}
+		if status != http.StatusOK {
+			common.Errors = headlines(errs)
+		}
+		return s.render(c, status, e.form(common, errs))
 	}
 	if reviewing(action) && len(e.mistakes) == 0 {
 		return s.review(c, review{title: e.title, proposal: e.proposal, notes: e.notes, redisplay: redisplay})
@@ -58,4 +80,46 @@ func (s *server) edit(c echo.Context, e editing) error {
 	default:
 		return redisplay(http.StatusOK, p)
 	}
+}
+
+// aim gives the proposal the target that the form has, if the person has changed that. There is no such part of the form with only one cluster.
+func (s *server) aim(c echo.Context, e *editing) (*views.Where, error) {
+	if e.target == nil || len(s.Changes.Clusters()) == 1 && e.target.Assignment == nil {
+		return nil, nil
+	}
+	where, action := form.WhereOf(*e.target), form.ParseRowAction(posted(c, "do"))
+	opened, _ := where.Target()
+	if c.Request().Method == http.MethodPost {
+		typed, err := form.Parse[struct{ Where form.Where }](c.Request().PostForm)
+		if err != nil {
+			return nil, err
+		}
+		if opened, err = openedOf[document.Target](c, "where-opened"); err != nil {
+			return nil, err
+		}
+		where = typed.Where
+		where.EditRows(action)
+	}
+	target, mistakes := where.Target()
+	view := where.View(s.clusterOptions(), mistakes, action.Grown())
+	view.Opened, e.mistakes = string(tree.Of(opened)), append(e.mistakes, mistakes...)
+	if len(mistakes) > 0 {
+		return view, nil
+	}
+	for i, d := range e.proposal.Put {
+		if tree.Of(target) != tree.Of(opened) {
+			e.proposal.Put[i].Spec = target.Into(d.Spec)
+		}
+	}
+	if target.Assignment != nil {
+		view.Matched, view.Unmatched = s.Changes.Match(target)
+	}
+	return view, nil
+}
+
+func (s *server) clusterOptions() (options []views.Option) {
+	for _, cluster := range s.Changes.Snapshots() {
+		options = append(options, views.Option{Value: cluster.Cluster, Label: cluster.Title()})
+	}
+	return options
 }

@@ -22,5 +22,9 @@ func (s *server) overview(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Overview(views.OverviewPage{Cluster: cluster, Overrides: overrides.all, UnderWay: underWay}))
+	page := views.OverviewPage{Cluster: cluster, Overrides: overrides.all, UnderWay: underWay}
+	if page.Differences, err = s.Changes.Pending(ctx, cluster); err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, views.Overview(page))
 }

@@ -34,26 +34,23 @@ func (s *server) editPool(c echo.Context) error {
 		return err
 	}
 	if c.Request().Method == http.MethodGet {
-		return s.showPoolForm(c, edit)
+		err = s.fillPoolForm(c, &edit)
+	} else if edit.values, err = form.Parse[poolform.Values](c.Request().PostForm); err == nil {
+		edit.opened, err = openedOf[pool.Spec](c, "opened")
 	}
-	if edit.values, err = form.Parse[poolform.Values](c.Request().PostForm); err != nil {
+	if err != nil {
 		return err
 	}
-	if edit.opened, err = tree.As[pool.Spec](tree.Value(posted(c, "opened"))); err != nil {
-		return fault.New(fault.Invalid, "The form could not be read. Open it again.")
-	}
-	action := posted(c, "do")
-	grown := edit.values.EditRows(action)
+	grown := edit.values.EditRows(posted(c, "do"))
 	proposal, mistakes, err := edit.propose()
 	if err != nil {
 		return err
 	}
+	name := edit.form.Live.Pool.Name
 	return s.edit(c, editing{
-		title: "Review the change to pool " + edit.form.Live.Pool.Name, proposal: proposal, mistakes: mistakes,
-		form: func(p plan.Plan, errs plan.Findings, summary []string) templ.Component {
-			view := edit.view(errs, grown)
-			view.Plan, view.Errors = &p, summary
-			return views.EditPool(view)
+		title: "Review the change to pool " + name, proposal: proposal, mistakes: mistakes, opened: tree.Of(edit.opened), target: &edit.form.Override.Target,
+		form: func(common views.Editor, errs plan.Findings) templ.Component {
+			return views.EditPool(views.PoolForm{Editor: common, Pool: name, Override: edit.ref.Name, Sections: edit.form.Sections(edit.values, errs, grown)})
 		},
 	})
 }
@@ -79,7 +76,8 @@ func (s *server) openPool(c echo.Context) (edit poolEdit, err error) {
 		TimeZone: readersZone(c).String(),
 	}
 	for _, o := range overrides.of(name) {
-		if o.Pool.Pool == name && (o.Name == wanted || wanted == "" && o.Pool.Edits()) {
+		// An override that other clusters share is edited only when asked for. Otherwise this cluster gets one of its own, which outranks it.
+		if o.Pool.Pool == name && (o.Name == wanted || wanted == "" && o.Pool.Edits() && o.Pool.Assignment == nil) {
 			edit.form.Override, edit.ref, edit.exists = o.Pool, o.Ref, true
 			return edit, nil
 		}
@@ -91,13 +89,13 @@ func (s *server) openPool(c echo.Context) (edit poolEdit, err error) {
 	return edit, err
 }
 
-func (s *server) showPoolForm(c echo.Context, edit poolEdit) error {
+func (s *server) fillPoolForm(c echo.Context, edit *poolEdit) error {
 	effective := edit.form.Effective()
 	edit.values = edit.form.Fill(effective)
 	// Read back through the form, so that whatever it cannot show exactly is still no edit.
 	edit.opened, _ = edit.values.Spec()
 	if c.QueryParam("from") == "" {
-		return s.render(c, http.StatusOK, views.EditPool(edit.view(nil, "")))
+		return nil
 	}
 
 	old, err := revisionFrom(c, s.Changes, overrideRef(c.QueryParam("override")), pool.Decode)
@@ -110,15 +108,7 @@ func (s *server) showPoolForm(c echo.Context, edit poolEdit) error {
 	}
 	edit.values = edit.form.Fill(rewound)
 	edit.values.Reset = reset
-	proposal, _, err := edit.propose()
-	if err != nil {
-		return err
-	}
-	return s.edit(c, editing{proposal: proposal, form: func(p plan.Plan, errs plan.Findings, _ []string) templ.Component {
-		view := edit.view(errs, "")
-		view.Plan = &p
-		return views.EditPool(view)
-	}})
+	return nil
 }
 
 // propose applies the person's edits to the override as it is now, which may be newer than their form.
@@ -140,14 +130,5 @@ func (e poolEdit) propose() (change.Proposal, plan.Findings, error) {
 		return change.Proposal{Remove: []document.Ref{e.ref}}, mistakes, nil
 	default:
 		return change.Proposal{}, mistakes, nil
-	}
-}
-
-func (e poolEdit) view(errs plan.Findings, grown string) views.PoolForm {
-	return views.PoolForm{
-		Pool:     e.form.Live.Pool.Name,
-		Override: e.ref.Name,
-		Opened:   string(tree.Of(e.opened)),
-		Sections: e.form.Sections(e.values, errs, grown),
 	}
 }

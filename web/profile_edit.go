@@ -21,11 +21,10 @@ import (
 
 // profileEdit is one request to a profile's form.
 type profileEdit struct {
-	name     string
-	isNew    bool
-	exists   bool
-	keys     []views.KeyState
-	clusters []string // that Berth serves
+	name   string
+	isNew  bool
+	exists bool
+	keys   []views.KeyState
 
 	// current is the profile as it is now, opened as the form first showed it, and edited as it is typed.
 	current, opened, edited autoscaler.Spec
@@ -52,12 +51,11 @@ func (s *server) editProfile(c echo.Context) error {
 	} else if e.isNew && e.exists && posted(c, "do") != "apply" { // By then the fingerprint guards it.
 		mistakes.Add(plan.Error, "invalid-value", "There is a profile named %s already. Edit that one, or choose another name.", e.name).Setting = "name"
 	}
-	if len(e.edited.Clusters) == 0 {
-		mistakes.Add(plan.Error, "invalid-value", "Choose at least one cluster.").Setting, e.edited.Clusters = "clusters", e.current.Clusters
-	}
 	return s.edit(c, editing{
 		title:    "Review the profile " + e.name,
 		proposal: change.Proposal{Put: []document.Document{document.New(ref, tree.Of(e.merged()))}},
+		opened:   tree.Of(e.opened),
+		target:   &e.current.Target,
 		mistakes: mistakes,
 		form:     e.view,
 	})
@@ -69,7 +67,7 @@ func (s *server) openProfile(c echo.Context) (e profileEdit, err error) {
 	if err != nil {
 		return e, err
 	}
-	e.isNew, e.clusters = c.QueryParam("profile") == "", s.Changes.Clusters()
+	e.isNew = c.QueryParam("profile") == ""
 	if e.name = cmp.Or(c.QueryParam("profile"), posted(c, "name")); e.isNew && c.Request().Method == http.MethodGet {
 		suggestion := document.Ref{Kind: autoscaler.KindName, Name: cmp.Or(c.QueryParam("start"), "custom")}
 		if suggestion, err = s.freeRef(ctx, suggestion); err != nil {
@@ -119,13 +117,10 @@ func (s *server) prefill(c echo.Context, e *profileEdit) (err error) {
 }
 
 func (e *profileEdit) read(c echo.Context) (err error) {
-	if e.opened, err = tree.As[autoscaler.Spec](tree.Value(posted(c, "opened"))); err != nil {
-		return fault.New(fault.Invalid, "The form could not be read. Open it again.")
+	if e.opened, err = openedOf[autoscaler.Spec](c, "opened"); err != nil {
+		return err
 	}
-	e.edited = autoscaler.Spec{Target: e.opened.Target, Settings: autoscaler.Settings{}}
-	if len(e.clusters) > 1 {
-		e.edited.Clusters = c.Request().PostForm["clusters"]
-	}
+	e.edited = autoscaler.Spec{Settings: autoscaler.Settings{}}
 	for _, key := range autoscaler.Keys {
 		if value := posted(c, key.Name); value != "" {
 			e.edited.Settings[key.Name] = document.Scalar(value)
@@ -148,21 +143,13 @@ func (e profileEdit) merged() autoscaler.Spec {
 			spec.Settings[key.Name] = value
 		}
 	}
-	if !slices.Equal(e.edited.Clusters, e.opened.Clusters) {
-		spec.Clusters = e.edited.Clusters
-	}
 	return spec
 }
 
-func (e profileEdit) view(p plan.Plan, errs plan.Findings, summary []string) templ.Component {
-	form := views.ProfileForm{Title: "Edit profile " + e.name, New: e.isNew, Opened: string(tree.Of(e.opened)), Errors: summary, Plan: &p}
+func (e profileEdit) view(common views.Editor, errs plan.Findings) templ.Component {
+	form := views.ProfileForm{Editor: common, Title: "Edit profile " + e.name, New: e.isNew}
 	if e.isNew {
 		form.Title, form.Controls = "New autoscaler profile", []*views.Control{{Name: "name", Label: "Name", Value: e.name}}
-	}
-	if len(e.clusters) > 1 {
-		form.Controls = append(form.Controls, &views.Control{
-			Name: "clusters", Label: "Clusters", Type: "checkbox", Options: views.Options(e.clusters...), Checked: e.edited.Clusters,
-		})
 	}
 	controls := slices.Clone(form.Controls)
 	for _, key := range e.keys {

@@ -23,7 +23,7 @@ func (s *server) render(c echo.Context, status int, page templ.Component) error 
 		Actor:    v.actor,
 		CSRF:     v.csrf,
 		Cluster:  s.clusterName(c),
-		Clusters: s.Changes.Clusters(),
+		Clusters: s.clusterOptions(),
 		URL:      c.Request().URL,
 		Now:      s.Now().In(readersZone(c)),
 	})

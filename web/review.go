@@ -32,7 +32,7 @@ type review struct {
 
 // reviewing reports whether a form's button leads to, or is on, the review page.
 func reviewing(action string) bool {
-	return slices.Contains([]string{"review", "hold", "unhold", "apply"}, action)
+	return slices.Contains([]string{"review", "hold", "unhold", "skip", "apply"}, action)
 }
 
 func (s *server) review(c echo.Context, r review) (err error) {
@@ -50,7 +50,10 @@ func (s *server) review(c echo.Context, r review) (err error) {
 	maps.DeleteFunc(page.Carry, func(name string, _ []string) bool {
 		return name == "do" || name == views.CSRFField || strings.HasPrefix(name, "review.")
 	})
-	if page.Hold {
+	if page.Skipped = c.Request().PostForm["review.skip"]; action == "skip" {
+		page.Skipped = append(page.Skipped, c.Request().PostForm["review.skippable"]...)
+	}
+	if r.proposal.Skip = page.Skipped; page.Hold {
 		if r.proposal, err = s.withHolds(ctx, r.proposal); err != nil && action != "apply" {
 			return err
 		}
@@ -68,16 +71,32 @@ func (s *server) review(c echo.Context, r review) (err error) {
 	}
 
 	// After "apply" the form was fine, and the page with the typed reason on it is the one to keep.
-	if !page.Plan.Passable() && r.redisplay != nil && action != "apply" {
+	if page.Skippable = skippable(page.Plan); !page.Plan.Passable() && len(page.Skippable) == 0 && r.redisplay != nil && action != "apply" {
 		return r.redisplay(http.StatusUnprocessableEntity, page.Plan)
 	}
+	if r.proposal.Resume == 0 {
+		page.Waves = s.waveControls(c, page.Plan)
+	}
 	page.Plan = withNotes(page.Plan, r.notes)
-	page.MayHold = slices.ContainsFunc(page.Plan.Targets, func(t plan.Target) bool {
+	page.MayHold = r.proposal.Resume == 0 && slices.ContainsFunc(page.Plan.Targets, func(t plan.Target) bool {
 		return slices.ContainsFunc(t.Impact.Pools, func(p plan.PoolImpact) bool {
 			return p.Replaced > 0 && (p.AtOnce != 0 || !p.NextWindow.IsZero())
 		})
 	})
 	return s.render(c, status, views.Review(page))
+}
+
+// skippable names the clusters that cannot take a plan, if there are others that can.
+func skippable(p plan.Plan) (clusters []string) {
+	for _, t := range p.Targets {
+		if len(t.Findings.Unpassed(t.Findings.Phrases())) > 0 {
+			clusters = append(clusters, t.Cluster)
+		}
+	}
+	if len(clusters) == len(p.Targets) {
+		return nil
+	}
+	return clusters
 }
 
 // apply makes the change, or fills the page in with why not.
@@ -89,7 +108,7 @@ func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.Rev
 		// Never empty, which would accept any plan.
 		Fingerprint: posted(c, "review.fingerprint"),
 	}
-	if consent.Fingerprint == "" {
+	if consent.Waves, consent.Soak = wavesOf(c); consent.Fingerprint == "" {
 		consent.Fingerprint = "none"
 	}
 	if posted(c, page.Acknowledge.Name) != "" {
@@ -111,7 +130,7 @@ func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.Rev
 		page.Notice = err.Error()
 	case made.Status == change.Failed:
 		// History has the failure. The person gets their input back, with a fresh plan.
-		page.Notice = made.Targets[0].Error
+		page.Notice = made.Errors()
 		if page.Plan, err = s.view(c).Plan(c.Request().Context(), proposal); err == nil {
 			err = change.ErrStale
 		}

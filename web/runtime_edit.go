@@ -48,8 +48,8 @@ func (s *server) heldClass(ctx context.Context, cluster *snapshot.Snapshot, name
 	}
 	h.spec, err = runtimeclass.Decode(latest.Spec)
 	held := slices.ContainsFunc(holdings.Documents, func(r store.Revision) bool { return r.Ref == h.ref })
-	if !held && !slices.Contains(h.spec.Clusters, cluster.Cluster) {
-		h.elsewhere = "The document " + h.ref.String() + " is for " + cmp.Or(words.And(h.spec.Clusters), "other clusters") +
+	if matched, _ := s.Changes.Match(h.spec.Target); !held && !slices.Contains(matched, cluster.Cluster) {
+		h.elsewhere = "The document " + h.ref.String() + " is for " + cmp.Or(words.And(matched), "other clusters") +
 			", and a name has only one. Add " + cluster.Cluster + " to it with `berth apply`."
 	}
 	return h, err
@@ -99,22 +99,17 @@ func (s *server) editRuntimeClass(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	page := views.RuntimeForm{Class: c.QueryParam("class"), Copy: c.QueryParam("copy"), Opened: string(tree.Of(opened))}
-	view := func(p *plan.Plan, errs plan.Findings, summary []string) templ.Component {
-		page.Plan, page.Errors = p, summary
-		e.Fill(&page, errs)
-		return views.EditRuntimeClass(page)
-	}
-	if c.Request().Method == http.MethodGet && c.QueryParam("from") == "" {
-		return s.render(c, http.StatusOK, view(nil, nil, nil))
-	}
 	edited, unreadable := e.Class()
 	return s.edit(c, editing{
 		title:    "Review the runtime class " + held.ref.Name,
 		proposal: held.proposal(opened, edited),
 		mistakes: append(mistakes, unreadable...),
-		form: func(p plan.Plan, errs plan.Findings, summary []string) templ.Component {
-			return view(&p, errs, summary)
+		opened:   tree.Of(opened),
+		target:   &held.spec.Target,
+		form: func(common views.Editor, errs plan.Findings) templ.Component {
+			page := views.RuntimeForm{Editor: common, Class: c.QueryParam("class"), Copy: c.QueryParam("copy")}
+			e.Fill(&page, errs)
+			return views.EditRuntimeClass(page)
 		},
 	})
 }
@@ -144,8 +139,8 @@ func (s *server) prefillClass(c echo.Context, cluster *snapshot.Snapshot, held h
 }
 
 func readClassForm(c echo.Context, e *runtimeform.Editor) (opened runtimeclass.Class, err error) {
-	if opened, err = tree.As[runtimeclass.Class](tree.Value(posted(c, "opened"))); err != nil {
-		return opened, fault.New(fault.Invalid, "The form could not be read. Open it again.")
+	if opened, err = openedOf[runtimeclass.Class](c, "opened"); err != nil {
+		return opened, err
 	}
 	action := form.ParseRowAction(posted(c, "do"))
 	e.Values, err = form.Parse[runtimeform.Values](c.Request().PostForm)

@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -25,14 +24,14 @@ func (s *server) importRuntimeClasses(c echo.Context) error {
 		return err
 	}
 	manifest := views.Control{Name: "manifest", Label: "Manifests", Value: c.Request().PostForm.Get("manifest")}
-	if c.Request().Method == http.MethodGet {
-		return s.render(c, http.StatusOK, views.ImportRuntimeClasses(manifest, nil, nil))
-	}
 	e := editing{title: "Review the imported runtime classes"}
-	e.form = func(p plan.Plan, errs plan.Findings, summary []string) templ.Component {
+	e.form = func(common views.Editor, errs plan.Findings) templ.Component {
 		manifest.Errors = headlines(errs)
 		views.FocusFirstError(&manifest)
-		return views.ImportRuntimeClasses(manifest, summary, &p)
+		return views.ImportRuntimeClasses(manifest, common)
+	}
+	if strings.TrimSpace(manifest.Value) == "" && !reviewing(posted(c, "do")) {
+		return s.edit(c, e)
 	}
 	stream, err := s.readClasses(c.Request().Context(), cluster, manifest.Value)
 	if fault.CodeOf(err) == fault.Invalid {

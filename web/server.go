@@ -70,6 +70,8 @@ func New(config Config) *echo.Echo {
 	e.GET("/zones", s.zones, readers...)
 	e.GET("/zones/layout", s.layout, readers...)
 	e.GET("/runtime-classes", s.runtimeClasses, readers...)
+	e.GET("/fleet", s.fleet, readers...)
+	e.GET("/fleet/compare", s.compare, readers...)
 	e.GET("/changes", s.history, readers...)
 	e.GET("/changes/:id", s.change, readers...)
 
@@ -85,7 +87,13 @@ func New(config Config) *echo.Echo {
 	e.Match(form, "/hold", s.hold, editors...)
 	e.Match(form, "/release", s.release, editors...)
 	e.Match(form, "/documents/:kind/:name/remove", s.remove, editors...)
+	e.Match(form, "/fleet/catch-up", s.catchUp, editors...)
 	e.Match(form, "/changes/:id/revert", s.revert, editors...)
+	e.Match(form, "/changes/:id/resume", s.resume, editors...)
+	for verb, act := range steerings {
+		e.POST("/changes/:id/"+verb, s.steer(act), editors...)
+		e.POST(api.Prefix+"/changes/:id/"+verb, s.apiSteer(act), s.bearer, editorsOnly)
+	}
 	return e
 }
 

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -10,8 +11,8 @@ import (
 
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
-	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/internal/zone"
 	"github.com/berth-dev/berth/views"
@@ -32,8 +33,8 @@ func (s *server) editZones(c echo.Context) error {
 		if values, err = form.Parse[zoneform.Values](c.Request().PostForm); err != nil {
 			return err
 		}
-		if opened, err = tree.As[zone.Spec](tree.Value(posted(c, "opened"))); err != nil {
-			return fault.New(fault.Invalid, "The form could not be read. Open it again.")
+		if opened, err = openedOf[zone.Spec](c, "opened"); err != nil {
+			return err
 		}
 	case c.QueryParam("from") != "":
 		old, err := revisionFrom(c, s.Changes, document.Ref{Kind: zone.KindName, Name: c.QueryParam("document")}, zone.Decode)
@@ -53,9 +54,10 @@ func (s *server) editZones(c echo.Context) error {
 	}
 	return s.edit(c, editing{
 		title: "Review the zones of " + f.Current.String(), proposal: proposal, mistakes: mistakes,
-		form: func(p plan.Plan, errs plan.Findings, summary []string) templ.Component {
+		opened: tree.Of(opened), target: &f.Current.Target,
+		form: func(common views.Editor, errs plan.Findings) templ.Component {
 			view := f.View(values, errs, grown)
-			view.Opened, view.Errors, view.Plan = string(tree.Of(opened)), summary, &p
+			view.Editor = common
 			return views.EditZones(view)
 		},
 	})
@@ -73,8 +75,15 @@ func (s *server) openZones(c echo.Context) (f zoneform.Form, exists bool, err er
 	}
 	f = zoneform.Form{Live: live, Enabled: zone.Enabled(cluster), Current: zone.Spec{Target: target(cluster.Cluster), Subject: subject}}
 	if len(documents) > 0 {
-		f.Document = documents[0].Name
-		f.Current, err = zone.Decode(documents[0].Spec)
+		// The one asked for, or else the one that is in force.
+		chosen := slices.MaxFunc(documents, func(a, b store.Revision) int {
+			return cmp.Compare(document.TargetOf(a.Spec).Rank(), document.TargetOf(b.Spec).Rank())
+		})
+		if i := slices.IndexFunc(documents, func(r store.Revision) bool { return r.Name == c.QueryParam("document") }); i >= 0 {
+			chosen = documents[i]
+		}
+		f.Document = chosen.Name
+		f.Current, err = zone.Decode(chosen.Spec)
 		return f, true, err
 	}
 	name := strings.TrimSuffix(zone.Ref(subject).Name+"-"+subject.Component+subject.Sharding, "-")

@@ -53,8 +53,16 @@ func printChange(out io.Writer, c change.Change, url, format string) error {
 	if err := printPlan(out, c.Plan(), format); err != nil || c.ID == 0 {
 		return err
 	}
-	_, err := fmt.Fprintf(out, "\nChange %d %s: %s/changes/%[1]d\n", c.ID, c.Status, strings.TrimRight(url, "/"))
+	_, err := fmt.Fprintf(out, "\n%s\n", headlineOf(c, url))
 	return err
+}
+
+func headlineOf(c change.Change, url string) string {
+	state := string(c.Status)
+	if c.Stage != "" {
+		state += fmt.Sprintf(" (%d waves, %s)", len(c.Waves), c.Stage)
+	}
+	return fmt.Sprintf("Change %d %s: %s/changes/%[1]d", c.ID, state, strings.TrimRight(url, "/"))
 }
 
 func printHistory(out io.Writer, changes []change.Change, format string) error {
@@ -80,7 +88,7 @@ func printHistory(out io.Writer, changes []change.Change, format string) error {
 	case "csv":
 		return printCSV(out, rows)
 	default:
-		return printTable(out, rows)
+		return printTable(out, rows, len(rows[0])-1) // The summary would not fit.
 	}
 }
 
@@ -96,8 +104,7 @@ func printCSV(out io.Writer, rows [][]string) error {
 	return csv.NewWriter(out).WriteAll(rows)
 }
 
-// printTable leaves out the last column, which would not fit.
-func printTable(out io.Writer, rows [][]string) error {
+func printTable(out io.Writer, rows [][]string, columns int) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for i, row := range rows {
 		for j, cell := range row {
@@ -105,7 +112,7 @@ func printTable(out io.Writer, rows [][]string) error {
 				row[j] = strings.ToUpper(cell)
 			}
 		}
-		fmt.Fprintln(table, strings.Join(row[:len(row)-1], "\t"))
+		fmt.Fprintln(table, strings.Join(row[:columns], "\t"))
 	}
 	return table.Flush()
 }

@@ -7,7 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,7 +43,7 @@ func onServer(cmd *cobra.Command, body func(cmd *cobra.Command, args []string, c
 // fileFlags adds -f and --cluster, and returns what reads them.
 func fileFlags(cmd *cobra.Command) func() (api.PlanRequest, error) {
 	files := cmd.Flags().StringArrayP("file", "f", nil, "a `file` of documents or RuntimeClass manifests, or - for standard input; repeat for more")
-	cluster := cmd.Flags().String("cluster", "", "the cluster, for documents that name none")
+	cluster := cmd.Flags().String("cluster", "", "the only cluster to touch, and the one for documents that name none")
 	require(cmd, "file")
 	return func() (api.PlanRequest, error) {
 		request := api.PlanRequest{Cluster: *cluster}
@@ -111,11 +111,8 @@ func applyCommand() *cobra.Command {
 func revertCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "revert ID --reason TEXT", Short: "Undo a change, as a new one", Args: cobra.ExactArgs(1)}
 	return applying(cmd, func(args []string) (api.PlanRequest, error) {
-		id, err := strconv.ParseInt(args[0], 10, 32)
-		if err != nil || id < 1 {
-			return api.PlanRequest{}, misuse{fmt.Errorf("%q is not a change's number; `berth history` lists them", args[0])}
-		}
-		return api.PlanRequest{Revert: id}, nil
+		id, err := changeNumber(args[0])
+		return api.PlanRequest{Revert: id}, err
 	})
 }
 
@@ -144,11 +141,18 @@ func applying(cmd *cobra.Command, propose func(args []string) (api.PlanRequest, 
 	cmd.Flags().BoolVarP(&request.AcknowledgeWarnings, "yes", "y", false, "acknowledge the plan's warnings")
 	cmd.Flags().StringVar(&request.Fingerprint, "fingerprint", "", "apply only the plan that has this fingerprint")
 	cmd.Flags().StringSliceVar(&request.Typed, "delete-volumes", nil, "the `name` of a database or StatefulSet whose volumes the change may delete")
+	waves := cmd.Flags().StringArray("wave", nil, "`clusters`, with commas, to write before the next --wave; the rest go last")
+	cmd.Flags().StringVar(&request.Soak, "soak", "1m", "how `long` a wave must stay settled before the next starts")
+	skip := cmd.Flags().StringSlice("skip", nil, "a `cluster` to leave out")
 	require(cmd, "reason")
 	output := outputFlag(cmd, "json")
 	return onServer(cmd, func(cmd *cobra.Command, args []string, client api.Client) (err error) {
 		if request.PlanRequest, err = propose(args); err != nil {
 			return err
+		}
+		request.Skip = *skip
+		for _, wave := range *waves {
+			request.Waves = append(request.Waves, strings.Split(wave, ","))
 		}
 		made, err := client.Apply(cmd.Context(), request)
 		if refused, ok := errors.AsType[*api.RefusedError](err); ok && refused.Plan != nil {
@@ -156,7 +160,7 @@ func applying(cmd *cobra.Command, propose func(args []string) (api.PlanRequest, 
 		} else if err != nil {
 			return err
 		}
-		if err := printChange(cmd.OutOrStdout(), made, client.URL, output.value); err != nil || made.ID == 0 || made.Status == change.Applied {
+		if err := printChange(cmd.OutOrStdout(), made, client.URL, output.value); err != nil || made.ID == 0 {
 			return err
 		}
 		return unfinished(made)
@@ -177,17 +181,16 @@ func explainRefusal(refused *api.RefusedError, format string) error {
 	}
 }
 
+// unfinished is nil for a change whose writes so far have all gone well, also if it has waves to come.
 func unfinished(c change.Change) error {
-	if c.Status == change.Applying {
-		return fmt.Errorf("change %d got no answer from its cluster; Berth settles it once that is back, so check `berth history`", c.ID)
+	switch {
+	case c.Errors() != "":
+		return fmt.Errorf("change %d: %s\n%s", c.ID, c.Status, c.Errors())
+	case slices.ContainsFunc(c.Targets, func(t change.Target) bool { return t.Status == change.Applying }):
+		return fmt.Errorf("change %d got no answer from a cluster; Berth settles it once that is back, so check `berth history`", c.ID)
+	default:
+		return nil
 	}
-	errs := []error{fmt.Errorf("change %d: %s", c.ID, c.Status)}
-	for _, target := range c.Targets {
-		if target.Error != "" {
-			errs = append(errs, fmt.Errorf("%s: %s", target.Cluster, target.Error))
-		}
-	}
-	return errors.Join(errs...)
 }
 
 func historyCommand() *cobra.Command {

@@ -22,8 +22,13 @@ type PlanRequest struct {
 	Documents []document.Document `json:"documents,omitempty"`
 	Remove    []document.Ref      `json:"remove,omitempty"`
 	Revert    int64               `json:"revert,omitempty"`
-	// Cluster is for documents that name none.
-	Cluster string `json:"cluster,omitempty"`
+	// CatchUp closes the pending differences of Cluster.
+	CatchUp bool `json:"catchUp,omitempty"`
+	// Resume is a paused or halted change to go on with.
+	Resume int64 `json:"resume,omitempty"`
+	// Cluster, if set, is the only one to touch, and the one for documents that name none.
+	Cluster string   `json:"cluster,omitempty"`
+	Skip    []string `json:"skip,omitempty"`
 }
 
 // ApplyRequest is the body of POST /changes.
@@ -31,10 +36,18 @@ type ApplyRequest struct {
 	PlanRequest
 	Reason              string `json:"reason"`
 	AcknowledgeWarnings bool   `json:"acknowledgeWarnings,omitempty"`
+	// Waves order the clusters; those left out go last. Soak is how long each must stay settled: 10m.
+	Waves [][]string `json:"waves,omitempty"`
+	Soak  string     `json:"soak,omitempty"`
 	// Typed are the phrases of the errors to pass.
 	Typed []string `json:"typed,omitempty"`
 	// Fingerprint, if set, refuses any plan but the one that it came from.
 	Fingerprint string `json:"fingerprint,omitempty"`
+}
+
+// SteerRequest is the body of POST /changes/ID/pause and its like.
+type SteerRequest struct {
+	Reason string `json:"reason,omitempty"`
 }
 
 // Refusal is the body of every error.
@@ -61,6 +74,9 @@ type Cluster struct {
 	Pods    int            `json:"pods"`
 	Pending int            `json:"pending"`
 	Pools   []Pool         `json:"pools"`
+
+	Settings    snapshot.Settings   `json:"settings"`
+	Differences []change.Difference `json:"differences,omitempty"`
 }
 
 // Pool is a pool of a Cluster.

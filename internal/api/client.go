@@ -40,6 +40,11 @@ func (c Client) Change(ctx context.Context, id int64) (change.Change, error) {
 	return call[change.Change](ctx, c, http.MethodGet, fmt.Sprintf("/changes/%d", id), tree.Absent)
 }
 
+// Steer pauses a change, or does what else verb names.
+func (c Client) Steer(ctx context.Context, id int64, verb, reason string) (change.Change, error) {
+	return call[change.Change](ctx, c, http.MethodPost, fmt.Sprintf("/changes/%d/%s", id, verb), tree.Of(SteerRequest{Reason: reason}))
+}
+
 // Clusters lists the clusters and their pools.
 func (c Client) Clusters(ctx context.Context) ([]Cluster, error) {
 	return call[[]Cluster](ctx, c, http.MethodGet, "/clusters", tree.Absent)

@@ -1,11 +1,13 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/berth-dev/berth/internal/auth"
@@ -19,6 +21,8 @@ import (
 // MaxReason is the most characters that a reason may have.
 const MaxReason = 2000
 
+const maxSoak = 7 * 24 * time.Hour
+
 // Consent is a person's go-ahead for a proposal.
 type Consent struct {
 	Reason string
@@ -29,6 +33,9 @@ type Consent struct {
 	AcknowledgeAll bool
 	// Typed are the phrases with which they pass the errors that can be passed.
 	Typed []string
+	// Waves order the clusters: each starts once the one before has settled, and stayed so for Soak.
+	Waves [][]string
+	Soak  time.Duration
 	// Key, if set, makes a repeat of the request return the same change instead of making another.
 	Key string
 }
@@ -48,11 +55,8 @@ var (
 // An error means that nothing was recorded or written; the plan, if there is one, tells why. A plan that
 // changes nothing gives a zero Change. Otherwise the change's status tells how the writes went.
 func (s *Service) Apply(ctx context.Context, actor auth.Actor, p Proposal, consent Consent) (Change, plan.Plan, error) {
-	if err := actor.MustEdit(); err != nil {
+	if err := s.mayChange(actor, plan.Plan{}); err != nil {
 		return Change{}, plan.Plan{}, err
-	}
-	if s.config.ReadOnly {
-		return Change{}, plan.Plan{}, fault.New(fault.Forbidden, "Berth was started with --read-only. It plans, and applies nothing.")
 	}
 	done, err := s.takeTurn(ctx)
 	if err != nil {
@@ -71,39 +75,52 @@ func (s *Service) Apply(ctx context.Context, actor auth.Actor, p Proposal, conse
 	if err != nil {
 		return Change{}, plan.Plan{}, err
 	}
-	if actor.Role != auth.Admin && slices.ContainsFunc(d.Edits, s.isSetting) {
-		return Change{}, plan.Plan{}, fault.New(fault.Forbidden, "Only an admin may change what Berth knows about a cluster.")
+	if err := s.mayChange(actor, d.Plan); err != nil {
+		return Change{}, plan.Plan{}, err
 	}
-	if err := consent.covers(d.Plan); err != nil || d.Empty() && p.renewal == nil {
+	if err := consent.covers(d.Plan); err != nil || d.Empty() && p.renewal == nil && p.Resume == 0 {
 		return Change{}, d.Plan, err
 	}
-	if err := clearOf(unsettled, d.Plan); err != nil {
+	if err := cmp.Or(clearOf(unsettled, d.Plan), s.clearOfOpen(ctx, p, d.Edits)); err != nil {
 		return Change{}, d.Plan, err
 	}
 
 	// From here on the change is seen through, even if the person who asked has gone.
-	ctx = context.WithoutCancel(ctx)
-	c, err := s.recordIntent(ctx, actor, p, consent, d)
+	ctx, id := context.WithoutCancel(ctx), p.Resume
+	if id != 0 {
+		err = s.resume(ctx, actor, p, consent, d)
+	} else {
+		id, err = s.begin(ctx, actor, p, consent, d)
+	}
 	if err != nil {
-		return Change{}, d.Plan, fmt.Errorf("record the intent, so the cluster was not touched: %w", err)
+		return Change{}, d.Plan, err
 	}
-	for _, target := range d.Targets {
-		if err := s.write(ctx, c, target.Cluster, d.steps[target.Cluster]); err != nil {
-			// The intent stands, so the outcome is settled against the cluster later.
-			s.config.Log.Error("change left unsettled", "change", c.ID, "cluster", target.Cluster, "error", err)
-		}
-	}
-	if latest, err := s.Change(ctx, c.ID); err == nil {
-		c = latest
+	c, err := s.Change(ctx, id)
+	if err != nil {
+		s.config.Log.Error("change made, and not read back", "change", id, "error", err)
+		c = Change{ID: id, Status: Applying}
 	}
 	return c, d.Plan, nil
+}
+
+func (s *Service) mayChange(actor auth.Actor, p plan.Plan) error {
+	switch {
+	case !actor.CanEdit():
+		return actor.MustEdit()
+	case s.config.ReadOnly:
+		return fault.New(fault.Forbidden, "Berth was started with --read-only. It plans, and applies nothing.")
+	case actor.Role != auth.Admin && slices.ContainsFunc(p.Edits, s.isSetting):
+		return fault.New(fault.Forbidden, "Only an admin may change what Berth knows about a cluster.")
+	default:
+		return nil
+	}
 }
 
 func (c Consent) covers(p plan.Plan) error {
 	findings := p.Findings()
 	errs, warnings := findings.Of(plan.Error), findings.Of(plan.Warning).Codes()
 	switch reason := strings.TrimSpace(c.Reason); {
-	case slices.Contains(errs.Codes(), codeUnavailable):
+	case slices.Contains(errs.Codes(), CodeUnavailable):
 		return fault.New(fault.Unavailable, "%s", errs[slices.IndexFunc(errs, isUnavailable)].Message)
 	case !p.Passable():
 		return fault.New(fault.Invalid, "The plan has %s, so nothing was applied.", words.Count(len(errs), "error"))
@@ -113,6 +130,8 @@ func (c Consent) covers(p plan.Plan) error {
 		return ErrStale
 	case len(errs.Unpassed(c.Typed)) > 0:
 		return ErrUnconfirmed
+	case c.Soak < 0 || c.Soak > maxSoak:
+		return fault.New(fault.Invalid, "A wave cannot be given %s to prove itself. Use from 0 to %s.", c.Soak, words.Duration(maxSoak))
 	case reason == "" || utf8.RuneCountInString(reason) > MaxReason:
 		return ErrReason
 	case !p.Empty() && !c.AcknowledgeAll &&
@@ -123,98 +142,37 @@ func (c Consent) covers(p plan.Plan) error {
 	}
 }
 
-func isUnavailable(f plan.Finding) bool { return f.Code == codeUnavailable }
+func isUnavailable(f plan.Finding) bool { return f.Code == CodeUnavailable }
 
-func (s *Service) recordIntent(ctx context.Context, actor auth.Actor, p Proposal, consent Consent, d draft) (c Change, err error) {
-	body := intent{Reason: strings.TrimSpace(consent.Reason), Via: actor.Via, Reverts: p.Revert, Plan: d.Plan, Steps: d.steps}
-	body.Typed = d.Findings().Phrases()
-	if p.renewal != nil {
-		body.CausedBy = p.renewal.of.Change
-	} else if p.undoKind != "" {
-		body.CausedBy = p.Revert
+// begin records a new change and writes its first wave. It needs the turn.
+func (s *Service) begin(ctx context.Context, actor auth.Actor, p Proposal, consent Consent, d draft) (id int64, err error) {
+	body := intent{
+		Reason: strings.TrimSpace(consent.Reason), Via: actor.Via, Reverts: p.Revert, CausedBy: p.cause(),
+		Typed: d.Findings().Phrases(), Plan: d.Plan, Steps: d.steps,
 	}
-	now := s.now()
-	err = s.store.Update(ctx, func(tx store.Tx) error {
-		last, err := tx.LastChange(ctx)
-		if err != nil {
-			return err
-		}
-		c = body.change(last+1, actor.Name, now)
-		for _, target := range d.Targets {
-			if err := tx.PutWatch(ctx, store.Watch{Change: c.ID, Cluster: target.Cluster}); err != nil {
-				return err
-			}
-		}
-		return tx.Append(ctx, now, store.Event{Type: eventIntent, Actor: actor.Name, Change: c.ID, Key: consent.Key, Body: tree.Of(body)})
-	})
-	return c, err
-}
-
-// write carries a change out in one cluster, and stops at the first object that fails.
-func (s *Service) write(ctx context.Context, c Change, cluster string, steps []step) error {
-	backend, err := s.backend(cluster)
+	waves, err := s.arrange(consent.Waves, d.Clusters())
 	if err != nil {
+		return 0, err
+	}
+	first := d.Clusters()
+	if len(waves) > 1 {
+		first, body.Waves, body.SoakSeconds = waves[0], waves, int64(consent.Soak.Seconds())
+	}
+	open, err := s.store.OpenChanges(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if id, err = s.store.LastChange(ctx); err != nil {
+		return 0, err
+	}
+	id++
+	return id, s.carryOut(ctx, id, first, d, func(tx store.Tx) error {
+		err := errors.Join(
+			tx.Append(ctx, s.now(), store.Event{Type: eventIntent, Actor: actor.Name, Change: id, Key: consent.Key, Body: tree.Of(body)}),
+			tx.SetOpen(ctx, id, len(waves) > 1))
+		if err == nil && slices.Contains(open, p.Revert) {
+			err = s.recordStage(ctx, tx, actor, p.Revert, "", staged{Stage: Cancelled, Why: fmt.Sprintf("Change %d reverts it.", id)})
+		}
 		return err
-	}
-	var (
-		written []step
-		failure error
-	)
-	for _, step := range steps {
-		if !step.writes() {
-			continue
-		}
-		result, err := backend.Write(ctx, step.Ledger.Object, step.live, step.desired)
-		if fault.CodeOf(err) == fault.Unavailable {
-			return errors.Join(errors.New("no answer to the write"), err)
-		}
-		if failure = err; failure != nil {
-			break
-		}
-		written = append(written, step.resulted(result))
-	}
-	return s.recordOutcome(ctx, c, cluster, written, failure)
-}
-
-// recordOutcome closes the intent in one cluster. written has the steps that changed their object.
-func (s *Service) recordOutcome(ctx context.Context, c Change, cluster string, written []step, failure error) error {
-	result := outcome{Cluster: cluster, Status: Applied}
-	for _, step := range written {
-		if result.Written = append(result.Written, step.Ledger.Object.String()); step.operation != "" {
-			result.Operation = &operation{Object: step.Ledger.Object, Handle: step.operation}
-		}
-	}
-	if failure != nil {
-		if result.Status, result.Error = Partial, failure.Error(); len(written) == 0 {
-			result.Status = Failed
-		}
-	}
-	return s.store.Update(ctx, func(tx store.Tx) error {
-		err := tx.Append(ctx, s.now(), store.Event{Type: eventOutcome, Actor: c.Actor, Change: c.ID, Body: tree.Of(result)})
-		if err != nil {
-			return err
-		}
-		if result.Status == Failed {
-			return tx.EndWatch(ctx, c.ID, cluster)
-		}
-		errs := []error{tx.PutWatch(ctx, store.Watch{Change: c.ID, Cluster: cluster, Settled: true})}
-		for _, step := range c.steps[cluster] {
-			if !step.writes() {
-				errs = append(errs, tx.PutLedger(ctx, cluster, step.Ledger))
-			}
-		}
-		for _, step := range written {
-			errs = append(errs, tx.PutLedger(ctx, cluster, step.Ledger))
-		}
-		for _, edit := range c.Documents {
-			revision := store.Revision{Ref: edit.Ref, Number: edit.Revision, Change: c.ID, Spec: edit.Spec}
-			errs = append(errs, tx.AddRevision(ctx, revision))
-			if appliesTo(edit, cluster) {
-				errs = append(errs, tx.Hold(ctx, cluster, revision))
-			} else if result.Status == Applied { // After a partial removal it is kept, to be removed again.
-				errs = append(errs, tx.Release(ctx, cluster, edit.Ref))
-			}
-		}
-		return errors.Join(errs...)
 	})
 }

@@ -4,165 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
-	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/tree"
 )
-
-// Status says how a change's writes went. Its rollout is another matter.
-type Status string
-
-// The statuses.
-const (
-	Applying Status = "applying"
-	Applied  Status = "applied"
-	Partial  Status = "partial"
-	Failed   Status = "failed"
-)
-
-// Change is an entry of history, derived from its events. Its JSON form is part of the public contract.
-type Change struct {
-	ID      int64     `json:"id"`
-	Time    time.Time `json:"time,omitzero"`
-	Actor   string    `json:"actor"`
-	Via     auth.Via  `json:"via"`
-	Reason  string    `json:"reason"`
-	Status  Status    `json:"status"`
-	Summary string    `json:"summary"`
-	// Reverts is the change that this one undoes.
-	Reverts int64 `json:"reverts,omitempty"`
-	// CausedBy is the change that Berth made this one for, and whose go-ahead it carries.
-	CausedBy int64 `json:"causedBy,omitempty"`
-	// Typed are the phrases with which the actor passed the plan's errors.
-	Typed     []string    `json:"typed,omitempty"`
-	Documents []plan.Edit `json:"documents"`
-	Targets   []Target    `json:"targets"`
-
-	steps map[string][]step
-}
-
-// Target is a change in one cluster: what was planned, and what came of it.
-type Target struct {
-	plan.Target
-	Status  Status       `json:"status"`
-	Error   string       `json:"error,omitempty"`
-	Written []string     `json:"written,omitempty"`
-	Rollout plan.Rollout `json:"rollout,omitzero"`
-
-	operation *operation
-}
-
-// Plan returns the plan that the change was made by.
-func (c Change) Plan() plan.Plan {
-	p := plan.Plan{Summary: c.Summary, Edits: c.Documents}
-	for _, target := range c.Targets {
-		p.Targets = append(p.Targets, target.Target)
-	}
-	return p
-}
-
-// Unchanged stands in for the change that an empty plan does not make. Its id is 0.
-func Unchanged(p plan.Plan) Change {
-	c := Change{Status: Applied, Summary: p.Summary, Documents: []plan.Edit{}}
-	for _, target := range p.Targets {
-		c.Targets = append(c.Targets, Target{Target: target, Status: Applied})
-	}
-	return c
-}
-
-func (c *Change) target(cluster string) *Target {
-	if i := slices.IndexFunc(c.Targets, func(t Target) bool { return t.Cluster == cluster }); i >= 0 {
-		return &c.Targets[i]
-	}
-	return &Target{}
-}
-
-// The events of a change, and their bodies. These are stored: fields may be added, never renamed.
-const (
-	eventIntent  = "change.intended"
-	eventOutcome = "change.written"
-	eventRollout = "change.rolled-out"
-)
-
-type intent struct {
-	Reason   string            `json:"reason"`
-	Via      auth.Via          `json:"via"`
-	Reverts  int64             `json:"reverts,omitempty"`
-	CausedBy int64             `json:"causedBy,omitempty"`
-	Typed    []string          `json:"typed,omitempty"`
-	Plan     plan.Plan         `json:"plan"`
-	Steps    map[string][]step `json:"steps"`
-}
-
-type outcome struct {
-	Cluster string   `json:"cluster"`
-	Status  Status   `json:"status"`
-	Written []string `json:"written,omitempty"`
-	Error   string   `json:"error,omitempty"`
-	// Operation is kept so that polling resumes after a restart.
-	Operation *operation `json:"operation,omitempty"`
-}
-
-type operation struct {
-	Object plan.ObjectRef `json:"object"`
-	Handle string         `json:"handle"`
-}
-
-type rolledOut struct {
-	Cluster string       `json:"cluster"`
-	Rollout plan.Rollout `json:"rollout"`
-}
-
-func (i intent) change(id int64, actor string, at time.Time) Change {
-	c := Change{
-		ID: id, Time: at, Actor: actor, Via: i.Via, Reason: i.Reason, Status: Applying, Summary: i.Plan.Summary,
-		Reverts: i.Reverts, CausedBy: i.CausedBy, Typed: i.Typed, Documents: i.Plan.Edits, steps: i.Steps,
-	}
-	for _, target := range i.Plan.Targets {
-		c.Targets = append(c.Targets, Target{Target: target, Status: Applying})
-	}
-	return c
-}
-
-func (c *Change) fold(e store.Event) error {
-	switch e.Type {
-	case eventIntent:
-		body, err := tree.As[intent](e.Body)
-		*c = body.change(e.Change, e.Actor, e.Time())
-		return err
-	case eventOutcome:
-		body, err := tree.As[outcome](e.Body)
-		target := c.target(body.Cluster)
-		target.Status, target.Error, target.Written, target.operation = body.Status, body.Error, body.Written, body.Operation
-		c.Status = overall(c.Targets)
-		return err
-	case eventRollout:
-		body, err := tree.As[rolledOut](e.Body)
-		c.target(body.Cluster).Rollout = body.Rollout
-		return err
-	default:
-		return nil
-	}
-}
-
-func overall(targets []Target) Status {
-	var status Status
-	for i, target := range targets {
-		if target.Status == Applying {
-			return Applying
-		}
-		if i == 0 {
-			status = target.Status
-		} else if target.Status != status {
-			status = Partial
-		}
-	}
-	return status
-}
 
 // Change returns one change.
 func (s *Service) Change(ctx context.Context, id int64) (Change, error) {
@@ -218,6 +65,19 @@ func (s *Service) UnderWay(ctx context.Context, cluster string) (changes []Chang
 		changes = append(changes, c)
 	}
 	return changes, nil
+}
+
+// Open returns the changes that have waves to come, oldest first.
+func (s *Service) Open(ctx context.Context) (changes []Change, err error) {
+	ids, err := s.store.OpenChanges(ctx)
+	for _, id := range ids {
+		c, err := s.Change(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, c)
+	}
+	return changes, err
 }
 
 func (s *Service) changes(ctx context.Context, first, last int64) ([]Change, error) {

@@ -11,11 +11,6 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
-type ownedClaim struct {
-	plan.Claim
-	by document.Ref
-}
-
 // merger works the edited documents' claims into one object and its ledger.
 //
 // A field has two layers: its value, which one document may own, and entries that any number
@@ -93,14 +88,17 @@ func (m *merger) value(old plan.Record, setters []ownedClaim) (plan.Record, tree
 	current, base := old.Beneath(m.body), m.before.Base(plan.Claim{Field: old.Field}, m.body)
 	released := old.Owned() && m.editing(old.Owner) && !m.renewing
 	switch {
-	case m.contested(old, setters), len(setters) == 0 && !released:
+	case !released && !slices.ContainsFunc(setters, func(c ownedClaim) bool { return m.editing(c.by) }):
 		return old, current
 	case len(setters) == 0:
 		m.explainRelease(old)
 		return plan.Record{Field: old.Field, Position: old.Position}, base
 	}
 
-	claim := setters[0]
+	claim, sets := m.winner(old, setters)
+	if !sets {
+		return old, current
+	}
 	value, base := claim.Value, m.before.Base(claim.Claim, m.body)
 	if claim.Render != nil {
 		value = claim.Render(m.beneath, m.findings)
@@ -115,7 +113,7 @@ func (m *merger) value(old plan.Record, setters []ownedClaim) (plan.Record, tree
 		m.findings.Add(plan.Warning, "outside-edit", "%s was changed outside Berth, to %s. This change overwrites that.",
 			m.name(old), describe(current)).Setting = claim.Setting
 	}
-	record := plan.Record{Field: old.Field, Owner: claim.by, Base: base, Position: old.Position, Written: value}
+	record := plan.Record{Field: old.Field, Owner: claim.by, Rank: claim.rank, Base: base, Position: old.Position, Written: value}
 	record.Founded = claim.Founds && (m.creating || old.Founded)
 	switch record.Retires = claim.Retired != tree.Absent; {
 	case record.Retires:
@@ -125,23 +123,6 @@ func (m *merger) value(old plan.Record, setters []ownedClaim) (plan.Record, tree
 	}
 	m.set = append(m.set, old.Field.String())
 	return record, value
-}
-
-// contested refuses a field that two documents set.
-func (m *merger) contested(old plan.Record, setters []ownedClaim) bool {
-	var rivals []string
-	if old.Owned() && !m.editing(old.Owner) {
-		rivals = append(rivals, old.Owner.String())
-	}
-	for _, claim := range setters {
-		rivals = append(rivals, claim.by.String())
-	}
-	if len(rivals) < 2 {
-		return false
-	}
-	m.findings.Add(plan.Error, "conflict", "%s both set %s. Set it in only one of them.",
-		words.And(rivals), m.name(old)).Setting = setters[0].Setting
-	return true
 }
 
 // abandon lets go of an object that an edited document founded. Taking its fields off would leave it in use, and broken.

@@ -3,12 +3,14 @@ package change
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
-	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/tree"
 )
 
@@ -36,6 +38,8 @@ func (s step) resulted(body tree.Value) step {
 
 func (s step) writes() bool { return s.Before != s.After }
 
+func sameSteps(a, b []step) bool { return tree.Of(a) == tree.Of(b) }
+
 // Plan says what a proposal would do, and changes nothing. Every role may plan.
 func (s *Service) Plan(ctx context.Context, p Proposal) (plan.Plan, error) {
 	d, err := s.draft(ctx, p)
@@ -43,50 +47,112 @@ func (s *Service) Plan(ctx context.Context, p Proposal) (plan.Plan, error) {
 }
 
 func (s *Service) draft(ctx context.Context, p Proposal) (draft, error) {
+	if p.Resume != 0 {
+		return s.draftResumption(ctx, p)
+	}
+	if p.Cluster != "" {
+		if _, err := s.backend(p.Cluster); err != nil {
+			return draft{}, err
+		}
+	}
 	edits, err := s.edits(ctx, p)
 	if err != nil {
 		return draft{}, err
 	}
-	d := draft{Plan: plan.Plan{Edits: edits, Targets: []plan.Target{}}, steps: map[string][]step{}}
-	fingerprint, held := sha256.New(), map[document.Ref]bool{}
-	fmt.Fprintln(fingerprint, tree.Of(edits))
-	for _, backend := range s.config.Backends {
-		name := backend.Name()
-		holdings, err := s.Holdings(ctx, name)
+	clusters := s.supposed(edits)
+	for i, edit := range edits {
+		edits[i] = resolve(edit, clusters)
+	}
+	if p.renewal != nil { // It stays in force until someone takes it off, whatever the labels say by now.
+		edits[0].Clusters = []string{p.Cluster}
+	}
+	if unmatched := p.unmatched(edits); len(unmatched) > 0 {
+		return newDraft(edits, unmatched), nil
+	}
+
+	var targeters []*targeter
+	for _, cluster := range clusters {
+		t, err := s.newTargeter(ctx, cluster, edits)
 		if err != nil {
 			return draft{}, err
 		}
-		concerned := false
-		for _, edit := range edits {
-			held[edit.Ref] = held[edit.Ref] || holdings.has(edit.Ref)
-			concerned = concerned || holdings.has(edit.Ref) || appliesTo(edit, name)
-		}
-		if !concerned || p.renewal != nil && p.renewal.cluster != name {
-			continue
-		}
-		t := targeter{Service: s, backend: backend, holdings: holdings, edits: edits, renewing: p.renewal != nil}
-		if err := t.plan(ctx); err != nil {
-			return draft{}, err
-		}
-		d.Targets, d.steps[name] = append(d.Targets, t.target), t.steps
-		// A ledger's records name every contributing document and what it asks, so they stand for those.
-		fmt.Fprintln(fingerprint, t.target.Impact.VolumesDeleted)
-		for _, step := range t.steps {
-			fmt.Fprintln(fingerprint, name, tree.Of(step))
+		if t.renewing = p.renewal != nil; p.covers(t) {
+			targeters = append(targeters, t)
 		}
 	}
-	for _, ref := range p.Remove {
-		if i := slices.IndexFunc(edits, func(e plan.Edit) bool { return e.Ref == ref }); edits[i].Previous == tree.Absent && !held[ref] {
-			return draft{}, fault.New(fault.NotFound, "There is no document %s. Check its kind and name.", ref)
-		}
+	if err := p.checkFound(edits, targeters); err != nil {
+		return draft{}, err
 	}
-	if len(edits) > 0 && len(d.Targets) == 0 {
-		return draft{}, fault.New(fault.Conflict, "%s is in no cluster that Berth serves now. Start Berth with its context.", edits[0].Ref)
-	}
-	d.Summary, d.Fingerprint = d.Summarize(), fmt.Sprintf("%x", fingerprint.Sum(nil)[:16])
-	return d, nil
+	return planAll(ctx, edits, targeters)
 }
 
-func appliesTo(edit plan.Edit, cluster string) bool {
-	return slices.Contains(document.New(edit.Ref, edit.Spec).Clusters(), cluster)
+// covers reports whether the proposal has a part in the targeter's cluster.
+func (p Proposal) covers(t *targeter) bool {
+	name := t.target.Cluster
+	concerns := func(e plan.Edit) bool {
+		return appliesTo(e, name) || t.holdings.has(e.Ref) && t.before.Settings.Mode != snapshot.Observe
+	}
+	switch {
+	case slices.Contains(p.Skip, name), p.Cluster != "" && p.Cluster != name && !slices.ContainsFunc(t.edits, t.configures):
+		return false
+	case p.Revert != 0 && len(p.Put) == 0: // A cluster that the change never reached must not hold its revert up.
+		return len(t.target.Adopts)+len(t.target.Drops) > 0
+	default:
+		return slices.ContainsFunc(t.edits, concerns)
+	}
+}
+
+// unmatched refuses a new assignment that selects nothing, cluster by cluster.
+func (p Proposal) unmatched(edits []plan.Edit) (refusals []*targeter) {
+	for _, edit := range edits {
+		if !p.puts(edit.Ref) || len(edit.Clusters) > 0 && (p.Cluster == "" || appliesTo(edit, p.Cluster)) {
+			continue
+		}
+		for _, mismatch := range edit.Unmatched {
+			if p.Cluster == "" || p.Cluster == mismatch.Cluster {
+				t := &targeter{target: plan.Target{Cluster: mismatch.Cluster}}
+				t.target.Findings.Add(plan.Error, "no-match", "There is no cluster to apply %s to. %s does not match: %s.",
+					edit.Ref, mismatch.Cluster, mismatch.Why).Setting = "assignment"
+				refusals = append(refusals, t)
+			}
+		}
+	}
+	return refusals
+}
+
+func (p Proposal) checkFound(edits []plan.Edit, targeters []*targeter) error {
+	for _, edit := range edits {
+		held := slices.ContainsFunc(targeters, func(t *targeter) bool { return t.holdings.has(edit.Ref) })
+		if slices.Contains(p.Remove, edit.Ref) && edit.Previous == tree.Absent && !held {
+			return fault.New(fault.NotFound, "There is no document %s. Check its kind and name.", edit.Ref)
+		}
+	}
+	if len(edits) > 0 && len(targeters) == 0 && (p.Cluster != "" || len(p.Skip) > 0) {
+		return fault.New(fault.Conflict, "%s is in none of the clusters chosen. Choose others.", edits[0].Ref)
+	}
+	return nil
+}
+
+// planAll plans the clusters side by side, so that a slow one costs its own time only once.
+func planAll(ctx context.Context, edits []plan.Edit, targeters []*targeter) (draft, error) {
+	var planning sync.WaitGroup
+	errs := make([]error, len(targeters))
+	for i, t := range targeters {
+		planning.Go(func() { errs[i] = t.plan(ctx) })
+	}
+	planning.Wait()
+	return newDraft(edits, targeters), errors.Join(errs...)
+}
+
+func newDraft(edits []plan.Edit, targeters []*targeter) draft {
+	d := draft{Plan: plan.Plan{Edits: edits, Targets: []plan.Target{}}, steps: map[string][]step{}}
+	fingerprint := sha256.New()
+	fmt.Fprintln(fingerprint, tree.Of(edits))
+	for _, t := range targeters {
+		d.Targets, d.steps[t.target.Cluster] = append(d.Targets, t.target), t.steps
+		// A ledger's records name every contributing document and what it asks, so they stand for those.
+		fmt.Fprintln(fingerprint, t.target.Cluster, tree.Of(t.steps), t.target.Impact.VolumesDeleted)
+	}
+	d.Summary, d.Fingerprint = d.Summarize(), fmt.Sprintf("%x", fingerprint.Sum(nil)[:16])
+	return d
 }

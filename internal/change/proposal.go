@@ -9,7 +9,6 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/tree"
-	"github.com/berth-dev/berth/internal/words"
 )
 
 // Proposal is a change that someone would like to make.
@@ -20,12 +19,35 @@ type Proposal struct {
 	Remove []document.Ref
 	// Revert gives back, to each document of a change, the revision it had before.
 	Revert int64
-	// Cluster is for documents that name none.
+	// CatchUp closes the pending differences of Cluster.
+	CatchUp bool
+	// Resume goes on with a paused or halted change, on a fresh plan. It stands alone, or with Skip.
+	Resume int64
+
+	// Cluster, if set, is the only one to touch, and the one for documents that name none.
 	Cluster string
+	// Skip leaves clusters out. What they miss becomes a pending difference.
+	Skip []string
 
 	renewal *renewal
 	// undoKind narrows a Revert that Berth makes by itself to the documents of one kind.
 	undoKind string
+}
+
+func (p Proposal) puts(ref document.Ref) bool {
+	return slices.ContainsFunc(p.Put, func(d document.Document) bool { return d.Ref() == ref })
+}
+
+// cause is the change that Berth makes this one for, or 0.
+func (p Proposal) cause() int64 {
+	switch {
+	case p.renewal != nil:
+		return p.renewal.of.Change
+	case p.undoKind != "":
+		return p.Revert
+	default:
+		return 0
+	}
 }
 
 // renewal brings what a document adds to one cluster up to date. It makes no new revision.
@@ -41,7 +63,12 @@ func (s *Service) edits(ctx context.Context, p Proposal) ([]plan.Edit, error) {
 		return []plan.Edit{{Ref: of.Ref, Revision: of.Number, Spec: of.Spec, Previous: of.Spec}}, s.stillDue(ctx, *p.renewal)
 	}
 	var edits []plan.Edit
-	if p.Revert != 0 {
+	if p.CatchUp {
+		var err error
+		if edits, err = s.catchUp(ctx, p.Cluster); err != nil {
+			return nil, err
+		}
+	} else if p.Revert != 0 {
 		reverted, err := s.Change(ctx, p.Revert)
 		if err != nil {
 			return nil, err
@@ -81,44 +108,21 @@ func (s *Service) edits(ctx context.Context, p Proposal) ([]plan.Edit, error) {
 	return edits, nil
 }
 
-// addressed returns a document's spec with its clusters filled in and checked.
-func (s *Service) addressed(d document.Document, fallback string) (tree.Value, error) {
-	if err := d.Validate(); err != nil {
-		return tree.Absent, err
-	}
-	kind, err := s.kind(d.Kind)
+// catchUp gives a cluster the latest revision of each document that it differs on. It makes no new ones.
+func (s *Service) catchUp(ctx context.Context, name string) (edits []plan.Edit, err error) {
+	cluster, err := s.Snapshot(name)
 	if err != nil {
-		return tree.Absent, err
+		return nil, err
 	}
-	// First, so that a misspelt `clusters` is reported as such.
-	if err := kind.Check(d.Spec); err != nil {
-		return tree.Absent, fault.New(fault.Invalid, "%s: %v", d.Ref(), err)
-	}
-	named := d.Clusters()
-	if kind.Setting() {
-		named, fallback = []string{d.Metadata.Name}, ""
-	} else if err := document.CheckName(d.Metadata.Name); err != nil {
-		return tree.Absent, err
-	}
-	switch {
-	case len(named) > 0 && fallback != "" && !slices.Equal(named, []string{fallback}):
-		return tree.Absent, fault.New(fault.Invalid,
-			"%s is for %s, not for %s alone. Leave the cluster option out, or change spec.clusters.", d.Ref(), words.And(named), fallback)
-	case len(named) > 0:
-	case fallback != "":
-		named = []string{fallback}
-	case len(s.Clusters()) == 1:
-		named = s.Clusters()
-	default:
-		return tree.Absent, fault.New(fault.Invalid, "%s names no cluster. Set spec.clusters to any of %s.",
-			d.Ref(), words.And(s.Clusters()))
-	}
-	for _, name := range named {
-		if _, err := s.backend(name); err != nil {
-			return tree.Absent, fault.New(fault.Invalid, "%s: %v", d.Ref(), err)
+	pending, err := s.Pending(ctx, cluster)
+	for _, difference := range pending {
+		latest, err := s.store.LatestRevision(ctx, difference.Document)
+		if err != nil {
+			return nil, err
 		}
+		edits = append(edits, plan.Edit{Ref: latest.Ref, Revision: latest.Number, Spec: latest.Spec, Previous: latest.Spec})
 	}
-	return document.ClustersField.Set(d.Spec, tree.Of(named)), nil
+	return edits, err
 }
 
 // Revertible says why a change cannot be reverted. It is nil if it can.
@@ -134,7 +138,7 @@ func (s *Service) undo(ctx context.Context, c Change) ([]plan.Edit, error) {
 	switch {
 	case c.CausedBy != 0 && c.Reverts == 0:
 		return nil, fault.New(fault.Conflict, "Berth made change %d to keep change %d in force. Revert that one.", c.ID, c.CausedBy)
-	case c.Status == Applying:
+	case c.unsettled():
 		return nil, fault.New(fault.Conflict, "Change %d is still being applied. Wait for its outcome.", c.ID)
 	case c.Status == Failed:
 		return nil, fault.New(fault.Conflict, "Change %d failed and changed nothing, so there is nothing to revert.", c.ID)
@@ -147,6 +151,11 @@ func (s *Service) undo(ctx context.Context, c Change) ([]plan.Edit, error) {
 		latest, err := s.store.LatestRevision(ctx, edit.Ref)
 		if err != nil {
 			return nil, err
+		}
+		if edit.Spec == edit.Previous && latest.Change != c.ID {
+			overtaken = fault.New(fault.Conflict,
+				"Change %d only brought clusters up to date with %s. To undo that, edit the document, or the clusters' labels.", c.ID, edit.Ref)
+			continue
 		}
 		if latest.Number == edit.Revision {
 			edits = append(edits, plan.Edit{Ref: edit.Ref, Revision: latest.Number + 1, Spec: edit.Previous, Previous: latest.Spec})

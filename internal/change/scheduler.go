@@ -48,7 +48,7 @@ func (s *scheduler) renewAll(ctx context.Context, backend Backend) error {
 		if wishErr != nil || resting || len(wish.Findings.Of(plan.Error)) > 0 || !due(revision.Ref, wish, holdings.Ledgers) {
 			continue
 		}
-		c, _, applyErr := s.Apply(ctx, auth.Berth, Proposal{renewal: &r}, Consent{Reason: wish.Renewal, AcknowledgeAll: true})
+		c, _, applyErr := s.Apply(ctx, auth.Berth, Proposal{renewal: &r, Cluster: r.cluster}, Consent{Reason: wish.Renewal, AcknowledgeAll: true})
 		if errors.Is(applyErr, errOvertaken) || applyErr == nil && c.Status == Applied {
 			continue
 		}

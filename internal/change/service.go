@@ -50,16 +50,17 @@ type Config struct {
 
 // Service is safe for concurrent use. Only one may work on a store at a time.
 type Service struct {
-	config Config
-	store  *store.Store
-	now    func() time.Time
+	config  Config
+	store   *store.Store
+	now     func() time.Time
+	started time.Time
 	// turn is held from planning a change until its outcome is recorded, and while settling one.
 	turn chan struct{}
 }
 
 // New returns a Service. Run does its background work.
 func New(config Config) *Service {
-	return &Service{config: config, store: config.Store, now: config.Now, turn: make(chan struct{}, 1)}
+	return &Service{config: config, store: config.Store, now: config.Now, started: config.Now(), turn: make(chan struct{}, 1)}
 }
 
 func (s *Service) takeTurn(ctx context.Context) (done func(), err error) {
@@ -92,6 +93,15 @@ func (s *Service) Snapshot(cluster string) (*snapshot.Snapshot, error) {
 		return nil, err
 	}
 	return backend.Snapshot(), nil
+}
+
+// Snapshots returns that of every cluster.
+func (s *Service) Snapshots() []*snapshot.Snapshot {
+	clusters := make([]*snapshot.Snapshot, len(s.config.Backends))
+	for i, backend := range s.config.Backends {
+		clusters[i] = backend.Snapshot()
+	}
+	return clusters
 }
 
 func (s *Service) backend(cluster string) (Backend, error) {

@@ -62,7 +62,7 @@ func (s *Service) settle(ctx context.Context, c Change, cluster string) error {
 		switch {
 		case step.shows(live, step.After):
 			written = append(written, step.resulted(live))
-		case s.now().Sub(c.Time) < inFlight:
+		case s.now().Sub(c.target(cluster).Started) < inFlight:
 			return errUndecided
 		case step.shows(live, step.Before):
 			failure = fmt.Errorf("the change was interrupted before %s was written; apply it again", ref)

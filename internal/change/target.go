@@ -3,7 +3,6 @@ package change
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -27,6 +26,7 @@ type targeter struct {
 	at            time.Time
 	before, after *snapshot.Snapshot
 	claims        map[plan.ObjectRef][]ownedClaim
+	bystanders    map[plan.ObjectRef][]ownedClaim
 	creations     map[plan.ObjectRef]creation
 
 	target plan.Target
@@ -38,16 +38,34 @@ type creation struct {
 	body tree.Value
 }
 
+func (s *Service) newTargeter(ctx context.Context, cluster *snapshot.Snapshot, edits []plan.Edit) (t *targeter, err error) {
+	t = &targeter{Service: s, edits: edits, at: s.now(), before: cluster, after: cluster, target: plan.Target{Cluster: cluster.Cluster}}
+	if t.backend, err = s.backend(cluster.Cluster); err != nil {
+		return nil, err
+	}
+	if t.holdings, err = s.Holdings(ctx, cluster.Cluster); err != nil {
+		return nil, err
+	}
+	for _, edit := range edits {
+		switch held := revisionOf(t.holdings.Documents, edit.Ref).Spec; {
+		case appliesTo(edit, cluster.Cluster) && held != edit.Spec:
+			t.target.Adopts = append(t.target.Adopts, edit.Ref)
+		case !appliesTo(edit, cluster.Cluster) && held != tree.Absent:
+			t.target.Drops = append(t.target.Drops, edit.Ref)
+		}
+	}
+	return t, nil
+}
+
 func (t *targeter) plan(ctx context.Context) error {
-	t.at, t.before = t.now(), t.backend.Snapshot()
-	t.after, t.target.Cluster = t.before, t.backend.Name()
 	defer func() { t.target.Findings.Sort() }()
-	onlySettings := t.diffSettings()
-	if problem := unreachable(t.before); problem != "" && !onlySettings {
-		t.target.Findings.Add(plan.Error, codeUnavailable, "%s", problem)
+	if err := t.diffSettings(ctx); err != nil {
+		return err
+	}
+	if t.needsCluster() && !t.checkAccess() {
 		return nil
 	}
-	if err := t.gather(); err != nil || t.blocked() {
+	if err := cmp.Or(t.gather(), t.gatherBystanders()); err != nil || t.blocked() {
 		return err
 	}
 	for _, ref := range t.objects() {
@@ -66,39 +84,8 @@ func (t *targeter) plan(ctx context.Context) error {
 	for i, change := range t.target.Changes {
 		t.target.Changes[i].Replaces = t.target.Impact.Forces(change)
 	}
+	t.checkMode()
 	return nil
-}
-
-// diffSettings gives the documents that configure Berth a diff of their own, since they claim
-// nothing in a cluster. It reports whether all the edits are such.
-func (t *targeter) diffSettings() (only bool) {
-	only = true
-	for _, edit := range t.edits {
-		if !t.isSetting(edit) {
-			only = false
-		} else if edit.Name == t.target.Cluster {
-			body := func(spec tree.Value) tree.Value {
-				return tree.Member("spec").Set("{}", document.ClustersField.Set(spec, tree.Absent))
-			}
-			ref := plan.ObjectRef{Kind: edit.Kind, Name: edit.Name}
-			t.target.Changes = append(t.target.Changes, plan.Changes(ref, body(edit.Previous), body(edit.Spec))...)
-		}
-	}
-	return only
-}
-
-const codeUnavailable = "cluster-unavailable"
-
-func unreachable(cluster *snapshot.Snapshot) string {
-	switch health := cluster.Health; health.State {
-	case snapshot.Live:
-		return ""
-	case snapshot.Loading:
-		return cluster.Cluster + " is still loading. Try again in a moment."
-	default:
-		return fmt.Sprintf("%s cannot be reached, so nothing can be planned or applied there. Try again once it is back. (%s)",
-			cluster.Cluster, health.Problem)
-	}
 }
 
 func (t *targeter) blocked() bool { return len(t.target.Findings.Of(plan.Error)) > 0 }
@@ -107,7 +94,7 @@ func (t *targeter) editing(ref document.Ref) bool {
 	return slices.ContainsFunc(t.edits, func(e plan.Edit) bool { return e.Ref == ref })
 }
 
-// gather collects what the edited documents want. The others' claims are in the ledgers already.
+// gather collects what the edited documents want.
 func (t *targeter) gather() error {
 	t.claims, t.creations = map[plan.ObjectRef][]ownedClaim{}, map[plan.ObjectRef]creation{}
 	for _, edit := range t.edits {
@@ -121,7 +108,7 @@ func (t *targeter) gather() error {
 		t.target.Findings = append(t.target.Findings, wish.Findings...)
 		for _, claim := range wish.Claims {
 			if claim.Adds || !t.renewing {
-				t.claims[claim.Object] = append(t.claims[claim.Object], ownedClaim{Claim: claim, by: edit.Ref})
+				t.claims[claim.Object] = append(t.claims[claim.Object], ownedClaim{claim, edit.Ref, document.TargetOf(edit.Spec).Rank()})
 			}
 		}
 		for _, ref := range wish.Concerns {
@@ -171,7 +158,7 @@ func (t *targeter) object(ctx context.Context, ref plan.ObjectRef) error {
 	case "", fault.Internal:
 		return err
 	case fault.Unavailable:
-		t.target.Findings.Add(plan.Error, codeUnavailable, "%v", err)
+		t.target.Findings.Add(plan.Error, CodeUnavailable, "%v", err)
 	default:
 		t.target.Findings.Add(plan.Error, "rejected", "%v", err)
 	}
@@ -202,7 +189,7 @@ func (t *targeter) tryObject(ctx context.Context, ref plan.ObjectRef) error {
 			"%s exists already. Choose another name, or edit it instead of creating it.", ref)
 		return nil
 	}
-	if m.merge(t.claims[ref]); t.blocked() {
+	if m.merge(slices.Concat(t.claims[ref], t.bystanders[ref])); t.blocked() {
 		return nil
 	}
 

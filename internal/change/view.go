@@ -43,6 +43,12 @@ func (v View) UnderWay(ctx context.Context, cluster string) ([]Change, error) {
 	return v.conceal(changes), err
 }
 
+// Open is Service.Open.
+func (v View) Open(ctx context.Context) ([]Change, error) {
+	changes, err := v.service.Open(ctx)
+	return v.conceal(changes), err
+}
+
 // Holdings is Service.Holdings. The ledgers are whole, to work out origins by; their values are not for showing.
 func (v View) Holdings(ctx context.Context, cluster string) (Holdings, error) {
 	h, err := v.service.Holdings(ctx, cluster)

@@ -17,7 +17,7 @@ import (
 	"github.com/berth-dev/berth/internal/tree"
 )
 
-// Run settles interrupted changes, follows rollouts and makes the scheduled changes, until ctx ends.
+// Run settles interrupted changes, follows rollouts, starts waves and makes the scheduled changes, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	var jobs sync.WaitGroup
 	every := func(period time.Duration, name string, job func(context.Context) error) {
@@ -32,6 +32,7 @@ func (s *Service) Run(ctx context.Context) {
 	every(250*time.Millisecond, "settling changes", s.settleInterrupted)
 	every(500*time.Millisecond, "following rollouts", s.followRollouts)
 	if !s.config.ReadOnly {
+		every(500*time.Millisecond, "advancing waves", s.advanceWaves)
 		every(2*time.Second, "renewing documents", (&scheduler{Service: s}).tick)
 	}
 	jobs.Wait()
@@ -76,12 +77,17 @@ func (s *Service) follow(ctx context.Context, watch store.Watch) error {
 		rollout.Takeover = poll(ctx, poller, *target.operation)
 	}
 	for _, kind := range s.config.Kinds {
-		rollout = kind.Follow(rollout, target.Impact, c.Time, cluster, s.now())
+		rollout = kind.Follow(rollout, target.Impact, target.Started, cluster, s.now())
 	}
 	if rollout.Takeover.Undo != "" {
 		s.undoBroken(ctx, c, &rollout.Takeover)
 	}
 	rollout.Closed = rollout.Closed && rollout.Takeover.State != plan.Starting && rollout.Placement.State != plan.Starting && rollout.Takeover.Undo == ""
+	if !rollout.AtRest() {
+		rollout.Settled = time.Time{}
+	} else if rollout.Settled.IsZero() {
+		rollout.Settled = s.now()
+	}
 	return s.saveRollout(ctx, watch, rollout)
 }
 

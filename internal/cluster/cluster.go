@@ -42,12 +42,15 @@ func New(name string, config *rest.Config) *Cluster {
 	config.QPS, config.Burst = 100, 200
 
 	c := &Cluster{name: name, builder: snapshot.NewBuilder(name)}
-	var err error
-	if c.dynamic, err = dynamic.NewForConfig(config); err != nil {
+	client, err := httpClient(config)
+	if err != nil {
+		return unusable(name, err)
+	}
+	if c.dynamic, err = dynamic.NewForConfigAndClient(config, client); err != nil {
 		return unusable(name, err)
 	}
 	config.ContentType = runtime.ContentTypeProtobuf
-	if c.client, err = kubernetes.NewForConfig(config); err != nil {
+	if c.client, err = kubernetes.NewForConfigAndClient(config, client); err != nil {
 		return unusable(name, err)
 	}
 	c.feeds = c.newFeeds()

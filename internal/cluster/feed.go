@@ -78,8 +78,9 @@ func (c *Cluster) follow(ctx context.Context, f *feed) {
 		Backoff: &wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 4, Cap: 2 * time.Second},
 	})
 	for ctx.Err() == nil {
-		err, pause := errNotServed, time.Second
-		if c.serves(f.groupVersion) {
+		// While the probe fails it alone keeps trying, so that a credential plugin is not run by every feed.
+		err, pause := c.serves(f.groupVersion), time.Second
+		if err == nil {
 			err = reflector.ListAndWatchWithContext(ctx)
 		}
 		switch {

@@ -42,7 +42,9 @@ func FromKubeconfig(path string, contexts []string) []*Cluster {
 			continue
 		}
 		config, err := clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
-		if file.Contexts[name] == nil {
+		if file.Contexts[name] == nil && name == InCluster {
+			config, err = rest.InClusterConfig()
+		} else if file.Contexts[name] == nil {
 			err = fmt.Errorf("the kubeconfig has no such context; it has %s", words.And(slices.Sorted(maps.Keys(file.Contexts))))
 		}
 		if err != nil {

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -82,8 +83,16 @@ func (c *Cluster) readSchema(ctx context.Context) (ok bool) {
 	return spec != tree.Absent
 }
 
-func (c *Cluster) serves(groupVersion string) bool {
+// serves says why a group version cannot be read now.
+func (c *Cluster) serves(groupVersion string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.Contains(c.served, groupVersion)
+	switch {
+	case !slices.Contains(c.served, groupVersion):
+		return errNotServed
+	case c.probeErr != nil:
+		return errors.New(c.probeErr.Error()) // Not wrapped: its status says nothing of the feed's own resource.
+	default:
+		return nil
+	}
 }

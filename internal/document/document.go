@@ -102,20 +102,6 @@ func CheckName(name string) error {
 	return nil
 }
 
-// Target is the part of every spec that says where the document applies.
-type Target struct {
-	Clusters []string `json:"clusters,omitempty"`
-}
-
-// ClustersField is where a spec keeps Target.Clusters.
-var ClustersField = tree.Member("clusters")
-
-// Clusters returns the clusters that the document names.
-func (d Document) Clusters() []string {
-	clusters, _ := tree.As[[]string](ClustersField.Get(d.Spec)) // The kind's decoder reports a wrong type.
-	return clusters
-}
-
 // Scalar is text that YAML lets people write bare: 64, "64" and true are all accepted, as they are spelt.
 type Scalar string
 

@@ -2,7 +2,10 @@
 package fleet
 
 import (
+	"maps"
+	"slices"
 	"time"
+	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -11,16 +14,18 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/words"
 )
 
 // KindName is the value of `kind` in a cluster's document, which is named after the cluster.
 const KindName = "Cluster"
 
+const maxDisplayName = 40
+
 // Spec is what Berth knows about a cluster and cannot read from it.
 type Spec struct {
 	document.Target
-	// Zones are those that workloads may be placed in. Without them, all that the nodes and pools show are.
-	Zones []string `json:"zones,omitempty"`
+	snapshot.Settings
 	// AKSResourceID has the autoscaler's profile edited through Azure.
 	AKSResourceID string `json:"aksResourceId,omitempty"`
 	// NodeGroupLabels mark autoscaled nodes, beside the labels that Berth knows.
@@ -58,7 +63,38 @@ func (Kind) Want(value tree.Value, _ *snapshot.Snapshot, _ time.Time) (wish plan
 				label).Setting = "nodeGroupLabels"
 		}
 	}
-	return wish
+	return plan.Wish{Findings: append(wish.Findings, checkSettings(spec.Settings)...)}
+}
+
+func checkSettings(s snapshot.Settings) (findings plan.Findings) {
+	refuse := func(setting, format string, args ...any) {
+		findings.Add(plan.Error, "invalid-value", format, args...).Setting = setting
+	}
+	pair := func(setting, key string, value document.Scalar) {
+		if len(validation.IsQualifiedName(key)) > 0 {
+			refuse(setting, "%q is not a key. Write one such as env or example.com/tier.", key)
+		} else if len(validation.IsValidLabelValue(string(value))) > 0 {
+			refuse(setting, "%q is not a value. Use up to 63 letters, digits, '-', '_' and '.'.", value)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.Labels)) {
+		pair("labels."+key, key, s.Labels[key])
+	}
+	for _, taint := range s.Taints {
+		pair("taints."+taint.Key, taint.Key, taint.Value)
+	}
+	for _, zone := range s.Zones {
+		if zone == "" || len(validation.IsValidLabelValue(zone)) > 0 {
+			refuse("zones", "%q is not a zone. Write it as the nodes' label topology.kubernetes.io/zone has it.", zone)
+		}
+	}
+	if s.Mode != "" && !slices.Contains(snapshot.Modes, string(s.Mode)) {
+		refuse("mode", "%q is not a mode. Use %s.", s.Mode, words.Or(snapshot.Modes))
+	}
+	if utf8.RuneCountInString(s.DisplayName) > maxDisplayName {
+		refuse("displayName", "The display name is too long. Use up to %d characters.", maxDisplayName)
+	}
+	return findings
 }
 
 // Assess implements plan.Kind.

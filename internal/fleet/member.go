@@ -71,7 +71,7 @@ func (m *Member) current(ctx context.Context) (snapshot.Managed, Spec, time.Time
 func (m *Member) Snapshot() *snapshot.Snapshot {
 	s := *m.kube.Snapshot()
 	managed, spec, _ := m.current(context.Background())
-	s.Managed, s.GroupLabels, s.EnabledZones = managed, spec.NodeGroupLabels, spec.Zones
+	s.Managed, s.GroupLabels, s.Settings = managed, spec.NodeGroupLabels, spec.Settings
 	return &s
 }
 

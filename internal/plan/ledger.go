@@ -20,10 +20,11 @@ type Record struct {
 	Field tree.Field `json:"field"`
 
 	// Owner is the document that sets the field; zero if documents only add to it.
-	Owner    document.Ref `json:"owner,omitzero"`
-	Base     tree.Value   `json:"base"`
-	Position int          `json:"position,omitempty"` // of the base in its list
-	Written  tree.Value   `json:"written"`            // without what was added
+	Owner    document.Ref  `json:"owner,omitzero"`
+	Rank     document.Rank `json:"rank,omitempty"`
+	Base     tree.Value    `json:"base"`
+	Position int           `json:"position,omitempty"` // of the base in its list
+	Written  tree.Value    `json:"written"`            // without what was added
 	// Retires is set when Base is not what was there, but what a created object is left with.
 	Retires bool `json:"retires,omitempty"`
 	// Founded is set when the owner created the object with this field. See Claim.Founds.

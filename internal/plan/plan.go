@@ -29,14 +29,26 @@ type Edit struct {
 	// Spec and Previous are Absent where the document does not exist.
 	Spec     tree.Value `json:"spec"`
 	Previous tree.Value `json:"previous"`
+	// Clusters are those that it applies to. Unmatched are the others, if it has an assignment.
+	Clusters  []string   `json:"clusters,omitempty"`
+	Unmatched []Mismatch `json:"unmatched,omitempty"`
+}
+
+// Mismatch says why an assignment does not select a cluster.
+type Mismatch struct {
+	Cluster string `json:"cluster"`
+	Why     string `json:"why"`
 }
 
 // Target is a plan's part in one cluster.
 type Target struct {
-	Cluster  string   `json:"cluster"`
-	Changes  []Change `json:"changes,omitempty"`
-	Findings Findings `json:"findings,omitempty"`
-	Impact   Impact   `json:"impact"`
+	Cluster string `json:"cluster"`
+	// Adopts are the documents that the cluster gets, or gets anew, and Drops those that it loses.
+	Adopts   []document.Ref `json:"adopts,omitempty"`
+	Drops    []document.Ref `json:"drops,omitempty"`
+	Changes  []Change       `json:"changes,omitempty"`
+	Findings Findings       `json:"findings,omitempty"`
+	Impact   Impact         `json:"impact"`
 }
 
 // Change is one line of the diff, as the API server's dry run returned it.
@@ -113,7 +125,8 @@ func (p Plan) Writes() bool {
 
 // Empty reports whether applying the plan would change neither a cluster nor a document.
 func (p Plan) Empty() bool {
-	return !p.Writes() && !slices.ContainsFunc(p.Edits, func(e Edit) bool { return e.Spec != e.Previous })
+	return !p.Writes() && !slices.ContainsFunc(p.Edits, func(e Edit) bool { return e.Spec != e.Previous }) &&
+		!slices.ContainsFunc(p.Targets, func(t Target) bool { return len(t.Adopts)+len(t.Drops) > 0 })
 }
 
 // Clusters names the targets.
@@ -143,5 +156,12 @@ func (p Plan) Summarize() string {
 		fields += len(target.Changes)
 		impact.Merge(target.Impact)
 	}
-	return impact.summarize(fields)
+	summary := impact.summarize(fields)
+	if len(p.Targets) > 1 {
+		return fmt.Sprintf("In %d clusters: %s%s", len(p.Targets), strings.ToLower(summary[:1]), summary[1:])
+	}
+	return summary
 }
+
+// Summarize is the sentence for one cluster alone.
+func (t Target) Summarize() string { return Plan{Targets: []Target{t}}.Summarize() }

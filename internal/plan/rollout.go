@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -24,8 +25,36 @@ type Rollout struct {
 	Takeover Takeover `json:"takeover,omitzero"`
 	// Placement follows the replicas of a workload or database to their new places.
 	Placement Takeover `json:"placement,omitzero"`
+	// Warming is set while a moved pod is not Ready yet.
+	Warming bool `json:"warming,omitempty"`
+	// Settled is when it came to be AtRest.
+	Settled time.Time `json:"settled,omitzero"`
 	// Closed is set once there is nothing more to watch for.
 	Closed bool `json:"closed"`
+}
+
+// AtRest reports whether all that the change set in motion has ended.
+func (r Rollout) AtRest() bool {
+	return !r.Finished.IsZero() && !r.Warming && r.Takeover.State != Starting && r.Placement.State != Starting
+}
+
+// Trouble says why the change should not go on to other clusters. It is empty if nothing is wrong so far.
+func (r Rollout) Trouble() string {
+	for _, t := range []Takeover{r.Takeover, r.Placement} {
+		if t.State == Broken || t.State == Unconfirmed {
+			return t.Detail
+		}
+	}
+	switch {
+	case r.State == Stalled:
+		return "The rollout has stalled. " + strings.Join(r.StalledOn[:min(1, len(r.StalledOn))], "")
+	case r.State == Stopped:
+		return "The rollout has stopped at " + r.Progress() + ": the other nodes are no longer drifted."
+	case len(r.Unready) > 0:
+		return "The pod " + r.Unready[0].Name + " has not become Ready since it moved. " + r.Unready[0].Why
+	default:
+		return ""
+	}
 }
 
 // Takeover is how far a program has taken up new settings.
@@ -45,6 +74,7 @@ const (
 	Confirmed   TakeoverState = "confirmed"
 	Unconfirmed TakeoverState = "unconfirmed"
 	Broken      TakeoverState = "failed"
+	Simulated   TakeoverState = "simulated" // on a kwok node, where there is no program to confirm anything
 )
 
 // Over reports whether the takeover has come to an end, good or bad.

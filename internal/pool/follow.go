@@ -155,7 +155,7 @@ func (f follower) sumUp(r *plan.Rollout) {
 		}
 	}
 	unready, settling := f.unready()
-	if r.Unready = unready; len(open) > 0 {
+	if r.Unready, r.Warming = unready, settling; len(open) > 0 {
 		r.Finished = time.Time{}
 		f.diagnose(r, open)
 		return

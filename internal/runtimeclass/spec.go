@@ -22,6 +22,8 @@ const KindName = snapshot.RuntimeClassKind
 // Spec is a document. It is sparse: the keys that it leaves out stay as each cluster has them.
 type Spec struct {
 	document.Target
+	// Name is the class's, where it is not the document's own: a second document can then override some clusters.
+	Name string `json:"class,omitempty"`
 	Class
 	// Remove takes keys off the class.
 	Remove []Setting `json:"remove,omitempty"`

@@ -12,9 +12,10 @@ import (
 
 // Snapshot is a cluster at one moment.
 type Snapshot struct {
-	Cluster string
-	Health  Health
-	Schema  PoolSchema
+	Cluster  string
+	Health   Health
+	Schema   PoolSchema
+	Settings Settings
 
 	Pools   []*Pool  // by name
 	Classes []*Class // by kind and name
@@ -29,8 +30,6 @@ type Snapshot struct {
 
 	RuntimeClasses []*RuntimeClass // by name
 	Databases      []*Database     // by namespace and name
-	// EnabledZones are those that the cluster's document names, if it does.
-	EnabledZones []string
 
 	Total  Totals
 	totals map[string]Totals // by pool; "" for nodes that Karpenter does not own

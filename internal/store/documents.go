@@ -68,3 +68,9 @@ func (t Tx) PutLedger(ctx context.Context, cluster string, ledger plan.Ledger) e
 	}
 	return t.exec(ctx, `INSERT OR REPLACE INTO ledgers VALUES (?, ?, ?)`, cluster, ledger.Object.String(), tree.Of(ledger))
 }
+
+// LatestRevisions returns that of every document, removed ones included.
+func (r Reader) LatestRevisions(ctx context.Context) ([]Revision, error) {
+	// SQLite takes the other columns from the row that has the maximum.
+	return all(ctx, r, (*Revision).columns, `SELECT kind, name, max(revision), change, spec FROM revisions GROUP BY kind, name ORDER BY kind, name`)
+}

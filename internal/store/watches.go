@@ -30,3 +30,16 @@ func (t Tx) PutWatch(ctx context.Context, w Watch) error {
 func (t Tx) EndWatch(ctx context.Context, change int64, cluster string) error {
 	return t.exec(ctx, `DELETE FROM watches WHERE change = ? AND cluster = ?`, change, cluster)
 }
+
+// OpenChanges lists the changes that have writes to come, oldest first.
+func (r Reader) OpenChanges(ctx context.Context) ([]int64, error) {
+	return all(ctx, r, column[int64], `SELECT change FROM open_changes ORDER BY change`)
+}
+
+// SetOpen adds a change to those, or takes it out.
+func (t Tx) SetOpen(ctx context.Context, change int64, open bool) error {
+	if open {
+		return t.exec(ctx, `INSERT OR IGNORE INTO open_changes VALUES (?)`, change)
+	}
+	return t.exec(ctx, `DELETE FROM open_changes WHERE change = ?`, change)
+}

@@ -34,7 +34,7 @@ func TestRule03AZoneMustBeEnabled(t *testing.T) {
 	mysql(t, fresh(), "availabilityZones: [a, x]").finds(plan.Error, "zone-not-enabled", `"x"`)
 
 	narrowed := fresh().Snapshot()
-	narrowed.EnabledZones = []string{"b", "c"}
+	narrowed.Settings.Zones = []string{"b", "c"}
 	apply(t, narrowed, tree.Absent, "database: db, component: mysql, "+inA).finds(plan.Error, "zone-not-enabled", "b or c")
 
 	withPool := fresh()

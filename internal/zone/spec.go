@@ -102,8 +102,8 @@ func Ref(s plan.Subject) plan.ObjectRef {
 
 // Enabled lists the environment's zones: those of the cluster's document, or else those that its nodes and pools show.
 func Enabled(cluster *snapshot.Snapshot) []string {
-	if len(cluster.EnabledZones) > 0 {
-		return slices.Sorted(slices.Values(cluster.EnabledZones))
+	if len(cluster.Settings.Zones) > 0 {
+		return slices.Sorted(slices.Values(cluster.Settings.Zones))
 	}
 	zones := sets.KeySet(cluster.Total.Zones)
 	for _, pool := range cluster.Pools {

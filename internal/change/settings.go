@@ -1,0 +1,75 @@
+package change
+
+import (
+	"context"
+	"slices"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// configures reports whether an edit is of this cluster's own settings.
+func (t *targeter) configures(edit plan.Edit) bool {
+	return t.isSetting(edit) && edit.Name == t.target.Cluster
+}
+
+// needsCluster is false if only Berth's own settings change. Those can be edited while the cluster is down.
+func (t *targeter) needsCluster() bool {
+	return slices.ContainsFunc(t.edits, func(e plan.Edit) bool {
+		return !t.isSetting(e) && (appliesTo(e, t.target.Cluster) || t.holdings.has(e.Ref))
+	})
+}
+
+// diffSettings gives the cluster's settings a diff of their own, since they claim nothing in it.
+func (t *targeter) diffSettings(ctx context.Context) error {
+	i := slices.IndexFunc(t.edits, t.configures)
+	if i < 0 {
+		return nil
+	}
+	edit := t.edits[i]
+	body := func(spec tree.Value) tree.Value { return tree.Member("spec").Set("{}", document.Target{}.Into(spec)) }
+	t.target.Changes = plan.Changes(plan.ObjectRef{Kind: edit.Kind, Name: edit.Name}, body(edit.Previous), body(edit.Spec))
+
+	before, err := t.Pending(ctx, t.backend.Snapshot())
+	if err != nil {
+		return err
+	}
+	after, err := t.Pending(ctx, t.before)
+	var details []string
+	for _, difference := range after {
+		if !slices.Contains(before, difference) && !t.editing(difference.Document) {
+			details = append(details, difference.Document.String()+": "+difference.Why)
+		}
+	}
+	if len(details) > 0 {
+		t.target.Findings.Add(plan.Info, "assignment-changes",
+			"The cluster comes to match other documents. Berth shows the difference on the fleet page, and does not apply it unasked.").Details = details
+	}
+	return err
+}
+
+// CodeUnavailable is of the error that a cluster's being out of reach gives a plan.
+const CodeUnavailable = "cluster-unavailable"
+
+// checkAccess reports whether anything can be planned in the cluster.
+func (t *targeter) checkAccess() bool {
+	name, health := t.target.Cluster, t.before.Health
+	switch {
+	case health.State == snapshot.Loading:
+		t.target.Findings.Add(plan.Error, CodeUnavailable, "%s is still loading. Try again in a moment.", name)
+	case health.State != snapshot.Live:
+		t.target.Findings.Add(plan.Error, CodeUnavailable,
+			"%s cannot be reached, so nothing can be planned or applied there. Try again once it is back. (%s)", name, health.Problem)
+	}
+	return !t.blocked()
+}
+
+// checkMode comes last, so that a cluster that Berth may not write to still gets its preview.
+func (t *targeter) checkMode() {
+	if mode := t.before.Settings.Mode; t.needsCluster() && mode != "" && mode != snapshot.Apply {
+		t.target.Findings.Add(plan.Error, "mode", "%s is in %s mode, so Berth writes nothing to it. An admin can change that in its settings.",
+			t.target.Cluster, mode)
+	}
+}

@@ -1,0 +1,125 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/store"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// Pause keeps a change's next wave from starting. The clusters that have been written go on rolling.
+func (s *Service) Pause(ctx context.Context, actor auth.Actor, id int64, why string) error {
+	return s.steer(ctx, actor, id, staged{Stage: Paused, Why: why}, func(c Change) bool { return c.Stage == Running })
+}
+
+// Cancel ends a change where it is. What has been written stays, until the change is reverted.
+func (s *Service) Cancel(ctx context.Context, actor auth.Actor, id int64, why string) error {
+	return s.steer(ctx, actor, id, staged{Stage: Cancelled, Why: why}, func(c Change) bool { return c.Stage.Open() })
+}
+
+func (s *Service) steer(ctx context.Context, actor auth.Actor, id int64, to staged, allowed func(Change) bool) error {
+	if to.Why = strings.TrimSpace(to.Why); utf8.RuneCountInString(to.Why) > MaxReason {
+		return ErrReason
+	}
+	return s.withTurn(ctx, id, func(c Change) error {
+		switch err := s.mayChange(actor, c.Plan()); {
+		case err != nil:
+			return err
+		case c.Stage == to.Stage: // a second click
+			return nil
+		case !allowed(c):
+			return fault.New(fault.Conflict, "Change %d cannot be %s: it has no wave that is about to start.", c.ID, to.Stage)
+		default:
+			return s.setStage(ctx, actor, c, to)
+		}
+	})
+}
+
+func (s *Service) setStage(ctx context.Context, actor auth.Actor, c Change, to staged) error {
+	return s.store.Update(ctx, func(tx store.Tx) error { return s.recordStage(ctx, tx, actor, c.ID, "", to) })
+}
+
+func (s *Service) recordStage(ctx context.Context, tx store.Tx, actor auth.Actor, id int64, key string, to staged) error {
+	return errors.Join(
+		tx.Append(ctx, s.now(), store.Event{Type: eventStage, Actor: actor.Name, Change: id, Key: key, Body: tree.Of(to)}),
+		tx.SetOpen(ctx, id, to.Stage.Open()))
+}
+
+// draftResumption plans what a paused or halted change has left to do.
+func (s *Service) draftResumption(ctx context.Context, p Proposal) (draft, error) {
+	c, err := s.Change(ctx, p.Resume)
+	switch {
+	case err != nil:
+		return draft{}, err
+	case c.Stage != Paused && c.Stage != Halted:
+		return draft{}, fault.New(fault.Conflict, "Change %d is neither paused nor halted, so there is nothing to resume.", c.ID)
+	case c.unsettled():
+		return draft{}, fault.New(fault.Unavailable, "Berth does not know yet whether a write of change %d happened. Resume it once that cluster is back.", c.ID)
+	}
+	var (
+		left    []string
+		excuses plan.Findings
+	)
+	for _, t := range c.Targets {
+		if t.Status != Applied && t.Status != Skipped && !slices.Contains(p.Skip, t.Cluster) {
+			left = append(left, t.Cluster)
+		} else if why := s.needsExcuse(t); why != "" {
+			excuses.Add(plan.Warning, "wave-not-settled", "%s has not settled, and the next wave will not wait for it. %s", t.Cluster, why)
+		}
+	}
+	if len(left) == 0 {
+		return draft{}, fault.New(fault.Conflict, "That leaves change %d no cluster to go on with. Cancel it instead.", c.ID)
+	}
+	d, err := s.redraft(ctx, c, left)
+	if err == nil {
+		d.Targets[0].Findings = append(d.Targets[0].Findings, excuses...)
+		d.Targets[0].Findings.Sort()
+	}
+	return d, err
+}
+
+// needsExcuse says why a written cluster would halt its change again.
+func (s *Service) needsExcuse(t Target) string {
+	if t.Status != Applied || t.Excused {
+		return ""
+	}
+	if away, _ := s.absence(t.Cluster); away && (t.Rollout.Settled.IsZero() || !t.Rollout.Closed) {
+		return "It cannot be reached."
+	}
+	return t.Rollout.Trouble()
+}
+
+// resume records the fresh plan as the one to go on with. It needs the turn.
+func (s *Service) resume(ctx context.Context, actor auth.Actor, p Proposal, consent Consent, d draft) error {
+	c, err := s.Change(ctx, p.Resume)
+	if err != nil {
+		return err
+	}
+	to := staged{Stage: Running, Why: strings.TrimSpace(consent.Reason), Plans: d.Targets, Steps: d.steps, Typed: d.Findings().Phrases(), Skipped: p.Skip}
+	for _, t := range c.Targets {
+		if s.needsExcuse(t) != "" {
+			to.Excused = append(to.Excused, t.Cluster)
+		}
+	}
+	return s.store.Update(ctx, func(tx store.Tx) error { return s.recordStage(ctx, tx, actor, c.ID, consent.Key, to) })
+}
+
+// clearOfOpen refuses to edit a document that another change is still rolling out. A revert ends that change instead.
+func (s *Service) clearOfOpen(ctx context.Context, p Proposal, edits []plan.Edit) error {
+	open, err := s.Open(ctx)
+	for _, c := range open {
+		for _, edit := range edits {
+			if c.ID != p.Revert && c.ID != p.Resume && p.renewal == nil && c.edits(edit.Ref) {
+				return fault.New(fault.Conflict, "Change %d is still rolling %s out. Wait for it, or cancel it first.", c.ID, edit.Ref)
+			}
+		}
+	}
+	return err
+}

@@ -1,0 +1,121 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/store"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// carryOut writes a draft to some clusters, all at once. That it is about to is committed first, together with
+// whatever record adds. An error means that nothing was recorded or written. It needs the turn.
+func (s *Service) carryOut(ctx context.Context, id int64, clusters []string, d draft, record func(store.Tx) error) error {
+	err := s.store.Update(ctx, func(tx store.Tx) error {
+		var errs []error
+		if record != nil {
+			errs = append(errs, record(tx))
+		}
+		for _, cluster := range clusters {
+			errs = append(errs, tx.PutWatch(ctx, store.Watch{Change: id, Cluster: cluster}))
+		}
+		errs = append(errs, tx.Append(ctx, s.now(), store.Event{Type: eventStart, Actor: auth.Berth.Name, Change: id, Body: tree.Of(started{clusters})}))
+		if len(d.Targets) == 0 { // A document that no cluster has still gets its revision.
+			errs = append(errs, addRevisions(ctx, tx, Change{ID: id, Documents: d.Edits}))
+		}
+		return errors.Join(errs...)
+	})
+	if err != nil {
+		return fmt.Errorf("record the intent, so the cluster was not touched: %w", err)
+	}
+	var writing sync.WaitGroup
+	for _, cluster := range clusters {
+		writing.Go(func() {
+			if err := s.write(ctx, Change{ID: id, Documents: d.Edits, steps: d.steps}, cluster); err != nil {
+				// The intent stands, so the outcome is settled against the cluster later.
+				s.config.Log.Error("change left unsettled", "change", id, "cluster", cluster, "error", err)
+			}
+		})
+	}
+	writing.Wait()
+	return nil
+}
+
+func addRevisions(ctx context.Context, tx store.Tx, c Change) (err error) {
+	for _, edit := range c.Documents {
+		err = errors.Join(err, tx.AddRevision(ctx, store.Revision{Ref: edit.Ref, Number: edit.Revision, Change: c.ID, Spec: edit.Spec}))
+	}
+	return err
+}
+
+// write carries a change out in one cluster, and stops at the first object that fails.
+func (s *Service) write(ctx context.Context, c Change, cluster string) error {
+	backend, err := s.backend(cluster)
+	if err != nil {
+		return err
+	}
+	var (
+		written []step
+		failure error
+	)
+	for _, step := range c.steps[cluster] {
+		if !step.writes() {
+			continue
+		}
+		result, err := backend.Write(ctx, step.Ledger.Object, step.live, step.desired)
+		if fault.CodeOf(err) == fault.Unavailable {
+			return errors.Join(errors.New("no answer to the write"), err)
+		}
+		if failure = err; failure != nil {
+			break
+		}
+		written = append(written, step.resulted(result))
+	}
+	return s.recordOutcome(ctx, c, cluster, written, failure)
+}
+
+// recordOutcome closes the intent in one cluster. written has the steps that changed their object.
+func (s *Service) recordOutcome(ctx context.Context, c Change, cluster string, written []step, failure error) error {
+	result := outcome{Cluster: cluster, Status: Applied}
+	for _, step := range written {
+		if result.Written = append(result.Written, step.Ledger.Object.String()); step.operation != "" {
+			result.Operation = &operation{Object: step.Ledger.Object, Handle: step.operation}
+		}
+	}
+	if failure != nil {
+		if result.Status, result.Error = Partial, failure.Error(); len(written) == 0 {
+			result.Status = Failed
+		}
+	}
+	return s.store.Update(ctx, func(tx store.Tx) error {
+		err := tx.Append(ctx, s.now(), store.Event{Type: eventOutcome, Actor: auth.Berth.Name, Change: c.ID, Body: tree.Of(result)})
+		if err != nil {
+			return err
+		}
+		if result.Status == Failed {
+			return tx.EndWatch(ctx, c.ID, cluster)
+		}
+		errs := []error{tx.PutWatch(ctx, store.Watch{Change: c.ID, Cluster: cluster, Settled: true})}
+		for _, step := range c.steps[cluster] {
+			if !step.writes() {
+				errs = append(errs, tx.PutLedger(ctx, cluster, step.Ledger))
+			}
+		}
+		for _, step := range written {
+			errs = append(errs, tx.PutLedger(ctx, cluster, step.Ledger))
+		}
+		errs = append(errs, addRevisions(ctx, tx, c))
+		for _, edit := range c.Documents {
+			if appliesTo(edit, cluster) {
+				errs = append(errs, tx.Hold(ctx, cluster, store.Revision{Ref: edit.Ref, Number: edit.Revision}))
+			} else if result.Status == Applied { // After a partial removal it is kept, to be removed again.
+				errs = append(errs, tx.Release(ctx, cluster, edit.Ref))
+			}
+		}
+		return errors.Join(errs...)
+	})
+}

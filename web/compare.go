@@ -1,0 +1,84 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/autoscaler"
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/words"
+	"github.com/berth-dev/berth/views"
+	"github.com/berth-dev/berth/web/poolform"
+)
+
+// compare sets one pool (?pool=), or else the autoscaler, side by side across the clusters.
+func (s *server) compare(c echo.Context) error {
+	page := views.ComparePage{Pool: c.QueryParam("pool"), OnlyDifferent: c.QueryParam("show") == "different"}
+	for _, cluster := range s.Changes.Snapshots() {
+		holdings, err := s.view(c).Holdings(c.Request().Context(), cluster.Cluster)
+		if err != nil {
+			return err
+		}
+		column := views.Column{Cluster: cluster}
+		switch {
+		case cluster.Health.Since.IsZero():
+			column.Missing = "Berth has not read this cluster."
+		case page.Pool != "":
+			column.Cells, column.Missing = poolCells(cluster, holdings, page.Pool)
+		default:
+			column.Cells, column.Missing = autoscalerCells(cluster, holdings)
+		}
+		page.Columns, page.Pools = append(page.Columns, column), append(page.Pools, cluster.PoolNames()...)
+	}
+	slices.Sort(page.Pools)
+	page.Pools = slices.Compact(page.Pools)
+	return s.render(c, http.StatusOK, views.Compare(page))
+}
+
+func poolCells(cluster *snapshot.Snapshot, holdings change.Holdings, name string) (cells []views.Cell, missing string) {
+	p := cluster.Pool(name)
+	if p == nil {
+		return nil, "Berth sees no such pool here."
+	}
+	for _, row := range (poolform.Form{Cluster: cluster, Live: pool.NewLive(cluster, p, holdings.Ledgers)}).Settings() {
+		cells = append(cells, views.Cell{Setting: row.Label, Value: row.Value, Origin: originOf(holdings, row.Origin.Override, row.Origin.Overwritten)})
+	}
+	return cells, ""
+}
+
+func autoscalerCells(cluster *snapshot.Snapshot, holdings change.Holdings) (cells []views.Cell, missing string) {
+	target, err := autoscaler.Find(cluster, "")
+	if err != nil {
+		return nil, words.Sentence(err.Error())
+	} else if target.Body == tree.Absent {
+		return nil, "Berth has not read it from Azure yet."
+	}
+	for _, key := range keyStates(target, holdings.Ledgers) {
+		cell := views.Cell{Setting: key.Name, Value: key.Value, Same: key.Canonical(key.Value), Unknown: key.Value == "", Origin: "the default"}
+		if key.Profile != "" {
+			cell.Origin = originOf(holdings, document.Ref{Kind: autoscaler.KindName, Name: key.Profile}, key.Overwritten)
+		} else if key.Given {
+			cell.Origin = originOf(holdings, document.Ref{}, false)
+		}
+		cells = append(cells, cell)
+	}
+	return cells, ""
+}
+
+// originOf names the document that has won a field, and says by what right.
+func originOf(holdings change.Holdings, owner document.Ref, overwritten bool) string {
+	for _, held := range holdings.Documents {
+		if held.Ref == owner && overwritten {
+			return "changed outside Berth since " + owner.Name + " set it"
+		} else if held.Ref == owner {
+			return owner.Name + ", which " + document.TargetOf(held.Spec).Rank().String()
+		}
+	}
+	return "the cluster's own"
+}

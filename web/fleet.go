@@ -1,0 +1,44 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/views"
+)
+
+func (s *server) fleet(c echo.Context) error {
+	ctx, clusters := c.Request().Context(), s.Changes.Snapshots()
+	pending, err := s.Changes.Pending(ctx, clusters...)
+	if err != nil {
+		return err
+	}
+	page := views.FleetPage{}
+	if page.Open, err = s.view(c).Open(ctx); err != nil {
+		return err
+	}
+	for _, cluster := range clusters {
+		member := views.Member{Snapshot: cluster}
+		member.Differences = slices.DeleteFunc(slices.Clone(pending), func(d change.Difference) bool { return d.Cluster != cluster.Cluster })
+		if member.UnderWay, err = s.view(c).UnderWay(ctx, cluster.Cluster); err != nil {
+			return err
+		}
+		page.Members = append(page.Members, member)
+	}
+	return s.render(c, http.StatusOK, views.Fleet(page))
+}
+
+func (s *server) catchUp(c echo.Context) error {
+	cluster, err := s.cluster(c)
+	if err != nil {
+		return err
+	}
+	return s.review(c, review{
+		title:    "Bring " + cluster.Title() + " up to date",
+		proposal: change.Proposal{CatchUp: true, Cluster: cluster.Cluster},
+		back:     views.In(cluster.Cluster, "/fleet"),
+	})
+}

@@ -1,0 +1,112 @@
+package form
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/words"
+	"github.com/berth-dev/berth/views"
+)
+
+// Where is the part of every editor that says which clusters a document is for, as typed.
+type Where struct {
+	By                   string
+	Clusters             []string
+	Affinity, Toleration []Selector
+}
+
+// Selector has its values separated by commas.
+type Selector struct{ Key, Operator, Values string }
+
+// The choices for Where.By.
+const (
+	byName       = "clusters"
+	byAssignment = "assignment"
+)
+
+// WhereOf shows a target.
+func WhereOf(target document.Target) Where {
+	if target.Assignment == nil {
+		return Where{By: byName, Clusters: target.Clusters}
+	}
+	rows := func(selectors document.Selectors) (rows []Selector) {
+		for _, s := range selectors.Selectors {
+			rows = append(rows, Selector{s.Key, s.Op(), strings.Join(s.Values(), ", ")})
+		}
+		return rows
+	}
+	return Where{By: byAssignment, Affinity: rows(target.Assignment.Affinity), Toleration: rows(target.Assignment.Toleration)}
+}
+
+// EditRows carries out a row button's action.
+func (w *Where) EditRows(a RowAction) {
+	EditRows(a, "affinity", &w.Affinity, Selector{Operator: document.Equals})
+	EditRows(a, "toleration", &w.Toleration, Selector{Operator: document.Equals})
+}
+
+// Target reads the form. It is of no use if there are mistakes.
+func (w Where) Target() (target document.Target, mistakes plan.Findings) {
+	if w.By != byAssignment {
+		if len(w.Clusters) == 0 {
+			mistakes.Add(plan.Error, "invalid-value", "Choose at least one cluster.").Setting = "where.clusters"
+		}
+		return document.Target{Clusters: slices.Sorted(slices.Values(w.Clusters))}, mistakes
+	}
+	read := func(list string, rows []Selector, operators []string) (all document.Selectors) {
+		for i, row := range rows {
+			s := document.Selector{Key: row.Key, Operator: document.Scalar(row.Operator)}
+			for _, value := range Split(row.Values) {
+				s.Value = append(s.Value, document.Scalar(value))
+			}
+			// A blank row is a mistake too: without it, the assignment would select every cluster.
+			if err := s.Validate(operators); err != nil {
+				mistakes.Add(plan.Error, "invalid-value", "%s", words.Sentence(err.Error())).Setting = fmt.Sprintf("where.%s.%d.key", list, i)
+			}
+			all.Selectors = append(all.Selectors, s)
+		}
+		return all
+	}
+	target.Assignment = &document.Assignment{
+		Affinity: read("affinity", w.Affinity, document.Operators), Toleration: read("toleration", w.Toleration, document.TolerationOperators),
+	}
+	return target, mistakes
+}
+
+// Split reads a list that is typed with commas or spaces.
+func Split(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
+
+// View lays the form out. clusters are those to choose from.
+func (w Where) View(clusters []views.Option, errs plan.Findings, grown string) *views.Where {
+	list := func(l views.List, rows []Selector, operators []string) views.List {
+		for i, row := range rows {
+			at := fmt.Sprintf("where.%s.%d.", l.Name, i)
+			l.Rows = append(l.Rows, views.Row{Controls: []*views.Control{
+				{Name: at + "key", Label: l.Noun + "'s key", Value: row.Key, Errors: errs.About(at + "key"), Focus: grown == l.Name && i == len(rows)-1},
+				{Name: at + "operator", Label: "Operator", Value: row.Operator, Options: views.Options(operators...)},
+				{Name: at + "values", Label: "Values, with commas", Value: row.Values, Long: true},
+			}})
+		}
+		return l
+	}
+	for _, name := range w.Clusters { // One that Berth no longer serves stays in view, to be taken out.
+		if !slices.ContainsFunc(clusters, func(o views.Option) bool { return o.Value == name }) {
+			clusters = append(clusters, views.Option{Value: name, Help: "not served"})
+		}
+	}
+	return &views.Where{
+		By: views.Control{Name: "where.by", Label: "Applies to", Type: "radio", Checked: []string{cmp.Or(w.By, byName)}, Options: []views.Option{
+			{Value: byName, Label: "Clusters by name"}, {Value: byAssignment, Label: "Clusters by their labels"},
+		}},
+		Clusters: views.Control{Name: "where.clusters", Label: "Clusters", Type: "checkbox", Options: clusters, Checked: w.Clusters, Errors: errs.About("where.clusters")},
+		Lists: []views.List{
+			list(views.List{Name: "affinity", Title: "Affinity", Noun: "selector", Help: "All must hold for a cluster's labels. With none, every cluster matches."},
+				w.Affinity, document.Operators),
+			list(views.List{Name: "toleration", Title: "Tolerations", Noun: "toleration", Help: "A cluster matches only if each of its taints is tolerated."},
+				w.Toleration, document.TolerationOperators),
+		},
+	}
+}
