@@ -2,6 +2,7 @@ package tree
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -10,6 +11,8 @@ type Flag struct {
 	Name string `json:"name"`
 	// Switch is set for a boolean, which never takes the next word as its value.
 	Switch bool `json:"switch,omitempty"`
+	// Removed is set where the program no longer has the flag, so that no value of it is worth keeping.
+	Removed bool `json:"-"`
 }
 
 // FlagName returns the flag that a word starts, or "". Underscores count as hyphens.
@@ -89,12 +92,20 @@ func (f Flag) set(container, value Value) Value {
 // joinFlags makes one item of `--name value`, so that a diff shows the value with its flag.
 func joinFlags(words []Value) (joined []Value) {
 	for _, word := range words {
-		if last := len(joined) - 1; last >= 0 && !strings.HasPrefix(word.Text(), "-") &&
-			FlagName(joined[last].Text()) != "" && !strings.ContainsAny(joined[last].Text(), "= ") {
+		if last := len(joined) - 1; last >= 0 && belongsTo(joined[last].Text(), word.Text()) {
 			joined[last] = Of(joined[last].Text() + " " + word.Text())
 			continue
 		}
 		joined = append(joined, word)
 	}
 	return joined
+}
+
+// belongsTo also holds for the false in `--switch=false false`, which is left over from `--switch false`.
+func belongsTo(flag, word string) bool {
+	if FlagName(flag) == "" || strings.Contains(flag, " ") || strings.HasPrefix(word, "-") {
+		return false
+	}
+	_, err := strconv.ParseBool(word)
+	return err == nil || !strings.Contains(flag, "=")
 }
