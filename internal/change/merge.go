@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/plan"
@@ -98,6 +99,8 @@ func (m *merger) value(old plan.Record, setters []ownedClaim) (plan.Record, tree
 	case len(setters) == 0:
 		m.explainRelease(old)
 		return plan.Record{Field: old.Field, Position: old.Position}, base
+	case setters[0].Field.Flag.Removed: // Its base is forgotten too, or letting go would bring it back.
+		return plan.Record{Field: old.Field, Position: old.Position}, tree.Absent
 	}
 
 	claim := setters[0]
@@ -113,7 +116,7 @@ func (m *merger) value(old plan.Record, setters []ownedClaim) (plan.Record, tree
 	}
 	if old.Owned() && !old.Intact(m.body) && !value.Alike(current) && claim.Rebase == nil {
 		m.findings.Add(plan.Warning, "outside-edit", "%s was changed outside Berth, to %s. This change overwrites that.",
-			m.name(old), describe(current)).Setting = claim.Setting
+			m.name(old), describe(old.Field, current)).Setting = claim.Setting
 	}
 	record := plan.Record{Field: old.Field, Owner: claim.by, Base: base, Position: old.Position, Written: value}
 	record.Founded = claim.Founds && (m.creating || old.Founded)
@@ -159,7 +162,7 @@ func (m *merger) explainRelease(old plan.Record) {
 	switch {
 	case !old.Intact(m.body) && old.Written != old.Base:
 		m.findings.Add(plan.Warning, "outside-edit", "%s was changed outside Berth, to %s. It is left so, and not restored to %s.",
-			m.name(old), describe(old.Beneath(m.body)), describe(old.Base))
+			m.name(old), describe(old.Field, old.Beneath(m.body)), describe(old.Field, old.Base))
 	case old.Retires && !slices.Contains(m.findings.Codes(), "not-deleted"):
 		m.findings.Add(plan.Warning, "not-deleted",
 			"Berth does not delete %s, which would take its nodes with it. It sets its limits to zero instead, so nothing new launches. "+
@@ -206,9 +209,12 @@ func (m *merger) name(record plan.Record) string {
 	return plan.FieldName(record.Field.String()) + " of " + m.ledger.Object.String()
 }
 
-func describe(value tree.Value) string {
+func describe(field tree.Field, value tree.Value) string {
 	if value == tree.Absent {
 		return "nothing"
+	}
+	if occurrences, err := tree.As[[][]string](value); err == nil && field.Flag.Name != "" {
+		return strings.Join(slices.Concat(occurrences...), " ")
 	}
 	return plan.Conceal(value).Text()
 }
