@@ -36,6 +36,10 @@ func (s *server) autoscaler(c echo.Context) error {
 	}
 	page.Target, page.Status, page.Findings = target, target.Status(cluster, now), target.Check(cluster, now)
 	page.ScaleDown, page.Settings = target.ScaleDown(cluster, now), keyStates(target, holdings.Ledgers)
+	page.Findings = append(page.Findings, page.ScaleDown.Notes()...)
+	if len(page.Status.Groups) == 0 {
+		page.Groups = target.NodeGroups(cluster)
+	}
 	page.Simulated = slices.ContainsFunc(target.Pods(cluster), func(p *snapshot.Pod) bool { return autoscaler.Simulated(cluster, p) })
 	page.Profiles = slices.DeleteFunc(holdings.Documents, func(r store.Revision) bool { return r.Kind != autoscaler.KindName })
 	return s.render(c, http.StatusOK, views.Autoscaler(page))

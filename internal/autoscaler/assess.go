@@ -32,6 +32,8 @@ func (Kind) Assess(before, after *snapshot.Snapshot, now time.Time) (impact plan
 	impact.ScaleDown = &next
 
 	findings = will.Check(after, now).Since(was.Check(before, now))
+	findings = append(findings, next.Notes()...)
+	checkRestored(was, will, &findings)
 	if plan.Content(was.Body) == plan.Content(will.Body) {
 		return impact, findings
 	}
@@ -85,6 +87,7 @@ func (t Target) pace() string {
 
 // Check finds settings that will not do what they seem to, and says what the preview assumes.
 func (t Target) Check(cluster *snapshot.Snapshot, now time.Time) (findings plan.Findings) {
+	t.checkRemoved(&findings)
 	t.checkPriorities(cluster, now, &findings)
 
 	percent, count := number(t.effective(unreadyPercent)), number(t.effective(unreadyCount))

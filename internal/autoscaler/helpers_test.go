@@ -20,8 +20,8 @@ type pod = fixture.Pod
 // scene is a cluster with a roomy node outside any group, and the ReplicaSet that a fixture's pods belong to.
 func scene() *fixture.Cluster {
 	var c fixture.Cluster
-	c.Add(`{kind: ReplicaSet, metadata: {namespace: default, name: web-h1}, spec: {replicas: 1}}`)
-	c.Add(`{kind: ReplicaSet, metadata: {namespace: kube-system, name: web-h1}, spec: {replicas: 1}}`)
+	c.Add(`{apiVersion: apps/v1, kind: ReplicaSet, metadata: {namespace: default, name: web-h1}, spec: {replicas: 1}}`)
+	c.Add(`{apiVersion: apps/v1, kind: ReplicaSet, metadata: {namespace: kube-system, name: web-h1}, spec: {replicas: 1}}`)
 	c.GroupNode("roomy", "", 64)
 	return &c
 }

@@ -110,7 +110,7 @@ var Keys = []Key{
 	},
 	{
 		Name: expander, Group: growth, Label: "Expander", Type: Expanders, upstream: "least-waste", aks: "random",
-		Help: "Chooses among the groups that fit: random, least-waste, most-pods or priority.",
+		Help: "Chooses among the groups that fit: random, least-waste, most-pods, priority and, except on AKS, least-nodes, price or grpc.",
 	},
 	{
 		Name: "balance-similar-node-groups", Group: growth, Label: "Balance similar groups", Type: Boolean, upstream: "false",

@@ -51,7 +51,7 @@ func TestReportTheLocalStorageDefaultDiffers(t *testing.T) {
 
 func TestReportDaemonSetsKeepAnIdleNode(t *testing.T) {
 	c := running("v1.34.3")
-	c.Add(`{kind: DaemonSet, metadata: {namespace: default, name: logs}}`)
+	c.Add(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {namespace: default, name: logs}}`)
 	c.GroupNode("n", "general", 2, pod{CPU: "1100m", Patch: `metadata: {ownerReferences: [{kind: DaemonSet, name: logs, controller: true}]}`})
 	apply(t, c.Snapshot(), "").is(t, "n", plan.Stays, "55% of its CPU")
 	o := apply(t, c.Snapshot(), "ignore-daemonsets-utilization: true")

@@ -20,7 +20,13 @@ const (
 
 // ScaleDown judges every node under the target's settings. Before is After.
 func (t Target) ScaleDown(cluster *snapshot.Snapshot, now time.Time) plan.ScaleDown {
-	r, unreadable := t.rules()
+	r, setting := t.rules()
+	var unreadable string
+	if why := t.opaque(); why != "" {
+		unreadable = "Berth cannot read the flags: " + why
+	} else if setting != "" {
+		unreadable = "Berth cannot read the autoscaler's " + setting
+	}
 	j := judge{cluster: cluster, now: now, bounds: t.bounds(t.Status(cluster, now)), assumeAll: unmarked(cluster), unreadable: unreadable}
 	var verdicts []plan.NodeVerdict
 	for i, behaviour := range t.Version.behaviours() {
@@ -39,7 +45,8 @@ func (t Target) ScaleDown(cluster *snapshot.Snapshot, now time.Time) plan.ScaleD
 	for n := range verdicts {
 		verdicts[n].Before = verdicts[n].After
 	}
-	return plan.ScaleDown{ThresholdBefore: r.threshold, Threshold: r.threshold, Nodes: verdicts}
+	limits := slices.Concat(j.groupMinimums(verdicts), t.totalMinimums(cluster, verdicts))
+	return plan.ScaleDown{ThresholdBefore: r.threshold, Threshold: r.threshold, Nodes: verdicts, Unreadable: words.Sentence(unreadable), Limits: limits}
 }
 
 type judge struct {
@@ -50,24 +57,7 @@ type judge struct {
 	unreadable string
 }
 
-// inEitherOrder says so where nodes compete for room or for a PDB's budget: the autoscaler's order is arbitrary.
-func (j judge) inEitherOrder(r rules) []plan.NodeVerdict {
-	verdicts, reversed := j.run(r, false), j.run(r, true)
-	var rivals []string
-	for n := range verdicts {
-		if verdicts[n].After != reversed[n].After {
-			rivals = append(rivals, verdicts[n].Name)
-		}
-	}
-	for n := range verdicts {
-		if verdicts[n].After != reversed[n].After {
-			verdicts[n].Reason += " It is one of these, of which only some can go, and which varies: " + words.And(rivals) + "."
-		}
-	}
-	return verdicts
-}
-
-func (j judge) run(r rules, reversed bool) []plan.NodeVerdict {
+func (j judge) run(r rules, reversed bool) ([]plan.NodeVerdict, map[*snapshot.Node]attempt) {
 	var (
 		verdicts = make([]plan.NodeVerdict, len(j.cluster.Nodes))
 		of       = map[*snapshot.Node]*plan.NodeVerdict{}
@@ -100,14 +90,19 @@ func (j judge) run(r rules, reversed bool) []plan.NodeVerdict {
 
 	e := evictor{rules: r, cluster: j.cluster, now: j.now, spent: map[*snapshot.PDB]int32{}, spender: map[*snapshot.PDB]string{}}
 	shrinker := placement.NewShrinker(j.cluster, eligible, r.expendable)
+	attempts := map[*snapshot.Node]attempt{}
 	for _, node := range eligible {
-		of[node].After, of[node].Reason = e.drain(node, shrinker)
+		var a attempt
+		of[node].After, of[node].Reason = e.drain(node, shrinker, &a)
+		attempts[node] = a
 	}
 	for i := range verdicts {
 		verdicts[i].Reason = words.Sentence(verdicts[i].Reason)
 	}
-	return verdicts
+	return verdicts, attempts
 }
+
+func beingRemoved(node *snapshot.Node) bool { return node.Deleting || node.HasTaint(deletingTaint) }
 
 // gate applies the tests on the node itself, and notes its utilisation. Candidate means that its pods decide.
 func (j judge) gate(r rules, node *snapshot.Node, v *plan.NodeVerdict, groupSize int) (plan.Outcome, string) {
@@ -125,10 +120,10 @@ func (j judge) gate(r rules, node *snapshot.Node, v *plan.NodeVerdict, groupSize
 	case group.fixed:
 		return plan.Outside, "its group does not have autoscaling enabled"
 	case j.unreadable != "":
-		return plan.Undecided, "Berth cannot read the autoscaler's " + j.unreadable
+		return plan.Undecided, j.unreadable
 	case !r.enabled:
 		return plan.Stays, "scale-down is off: --scale-down-enabled=false"
-	case node.Deleting || node.HasTaint(deletingTaint):
+	case beingRemoved(node):
 		return plan.Stays, "it is being removed already"
 	case bounded && groupSize <= group.min:
 		return plan.Stays, "its group is at its minimum of " + words.Count(group.min, "node")
@@ -146,11 +141,16 @@ func (j judge) gate(r rules, node *snapshot.Node, v *plan.NodeVerdict, groupSize
 	}
 }
 
-func (e evictor) drain(node *snapshot.Node, shrinker *placement.Shrinker) (plan.Outcome, string) {
+// drain takes a node away if its pods allow it, and notes in a what that took or lacked.
+func (e evictor) drain(node *snapshot.Node, shrinker *placement.Shrinker, a *attempt) (plan.Outcome, string) {
 	var movers []*snapshot.Pod
 	for _, pod := range node.Pods {
 		moves, blocks := e.judge(pod)
 		if blocks != "" {
+			pdbs := e.cluster.PDBsOf(pod)
+			if i := slices.IndexFunc(pdbs, func(pdb *snapshot.PDB) bool { return e.spent[pdb] >= pdb.Allowed }); i >= 0 {
+				a.exhausted = pdbs[i]
+			}
 			return plan.Stays, "pod " + pod.Key() + " " + blocks
 		}
 		if moves {
@@ -158,12 +158,13 @@ func (e evictor) drain(node *snapshot.Node, shrinker *placement.Shrinker) (plan.
 		}
 	}
 	stuck, doubt := shrinker.Remove(node, movers)
-	if stuck != nil {
+	if a.stuck, a.moves = stuck, shrinker.Moves(node); stuck != nil {
 		return plan.Stays, "pod " + stuck.Key() + " fits on no other node"
 	}
 	for _, pod := range movers {
 		for _, pdb := range e.cluster.PDBsOf(pod) {
 			e.spent[pdb], e.spender[pdb] = e.spent[pdb]+1, node.Name
+			a.budgets = append(a.budgets, pdb)
 		}
 	}
 	switch {

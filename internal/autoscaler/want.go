@@ -66,10 +66,10 @@ func (Kind) Want(value tree.Value, cluster *snapshot.Snapshot, _ time.Time) (wis
 		}
 		claims, err := target.claims(key, strings.TrimSpace(string(spec.Settings[name])))
 		if err != nil {
-			wish.Findings.Add(plan.Error, "invalid-value", "%s: %v.", name, err).Setting = name
+			wish.Findings.Add(plan.Error, "invalid-value", "%s", words.Sentence(err.Error())).Setting = name
 		} else if why := target.ReadOnly(key); why != "" {
-			wish.Findings.Add(plan.Error, "read-only", "%s cannot be set here: %s. Leave it out, and change %s itself.",
-				name, why, target.Ref).Setting = name
+			wish.Findings.Add(plan.Error, "read-only", "It cannot be set here: %s. Leave it out, and change %s itself.",
+				why, target.Ref).Setting = name
 		}
 		wish.Claims = append(wish.Claims, claims...)
 	}
@@ -112,7 +112,7 @@ func (t Target) claims(key Key, text string) (claims []plan.Claim, err error) {
 		}}, err
 	}
 	if slices.Contains(strings.Split(value, ","), "least-nodes") && !t.Version.AtLeast(31) {
-		return nil, errors.New("least-nodes needs version 1.31, and this autoscaler's is " + t.Version.String())
+		return nil, errors.New("the expander least-nodes needs version 1.31, and this autoscaler's is " + t.Version.String())
 	}
 	if key.Type == Duration {
 		value = text // as the person wrote it: 60s need not become 1m
@@ -123,7 +123,7 @@ func (t Target) claims(key Key, text string) (claims []plan.Claim, err error) {
 			Derive: func(base tree.Value) (tree.Value, error) { return t.respell(key, name, value, base) },
 		})
 	}
-	return claims, nil
+	return append(claims, t.dropRemoved(key)...), nil
 }
 
 // respell gives a flag a value in the spelling that it has. One that means the same already is left

@@ -113,6 +113,29 @@ func TestAWrongValueNamesTheFix(t *testing.T) {
 	apply(t, container("cluster-autoscaler-operator:1", "operator", ""), "").finds(t, "no-autoscaler")
 }
 
+func TestAnErrorLeavesTheKeyToItsSetting(t *testing.T) {
+	found := apply(t, running("v1.30.0").Snapshot(), "scale-down-utilization-threshold: 70%").findings[0]
+	same(t, [2]string{found.Setting, found.Message}, [2]string{"scale-down-utilization-threshold", "It is a share from 0 to 1; for 70% write 0.7."})
+}
+
+func TestASwitchInTwoWordsIsOneChange(t *testing.T) {
+	changes := apply(t, running("v1.34.3", "--skip-nodes-with-local-storage", "false").Snapshot(), "skip-nodes-with-local-storage: false").changes
+	same(t, len(changes), 1)
+	same(t, *changes[0].After, "--skip-nodes-with-local-storage=false false")
+}
+
+func TestARemovedFlagIsFoundFromItsVersionOn(t *testing.T) {
+	same(t, apply(t, running("v1.31.2", "--parallel-drain").Snapshot(), "").findings.Codes(), []string{"assumed-groups"})
+	apply(t, running("v1.32.0", "--parallel-drain").Snapshot(), "").finds(t, "removed-flag", "--parallel-drain", "Remove it from")
+}
+
+func TestTheHelpNamesEveryExpander(t *testing.T) {
+	for _, name := range []string{"random", "least-waste", "most-pods", "priority", "least-nodes", "price", "grpc"} {
+		same(t, apply(t, running("v1.34.3").Snapshot(), "expander: "+name).findings.Of("error"), nil)
+		contains(t, key("expander").Help, name)
+	}
+}
+
 func TestPresetsAndDefaultsSuitBothBackEnds(t *testing.T) {
 	defaults := autoscaler.AKSDefaults().Members()
 	same(t, len(autoscaler.Keys), 20)

@@ -13,6 +13,8 @@ type Shrinker struct {
 	*simulation
 	hostOf   map[*snapshot.Node]*host
 	arrivals map[*host][]*snapshot.Pod
+	nodeOf   map[*host]*snapshot.Node
+	moves    map[*snapshot.Node]map[*snapshot.Pod]*snapshot.Node
 }
 
 // NewShrinker fills the nodes that may go only when no other has room. Pods that are ignored take up none.
@@ -21,6 +23,8 @@ func NewShrinker(cluster *snapshot.Snapshot, mayGo []*snapshot.Node, ignored fun
 		simulation: &simulation{cluster: cluster, hopeful: true, census: newCensus(cluster), demands: map[demandKey]*demand{}},
 		hostOf:     map[*snapshot.Node]*host{},
 		arrivals:   map[*host][]*snapshot.Pod{},
+		nodeOf:     map[*host]*snapshot.Node{},
+		moves:      map[*snapshot.Node]map[*snapshot.Pod]*snapshot.Node{},
 	}
 	// Those that go last are filled first, so that few pods have to move twice.
 	order := slices.Concat(mayGo, cluster.Nodes)
@@ -29,6 +33,7 @@ func NewShrinker(cluster *snapshot.Snapshot, mayGo []*snapshot.Node, ignored fun
 			continue
 		}
 		h := newHost(node)
+		s.nodeOf[h] = node
 		for _, pod := range node.Pods {
 			if ignored(pod) {
 				h.free.Add(pod.Requests)
@@ -48,6 +53,7 @@ func (s *Shrinker) Remove(node *snapshot.Node, pods []*snapshot.Pod) (stuck *sna
 	leaving := s.hostOf[node]
 	pods = slices.Concat(pods, s.arrivals[leaving])
 	s.current = &departure{node: node}
+	moves := map[*snapshot.Pod]*snapshot.Node{}
 	for _, pod := range pods {
 		s.count(pod.Shape, node.Zone(), -1)
 	}
@@ -61,6 +67,7 @@ func (s *Shrinker) Remove(node *snapshot.Node, pods []*snapshot.Pod) (stuck *sna
 		}
 		h := s.hosts[i]
 		s.settle(d, h)
+		moves[pod] = s.nodeOf[h]
 		s.arrivals[h] = append(s.arrivals[h], pod)
 		s.onUndo(func() { s.arrivals[h] = s.arrivals[h][:len(s.arrivals[h])-1] })
 		if d.unevaluated != "" && d.unevaluated != podAffinity {
@@ -68,8 +75,12 @@ func (s *Shrinker) Remove(node *snapshot.Node, pods []*snapshot.Pod) (stuck *sna
 		}
 	}
 	s.hosts = slices.DeleteFunc(s.hosts, func(h *host) bool { return h == leaving })
+	s.moves[node] = moves
 	return nil, doubt
 }
+
+// Moves says where the pods went when a node was removed. It is nil for a node that was not.
+func (s *Shrinker) Moves(node *snapshot.Node) map[*snapshot.Pod]*snapshot.Node { return s.moves[node] }
 
 // attracts reports whether a host is near the pods that this one must be near.
 // With no node to launch, every domain is known, so any topology key can be evaluated.

@@ -12,10 +12,28 @@ type ScaleDown struct {
 	ThresholdBefore float64       `json:"thresholdBefore"`
 	Threshold       float64       `json:"threshold"`
 	Nodes           []NodeVerdict `json:"nodes,omitempty"`
+	// Unreadable says why no verdict can be given, if that is so.
+	Unreadable string         `json:"unreadable,omitempty"`
+	Limits     []RemovalLimit `json:"limits,omitempty"`
 
 	// Deployment is the one that restarts, as namespace/name, and Flags a digest of the command line that it gets.
 	Deployment string `json:"deployment,omitempty"`
 	Flags      string `json:"flags,omitempty"`
+}
+
+// RemovalLimit is a minimum that lets at most some of the candidates in Nodes go.
+type RemovalLimit struct {
+	Nodes  []string `json:"nodes"`
+	Most   int      `json:"most"`
+	Reason string   `json:"reason"`
+}
+
+// Notes has a finding for each limit.
+func (s ScaleDown) Notes() (notes Findings) {
+	for _, limit := range s.Limits {
+		notes.Add(Info, "removal-limited", "%s", limit.Reason)
+	}
+	return notes
 }
 
 // Outcome is the cluster-autoscaler's verdict on a node.
@@ -54,26 +72,37 @@ func (s ScaleDown) Count(outcome Outcome) (before, after int) {
 	return before, after
 }
 
-// Headline is "17 of 28 autoscaled nodes are candidates for removal".
-func (s ScaleDown) Headline() string {
+// Headline is "17 of 28 autoscaled nodes are candidates for removal". It never counts an unknown verdict as a no.
+func (s ScaleDown) Headline() string { return s.headline("") }
+
+func (s ScaleDown) headline(trend string) string {
 	_, outside := s.Count(Outside)
 	_, candidates := s.Count(Candidate)
-	return fmt.Sprintf("%d of %s %s for removal", candidates, words.Count(len(s.Nodes)-outside, "autoscaled node"),
-		words.Pick(candidates, "is a candidate", "are candidates"))
+	_, unknown := s.Count(Undecided)
+	all := words.Count(len(s.Nodes)-outside, "autoscaled node")
+	are := func(n int) string { return words.Pick(n, "is a candidate", "are candidates") + " for removal" }
+	switch {
+	case unknown == 0:
+		return fmt.Sprintf("%d of %s %s%s", candidates, all, are(candidates), trend)
+	case candidates > 0:
+		return fmt.Sprintf("%d of %s %s%s; %d more may be", candidates, all, are(candidates), trend, unknown)
+	case unknown > 1 && unknown == len(s.Nodes)-outside:
+		return fmt.Sprintf("it is unknown which of %s %s", all, are(unknown))
+	default:
+		return fmt.Sprintf("it is unknown whether %d of %s %s", unknown, all, are(unknown))
+	}
 }
 
 func (s ScaleDown) summarize() string {
-	text := s.Headline()
+	unknownBefore, _ := s.Count(Undecided)
 	switch before, after := s.Count(Candidate); {
+	case before == 0 && unknownBefore > 0:
+		return s.headline(", from an unknown number now")
 	case after > before:
-		text += fmt.Sprintf(", up from %d", before)
+		return s.headline(fmt.Sprintf(", up from %d", before))
 	case after < before:
-		text += fmt.Sprintf(", down from %d", before)
+		return s.headline(fmt.Sprintf(", down from %d", before))
 	default:
-		text += ", as many as now"
+		return s.headline(", as many as now")
 	}
-	if _, unknown := s.Count(Undecided); unknown > 0 {
-		text += fmt.Sprintf("; %d more may be", unknown)
-	}
-	return text
 }
