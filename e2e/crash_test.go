@@ -38,7 +38,7 @@ func intercept(t *testing.T, box Box, onWrite func(forward func())) (kubeconfig 
 	config := rest.CopyConfig(box.Config)
 	config.Host, config.CAData = front.URL, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})
 	kubeconfig = filepath.Join(t.TempDir(), "kubeconfig")
-	Check(t, sandbox.WriteKubeconfig(kubeconfig, sandbox.Context, config))
+	Check(t, sandbox.WriteKubeconfig(kubeconfig, sandbox.Context, map[string]*rest.Config{sandbox.Context: config}))
 	return kubeconfig
 }
 

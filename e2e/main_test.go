@@ -52,15 +52,16 @@ func withControllers(t *testing.T) Box {
 type server struct {
 	t                        *testing.T
 	address, dir, kubeconfig string
+	flags                    []string
 	process                  *sandbox.Process
 	// client has an editor's token.
 	client api.Client
 }
 
-func serve(t *testing.T, kubeconfig string) *server {
+func serve(t *testing.T, kubeconfig string, flags ...string) *server {
 	addresses, err := sandbox.FreeAddresses(1)
 	Check(t, err)
-	s := &server{t: t, address: addresses[0], dir: filepath.Join(t.TempDir(), "data"), kubeconfig: kubeconfig}
+	s := &server{t: t, address: addresses[0], dir: filepath.Join(t.TempDir(), "data"), kubeconfig: kubeconfig, flags: flags}
 	s.client = api.Client{URL: "http://" + s.address, Token: s.local("token", "create", "ci", "--role", "editor"), HTTP: http.DefaultClient}
 	s.start()
 	t.Cleanup(func() {
@@ -74,7 +75,7 @@ func serve(t *testing.T, kubeconfig string) *server {
 // start passes some settings as flags and some as variables, so that every test covers both.
 func (s *server) start() {
 	s.t.Helper()
-	cmd := exec.Command(filepath.Join(binaries, "berth"), "serve", "--listen", s.address)
+	cmd := exec.Command(filepath.Join(binaries, "berth"), append([]string{"serve", "--listen", s.address}, s.flags...)...)
 	cmd.Dir, cmd.Env = s.t.TempDir(), []string{"BERTH_DATA_DIR=" + s.dir, "BERTH_KUBECONFIG=" + s.kubeconfig, "HOME=" + s.dir}
 	var err error
 	s.process, err = sandbox.Spawn(cmd, filepath.Join(cmd.Dir, "berth.log"))

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -25,6 +26,7 @@ type review struct {
 	title    string
 	proposal change.Proposal
 	notes    plan.Findings
+	soak     time.Duration // that a resumed change had
 	// Either back is the page to return to, or redisplay shows the form again with a plan's errors.
 	back      string
 	redisplay func(status int, p plan.Plan) error
@@ -74,8 +76,10 @@ func (s *server) review(c echo.Context, r review) (err error) {
 	if page.Skippable = skippable(page.Plan); !page.Plan.Passable() && len(page.Skippable) == 0 && r.redisplay != nil && action != "apply" {
 		return r.redisplay(http.StatusUnprocessableEntity, page.Plan)
 	}
-	if r.proposal.Resume == 0 {
-		page.Waves = s.waveControls(c, page.Plan)
+	if r.proposal.Resume != 0 {
+		page.Waves = []views.Control{soakControl(c, r.soak)}
+	} else if len(page.Plan.Targets) > 1 {
+		page.Waves = append(s.waveControls(c, page.Plan), soakControl(c, time.Minute))
 	}
 	page.Plan = withNotes(page.Plan, r.notes)
 	page.MayHold = r.proposal.Resume == 0 && slices.ContainsFunc(page.Plan.Targets, func(t plan.Target) bool {

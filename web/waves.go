@@ -16,6 +16,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/words"
 	"github.com/berth-dev/berth/views"
 )
 
@@ -37,11 +38,7 @@ func wavesOf(c echo.Context) (waves [][]string, soak time.Duration) {
 	return waves, soak
 }
 
-// waveControls are for a plan of several clusters.
 func (s *server) waveControls(c echo.Context, p plan.Plan) (controls []views.Control) {
-	if len(p.Targets) < 2 {
-		return nil
-	}
 	for i, cluster := range p.Clusters() {
 		control := views.Control{Name: waveField, ID: fmt.Sprint("wave-", i), Label: s.title(cluster), Value: "1 " + cluster}
 		for n := 1; n <= len(p.Targets); n++ {
@@ -52,9 +49,14 @@ func (s *server) waveControls(c echo.Context, p plan.Plan) (controls []views.Con
 		}
 		controls = append(controls, control)
 	}
-	return append(controls, views.Control{Name: "review.soak", Label: "Between waves", Value: cmp.Or(posted(c, "review.soak"), "1m"), Options: []views.Option{
-		{Value: "0s", Label: "No wait"}, {Value: "1m", Label: "1 minute"}, {Value: "10m", Label: "10 minutes"}, {Value: "1h", Label: "1 hour"}, {Value: "24h", Label: "1 day"},
-	}})
+	return controls
+}
+
+func soakControl(c echo.Context, initial time.Duration) views.Control {
+	return views.Control{Name: "review.soak", Label: "Between waves", Value: cmp.Or(posted(c, "review.soak"), words.Duration(initial)), Options: []views.Option{
+		{Value: "0s", Label: "No wait"}, {Value: "1m", Label: "1 minute"}, {Value: "10m", Label: "10 minutes"},
+		{Value: "1h", Label: "1 hour"}, {Value: "24h", Label: "1 day"},
+	}}
 }
 
 func (s *server) title(name string) string {
@@ -69,7 +71,10 @@ func (s *server) resume(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.review(c, review{title: fmt.Sprintf("Resume change %d", found.ID), proposal: change.Proposal{Resume: found.ID}, back: views.ChangePath(found.ID)})
+	return s.review(c, review{
+		title: fmt.Sprintf("Resume change %d", found.ID), proposal: change.Proposal{Resume: found.ID},
+		soak: time.Duration(found.SoakSeconds) * time.Second, back: views.ChangePath(found.ID),
+	})
 }
 
 // steering is something that a person does to a change, with a word on why.

@@ -32,6 +32,8 @@ func (Kind) Assess(before, after *snapshot.Snapshot, now time.Time) (impact plan
 	impact.ScaleDown = &next
 
 	findings = will.Check(after, now).Since(was.Check(before, now))
+	findings = append(findings, next.Notes()...)
+	checkRestored(was, will, &findings)
 	if plan.Content(was.Body) == plan.Content(will.Body) {
 		return impact, findings
 	}
@@ -85,6 +87,7 @@ func (t Target) pace() string {
 
 // Check finds settings that will not do what they seem to, and says what the preview assumes.
 func (t Target) Check(cluster *snapshot.Snapshot, now time.Time) (findings plan.Findings) {
+	t.checkRemoved(&findings)
 	t.checkPriorities(cluster, now, &findings)
 
 	percent, count := number(t.effective(unreadyPercent)), number(t.effective(unreadyCount))
@@ -99,7 +102,7 @@ func (t Target) Check(cluster *snapshot.Snapshot, now time.Time) (findings plan.
 		findings.Add(plan.Warning, "halted", "%g of %s are not Ready, so the autoscaler does nothing until they recover.",
 			unready, words.Count(cluster.Total.Nodes, "node"))
 	}
-	if unmarked(cluster) && cluster.TotalsOf("").Nodes > 0 {
+	if cluster.Unmarked() && cluster.TotalsOf("").Nodes > 0 {
 		findings.Add(plan.Info, "assumed-groups",
 			"No node has a known group marker, so Berth assumes that all outside Karpenter are autoscaled. "+
 				"An admin can name your group label in the cluster's settings.")

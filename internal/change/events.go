@@ -62,11 +62,12 @@ type staged struct {
 	Why   string `json:"why,omitempty"`
 
 	// A resumption has the fresh plans that it was reviewed with.
-	Plans   []plan.Target     `json:"plans,omitempty"`
-	Steps   map[string][]step `json:"steps,omitempty"`
-	Typed   []string          `json:"typed,omitempty"`
-	Excused []string          `json:"excused,omitempty"`
-	Skipped []string          `json:"skipped,omitempty"`
+	Plans       []plan.Target     `json:"plans,omitempty"`
+	Steps       map[string][]step `json:"steps,omitempty"`
+	SoakSeconds int64             `json:"soakSeconds,omitempty"`
+	Typed       []string          `json:"typed,omitempty"`
+	Excused     []string          `json:"excused,omitempty"`
+	Skipped     []string          `json:"skipped,omitempty"`
 }
 
 // fold brings a change up to date with its next event.
@@ -134,6 +135,9 @@ func (r rolledOut) fold(c *Change, _ Entry) { c.target(r.Cluster).Rollout = r.Ro
 
 func (s staged) fold(c *Change, e Entry) {
 	c.Stage, c.Why, c.Typed = s.Stage, s.Why, append(c.Typed, s.Typed...)
+	if s.Stage == Running {
+		c.SoakSeconds = s.SoakSeconds
+	}
 	for _, fresh := range s.Plans {
 		t := c.target(fresh.Cluster)
 		t.Target, t.Status, t.Error, t.Rollout, c.steps[fresh.Cluster] = fresh, Waiting, "", plan.Rollout{}, s.Steps[fresh.Cluster]

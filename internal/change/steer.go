@@ -102,7 +102,10 @@ func (s *Service) resume(ctx context.Context, actor auth.Actor, p Proposal, cons
 	if err != nil {
 		return err
 	}
-	to := staged{Stage: Running, Why: strings.TrimSpace(consent.Reason), Plans: d.Targets, Steps: d.steps, Typed: d.Findings().Phrases(), Skipped: p.Skip}
+	to := staged{
+		Stage: Running, Why: strings.TrimSpace(consent.Reason), SoakSeconds: int64(consent.Soak.Seconds()),
+		Plans: d.Targets, Steps: d.steps, Typed: d.Findings().Phrases(), Skipped: p.Skip,
+	}
 	for _, t := range c.Targets {
 		if s.needsExcuse(t) != "" {
 			to.Excused = append(to.Excused, t.Cluster)

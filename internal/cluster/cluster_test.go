@@ -135,7 +135,7 @@ func TestOnOneServer(t *testing.T) {
 	t.Run("contexts", func(t *testing.T) {
 		const arn = "arn:aws:eks:eu-west-1:1:cluster/prod"
 		path := filepath.Join(t.TempDir(), "kubeconfig")
-		Check(t, sandbox.WriteKubeconfig(path, arn, box.Config))
+		Check(t, sandbox.WriteKubeconfig(path, arn, map[string]*rest.Config{arn: box.Config}))
 		if clusters := cluster.FromKubeconfig(path, nil); len(clusters) != 1 || clusters[0].Name() != arn {
 			t.Errorf("want the current context, got %v", clusters)
 		}

@@ -170,22 +170,13 @@ func (r *renewer) elsewhere(d *demand) Place {
 	switch {
 	case launched:
 		return Place{Answer: Unknown, Reason: noNode + ", and no pool is sure to launch one: " + doubts + "."}
-	case slices.ContainsFunc(suited, func(h *host) bool { return r.mayGrow(h, d) }):
+	case r.mayGrow(suited, d):
 		return Place{Answer: Unknown, Reason: noNode + ". The cluster-autoscaler may add one."}
 	case refusals == "":
 		return r.lacksRoom(d, suited, noNode+", and no Karpenter pool could launch one.")
 	default:
 		return r.lacksRoom(d, suited, noNode+", and no pool can launch one: "+refusals+".")
 	}
-}
-
-// mayGrow reports whether another node like this one might be added for the pod, outside Karpenter.
-func (r *renewer) mayGrow(h *host, d *demand) bool {
-	if len(r.cluster.Autoscalers) == 0 && r.cluster.Managed.ID == "" {
-		return false
-	}
-	node := r.cluster.Node(h.node)
-	return node.Pool == "" && node.Allocatable.Holds(d.Requests)
 }
 
 // lacksRoom is Pending, unless the scheduler might evict other pods for this one.

@@ -160,6 +160,8 @@ func (s *scheduler) schedule(d *demand) Place {
 	switch refusals, launched := s.launchAny(d, s.zoneGate(d)); {
 	case launched:
 		place.Answer, place.Pool = OnNewNode, s.current.launchedBy.pool.Name
+	case s.mayGrow(s.suited[d], d):
+		place.Answer, place.Reason = Unknown, noNode+". The cluster-autoscaler may add one."
 	case refusals == "":
 		place.Reason = noNode + ", and no Karpenter pool could launch one."
 	case s.hopeful:
@@ -222,4 +224,16 @@ func (s *scheduler) whyNoNode(d *demand) string {
 			snapshot.Quantity(corev1.ResourceCPU, d.Requests[corev1.ResourceCPU]), snapshot.Quantity(corev1.ResourceMemory, d.Requests[corev1.ResourceMemory])))
 	}
 	return fmt.Sprintf("Of the %s that could run it, %s", words.Count(len(suited), "node"), words.And(causes))
+}
+
+// mayGrow reports whether the cluster-autoscaler might add a node like one of these for the pod.
+func (s *simulation) mayGrow(hosts []*host, d *demand) bool {
+	if len(s.cluster.Autoscalers) == 0 && s.cluster.Managed.ID == "" {
+		return false
+	}
+	unmarked, zones := s.cluster.Unmarked(), s.zoneGate(d)
+	return slices.ContainsFunc(hosts, func(h *host) bool {
+		node := s.cluster.Node(h.node)
+		return node.Pool == "" && (unmarked || s.cluster.GroupOf(node) != "") && node.Allocatable.Holds(d.Requests) && zones.refusal(h.zone()) == ""
+	})
 }

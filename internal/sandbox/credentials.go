@@ -63,16 +63,18 @@ func (s *Sandbox) writeCredentials() error {
 		s.write(certFile, certificate),
 		s.write(keyFile, key),
 		s.write(tokenFile, []byte(users)),
-		WriteKubeconfig(s.Kubeconfig(), Context, s.Config),
+		WriteKubeconfig(s.Kubeconfig(), Context, map[string]*rest.Config{Context: s.Config}),
 	)
 }
 
-// WriteKubeconfig writes a kubeconfig with one context, for a config with a bearer token.
-func WriteKubeconfig(path, context string, config *rest.Config) error {
-	return clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{context: {Server: config.Host, CertificateAuthorityData: config.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{context: {Token: config.BearerToken}},
-		Contexts:       map[string]*clientcmdapi.Context{context: {Cluster: context, AuthInfo: context}},
-		CurrentContext: context,
-	}, path)
+// WriteKubeconfig writes a context for each config, which has a bearer token or a credential plugin.
+func WriteKubeconfig(path, current string, contexts map[string]*rest.Config) error {
+	file := clientcmdapi.NewConfig()
+	file.CurrentContext = current
+	for name, config := range contexts {
+		file.Clusters[name] = &clientcmdapi.Cluster{Server: config.Host, CertificateAuthorityData: config.CAData}
+		file.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: config.BearerToken, Exec: config.ExecProvider}
+		file.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name}
+	}
+	return clientcmd.WriteToFile(*file, path)
 }

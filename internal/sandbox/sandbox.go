@@ -94,16 +94,23 @@ func (s *Sandbox) KillAPIServer() {
 	s.processes = slices.DeleteFunc(s.processes, func(p *Process) bool { return p == s.apiServer })
 }
 
-// StartControllers installs Karpenter's CRDs and runs the scheduler, the controller manager, kwok and Karpenter.
+// StartControllers is StartScheduling, with Karpenter and its CRDs.
 func (s *Sandbox) StartControllers(ctx context.Context) error {
-	if err := s.InstallKarpenterCRDs(ctx); err != nil {
+	if err := errors.Join(s.InstallKarpenterCRDs(ctx), s.StartScheduling(), s.writeCatalogue("instance-types.json")); err != nil {
 		return err
 	}
+	// Karpenter leaves a node alone for two batch windows after choosing it for a pod, which paces every roll.
+	_, err := s.spawn(karpenter, "--instance-types-file-path", s.path("instance-types.json"), "--batch-max-duration", "5s")
+	return err
+}
+
+// StartScheduling runs the scheduler, the controller manager and kwok.
+func (s *Sandbox) StartScheduling() error {
 	stage, err := manifests.ReadFile("manifests/node-stage.yaml")
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(s.write("node-stage.yaml", stage), s.writeCatalogue("instance-types.json")); err != nil {
+	if err := s.write("node-stage.yaml", stage); err != nil {
 		return err
 	}
 	// The default of 20 requests a second makes the first start crawl.
@@ -125,8 +132,6 @@ func (s *Sandbox) StartControllers(ctx context.Context) error {
 		append([]string{controllerManager, "--service-account-private-key-file", s.path(keyFile),
 			"--node-monitor-grace-period", "87600h"}, common...),
 		append([]string{kwok}, kwokFlags...),
-		// Karpenter leaves a node alone for two batch windows after choosing it for a pod, which paces every roll.
-		{karpenter, "--instance-types-file-path", s.path("instance-types.json"), "--batch-max-duration", "5s"},
 	} {
 		if _, err := s.spawn(command[0], command[1:]...); err != nil {
 			return err

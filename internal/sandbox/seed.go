@@ -61,26 +61,10 @@ func (s *Sandbox) Seed(ctx context.Context) error {
 	if exists(s.path("seeded")) {
 		return nil
 	}
-	templates, err := template.ParseFS(manifests, "manifests/*.tmpl")
-	if err != nil {
-		return err
-	}
-	var manifest strings.Builder
-	err = templates.ExecuteTemplate(&manifest, "company.yaml.tmpl", struct {
-		Workloads     []workload
-		Zones         []string
-		PendingLabel  string
-		Legacy        []legacyNode
-		DatabaseNodes []databaseNode
-		DatabasePods  []databasePod
-	}{workloads, Zones, pendingLabel, legacyNodes, databaseNodes, databasePods})
-	if err != nil {
-		return err
-	}
 	if err := s.InstallDatabaseCRD(ctx); err != nil {
 		return err
 	}
-	if err := s.Apply(ctx, manifest.String()); err != nil {
+	if err := s.applyTemplate(ctx, "company.yaml.tmpl"); err != nil {
 		return err
 	}
 	want := len(Zones) // the database's replicas
@@ -102,6 +86,37 @@ func (s *Sandbox) Seed(ctx context.Context) error {
 		return err
 	}
 	return s.write("seeded", nil)
+}
+
+// SeedNodeGroups gives an empty sandbox only the company's node groups and their autoscaler.
+func (s *Sandbox) SeedNodeGroups(ctx context.Context) error {
+	if exists(s.path("seeded")) {
+		return nil
+	}
+	if err := s.applyTemplate(ctx, "staging.yaml.tmpl"); err != nil {
+		return err
+	}
+	return s.write("seeded", nil)
+}
+
+func (s *Sandbox) applyTemplate(ctx context.Context, name string) error {
+	templates, err := template.ParseFS(manifests, "manifests/*.tmpl")
+	if err != nil {
+		return err
+	}
+	var manifest strings.Builder
+	err = templates.ExecuteTemplate(&manifest, name, struct {
+		Workloads     []workload
+		Zones         []string
+		PendingLabel  string
+		Legacy        []legacyNode
+		DatabaseNodes []databaseNode
+		DatabasePods  []databasePod
+	}{workloads, Zones, pendingLabel, legacyNodes, databaseNodes, databasePods})
+	if err != nil {
+		return err
+	}
+	return s.Apply(ctx, manifest.String())
 }
 
 func (s *Sandbox) awaitPods(ctx context.Context, want int, phases ...corev1.PodPhase) error {

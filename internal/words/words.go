@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Count returns "1 node" or "3 nodes".
@@ -73,7 +74,13 @@ func Sentence(clause string) string {
 	if clause == "" {
 		return ""
 	}
-	return strings.ToUpper(clause[:1]) + strings.TrimSuffix(clause[1:], ".") + "."
+	return Capital(strings.TrimSuffix(clause, ".")) + "."
+}
+
+// Capital starts a text with one.
+func Capital(text string) string {
+	_, size := utf8.DecodeRuneInString(text)
+	return strings.ToUpper(text[:size]) + text[size:]
 }
 
 // Nearest returns the candidate that word is most likely a misspelling of, or "" if none is close.

@@ -49,6 +49,10 @@ func TestCase3ThreeReplicasOnTwoNodes(t *testing.T) {
 	same(t, hard.places(), []string{"db-mysql-0 node a", "db-mysql-1 node a", "db-mysql-2 pending"})
 	hard.finds(plan.Warning, "pods-stranded", "anti-affinity, spread or host ports rule out 2")
 
+	autoscaled := *c
+	autoscaled.Add(fixture.Autoscaler("cluster-autoscaler:v1.34.0", nil, nil))
+	mysql(t, &autoscaled, "antiAffinity: Hard").finds(plan.Warning, "pods-unknown", "The cluster-autoscaler may add one")
+
 	c.Pool("default")
 	c.Node(fixture.Node{Name: "full"}, fixture.Pod{CPU: "3500m"})
 	same(t, mysql(t, c, "antiAffinity: Hard").quiet().places()[2], "db-mysql-2 launch a")

@@ -85,7 +85,7 @@ func (w Where) View(clusters []views.Option, errs plan.Findings, grown string) *
 		for i, row := range rows {
 			at := fmt.Sprintf("where.%s.%d.", l.Name, i)
 			l.Rows = append(l.Rows, views.Row{Controls: []*views.Control{
-				{Name: at + "key", Label: l.Noun + "'s key", Value: row.Key, Errors: errs.About(at + "key"), Focus: grown == l.Name && i == len(rows)-1},
+				{Name: at + "key", Label: words.Capital(l.Noun) + "'s key", Value: row.Key, Errors: errs.About(at + "key"), Focus: grown == l.Name && i == len(rows)-1},
 				{Name: at + "operator", Label: "Operator", Value: row.Operator, Options: views.Options(operators...)},
 				{Name: at + "values", Label: "Values, with commas", Value: row.Values, Long: true},
 			}})

@@ -33,7 +33,7 @@ func (b *berth) start(ctx context.Context, listen, kubeconfig string) error {
 	}
 	b.url = "http://" + listen
 	cmd := exec.Command(b.binary, "serve", "--listen", listen, "--data-dir", b.dataDir(),
-		"--kubeconfig", kubeconfig, "--context", sandbox.Context)
+		"--kubeconfig", kubeconfig, "--context", production, "--context", staging)
 	var err error
 	if b.process, err = sandbox.Spawn(cmd, filepath.Join(b.dir, "berth.log")); err != nil {
 		return err
@@ -61,8 +61,11 @@ func (b *berth) welcome(ctx context.Context, kubeconfig string) error {
 		}
 		fmt.Fprintf(&accounts, "    %-8s %s\n", role, password)
 	}
-	token, err := b.once(ctx, "token", "token", "create", "demo", "--role", "editor")
+	token, err := b.once(ctx, "token", "token", "create", "demo", "--role", "admin")
 	if err != nil {
+		return err
+	}
+	if err := b.label(ctx, token); err != nil {
 		return err
 	}
 	link, err := b.run(ctx, "user", "link", "admin", "--url", b.url)
@@ -85,6 +88,20 @@ For the command line:
 Ctrl-C stops everything.
 `, link, &accounts, b.url, token, kubeconfig)
 	return nil
+}
+
+// label applies the clusters' settings at the first start. Later edits of them are the user's.
+func (b *berth) label(ctx context.Context, token string) error {
+	done := filepath.Join(b.dataDir(), "demo-labelled")
+	if _, err := os.Stat(done); err == nil {
+		return nil
+	}
+	cmd := exec.CommandContext(ctx, b.binary, "apply", "-f", "-", "--reason", "Name and label the demo's clusters")
+	cmd.Env, cmd.Stdin = []string{"BERTH_URL=" + b.url, "BERTH_TOKEN=" + token}, strings.NewReader(settings)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("label the clusters: %w: %s", err, out)
+	}
+	return os.WriteFile(done, nil, 0o600)
 }
 
 // once runs a command that prints a secret, and keeps the secret for the next start.

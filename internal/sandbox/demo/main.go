@@ -52,28 +52,19 @@ func run(ctx context.Context, programs sandbox.Programs, binary, dir, listen str
 	}
 	defer lock.Close()
 
-	fmt.Println("Starting the control plane")
-	box, err := sandbox.Start(ctx, programs, filepath.Join(dir, "cluster"))
-	if err != nil {
-		return err
-	}
-	defer box.Stop()
-	fmt.Println("Starting the scheduler, the controllers, kwok and Karpenter")
-	if err := box.StartControllers(ctx); err != nil {
-		return err
-	}
-	fmt.Println("Waiting for the company's nodes and workloads")
-	if err := box.Seed(ctx); err != nil {
+	var clusters fleet
+	defer clusters.stop()
+	if err := clusters.start(ctx, programs, dir); err != nil {
 		return err
 	}
 
 	fmt.Println("Starting Berth")
 	b := berth{binary: binary, dir: dir}
-	if err := b.start(ctx, listen, box.Kubeconfig()); err != nil {
+	if err := b.start(ctx, listen, clusters.kubeconfig); err != nil {
 		return err
 	}
 	defer b.process.Stop()
-	if err := b.welcome(ctx, box.Kubeconfig()); err != nil {
+	if err := b.welcome(ctx, clusters.kubeconfig); err != nil {
 		return err
 	}
 
@@ -83,7 +74,7 @@ func run(ctx context.Context, programs sandbox.Programs, binary, dir, listen str
 			fmt.Println("\nStopping; the data stays in", dir)
 			return nil
 		case <-tick:
-			if err := errors.Join(box.Err(), b.process.Err()); err != nil {
+			if err := errors.Join(clusters.err(), b.process.Err()); err != nil {
 				return err
 			}
 		}
