@@ -197,7 +197,7 @@ func TestFleetJourney(t *testing.T) {
 	t.Log("the editor says which clusters match, as it is typed")
 	b.follow("Autoscaler")
 	b.follow("New profile")
-	b.fill("Name", "thrifty")
+	Check(t, b.Locator("#f-name").Fill("thrifty"))
 	b.fill("Utilisation threshold", "0.6")
 	Check(t, b.field("Clusters by their labels").Check())
 	b.press("Add selector")
