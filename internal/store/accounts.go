@@ -3,16 +3,34 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"time"
 )
 
-// User is a local account.
-type User struct{ Name, Role, Password string }
+// User is an account: a local one with a password, or an identity provider's, with an issuer and a subject.
+type User struct {
+	Name, Role, Password, Scope string
+	Disabled                    bool
+	Issuer, Subject             string
+}
+
+const userColumns = "name, role, password, scope, disabled, issuer, subject"
+
+func (u *User) columns() []any {
+	return []any{&u.Name, &u.Role, &u.Password, &u.Scope, &u.Disabled, &u.Issuer, &u.Subject}
+}
 
 // User has an empty name if there is no such account. Names ignore case.
 func (r Reader) User(ctx context.Context, name string) (User, error) {
-	return one(ctx, r, func(u *User) []any { return []any{&u.Name, &u.Role, &u.Password} },
-		`SELECT name, role, password FROM users WHERE name = ?`, name)
+	return one(ctx, r, (*User).columns, `SELECT `+userColumns+` FROM users WHERE name = ?`, name)
+}
+
+// UserOf has an empty name if that identity has never been let in.
+func (r Reader) UserOf(ctx context.Context, issuer, subject string) (User, error) {
+	return one(ctx, r, (*User).columns, `SELECT `+userColumns+` FROM users WHERE issuer = ? AND subject = ? AND issuer != ''`, issuer, subject)
+}
+
+// Users lists them by name.
+func (r Reader) Users(ctx context.Context) ([]User, error) {
+	return all(ctx, r, (*User).columns, `SELECT `+userColumns+` FROM users ORDER BY name`)
 }
 
 // HasRole reports whether any account has the role.
@@ -22,40 +40,14 @@ func (r Reader) HasRole(ctx context.Context, role string) (bool, error) {
 
 // AddUser fails if the name is taken.
 func (t Tx) AddUser(ctx context.Context, u User) error {
-	return t.exec(ctx, `INSERT INTO users VALUES (?, ?, ?)`, u.Name, u.Role, u.Password)
+	return t.exec(ctx, `INSERT INTO users (`+userColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?)`,
+		u.Name, u.Role, u.Password, u.Scope, u.Disabled, u.Issuer, u.Subject)
 }
 
-// Credential is a session, an API token or a one-time link.
-type Credential struct {
-	Digest, Purpose, Name, Role string
-	Expires                     int64 // Unix seconds; 0 for never
-}
-
-// Credential has an empty digest if there is none, or it has expired.
-func (r Reader) Credential(ctx context.Context, purpose, digest string, now time.Time) (Credential, error) {
-	return one(ctx, r, func(c *Credential) []any { return []any{&c.Digest, &c.Purpose, &c.Name, &c.Role, &c.Expires} },
-		`SELECT digest, purpose, name, role, expires FROM credentials
-		WHERE digest = ? AND purpose = ? AND (expires = 0 OR expires > ?)`, digest, purpose, now.Unix())
-}
-
-// AddCredential also clears away those that have expired.
-func (t Tx) AddCredential(ctx context.Context, c Credential, now time.Time) error {
-	if err := t.exec(ctx, `DELETE FROM credentials WHERE expires BETWEEN 1 AND ?`, now.Unix()); err != nil {
-		return err
-	}
-	return t.exec(ctx, `INSERT INTO credentials VALUES (?, ?, ?, ?, ?)`, c.Digest, c.Purpose, c.Name, c.Role, c.Expires)
-}
-
-// Revoke removes a credential.
-func (t Tx) Revoke(ctx context.Context, digest string) error {
-	return t.exec(ctx, `DELETE FROM credentials WHERE digest = ?`, digest)
-}
-
-// RevokeAll removes the credentials that a name has for a purpose, and counts them.
-func (t Tx) RevokeAll(ctx context.Context, purpose, name string) (int, error) {
-	digests, err := all(ctx, t.Reader, column[string],
-		`DELETE FROM credentials WHERE purpose = ? AND name = ? RETURNING digest`, purpose, name)
-	return len(digests), err
+// UpdateUser saves everything but who the account is.
+func (t Tx) UpdateUser(ctx context.Context, u User) error {
+	return t.exec(ctx, `UPDATE users SET role = ?, password = ?, scope = ?, disabled = ? WHERE name = ?`,
+		u.Role, u.Password, u.Scope, u.Disabled, u.Name)
 }
 
 // Secret returns 32 random bytes, made at the first call with that name.
