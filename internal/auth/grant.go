@@ -23,14 +23,14 @@ func grantOf(u store.User) Grant {
 
 func (g Grant) usable() bool { return g.Role != "" && !g.Disabled }
 
-// String reads like "editor in env=dev, disabled".
+// String reads like "editor where env=dev, disabled".
 func (g Grant) String() string {
 	text := string(g.Role)
 	if text == "" {
 		text = "no role"
 	}
 	if g.Scope != "" {
-		text += " in " + g.Scope
+		text += " where " + g.Scope
 	}
 	if g.Disabled {
 		text += ", disabled"
