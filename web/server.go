@@ -21,6 +21,7 @@ import (
 type Config struct {
 	Changes  *change.Service
 	Accounts auth.Accounts
+	Access   Access
 	// CookieKeys sign and encrypt the cookie. Each is 32 bytes.
 	CookieKeys [2][]byte
 	Now        func() time.Time

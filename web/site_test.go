@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/http/httptest"
+	"net/netip"
 	"net/url"
 	"strings"
 	"testing"
@@ -53,7 +54,8 @@ func newSite(t *testing.T, box Box) *site {
 			Store: db, Backends: []change.Backend{fleet.NewMember(s.cluster, nil, db)}, Now: time.Now, Log: log,
 			Kinds: []plan.Kind{pool.Kind{}, autoscaler.Kind{}, zone.Kind{}, runtimeclass.Kind{}, fleet.Kind{}},
 		}),
-		Accounts:   auth.Accounts{Store: db, Now: time.Now},
+		Accounts:   auth.Accounts{Store: db, Now: time.Now, Throttle: &auth.Throttle{}},
+		Access:     web.Access{TrustedProxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}},
 		CookieKeys: [2][]byte{make([]byte, 32), make([]byte, 32)},
 		Now:        time.Now,
 		Log:        log,
