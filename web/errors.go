@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -55,6 +56,18 @@ func (s *server) handleError(err error, c echo.Context) {
 	c.Response().Header().Set(echo.HeaderCacheControl, "no-store")
 	request := c.Request()
 	status, refusal := s.explain(c, err)
+	if c.Get(visitorKey) == nil { // No route matched, so nothing has read the cookie.
+		if v, err := s.readCookie(c); err == nil {
+			c.Set(visitorKey, v)
+		}
+	}
+	if actor := visitorOf(c).actor; status == http.StatusForbidden && actor.Name != "" {
+		// Without the query, which may hold a link's secret.
+		what := fmt.Sprintf("%s %.100s: %s", request.Method, request.URL.EscapedPath(), refusal.Message)
+		if err := s.Accounts.RecordDenial(request.Context(), actor, what); err != nil {
+			s.Log.Error("could not record a denial", "actor", actor.Name, "error", err)
+		}
+	}
 	signIn := "/sign-in?" + url.Values{"next": {request.URL.RequestURI()}}.Encode()
 	toSignIn := refusal.Code == fault.Unauthenticated && request.Method == http.MethodGet
 

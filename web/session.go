@@ -46,6 +46,10 @@ var crossOrigin = http.NewCrossOriginProtection()
 func (s *server) browser(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		v, err := s.readCookie(c)
+		if err == nil && v.csrf == "" {
+			v.csrf = rand.Text()
+			err = s.writeCookie(c, v)
+		}
 		if err != nil {
 			return err
 		}
@@ -69,8 +73,7 @@ func (s *server) readCookie(c echo.Context) (v visitor, err error) {
 	cookie, _ := s.cookies.Get(c.Request(), cookieName) // One that cannot be read is as good as none.
 	v.session, _ = cookie.Values["session"].(string)
 	if v.csrf, _ = cookie.Values["csrf"].(string); v.csrf == "" {
-		v.csrf = rand.Text()
-		return v, s.writeCookie(c, v)
+		return visitor{}, nil
 	}
 	if v.actor, err = s.Accounts.BySession(c.Request().Context(), v.session); fault.CodeOf(err) == fault.Unauthenticated {
 		return visitor{csrf: v.csrf}, nil
@@ -81,7 +84,7 @@ func (s *server) readCookie(c echo.Context) (v visitor, err error) {
 func (s *server) writeCookie(c echo.Context, v visitor) error {
 	cookie, _ := s.cookies.Get(c.Request(), cookieName) // It is replaced either way.
 	cookie.Values["session"], cookie.Values["csrf"] = v.session, v.csrf
-	cookie.Options.Secure = c.Scheme() == "https"
+	cookie.Options.Secure = s.Access.overTLS(c.Request())
 	return cookie.Save(c.Request(), c.Response())
 }
 

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -14,16 +15,24 @@ import (
 )
 
 func (s *server) signIn(c echo.Context) error {
-	name := &views.Control{Name: "username", Label: "Name", Value: posted(c, "username"), Autocomplete: "username", Focus: true}
+	name := &views.Control{Name: "username", Label: "Name", Value: posted(c, "username"), Autocomplete: "username"}
 	password := &views.Control{Name: "password", Label: "Password", Type: "password", Autocomplete: "current-password"}
-	form := views.SimpleForm{Title: "Sign in", Submit: "Sign in", Controls: []*views.Control{name, password}, Narrow: true}
+	sso, controls := s.Access.Provider != nil, []*views.Control{name, password}
+	if s.Accounts.SSOOnly {
+		controls = nil
+	}
 	if c.Request().Method == http.MethodGet {
-		return s.render(c, http.StatusOK, views.Form(form))
+		name.Focus = !sso
+		return s.render(c, http.StatusOK, views.SignIn(sso, controls))
 	}
 	session, err := s.Accounts.SignIn(c.Request().Context(), name.Value, c.Request().PostForm.Get("password"))
 	if fault.CodeOf(err) == fault.Unauthenticated {
-		name.Focus, password.Focus, password.Errors = false, true, []string{err.Error()}
-		return s.render(c, http.StatusUnauthorized, views.Form(form))
+		status := http.StatusUnauthorized
+		if errors.Is(err, auth.ErrThrottled) {
+			status = http.StatusTooManyRequests
+		}
+		password.Focus, password.Errors = true, []string{err.Error()}
+		return s.render(c, status, views.SignIn(sso, controls))
 	} else if err != nil {
 		return err
 	}
@@ -89,8 +98,12 @@ func messages(err error) []string {
 	return []string{err.Error()}
 }
 
-// welcome swaps the visitor's session for a new one, and sends them where they were going.
 func (s *server) welcome(c echo.Context, session string) error {
+	return s.welcomeTo(c, session, c.QueryParam("next"))
+}
+
+// welcomeTo swaps the visitor's session for a new one, and sends them where they were going.
+func (s *server) welcomeTo(c echo.Context, session, next string) error {
 	v := visitorOf(c)
 	if err := s.Accounts.SignOut(c.Request().Context(), v.session); err != nil {
 		return err
@@ -98,7 +111,7 @@ func (s *server) welcome(c echo.Context, session string) error {
 	if err := s.writeCookie(c, visitor{session: session, csrf: v.csrf}); err != nil {
 		return err
 	}
-	return c.Redirect(http.StatusSeeOther, localPath(c.QueryParam("next")))
+	return c.Redirect(http.StatusSeeOther, localPath(next))
 }
 
 // localPath keeps a redirect on this site. Browsers read //host and /\host as other sites.

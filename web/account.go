@@ -1,0 +1,57 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/views"
+)
+
+func (s *server) account(c echo.Context) error {
+	ctx, v := c.Request().Context(), visitorOf(c)
+	user, err := s.Accounts.User(ctx, v.actor, v.actor.Name)
+	if err != nil {
+		return err
+	}
+	present := &views.Control{Name: "present", Label: "Present password", Type: "password", Autocomplete: "current-password"}
+	next := &views.Control{
+		Name: "password", Label: "New password", Type: "password", Autocomplete: "new-password",
+		Help: fmt.Sprintf("At least %d characters.", auth.MinPassword),
+	}
+	again := &views.Control{Name: "again", Label: "Repeat it", Type: "password", Autocomplete: "new-password"}
+	page := views.AccountPage{User: user, Changed: c.QueryParam("changed") != ""}
+	if user.Issuer == "" && !s.Accounts.SSOOnly {
+		page.Controls = []*views.Control{present, next, again}
+	}
+	if c.Request().Method == http.MethodGet {
+		return s.render(c, http.StatusOK, views.Account(page))
+	}
+	if page.Controls == nil {
+		return fault.New(fault.Conflict, "Berth takes no password for this account. Change yours at the identity provider.")
+	}
+
+	form := c.Request().PostForm
+	if next.Errors = messages(auth.CheckPassword(form.Get("password"))); form.Get("again") != form.Get("password") {
+		again.Errors = []string{"The two differ. Type the new password twice."}
+	}
+	if next.Errors == nil && again.Errors == nil {
+		switch err := s.Accounts.ChangePassword(ctx, v.session, form.Get("present"), form.Get("password")); {
+		case err == nil:
+			return c.Redirect(http.StatusSeeOther, "/account?changed=1")
+		case errors.Is(err, auth.ErrThrottled):
+			present.Errors = messages(err)
+		case fault.CodeOf(err) == fault.Unauthenticated:
+			present.Errors = []string{"That is not your present password. If you have lost it, ask an admin to reset it."}
+		default:
+			return err
+		}
+	}
+	page.Changed = false
+	views.FocusFirstError(page.Controls...)
+	return s.render(c, http.StatusUnprocessableEntity, views.Account(page))
+}

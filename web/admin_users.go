@@ -1,0 +1,113 @@
+package web
+
+import (
+	"net/http"
+	"net/url"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/views"
+)
+
+func (s *server) users(c echo.Context) error {
+	users, err := s.Accounts.Users(c.Request().Context(), visitorOf(c).actor)
+	if err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, views.Users(users, !s.Accounts.SSOOnly))
+}
+
+// grantControls show a grant, or on a POST what was sent and what is wrong with it.
+func grantControls(c echo.Context, shown auth.Grant) (role, scope *views.Control) {
+	role = &views.Control{Name: "role", Label: "Role", Value: string(shown.Role),
+		Help: "Viewers look and plan. Auditors also see the audit trail. Editors change clusters. Admins do everything."}
+	for _, r := range auth.Roles {
+		role.Options = append(role.Options, views.Option{Value: string(r)})
+	}
+	scope = &views.Control{Name: "scope", Label: "Clusters", Unit: "label selector", Value: shown.Scope,
+		Help: "Limits an editor's changes to the clusters with these labels, such as env in (dev,staging). Empty means all."}
+	if c.Request().Method == http.MethodPost {
+		role.Value, scope.Value = posted(c, "role"), posted(c, "scope")
+		role.Errors, scope.Errors = messages(auth.CheckRole(auth.Role(role.Value))), messages(auth.CheckScope(auth.Role(role.Value), scope.Value))
+	}
+	return role, scope
+}
+
+func faultless(controls ...*views.Control) bool {
+	for _, control := range controls {
+		if control.Errors != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *server) newUser(c echo.Context) error {
+	if s.Accounts.SSOOnly {
+		return fault.New(fault.Conflict, "Local sign-in is turned off. Add the person to a group at the identity provider instead.")
+	}
+	name := &views.Control{Name: "name", Label: "Name", Value: posted(c, "name"), Autocomplete: "off", Help: "History shows it. It cannot be changed."}
+	role, scope := grantControls(c, auth.Grant{Role: auth.Viewer})
+	form := views.SimpleForm{
+		Title: "New user", Intro: "Berth makes a password, and shows it once.", Submit: "Create the account",
+		Controls: []*views.Control{name, role, scope},
+	}
+	if c.Request().Method == http.MethodGet {
+		name.Focus = true
+		return s.render(c, http.StatusOK, views.Form(form))
+	}
+	if name.Errors = messages(auth.CheckName(name.Value)); faultless(form.Controls...) {
+		password := auth.NewPassword()
+		err := s.Accounts.AddUser(c.Request().Context(), visitorOf(c).actor, name.Value, password, auth.Grant{Role: auth.Role(role.Value), Scope: scope.Value})
+		if err == nil {
+			return s.render(c, http.StatusOK, views.NewPassword(name.Value, password))
+		} else if fault.CodeOf(err) != fault.Conflict {
+			return err
+		}
+		name.Errors = messages(err)
+	}
+	views.FocusFirstError(form.Controls...)
+	return s.render(c, http.StatusUnprocessableEntity, views.Form(form))
+}
+
+func (s *server) editUser(c echo.Context) error {
+	ctx, admin := c.Request().Context(), visitorOf(c).actor
+	name, _ := url.PathUnescape(c.Param("name")) // A bad escape leaves a name that nobody has.
+	user, err := s.Accounts.User(ctx, admin, name)
+	if err != nil {
+		return err
+	}
+	role, scope := grantControls(c, user.Grant)
+	page := views.UserPage{User: user, Controls: []*views.Control{role, scope}}
+	if c.Request().Method == http.MethodGet {
+		return s.render(c, http.StatusOK, views.User(page))
+	}
+
+	switch do := posted(c, "do"); do {
+	case "disable", "enable":
+		err = s.Accounts.SetDisabled(ctx, admin, name, do == "disable")
+	case "reset":
+		var password string
+		if password, err = s.Accounts.ResetPassword(ctx, admin, name); err == nil {
+			return s.render(c, http.StatusOK, views.NewPassword(user.Name, password))
+		}
+	default:
+		if !faultless(role, scope) {
+			views.FocusFirstError(role, scope)
+			return s.render(c, http.StatusUnprocessableEntity, views.User(page))
+		}
+		err = s.Accounts.SetRole(ctx, admin, name, auth.Role(role.Value), scope.Value)
+	}
+	if fault.CodeOf(err) == fault.Conflict {
+		page.Errors = messages(err)
+		return s.render(c, http.StatusConflict, views.User(page))
+	} else if err != nil {
+		return err
+	}
+	if user.Name == admin.Name && auth.Role(role.Value) != auth.Admin { // They can no longer see the list.
+		return c.Redirect(http.StatusSeeOther, "/account")
+	}
+	return c.Redirect(http.StatusSeeOther, "/admin")
+}

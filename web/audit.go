@@ -1,0 +1,60 @@
+package web
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/views"
+)
+
+const auditPageSize = 50
+
+func (s *server) audit(c echo.Context) (err error) {
+	ctx, actor, zone := c.Request().Context(), visitorOf(c).actor, readersZone(c)
+	person := &views.Control{Name: "person", Label: "Person or token", Value: strings.TrimSpace(c.QueryParam("person"))}
+	category := &views.Control{Name: "type", Label: "Type", Value: c.QueryParam("type"), Options: []views.Option{
+		{Label: "Everything"}, {Value: string(auth.SignIns), Label: "Sign-ins"},
+		{Value: string(auth.Denials), Label: "Denials"}, {Value: string(auth.AccessChanges), Label: "Access changes"},
+	}}
+	from := &views.Control{Name: "from", Label: "First day", Type: "date", Value: c.QueryParam("from")}
+	to := &views.Control{Name: "to", Label: "Last day", Type: "date", Value: c.QueryParam("to")}
+	page := views.AuditPage{Filters: []*views.Control{person, category, from, to}}
+	if page.Chain, err = s.Accounts.Chain(ctx, actor, c.QueryParam("verify") != ""); err != nil {
+		return err
+	}
+
+	filter := auth.AuditFilter{Person: person.Value, Category: auth.Category(category.Value), From: dayIn(from, zone), Limit: auditPageSize + 1}
+	if last := dayIn(to, zone); !last.IsZero() {
+		if filter.To = last.AddDate(0, 0, 1); last.Before(filter.From) {
+			to.Errors = []string{"This is before the first day. Choose a later one."}
+		}
+	}
+	if page.Invalid = !faultless(from, to); page.Invalid {
+		views.FocusFirstError(from, to)
+		return s.render(c, http.StatusUnprocessableEntity, views.Audit(page))
+	}
+	if filter.Before, err = wholeNumber("before", c.QueryParam("before")); err != nil {
+		return err
+	}
+	if page.Entries, err = s.Accounts.Audit(ctx, actor, filter); err != nil {
+		return err
+	}
+	if len(page.Entries) > auditPageSize {
+		page.Entries = page.Entries[:auditPageSize]
+		page.Next = page.Entries[auditPageSize-1].Seq
+	}
+	return s.render(c, http.StatusOK, views.Audit(page))
+}
+
+// dayIn returns the start of a control's day, or zero if it is empty or wrong.
+func dayIn(control *views.Control, zone *time.Location) time.Time {
+	day, err := time.ParseInLocation(time.DateOnly, control.Value, zone)
+	if control.Value != "" && (err != nil || day.Year() > 9000) {
+		control.Errors = []string{"Write a date such as 2026-01-31."}
+	}
+	return day
+}
