@@ -1,7 +1,8 @@
 package main
 
 import (
-	"crypto/rand"
+	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -21,8 +22,8 @@ import (
 func onDataDir(cmd *cobra.Command, body func(cmd *cobra.Command, args []string, accounts auth.Accounts) error) *cobra.Command {
 	dir := dataDirFlag(cmd)
 	cmd.RunE = work(func(cmd *cobra.Command, args []string) error {
-		if _, err := os.Stat(filepath.Join(*dir, store.File)); err != nil && cmd.Name() != "create" {
-			return fmt.Errorf("no database in %s; give the server's --data-dir", *dir)
+		if err := hasDatabase(*dir); err != nil && cmd.Name() != "create" {
+			return err
 		}
 		db, err := store.Open(cmd.Context(), *dir)
 		if err != nil {
@@ -34,21 +35,46 @@ func onDataDir(cmd *cobra.Command, body func(cmd *cobra.Command, args []string, 
 	return cmd
 }
 
-func roleFlag(cmd *cobra.Command) *choice {
+func hasDatabase(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, store.File)); err != nil {
+		return fmt.Errorf("no database in %s; give the server's --data-dir", dir)
+	}
+	return nil
+}
+
+func roleChoice() *choice {
 	role := &choice{}
 	for _, name := range auth.Roles {
 		role.allowed = append(role.allowed, string(name))
 	}
+	return role
+}
+
+// grantFlags adds --role and --clusters. The grant is filled in before the command runs.
+func grantFlags(cmd *cobra.Command) *auth.Grant {
+	grant, role := &auth.Grant{}, roleChoice()
 	cmd.Flags().Var(role, "role", "what it may do")
 	require(cmd, "role")
-	return role
+	cmd.Flags().StringVar(&grant.Scope, "clusters", "", "a label `selector` of the clusters that an editor may change (default: all)")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		grant.Role = auth.Role(role.value)
+		return auth.CheckScope(grant.Role, grant.Scope)
+	}
+	return grant
 }
 
 func tokenCommand() *cobra.Command {
 	create := &cobra.Command{Use: "create NAME --role ROLE", Short: "Print a new API token, once", Args: cobra.ExactArgs(1)}
-	role := roleFlag(create)
+	grant := grantFlags(create)
+	expires := create.Flags().String("expires", "never", "its `lifetime`, such as 12h or 90d")
+	owner := create.Flags().String("owner", "", "the `user` whom it counts as, and whose access it never exceeds")
 	onDataDir(create, func(cmd *cobra.Command, args []string, accounts auth.Accounts) error {
-		token, err := accounts.CreateToken(cmd.Context(), args[0], auth.Role(role.value))
+		lifetime, err := auth.ParseLifetime(*expires)
+		if err != nil {
+			return misuse{err}
+		}
+		request := auth.TokenRequest{Name: args[0], Role: grant.Role, Scope: grant.Scope, Owner: *owner, Lifetime: lifetime}
+		token, err := accounts.IssueToken(cmd.Context(), auth.CommandLine, request)
 		if err == nil {
 			fmt.Fprintln(cmd.OutOrStdout(), token)
 		}
@@ -63,10 +89,10 @@ func tokenCommand() *cobra.Command {
 
 func userCommand() *cobra.Command {
 	create := &cobra.Command{Use: "create NAME --role ROLE", Short: "Add an account, and print its password", Args: cobra.ExactArgs(1)}
-	role := roleFlag(create)
+	grant := grantFlags(create)
 	fromStdin := create.Flags().Bool("password-stdin", false, "read the password from standard input instead of making one")
 	onDataDir(create, func(cmd *cobra.Command, args []string, accounts auth.Accounts) error {
-		password := strings.ToLower(rand.Text())
+		password := auth.NewPassword()
 		if *fromStdin {
 			typed, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), 1024))
 			if err != nil {
@@ -74,23 +100,27 @@ func userCommand() *cobra.Command {
 			}
 			password = strings.TrimRight(string(typed), "\r\n")
 		}
-		err := accounts.CreateUser(cmd.Context(), args[0], password, auth.Role(role.value))
+		err := accounts.AddUser(cmd.Context(), auth.CommandLine, args[0], password, *grant)
 		if err == nil && !*fromStdin {
 			fmt.Fprintln(cmd.OutOrStdout(), password)
 		}
 		return err
 	})
+	return group("user", "Manage accounts", create,
+		linkCommand("link NAME", "Print a link that signs an account in, once", auth.Accounts.SignInLink),
+		linkCommand("recover NAME", "Make an account an enabled admin, and print a link that works even without local sign-in", auth.Accounts.Recover))
+}
 
-	link := &cobra.Command{Use: "link NAME", Short: "Print a link that signs an account in, once", Args: cobra.ExactArgs(1)}
-	url := link.Flags().String("url", serverURL(), "where the server is reached")
-	onDataDir(link, func(cmd *cobra.Command, args []string, accounts auth.Accounts) error {
-		secret, err := accounts.SignInLink(cmd.Context(), args[0])
+func linkCommand(use, short string, issue func(auth.Accounts, context.Context, string) (string, error)) *cobra.Command {
+	link := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1)}
+	url := link.Flags().String("url", cmp.Or(os.Getenv(variableOf("public-url")), serverURL()), "where the server is reached")
+	return onDataDir(link, func(cmd *cobra.Command, args []string, accounts auth.Accounts) error {
+		secret, err := issue(accounts, cmd.Context(), args[0])
 		if err == nil {
 			fmt.Fprintf(cmd.OutOrStdout(), "%s/sign-in/link?token=%s\n", strings.TrimRight(*url, "/"), secret)
 		}
 		return err
 	})
-	return group("user", "Manage local accounts", create, link)
 }
 
 func verifyCommand() *cobra.Command {
