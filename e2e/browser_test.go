@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -71,7 +72,8 @@ type tab struct {
 	t *testing.T
 }
 
-func (s *server) newTab(t *testing.T, javaScript bool) tab {
+// newTab lets the browser visit only the server, and the other sites named.
+func (s *server) newTab(t *testing.T, javaScript bool, others ...string) tab {
 	b, err := browser()
 	Check(t, err)
 	context, err := b.NewContext(playwright.BrowserNewContextOptions{
@@ -99,7 +101,8 @@ func (s *server) newTab(t *testing.T, javaScript bool) tab {
 		}
 	})
 	page.OnResponse(func(response playwright.Response) {
-		if !strings.HasPrefix(response.URL(), s.client.URL) || strings.Contains(response.URL(), "/static/") && !response.Ok() {
+		known := slices.ContainsFunc(append(others, s.client.URL), func(site string) bool { return strings.HasPrefix(response.URL(), site) })
+		if !known || strings.Contains(response.URL(), "/static/") && !response.Ok() {
 			note(fmt.Sprint(response.Status(), " from ", response.URL()))
 		}
 	})

@@ -55,6 +55,8 @@ type server struct {
 	process                  *sandbox.Process
 	// client has an editor's token.
 	client api.Client
+	// env has more variables for the next start.
+	env []string
 }
 
 func serve(t *testing.T, kubeconfig string) *server {
@@ -76,6 +78,7 @@ func (s *server) start() {
 	s.t.Helper()
 	cmd := exec.Command(filepath.Join(binaries, "berth"), "serve", "--listen", s.address)
 	cmd.Dir, cmd.Env = s.t.TempDir(), []string{"BERTH_DATA_DIR=" + s.dir, "BERTH_KUBECONFIG=" + s.kubeconfig, "HOME=" + s.dir}
+	cmd.Env = append(cmd.Env, s.env...)
 	var err error
 	s.process, err = sandbox.Spawn(cmd, filepath.Join(cmd.Dir, "berth.log"))
 	Check(s.t, err)

@@ -3,6 +3,7 @@ package web_test
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,13 +17,24 @@ const (
 	anyone audience = iota
 	readers
 	editors
+	auditors
+	admins
 )
+
+var members = map[audience][]auth.Role{
+	readers: auth.Roles, editors: {auth.Editor, auth.Admin}, auditors: {auth.Auditor, auth.Admin}, admins: {auth.Admin},
+}
 
 // rules has an entry for every route. A route without one fails the test.
 var rules = map[string]audience{
 	"GET /healthz": anyone, "GET /readyz": anyone, "GET /static/*": anyone,
 	"GET /sign-in": anyone, "POST /sign-in": anyone, "GET /sign-in/link": anyone,
 	"GET /setup": anyone, "POST /setup": anyone, "POST /sign-out": anyone,
+	"GET /sign-in/sso": anyone, "GET /sign-in/sso/callback": anyone,
+
+	"GET /account": readers, "POST /account": readers, "GET /audit": auditors, "GET /admin": admins,
+	"GET /admin/new-user": admins, "POST /admin/new-user": admins, "GET /admin/users/:name": admins, "POST /admin/users/:name": admins,
+	"GET /admin/new-token": admins, "POST /admin/new-token": admins, "GET /admin/tokens": admins, "POST /admin/tokens": admins,
 
 	"GET /autoscaler": readers, "GET /": readers, "GET /pools/:name": readers, "GET /changes": readers, "GET /changes/:id": readers,
 	"GET /api/v1/clusters": readers, "GET /api/v1/documents": readers, "POST /api/v1/plans": readers,
@@ -66,7 +78,7 @@ func TestAccess(t *testing.T) {
 				}
 				p := v.send(route.Method, concrete.Replace(route.Path)+"?pool=default", form)
 				refused := p.StatusCode == http.StatusUnauthorized || p.StatusCode == http.StatusForbidden || p.Request.URL.Path == "/sign-in"
-				if allowed := role != "" && (rule == readers || role == auth.Editor || role == auth.Admin); refused == allowed || p.StatusCode >= 500 {
+				if allowed := slices.Contains(members[rule], role); refused == allowed || p.StatusCode >= 500 {
 					t.Errorf("%s %s as %q: %s", route.Method, route.Path, role, p.Status)
 				}
 			}

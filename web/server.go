@@ -63,6 +63,7 @@ func New(config Config) *echo.Echo {
 	e.GET("/sign-in/link", s.redeemLink, anyone...)
 	e.Match(form, "/setup", s.setup, anyone...)
 	e.POST("/sign-out", s.signOut, anyone...)
+	s.routeAccess(e)
 
 	readers := []echo.MiddlewareFunc{s.browser, signedIn}
 	e.GET("/", s.overview, readers...)

@@ -30,7 +30,7 @@ func main() {
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := group("berth", "Berth shows what a change to a cluster's capacity will do, makes it, and remembers it",
 		serveCommand(), planCommand(), applyCommand(), revertCommand(), deleteCommand(), historyCommand(),
-		tokenCommand(), userCommand(), verifyCommand())
+		tokenCommand(), userCommand(), verifyCommand(), backupCommand(), restoreCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(args)
 	root.SetIn(stdin)

@@ -2,20 +2,18 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net"
 	"net/http"
-	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
-	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
@@ -40,6 +38,8 @@ type serveOptions struct {
 	listen, dataDir, kubeconfig string
 	contexts                    []string
 	readOnly                    bool
+	publicURL                   string // without a trailing slash; may be empty
+	access                      accessOptions
 }
 
 func serveCommand() *cobra.Command {
@@ -56,8 +56,10 @@ func serveCommand() *cobra.Command {
 	cmd.Flags().StringVar(&o.kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default: as kubectl finds it, or the pod's credentials)")
 	cmd.Flags().StringSliceVar(&o.contexts, "context", nil, "a kubeconfig context to serve; repeat for more (default: the current one)")
 	cmd.Flags().BoolVar(&o.readOnly, "read-only", false, "plan, but never write to a cluster")
+	cmd.Flags().StringVar(&o.publicURL, "public-url", "", "the `URL` at which people reach Berth, for single sign-on and links")
+	o.access.addFlags(cmd)
 	cmd.RunE = work(func(cmd *cobra.Command, _ []string) error {
-		o.dataDir = *dataDir
+		o.dataDir, o.publicURL = *dataDir, strings.TrimRight(o.publicURL, "/")
 		return serve(cmd.Context(), o, cmd.OutOrStdout(), slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
 	})
 	return cmd
@@ -65,17 +67,21 @@ func serveCommand() *cobra.Command {
 
 func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger) error {
 	klog.SetSlogLogger(log)
+	access, err := o.access.resolve(o.publicURL, log)
+	if err != nil {
+		return misuse{err}
+	}
+	// A second server would take the first one's changes in flight for interrupted ones.
+	lock, err := store.Lock(o.dataDir)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
 	db, err := store.Open(ctx, o.dataDir)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	// A second server would take the first one's changes in flight for interrupted ones.
-	lock := flock.New(filepath.Join(o.dataDir, "serve.lock"))
-	if locked, err := lock.TryLock(); !locked {
-		return errors.Join(fmt.Errorf("another Berth is serving from %s; stop it, or use another --data-dir", o.dataDir), err)
-	}
-	defer lock.Close()
 	listener, err := net.Listen("tcp", o.listen)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
@@ -97,7 +103,7 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 	changes := change.New(change.Config{Store: db, Backends: backends, Kinds: kinds, ReadOnly: o.readOnly, Now: time.Now, Log: log})
 	jobs.Go(func() { changes.Run(background) })
 
-	config := web.Config{Changes: changes, Accounts: auth.Accounts{Store: db, Now: time.Now}, Now: time.Now, Log: log}
+	config := web.Config{Changes: changes, Accounts: o.access.accounts(db), Access: access, Now: time.Now, Log: log}
 	for i, name := range []string{"cookie-signing", "cookie-encryption"} {
 		if config.CookieKeys[i], err = db.Secret(ctx, name); err != nil {
 			return fmt.Errorf("load the %s key: %w", name, err)
