@@ -1,0 +1,99 @@
+package web_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/berth-dev/berth/internal/auth"
+	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
+)
+
+func (s *site) signInAs(t *testing.T, name, password string) *page {
+	return s.as(t, "").get("/sign-in").set("username", name).set("password", password).press("Sign in")
+}
+
+func (p *page) secret() string { return p.is(http.StatusOK, "Copy it now").doc.Find("#secret").Text() }
+
+func TestAccounts(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, Start(t))
+
+	t.Run("an admin's changes reach a user's next request", func(t *testing.T) {
+		admin := s.as(t, auth.Admin)
+		admin.get(admin.get("/admin").labelled("#users a", "admin-").AttrOr("href", "")).
+			set("role", "viewer").press("Save").is(http.StatusConflict, "last enabled admin")
+		form := admin.get("/admin").follow("New user").set("name", "<b>").set("role", "editor").set("scope", "env in (").press("Create")
+		form.is(http.StatusUnprocessableEntity, `"<b>" is not a valid name`, "not a label selector")
+		password := form.set("name", "éditeur+1@example.com").set("scope", "env=dev").press("Create").secret()
+		user := s.signInAs(t, "éditeur+1@example.com", password).visitor
+		user.get("/account").is(http.StatusOK, "env=dev")
+		user.get("/nowhere").is(http.StatusNotFound, "Sign out")
+
+		edit := func() *page { return admin.get("/admin").follow("éditeur") }
+		edit().set("role", "viewer").set("scope", "").press("Save")
+		user.get("/new-pool").is(http.StatusForbidden, "role viewer")
+		edit().press("Disable").is(http.StatusOK, "disabled")
+		user.get("/account").is(http.StatusOK, "Sign in")
+		edit().press("Enable")
+		fresh := edit().press("Reset").secret()
+		s.signInAs(t, "éditeur+1@example.com", password).is(http.StatusUnauthorized, "is wrong")
+		s.signInAs(t, "éditeur+1@example.com", fresh).is(http.StatusOK, "Sign out")
+		edit().follow("audit trail").is(http.StatusOK, "From editor where env=dev to viewer", "GET /new-pool", "Password reset", "Sign-in failed")
+	})
+
+	t.Run("changing a password ends the other sessions", func(t *testing.T) {
+		Check(t, s.Accounts.CreateUser(t.Context(), "mover", "the old password", auth.Viewer))
+		here, there := s.signInAs(t, "mover", "the old password"), s.signInAs(t, "mover", "the old password")
+		change := func(present, again string) *page {
+			return here.get("/account").set("present", present).set("password", "the new password").set("again", again).press("Change")
+		}
+		change("wrong", "the new password").is(http.StatusUnprocessableEntity, "not your present password")
+		change("the old password", "a slip").is(http.StatusUnprocessableEntity, "The two differ")
+		change("the old password", "the new password").is(http.StatusOK, "Your password is changed")
+		there.get("/account").is(http.StatusOK, "Sign in")
+		s.signInAs(t, "mover", "the new password").is(http.StatusOK, "Sign out")
+	})
+
+	t.Run("tokens of one name are revoked one by one", func(t *testing.T) {
+		admin := s.as(t, auth.Admin)
+		create := func() string { return admin.get("/admin/new-token").set("name", "ci").press("Create").secret() }
+		first, second := create(), create()
+		admin.get("/admin/tokens").press("Revoke").is(http.StatusOK, "ci")
+		_, ended := s.Accounts.ByToken(t.Context(), first)
+		if actor, err := s.Accounts.ByToken(t.Context(), second); ended == nil || err != nil || actor.Owner == "" {
+			t.Errorf("the first: %v; the second: %+v, %v", ended, actor, err)
+		}
+	})
+
+	t.Run("guessing is limited, and recorded with the client's address", func(t *testing.T) {
+		Check(t, s.Accounts.CreateUser(t.Context(), "target", "the right password", auth.Viewer))
+		v := s.as(t, "")
+		v.header.Set("X-Forwarded-For", "192.0.2.7")
+		p := v.get("/sign-in").set("username", "target")
+		for range 10 {
+			p.set("password", "wrong").press("Sign in").is(http.StatusUnauthorized, "is wrong")
+		}
+		p.set("password", "the right password").press("Sign in").is(http.StatusTooManyRequests, "Wait 15 minutes")
+		s.as(t, auth.Auditor).get("/audit?person=TARGET&type=sign-ins").is(http.StatusOK, "rate-limited", "192.0.2.7")
+	})
+
+	t.Run("the audit page filters and pages", func(t *testing.T) {
+		for i := range 60 {
+			Check(t, s.Accounts.RecordDenial(t.Context(), auth.Actor{Name: fmt.Sprint("t", i), Owner: "busy"}, fmt.Sprintf("<i>%d</i>", i)))
+		}
+		auditor, day := s.as(t, auth.Auditor), func(offset int) string { return time.Now().UTC().AddDate(0, 0, offset).Format(time.DateOnly) }
+		first := auditor.get("/audit?person=busy&from="+day(-1)+"&to="+day(0)).is(http.StatusOK, "<i>59</i>", "has not been checked")
+		second := first.follow("Older entries").is(http.StatusOK, "<i>9</i>", "<i>0</i>")
+		if a, b := first.doc.Find("#audit tbody tr").Length(), second.doc.Find("#audit tbody tr").Length(); a != 50 || b != 10 {
+			t.Errorf("pages of %d and %d", a, b)
+		}
+		first.follow("Verify the chain").is(http.StatusOK, "History is intact")
+		for _, query := range []string{"person=busy&type=changes", "from=" + day(2), "to=" + day(-2)} {
+			auditor.get("/audit?"+query).is(http.StatusOK, "Nothing matches")
+		}
+		auditor.get("/audit?from=yesterday").is(http.StatusUnprocessableEntity, "Write a date")
+		auditor.get("/audit?type=other").is(http.StatusUnprocessableEntity, "Use sign-ins")
+	})
+}
