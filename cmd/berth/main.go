@@ -32,7 +32,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		serveCommand(), planCommand(), applyCommand(), revertCommand(), deleteCommand(), historyCommand(),
 		clustersCommand(), catchUpCommand(), resumeCommand(),
 		steerCommand("pause", "Keep a change's next wave from starting"), steerCommand("cancel", "End a change where it is"),
-		tokenCommand(), userCommand(), verifyCommand())
+		tokenCommand(), userCommand(), verifyCommand(), backupCommand(), restoreCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(args)
 	root.SetIn(stdin)
