@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"context"
 	"encoding/pem"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -31,7 +33,12 @@ func intercept(t *testing.T, box Box, onWrite func(forward func())) (kubeconfig 
 			proxy.ServeHTTP(w, r)
 			return
 		}
-		onWrite(func() { proxy.ServeHTTP(httptest.NewRecorder(), r) })
+		// The answer is held back until onWrite has returned, and the write goes through even if its sender dies.
+		answer := httptest.NewRecorder()
+		onWrite(func() { proxy.ServeHTTP(answer, r.WithContext(context.WithoutCancel(r.Context()))) })
+		maps.Copy(w.Header(), answer.Header())
+		w.WriteHeader(answer.Code)
+		_, _ = answer.Body.WriteTo(w)
 	}))
 	t.Cleanup(front.Close)
 

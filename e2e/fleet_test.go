@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mxschmitt/playwright-go"
 	"k8s.io/client-go/rest"
 
 	"github.com/berth-dev/berth/internal/change"
@@ -244,7 +245,8 @@ func TestFleetJourney(t *testing.T) {
 
 	t.Log("the switcher keeps the section")
 	b.follow("Autoscaler")
-	b.choose("Cluster", "staging")
+	_, err := b.Locator("#switcher select").SelectOption(playwright.SelectOptionValues{Labels: &[]string{"Staging"}})
+	Check(t, err)
 	b.press("Switch")
 	b.sees("main p.muted", "Staging")
 	b.sees("#settings", "profile thrifty")

@@ -74,7 +74,7 @@ func TestMainJourney(t *testing.T) {
 	b.sees("#offline", "Not updating")
 	s.start()
 	b.follow("History")
-	b.sees("#change-1", done)
+	b.sees("#history-1", done)
 	if rows := b.texts("#history tbody tr"); len(rows) != 1 || !strings.Contains(rows[0], "eu-west-1c is being retired") {
 		t.Errorf("history has %q", rows)
 	}

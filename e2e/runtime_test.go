@@ -37,7 +37,7 @@ func TestRuntimeJourney(t *testing.T) {
 	s := serve(t, box.Kubeconfig())
 	b, original := s.signIn(t, "editor", true), plan.Content(box.Get(t, runtimeclass.Ref("kata")))
 
-	b.follow("Runtime classes")
+	b.follow("Runtimes")
 	b.sees("#class-kata", "2 nodes: metal-0 and metal-1")
 	b.sees("#class-gvisor", "builds/fuzz")
 	b.picture("runtime-classes")
@@ -94,7 +94,7 @@ func TestRuntimeJourney(t *testing.T) {
 
 	t.Log("an old manifest is converted, in the browser and on the command line")
 	const manifest = "apiVersion: node.k8s.io/v1beta1\nkind: RuntimeClass\nmetadata:\n  name: wasm\n  labels: {team: edge}\nhandler: spin\n"
-	b.follow("Runtime classes")
+	b.follow("Runtimes")
 	b.follow("Import manifests")
 	b.fill("Manifests", manifest)
 	b.sees("#impact", "converted from node.k8s.io/v1beta1")
@@ -109,7 +109,7 @@ func TestRuntimeJourney(t *testing.T) {
 		"plan", "-f", "-", "-o", "markdown").exits(0, "### Next pods", "builds/CronJob/fuzz (pending)", "once recreated: cpu +16")
 
 	viewer := s.signIn(t, "viewer", false)
-	viewer.follow("Runtime classes")
+	viewer.follow("Runtimes")
 	viewer.sees("#class-wasm", "spin")
 	if actions := viewer.texts("main .button, main button"); len(actions) > 0 {
 		t.Errorf("a viewer is offered %q", actions)

@@ -77,13 +77,14 @@ func TestZoneJourney(t *testing.T) {
 	b.follow("Edit zones")
 	b.sees("main", "Per-zone templates need KubeBlocks")
 	Check(t, b.field("eu-west-1a").Check())
-	b.sees("#impact", "Recreates 9 pods")
+	b.fill("Replicas", "2")
+	b.sees("#impact", "Recreates 2 pods and deletes 7 pods")
 	b.press("Review the change")
 	b.fill("Reason", "Closer to its cache")
-	b.press("Apply to sandbox and recreate 9 pods")
-	b.sees(".placement", "9 replicas, all Ready")
+	b.press("Apply to sandbox and recreate 2 pods")
+	b.sees(".placement", "2 replicas, all Ready")
 	b.follow("Zones")
-	b.sees("#workloads tr:has-text('cart') td[data-label=eu-west-1a]", "9")
+	b.sees("#workloads tr:has-text('cart') td[data-label=eu-west-1a]", "2")
 }
 
 // trial is a database without pods on nodes of its own, and a random document for it.

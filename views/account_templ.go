@@ -17,7 +17,7 @@ import (
 
 // aboutAccess reports whether a page belongs to none of the sections that every role has.
 func aboutAccess(path string) bool {
-	return path == "/account" || path == "/audit" || strings.HasPrefix(path, "/admin")
+	return path == "/account" || strings.HasPrefix(path, "/audit") || strings.HasPrefix(path, "/admin")
 }
 
 func accessLinks(f Frame) templ.Component {
@@ -38,7 +38,7 @@ func accessLinks(f Frame) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if f.Actor.CanAudit() {
-			templ_7745c5c3_Err = navLink("Audit", In(f.Cluster, "/audit"), f.URL.Path == "/audit").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = navLink("Audit", In(f.Cluster, "/audit"), strings.HasPrefix(f.URL.Path, "/audit")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -13,6 +13,8 @@ type Control struct {
 	Name, Label, Unit, Help, Placeholder, Autocomplete string
 	// ID is needed only where several controls share a Name.
 	ID string
+	// Object and Field, if set, lead to its history.
+	Object, Field string
 	// Type is that of the input; text, if empty.
 	Type  string
 	Value string

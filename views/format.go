@@ -29,9 +29,10 @@ var (
 	severityTones = map[plan.Severity]tone{plan.Error: bad, plan.Warning: warning, plan.Info: plain}
 	severityNames = map[plan.Severity]string{plan.Error: "Error", plan.Warning: "Warning", plan.Info: "Note"}
 	statusTones   = map[change.Status]tone{
-change.Applying: info, change.Applied: good, change.Partial: warning, change.Failed: bad, change.Waiting: plain, change.Skipped: plain,
-}
-	fateTones     = map[plan.Fate]tone{plan.Stranded: bad, plan.Lost: bad, plan.Unknown: warning}
+		change.Applying: info, change.Applied: good, change.Partial: warning, change.Failed: bad, change.Waiting: warning,
+		change.Rejected: plain, change.External: plain, change.Skipped: plain,
+	}
+	fateTones = map[plan.Fate]tone{plan.Stranded: bad, plan.Lost: bad, plan.Unknown: warning}
 
 	rolloutTones = map[plan.RolloutState]tone{
 		plan.NothingToRoll: plain, plan.Rolling: info, plan.Held: warning, plan.Stalled: bad, plan.Complete: good, plan.Stopped: plain,

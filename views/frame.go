@@ -54,8 +54,8 @@ func PoolPath(name string) string { return "/pools/" + url.PathEscape(name) }
 // ChangePath is a change's page.
 func ChangePath(id int64) string { return "/changes/" + strconv.FormatInt(id, 10) }
 
-func removalPath(ref document.Ref) string {
-	return "/documents/" + url.PathEscape(ref.Kind) + "/" + url.PathEscape(ref.Name) + "/remove"
+func documentPath(ref document.Ref, verb string) string {
+	return "/documents/" + url.PathEscape(ref.Kind) + "/" + url.PathEscape(ref.Name) + "/" + verb
 }
 
 func clusterTitle(ctx context.Context, name string) string {

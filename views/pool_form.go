@@ -8,7 +8,7 @@ import (
 type PoolForm struct {
 	Editor
 	Pool, Override string
-	Sections []Section
+	Sections       []Section
 }
 
 // Section is a card of the form.
@@ -44,8 +44,10 @@ type Picker struct {
 // List is a setting, or a group of them, edited as rows.
 type List struct {
 	Name, Title, Help string
-	Noun              string // of one row; empty if rows cannot be added or removed
-	Rows              []Row
+	// Object and Field, if set, lead to its history.
+	Object, Field string
+	Noun          string // of one row; empty if rows cannot be added or removed
+	Rows          []Row
 	// Notes are on the list as a whole, or on entries that the override has removed.
 	Notes []Provenance
 }

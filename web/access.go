@@ -5,6 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/auth"
 )
 
@@ -15,7 +16,14 @@ func (s *server) routeAccess(e *echo.Echo) {
 	e.GET("/sign-in/sso", s.beginSSO, s.browser)
 	e.GET(CallbackPath, s.finishSSO, s.browser)
 	e.Match(form, "/account", s.account, s.browser, signedIn)
-	e.GET("/audit", s.audit, s.browser, signedIn, only(auth.Actor.MustAudit))
+
+	auditors := []echo.MiddlewareFunc{s.browser, signedIn, only(auth.Actor.MustAudit)}
+	e.GET("/audit", s.audit, auditors...)
+	e.GET("/audit/report", s.report, auditors...)
+	e.GET("/audit/chain", s.exportChain, auditors...)
+	e.GET("/changes/export", s.exportChanges, auditors...)
+	e.GET(api.Prefix+"/audit/chain", s.exportChain, s.bearer)
+	e.GET(api.Prefix+"/changes/export", s.exportChanges, s.bearer, only(auth.Actor.MustAudit))
 
 	admins := []echo.MiddlewareFunc{s.browser, signedIn, only(auth.Actor.MustAdminister)}
 	e.GET("/admin", s.users, admins...)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -28,14 +29,20 @@ func decodeBody[T any](c echo.Context) (body T, err error) {
 }
 
 func proposalOf(r api.PlanRequest) (change.Proposal, error) {
-	edits := len(r.Documents)+len(r.Remove) > 0 || r.Revert != 0
+	asks := slices.DeleteFunc([]bool{
+		len(r.Documents)+len(r.Remove) > 0 || r.Revert != 0, r.CatchUp, r.Resume != 0, r.Mend != nil, r.End != document.Ref{},
+	}, func(asked bool) bool { return !asked })
 	switch {
-	case !edits && !r.CatchUp && r.Resume == 0:
-		return change.Proposal{}, fault.New(fault.Invalid, "The request asks for nothing. Give documents, remove, revert, catchUp or resume.")
-	case r.Resume != 0 && (edits || r.CatchUp || r.Cluster != ""), r.CatchUp && (edits || r.Cluster == ""):
-		return change.Proposal{}, fault.New(fault.Invalid, "Send resume alone, and catchUp with only its cluster.")
+	case len(asks) == 0:
+		return change.Proposal{}, fault.New(fault.Invalid, "The request asks for nothing. Give documents, remove, revert, catchUp, resume, mend or end.")
+	case len(asks) > 1:
+		return change.Proposal{}, fault.New(fault.Invalid, "catchUp, resume, mend and end each stand alone. Send them one at a time.")
+	case (r.CatchUp || r.Mend != nil) && r.Cluster == "", r.Resume != 0 && r.Cluster != "":
+		return change.Proposal{}, fault.New(fault.Invalid, "catchUp and mend need a cluster, and resume takes none.")
 	}
-	return change.Proposal{Put: r.Documents, Remove: r.Remove, Revert: r.Revert, CatchUp: r.CatchUp, Resume: r.Resume, Cluster: r.Cluster, Skip: r.Skip}, nil
+	return change.Proposal{
+		Put: r.Documents, Remove: r.Remove, Revert: r.Revert, CatchUp: r.CatchUp, Resume: r.Resume, Mend: r.Mend, End: r.End, Cluster: r.Cluster, Skip: r.Skip,
+	}, nil
 }
 
 func (s *server) apiPlan(c echo.Context) error {
@@ -71,13 +78,15 @@ func (s *server) apiApply(c echo.Context) error {
 		Reason:         request.Reason,
 		Fingerprint:    request.Fingerprint,
 		AcknowledgeAll: request.AcknowledgeWarnings,
+		Ticket:         request.Ticket,
+		BreakGlass:     request.BreakGlass,
 		Waves:          request.Waves,
 		Soak:           soak,
 		Typed:          request.Typed,
 		Key:            c.Request().Header.Get(api.KeyHeader),
 	})
 	switch {
-	case err != nil && p.Targets != nil:
+	case err != nil && p.Targets != nil && fault.CodeOf(err) != fault.Forbidden:
 		status, refusal := s.explain(c, err)
 		return c.JSON(status, api.Refusal{Error: refusal, Plan: &p})
 	case err != nil:
@@ -124,11 +133,23 @@ func (s *server) apiHistory(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	filter, _, err := s.filterOf(c)
+	if err != nil {
+		return err
+	}
 	var page api.History
-	if page.Changes, page.Next, err = s.view(c).History(c.Request().Context(), before, int(min(cmp.Or(limit, most), most))); err != nil {
+	if page.Changes, page.Next, err = s.view(c).Search(c.Request().Context(), filter, before, int(min(cmp.Or(limit, most), most))); err != nil {
 		return err
 	}
 	return c.JSON(http.StatusOK, page)
+}
+
+func (s *server) apiObject(c echo.Context) error {
+	version, _, err := s.version(c)
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, version)
 }
 
 func (s *server) apiClusters(c echo.Context) error {
@@ -138,9 +159,13 @@ func (s *server) apiClusters(c echo.Context) error {
 		if err != nil {
 			return err
 		}
+		drifts, err := s.Changes.Drifts(c.Request().Context(), cluster.Cluster)
+		if err != nil {
+			return err
+		}
 		health := cluster.Health
 		entry := api.Cluster{
-			Settings: cluster.Settings, Differences: differences,
+			Settings: cluster.Settings, Differences: differences, Drifts: drifts,
 			Name: cluster.Cluster, State: health.State, AsOf: health.Since, Problem: cmp.Or(health.Problem, health.NoKarpenter),
 			Nodes: cluster.Total.Nodes, Pods: cluster.Total.Pods, Pending: len(cluster.Pending), Pools: []api.Pool{},
 		}

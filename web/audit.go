@@ -27,14 +27,9 @@ func (s *server) audit(c echo.Context) (err error) {
 		return err
 	}
 
-	filter := auth.AuditFilter{Person: person.Value, Category: auth.Category(category.Value), From: dayIn(from, zone), Limit: auditPageSize + 1}
-	if last := dayIn(to, zone); !last.IsZero() {
-		if filter.To = last.AddDate(0, 0, 1); last.Before(filter.From) {
-			to.Errors = []string{"This is before the first day. Choose a later one."}
-		}
-	}
-	if page.Invalid = !faultless(from, to); page.Invalid {
-		views.FocusFirstError(from, to)
+	filter := auth.AuditFilter{Person: person.Value, Category: auth.Category(category.Value), Limit: auditPageSize + 1}
+	filter.From, filter.To, err = period(from, to, zone)
+	if page.Invalid = err != nil; page.Invalid {
 		return s.render(c, http.StatusUnprocessableEntity, views.Audit(page))
 	}
 	if filter.Before, err = wholeNumber("before", c.QueryParam("before")); err != nil {

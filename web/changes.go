@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -18,20 +19,6 @@ import (
 	"github.com/berth-dev/berth/views"
 )
 
-const changesPerPage = 50
-
-func (s *server) history(c echo.Context) error {
-	before, err := wholeNumber("before", c.QueryParam("before"))
-	if err != nil {
-		return err
-	}
-	changes, next, err := s.view(c).History(c.Request().Context(), before, changesPerPage)
-	if err != nil {
-		return err
-	}
-	return s.render(c, http.StatusOK, views.History(changes, next))
-}
-
 func (s *server) changeOf(c echo.Context) (change.Change, error) {
 	id, err := strconv.ParseInt(c.Param("id"), 10, 64)
 	if err != nil {
@@ -40,13 +27,17 @@ func (s *server) changeOf(c echo.Context) (change.Change, error) {
 	return s.view(c).Change(c.Request().Context(), id)
 }
 
-func (s *server) change(c echo.Context) error {
+func (s *server) change(c echo.Context) error { return s.showChange(c, nil) }
+
+// showChange keeps what the person wrote, beside the refusal of what they tried.
+func (s *server) showChange(c echo.Context, refusal error) error {
 	ctx := c.Request().Context()
 	found, err := s.changeOf(c)
 	if err != nil {
 		return err
 	}
 	page := views.ChangePage{Change: found, Reopen: reopenURL(found)}
+	page.Remark = views.Control{Name: "why", Label: "Comment", Type: "textarea", Value: posted(c, "why"), Errors: messages(refusal), Focus: refusal != nil}
 	if err := s.Changes.Revertible(ctx, found.ID); fault.CodeOf(err) == fault.Internal {
 		return err
 	} else if err != nil {
@@ -61,7 +52,7 @@ func (s *server) change(c echo.Context) error {
 			page.Held = append(page.Held, t.Cluster)
 		}
 	}
-	return s.render(c, http.StatusOK, views.Change(page))
+	return s.render(c, cmp.Or(statuses[fault.CodeOf(refusal)], http.StatusOK), views.Change(page))
 }
 
 // reopenURL leads to the form with the change's revision in it.
@@ -118,7 +109,7 @@ func (s *server) revert(c echo.Context) error {
 }
 
 func (s *server) remove(c echo.Context) error {
-	ref := document.Ref{Kind: c.Param("kind"), Name: c.Param("name")}
+	ref := documentOf(c)
 	return s.review(c, review{
 		title:    "Remove " + ref.String(),
 		proposal: change.Proposal{Remove: []document.Ref{ref}},

@@ -66,7 +66,7 @@ func (s *server) edit(c echo.Context, e editing) (err error) {
 		if status != http.StatusOK {
 			common.Errors = headlines(errs)
 		}
-		return s.render(c, status, e.form(common, errs))
+		return s.render(c, status, e.form(common, inline(c, errs)))
 	}
 	if reviewing(action) && len(e.mistakes) == 0 {
 		return s.review(c, review{title: e.title, proposal: e.proposal, notes: e.notes, redisplay: redisplay})
@@ -82,13 +82,22 @@ func (s *server) edit(c echo.Context, e editing) (err error) {
 	}
 }
 
-// aim gives the proposal the target that the form has, if the person has changed that. There is no such part of the form with only one cluster.
+// inline returns the errors to put beside their fields. A row that has only just been added is not wrong yet.
+func inline(c echo.Context, errs plan.Findings) plan.Findings {
+	if form.ParseRowAction(posted(c, "do")).List != "" {
+		return nil
+	}
+	return errs
+}
+
+// aim gives the proposal the target that the form has, if the person has changed that.
 func (s *server) aim(c echo.Context, e *editing) (*views.Where, error) {
-	if e.target == nil || len(s.Changes.Clusters()) == 1 && e.target.Assignment == nil {
+	if e.target == nil {
 		return nil, nil
 	}
-	where, action := form.WhereOf(*e.target), form.ParseRowAction(posted(c, "do"))
-	opened, _ := where.Target()
+	now := s.Now().In(readersZone(c))
+	where, action := form.WhereOf(*e.target, now.Location()), form.ParseRowAction(posted(c, "do"))
+	opened, _ := where.Target(now)
 	if c.Request().Method == http.MethodPost {
 		typed, err := form.Parse[struct{ Where form.Where }](c.Request().PostForm)
 		if err != nil {
@@ -100,8 +109,8 @@ func (s *server) aim(c echo.Context, e *editing) (*views.Where, error) {
 		where = typed.Where
 		where.EditRows(action)
 	}
-	target, mistakes := where.Target()
-	view := where.View(s.clusterOptions(), mistakes, action.Grown())
+	target, mistakes := where.Target(now)
+	view := where.View(s.clusterOptions(), inline(c, mistakes), action.Grown())
 	view.Opened, e.mistakes = string(tree.Of(opened)), append(e.mistakes, mistakes...)
 	if len(mistakes) > 0 {
 		return view, nil

@@ -26,6 +26,9 @@ func (s *server) fleet(c echo.Context) error {
 		if member.UnderWay, err = s.view(c).UnderWay(ctx, cluster.Cluster); err != nil {
 			return err
 		}
+		if member.Drifts, err = s.Changes.Drifts(ctx, cluster.Cluster); err != nil {
+			return err
+		}
 		page.Members = append(page.Members, member)
 	}
 	return s.render(c, http.StatusOK, views.Fleet(page))

@@ -26,5 +26,8 @@ func (s *server) overview(c echo.Context) error {
 	if page.Differences, err = s.Changes.Pending(ctx, cluster); err != nil {
 		return err
 	}
+	if page.Drifts, err = s.Changes.Drifts(ctx, cluster.Cluster); err != nil {
+		return err
+	}
 	return s.render(c, http.StatusOK, views.Overview(page))
 }

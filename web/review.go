@@ -2,7 +2,6 @@ package web
 
 import (
 	"crypto/rand"
-	"errors"
 	"maps"
 	"net/http"
 	"slices"
@@ -34,19 +33,26 @@ type review struct {
 
 // reviewing reports whether a form's button leads to, or is on, the review page.
 func reviewing(action string) bool {
-	return slices.Contains([]string{"review", "hold", "unhold", "skip", "apply"}, action)
+	return slices.Contains([]string{"review", "hold", "unhold", "skip"}, action) || applying(action)
 }
+
+func applying(action string) bool { return action == "apply" || action == "break-glass" }
 
 func (s *server) review(c echo.Context, r review) (err error) {
 	ctx, action := c.Request().Context(), posted(c, "do")
 	page := views.ReviewPage{
-		Title:       r.title,
-		Back:        r.back,
-		Key:         rand.Text(),
-		Carry:       maps.Clone(c.Request().PostForm),
-		Hold:        action == "hold" || action == "apply" && posted(c, "review.hold") != "",
-		Reason:      views.Control{Name: "review.reason", Value: posted(c, "review.reason")},
-		Typed:       views.Control{Name: "review.typed", Value: posted(c, "review.typed")},
+		Title:  r.title,
+		Back:   r.back,
+		Key:    rand.Text(),
+		Carry:  maps.Clone(c.Request().PostForm),
+		Hold:   action == "hold" || applying(action) && posted(c, "review.hold") != "",
+		Reason: views.Control{Name: "review.reason", Value: posted(c, "review.reason")},
+		Typed:  views.Control{Name: "review.typed", Value: posted(c, "review.typed")},
+		Ticket: views.Control{Name: "review.ticket", Label: "Ticket", Unit: "optional", Type: "url", Value: posted(c, "review.ticket")},
+		Glass: views.Control{
+			Name: "review.glass", Label: "Why it cannot wait", Type: "textarea", Value: posted(c, "review.glass"),
+			Help: "The change is marked, and stays in the inbox until another editor has reviewed it.",
+		},
 		Acknowledge: views.Control{Name: "review.acknowledge"},
 	}
 	maps.DeleteFunc(page.Carry, func(name string, _ []string) bool {
@@ -56,13 +62,13 @@ func (s *server) review(c echo.Context, r review) (err error) {
 		page.Skipped = append(page.Skipped, c.Request().PostForm["review.skippable"]...)
 	}
 	if r.proposal.Skip = page.Skipped; page.Hold {
-		if r.proposal, err = s.withHolds(ctx, r.proposal); err != nil && action != "apply" {
+		if r.proposal, err = s.withHolds(ctx, r.proposal); err != nil && !applying(action) {
 			return err
 		}
 	}
 
 	status := http.StatusOK
-	if action != "apply" {
+	if !applying(action) {
 		if page.Plan, err = s.view(c).Plan(ctx, r.proposal); err != nil {
 			return err
 		}
@@ -73,13 +79,16 @@ func (s *server) review(c echo.Context, r review) (err error) {
 	}
 
 	// After "apply" the form was fine, and the page with the typed reason on it is the one to keep.
-	if page.Skippable = skippable(page.Plan); !page.Plan.Passable() && len(page.Skippable) == 0 && r.redisplay != nil && action != "apply" {
+	if page.Skippable = skippable(page.Plan); !page.Plan.Passable() && len(page.Skippable) == 0 && r.redisplay != nil && !applying(action) {
 		return r.redisplay(http.StatusUnprocessableEntity, page.Plan)
 	}
 	if r.proposal.Resume != 0 {
 		page.Waves = []views.Control{soakControl(c, r.soak)}
 	} else if len(page.Plan.Targets) > 1 {
 		page.Waves = append(s.waveControls(c, page.Plan), soakControl(c, time.Minute))
+	}
+	if page.MayBreakGlass = s.Changes.MayBreakGlass(visitorOf(c).actor, page.Plan); page.Plan.Gates().Ticket {
+		page.Ticket.Unit = "required here"
 	}
 	page.Plan = withNotes(page.Plan, r.notes)
 	page.MayHold = r.proposal.Resume == 0 && slices.ContainsFunc(page.Plan.Targets, func(t plan.Target) bool {
@@ -101,46 +110,6 @@ func skippable(p plan.Plan) (clusters []string) {
 		return nil
 	}
 	return clusters
-}
-
-// apply makes the change, or fills the page in with why not.
-func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.ReviewPage) (change.Change, error) {
-	consent := change.Consent{
-		Reason: page.Reason.Value,
-		Typed:  strings.Fields(strings.ReplaceAll(page.Typed.Value, ",", " ")),
-		Key:    posted(c, "review.key"),
-		// Never empty, which would accept any plan.
-		Fingerprint: posted(c, "review.fingerprint"),
-	}
-	if consent.Waves, consent.Soak = wavesOf(c); consent.Fingerprint == "" {
-		consent.Fingerprint = "none"
-	}
-	if posted(c, page.Acknowledge.Name) != "" {
-		consent.Acknowledged = c.Request().PostForm["review.warning"]
-	}
-	made, p, err := s.Changes.Apply(c.Request().Context(), visitorOf(c).actor, proposal, consent)
-	page.Plan = p
-	switch {
-	case errors.Is(err, change.ErrReason):
-		page.Reason.Errors, page.Acknowledge.Value = messages(err), posted(c, page.Acknowledge.Name)
-	case errors.Is(err, change.ErrUnconfirmed):
-		page.Typed.Errors, page.Acknowledge.Value = messages(err), posted(c, page.Acknowledge.Name)
-	case errors.Is(err, change.ErrUnacknowledged):
-		page.Acknowledge.Errors = messages(err)
-	case err != nil:
-		page.Notice = err.Error()
-	case made.ID == 0:
-		err = fault.New(fault.Conflict, "There is nothing left to change.")
-		page.Notice = err.Error()
-	case made.Status == change.Failed:
-		// History has the failure. The person gets their input back, with a fresh plan.
-		page.Notice = made.Errors()
-		if page.Plan, err = s.view(c).Plan(c.Request().Context(), proposal); err == nil {
-			err = change.ErrStale
-		}
-	}
-	views.FocusFirstError(&page.Reason, &page.Typed, &page.Acknowledge)
-	return made, err
 }
 
 // reviewNew reviews a new override that a simple form describes.

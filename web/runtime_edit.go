@@ -109,6 +109,11 @@ func (s *server) editRuntimeClass(c echo.Context) error {
 		form: func(common views.Editor, errs plan.Findings) templ.Component {
 			page := views.RuntimeForm{Editor: common, Class: c.QueryParam("class"), Copy: c.QueryParam("copy")}
 			e.Fill(&page, errs)
+			for i, list := range page.Lists {
+				if !e.New {
+					page.Lists[i].Object, page.Lists[i].Field = runtimeclass.Ref(held.ref.Name).String(), runtimeform.Fields[list.Name]
+				}
+			}
 			return views.EditRuntimeClass(page)
 		},
 	})

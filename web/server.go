@@ -54,6 +54,7 @@ func New(config Config) *echo.Echo {
 	e.POST(api.Prefix+"/plans", s.apiPlan, s.bearer)
 	e.GET(api.Prefix+"/changes", s.apiHistory, s.bearer)
 	e.POST(api.Prefix+"/changes", s.apiApply, s.bearer, editorsOnly)
+	e.GET(api.Prefix+"/object", s.apiObject, s.bearer)
 	e.GET(api.Prefix+"/changes/:id", s.apiChange, s.bearer)
 
 	// A GET of a form's URL shows it, and changes nothing.
@@ -74,7 +75,9 @@ func New(config Config) *echo.Echo {
 	e.GET("/runtime-classes", s.runtimeClasses, readers...)
 	e.GET("/fleet", s.fleet, readers...)
 	e.GET("/fleet/compare", s.compare, readers...)
+	e.GET("/inbox", s.inbox, readers...)
 	e.GET("/changes", s.history, readers...)
+	e.GET("/changes/object", s.object, readers...)
 	e.GET("/changes/:id", s.change, readers...)
 
 	editors := []echo.MiddlewareFunc{s.browser, signedIn, editorsOnly}
@@ -90,6 +93,10 @@ func New(config Config) *echo.Echo {
 	e.Match(form, "/release", s.release, editors...)
 	e.Match(form, "/documents/:kind/:name/remove", s.remove, editors...)
 	e.Match(form, "/fleet/catch-up", s.catchUp, editors...)
+	e.Match(form, "/documents/:kind/:name/reapply", s.mend(false), editors...)
+	e.Match(form, "/documents/:kind/:name/accept", s.mend(true), editors...)
+	e.Match(form, "/documents/:kind/:name/end", s.end, editors...)
+	e.Match(form, "/changes/:id/again", s.again, editors...)
 	e.Match(form, "/changes/:id/revert", s.revert, editors...)
 	e.Match(form, "/changes/:id/resume", s.resume, editors...)
 	for verb, act := range steerings {

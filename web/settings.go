@@ -145,7 +145,7 @@ func (f settingsForm) view(common views.Editor, title string, errs plan.Findings
 	}}
 	all := slices.Concat(view.General, view.Autoscaler)
 	for _, control := range all {
-		control.Errors = errs.About(control.Name)
+		control.Errors, control.Object, control.Field = errs.About(control.Name), fleet.KindName, control.Name
 	}
 	list := func(l views.List, pairs []pair) {
 		for i, p := range pairs {
@@ -153,6 +153,7 @@ func (f settingsForm) view(common views.Editor, title string, errs plan.Findings
 			key := &views.Control{Name: at + "key", Label: "Key", Value: p.Key, Errors: errs.About(l.Name + "." + p.Key), Focus: grown == l.Name && i == len(pairs)-1}
 			l.Rows, all = append(l.Rows, views.Row{Controls: []*views.Control{key, {Name: at + "value", Label: "Value", Value: p.Value}}}), append(all, key)
 		}
+		l.Object, l.Field = fleet.KindName, l.Name
 		view.Lists = append(view.Lists, l)
 	}
 	list(views.List{Name: "labels", Title: "Labels", Noun: "label", Help: "What assignments select the cluster by."}, f.Labels)

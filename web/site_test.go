@@ -44,14 +44,17 @@ type site struct {
 	url     string
 }
 
-func newSite(t *testing.T, box Box) *site {
+func newSite(t *testing.T, box Box) *site { return newSiteAt(t, box, time.Now) }
+
+// newSiteAt gives the change service a clock of its own.
+func newSiteAt(t *testing.T, box Box, now func() time.Time) *site {
 	db, err := store.Open(t.Context(), t.TempDir())
 	Check(t, err)
 	t.Cleanup(func() { _ = db.Close() })
 	s, log := &site{Box: box, cluster: Connect(t, clusterName, box.Config)}, slog.New(slog.NewTextHandler(t.Output(), nil))
 	s.Config = web.Config{
 		Changes: change.New(change.Config{
-			Store: db, Backends: []change.Backend{fleet.NewMember(s.cluster, nil, db)}, Now: time.Now, Log: log,
+			Store: db, Backends: []change.Backend{fleet.NewMember(s.cluster, nil, db)}, Now: now, Log: log,
 			Kinds: []plan.Kind{pool.Kind{}, autoscaler.Kind{}, zone.Kind{}, runtimeclass.Kind{}, fleet.Kind{}},
 		}),
 		Accounts:   auth.Accounts{Store: db, Now: time.Now, Throttle: &auth.Throttle{}},

@@ -2,10 +2,8 @@ package web
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +11,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/words"
@@ -75,22 +72,4 @@ func (s *server) resume(c echo.Context) error {
 		title: fmt.Sprintf("Resume change %d", found.ID), proposal: change.Proposal{Resume: found.ID},
 		soak: time.Duration(found.SoakSeconds) * time.Second, back: views.ChangePath(found.ID),
 	})
-}
-
-// steering is something that a person does to a change, with a word on why.
-type steering func(s *change.Service, ctx context.Context, actor auth.Actor, id int64, why string) error
-
-var steerings = map[string]steering{"pause": (*change.Service).Pause, "cancel": (*change.Service).Cancel}
-
-func (s *server) steer(act steering) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		found, err := s.changeOf(c)
-		if err != nil {
-			return err
-		}
-		if err := act(s.Changes, c.Request().Context(), visitorOf(c).actor, found.ID, posted(c, "why")); err != nil {
-			return err
-		}
-		return c.Redirect(http.StatusSeeOther, views.ChangePath(found.ID))
-	}
 }

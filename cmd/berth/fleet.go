@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/change"
 )
 
 func changeNumber(arg string) (int64, error) {
@@ -33,6 +34,16 @@ func catchUpCommand() *cobra.Command {
 	})
 }
 
+func mendCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "mend KIND/NAME --cluster NAME --reason TEXT", Short: "Apply again what was undone outside Berth", Args: cobra.ExactArgs(1)}
+	accept, cluster := cmd.Flags().Bool("accept", false, "let the outside edits stand instead"), cmd.Flags().String("cluster", "", "where it has drifted")
+	require(cmd, "cluster")
+	return applying(cmd, func(args []string) (api.PlanRequest, error) {
+		ref, err := documentRef(args[0])
+		return api.PlanRequest{Mend: &change.Mend{Document: ref, Accept: *accept}, Cluster: *cluster}, err
+	})
+}
+
 // steerCommand is one that does something to a change, and is named as the API names that.
 func steerCommand(verb, short string) *cobra.Command {
 	cmd := &cobra.Command{Use: verb + " ID", Short: short, Args: cobra.ExactArgs(1)}
@@ -43,10 +54,13 @@ func steerCommand(verb, short string) *cobra.Command {
 			return err
 		}
 		c, err := client.Steer(cmd.Context(), id, verb, *reason)
-		if err == nil {
-			fmt.Fprintln(cmd.OutOrStdout(), headlineOf(c, client.URL))
+		if err != nil {
+			return err
 		}
-		return err
+		if fmt.Fprintln(cmd.OutOrStdout(), headlineOf(c, client.URL)); verb == "approve" {
+			return unfinished(c)
+		}
+		return nil
 	})
 }
 

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
+	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 	"unicode"
 
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/export"
 	"github.com/berth-dev/berth/internal/plan"
 )
 
@@ -59,49 +59,31 @@ func printChange(out io.Writer, c change.Change, url, format string) error {
 
 func headlineOf(c change.Change, url string) string {
 	state := string(c.Status)
-	if c.Stage != "" {
+	if c.Approval == change.Requested {
+		state = "waiting for approval"
+	} else if c.Stage != "" {
 		state += fmt.Sprintf(" (%d waves, %s)", len(c.Waves), c.Stage)
 	}
 	return fmt.Sprintf("Change %d %s: %s/changes/%[1]d", c.ID, state, strings.TrimRight(url, "/"))
 }
 
-func printHistory(out io.Writer, changes []change.Change, format string) error {
-	rows := [][]string{{"id", "time", "actor", "status", "rollout", "clusters", "documents", "reason", "summary"}}
-	for _, c := range changes {
-		var rollouts, documents []string
-		for _, target := range c.Targets {
-			if target.Rollout.Total > 0 {
-				rollouts = append(rollouts, fmt.Sprintf("%s, %s", target.Rollout.State, target.Rollout.Progress()))
-			}
-		}
-		for _, edit := range c.Documents {
-			documents = append(documents, edit.String())
-		}
-		rows = append(rows, []string{
-			strconv.FormatInt(c.ID, 10), c.Time.UTC().Format(time.RFC3339), c.Actor, string(c.Status), strings.Join(rollouts, "; "),
-			strings.Join(c.Plan().Clusters(), " "), strings.Join(documents, " "), c.Reason, c.Summary,
-		})
-	}
-	switch format {
-	case "json":
+func printHistory(out io.Writer, changes []change.Change, format string) (err error) {
+	if format == "json" {
 		return printJSON(out, changes)
-	case "csv":
-		return printCSV(out, rows)
-	default:
-		return printTable(out, rows, len(rows[0])-1) // The summary would not fit.
 	}
-}
-
-func printCSV(out io.Writer, rows [][]string) error {
+	rows := [][]string{slices.Clone(export.Columns)}
+	for _, c := range changes {
+		rows = append(rows, export.Row(c))
+	}
+	if format == "text" {
+		return printTable(out, rows, 8)
+	}
+	table := csv.NewWriter(out)
 	for _, row := range rows {
-		for i, cell := range row {
-			// A spreadsheet would run such a cell as a formula.
-			if strings.IndexAny(strings.TrimLeft(cell, " \n"), "=+-@\t\r") == 0 {
-				row[i] = "'" + cell
-			}
-		}
+		err = errors.Join(err, export.WriteRow(table, row))
 	}
-	return csv.NewWriter(out).WriteAll(rows)
+	table.Flush()
+	return errors.Join(err, table.Error())
 }
 
 func printTable(out io.Writer, rows [][]string, columns int) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -121,17 +122,22 @@ func deleteCommand() *cobra.Command {
 		Use: "delete KIND/NAME --reason TEXT", Short: "Remove a document, and restore what it replaced", Args: cobra.ExactArgs(1),
 	}
 	return applying(cmd, func(args []string) (api.PlanRequest, error) {
-		ref, err := document.ParseRef(args[0])
-		if err != nil {
-			return api.PlanRequest{}, misuse{err}
-		}
-		for _, kind := range kinds { // As with kubectl, the kind's case does not matter here.
-			if strings.EqualFold(kind.Name(), ref.Kind) {
-				ref.Kind = kind.Name()
-			}
-		}
-		return api.PlanRequest{Remove: []document.Ref{ref}}, nil
+		ref, err := documentRef(args[0])
+		return api.PlanRequest{Remove: []document.Ref{ref}}, err
 	})
+}
+
+func documentRef(arg string) (document.Ref, error) {
+	ref, err := document.ParseRef(arg)
+	if err != nil {
+		return ref, misuse{err}
+	}
+	for _, kind := range kinds { // As with kubectl, the kind's case does not matter here.
+		if strings.EqualFold(kind.Name(), ref.Kind) {
+			ref.Kind = kind.Name()
+		}
+	}
+	return ref, nil
 }
 
 // applying completes a command that makes a change. It returns once that is written, not rolled out.
@@ -141,6 +147,8 @@ func applying(cmd *cobra.Command, propose func(args []string) (api.PlanRequest, 
 	cmd.Flags().BoolVarP(&request.AcknowledgeWarnings, "yes", "y", false, "acknowledge the plan's warnings")
 	cmd.Flags().StringVar(&request.Fingerprint, "fingerprint", "", "apply only the plan that has this fingerprint")
 	cmd.Flags().StringSliceVar(&request.Typed, "delete-volumes", nil, "the `name` of a database or StatefulSet whose volumes the change may delete")
+	cmd.Flags().StringVar(&request.Ticket, "ticket", "", "the `link` to the change's ticket")
+	cmd.Flags().StringVar(&request.BreakGlass, "break-glass", "", "the `reason` to go past an approval or a freeze; it is marked for review")
 	waves := cmd.Flags().StringArray("wave", nil, "`clusters`, with commas, to write before the next --wave; the rest go last")
 	cmd.Flags().StringVar(&request.Soak, "soak", "1m", "how `long` a wave must stay settled before the next starts")
 	skip := cmd.Flags().StringSlice("skip", nil, "a `cluster` to leave out")
@@ -176,6 +184,10 @@ func explainRefusal(refused *api.RefusedError, format string) error {
 		return blocked(*refused.Plan, format)
 	case refused.Error() == change.ErrUnacknowledged.Error():
 		return errors.New("the plan has warnings, so nothing was applied; read them, and add --yes to go ahead")
+	case refused.Error() == change.ErrTicket.Error():
+		return fmt.Errorf("%w (--ticket)", refused)
+	case refused.Error() == change.ErrFrozen.Error():
+		return fmt.Errorf("%w (--break-glass)", refused)
 	default:
 		return refused
 	}
@@ -195,9 +207,21 @@ func unfinished(c change.Change) error {
 
 func historyCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "history", Short: "List the changes, newest first", Args: cobra.NoArgs}
-	output := outputFlag(cmd, "json", "csv")
+	output, filters := outputFlag(cmd, "json", "csv"), map[string]*string{}
+	for _, f := range []struct{ flag, parameter, usage string }{
+		{"cluster", "in", "only changes in this cluster"}, {"object", "object", "only changes to this object or document, such as NodePool/default"},
+		{"field", "field", "only changes to this field, such as limits.cpu"}, {"person", "person", "only changes that they made or approved"},
+		{"outcome", "outcome", "only changes with this status, or broke-glass"}, {"search", "q", "only changes with these words in their reason"},
+		{"from", "from", "the first day, in UTC"}, {"to", "to", "the last day, in UTC"},
+	} {
+		filters[f.parameter] = cmd.Flags().String(f.flag, "", f.usage)
+	}
 	return onServer(cmd, func(cmd *cobra.Command, _ []string, client api.Client) error {
-		changes, err := client.History(cmd.Context())
+		query := url.Values{}
+		for parameter, value := range filters {
+			query.Set(parameter, *value)
+		}
+		changes, err := client.Search(cmd.Context(), query)
 		if err != nil {
 			return err
 		}

@@ -67,6 +67,10 @@ func serveCommand() *cobra.Command {
 
 func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger) error {
 	klog.SetSlogLogger(log)
+	sender, err := webhookSender()
+	if err != nil {
+		return misuse{err}
+	}
 	access, err := o.access.resolve(o.publicURL, log)
 	if err != nil {
 		return misuse{err}
@@ -100,7 +104,12 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 		backends = append(backends, member)
 		jobs.Go(func() { member.Run(background) })
 	}
-	changes := change.New(change.Config{Store: db, Backends: backends, Kinds: kinds, ReadOnly: o.readOnly, Now: time.Now, Log: log})
+	changes := change.New(change.Config{
+		Store: db, Backends: backends, Kinds: kinds, ReadOnly: o.readOnly, Announce: sender.URL != "", Now: time.Now, Log: log,
+	})
+	if sender.Store, sender.PublicURL, sender.Log = db, o.publicURL, log; sender.URL != "" {
+		jobs.Go(func() { sender.Run(background) })
+	}
 	jobs.Go(func() { changes.Run(background) })
 
 	config := web.Config{Changes: changes, Accounts: o.access.accounts(db), Access: access, Now: time.Now, Log: log}

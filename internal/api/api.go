@@ -17,6 +17,9 @@ const Prefix = "/api/v1"
 // KeyHeader makes a repeated apply return the first one's change.
 const KeyHeader = "Idempotency-Key"
 
+// HeadHeader comes with an export, and has the number and the hash of history's last entry.
+const HeadHeader = "Berth-History-Head"
+
 // PlanRequest is the body of POST /plans.
 type PlanRequest struct {
 	Documents []document.Document `json:"documents,omitempty"`
@@ -24,6 +27,10 @@ type PlanRequest struct {
 	Revert    int64               `json:"revert,omitempty"`
 	// CatchUp closes the pending differences of Cluster.
 	CatchUp bool `json:"catchUp,omitempty"`
+	// Mend deals with a document's drift in Cluster.
+	Mend *change.Mend `json:"mend,omitempty"`
+	// End is a temporary document to end now.
+	End document.Ref `json:"end,omitzero"`
 	// Resume is a paused or halted change to go on with.
 	Resume int64 `json:"resume,omitempty"`
 	// Cluster, if set, is the only one to touch, and the one for documents that name none.
@@ -36,6 +43,9 @@ type ApplyRequest struct {
 	PlanRequest
 	Reason              string `json:"reason"`
 	AcknowledgeWarnings bool   `json:"acknowledgeWarnings,omitempty"`
+	Ticket              string `json:"ticket,omitempty"`
+	// BreakGlass is the reason to go past an approval or a freeze.
+	BreakGlass string `json:"breakGlass,omitempty"`
 	// Waves order the clusters; those left out go last. Soak is how long each must stay settled: 10m.
 	Waves [][]string `json:"waves,omitempty"`
 	Soak  string     `json:"soak,omitempty"`
@@ -77,6 +87,7 @@ type Cluster struct {
 
 	Settings    snapshot.Settings   `json:"settings"`
 	Differences []change.Difference `json:"differences,omitempty"`
+	Drifts      []change.Drift      `json:"drifts,omitempty"`
 }
 
 // Pool is a pool of a Cluster.
@@ -87,4 +98,16 @@ type Pool struct {
 	Spot    int            `json:"spot"`
 	Drifted int            `json:"drifted"`
 	Zones   map[string]int `json:"zones,omitempty"`
+}
+
+// Event is a line of GET /audit/chain. Its fields are exactly what its hash covers.
+type Event struct {
+	Seq    int64  `json:"seq"`
+	Time   string `json:"time"`
+	Type   string `json:"type"`
+	Actor  string `json:"actor"`
+	Change int64  `json:"change"`
+	Key    string `json:"key"`
+	Body   string `json:"body"`
+	Hash   string `json:"hash"`
 }

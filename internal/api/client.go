@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/berth-dev/berth/internal/change"
@@ -51,10 +52,13 @@ func (c Client) Clusters(ctx context.Context) ([]Cluster, error) {
 }
 
 // History returns every change, newest first.
-func (c Client) History(ctx context.Context) ([]change.Change, error) {
+func (c Client) History(ctx context.Context) ([]change.Change, error) { return c.Search(ctx, nil) }
+
+// Search is History with the filters of GET /changes.
+func (c Client) Search(ctx context.Context, filter url.Values) ([]change.Change, error) {
 	all := []change.Change{}
 	for before := int64(0); ; {
-		page, err := call[History](ctx, c, http.MethodGet, fmt.Sprintf("/changes?before=%d", before), tree.Absent)
+		page, err := call[History](ctx, c, http.MethodGet, fmt.Sprintf("/changes?before=%d&%s", before, filter.Encode()), tree.Absent)
 		if all, before = append(all, page.Changes...), page.Next; err != nil || before == 0 {
 			return all, err
 		}

@@ -34,6 +34,7 @@ const (
 	Browser   Via = "browser"
 	Token     Via = "token"
 	Scheduler Via = "scheduler"
+	Outside   Via = "outside Berth" // of a change that Berth only saw
 )
 
 // Actor is whoever is behind a request.

@@ -46,6 +46,17 @@ func (Kind) Check(value tree.Value) error {
 	return err
 }
 
+// Objects implements plan.Kind.
+func (Kind) Objects(cluster *snapshot.Snapshot) (objects []plan.Object) {
+	for _, deployment := range cluster.Autoscalers {
+		objects = append(objects, plan.Object{Ref: deploymentTarget(deployment).Ref, Body: deployment.Body})
+	}
+	if cluster.Managed.Body != nil {
+		objects = append(objects, plan.Object{Ref: managedTarget(cluster.Managed).Ref, Body: *cluster.Managed.Body})
+	}
+	return objects
+}
+
 // Want implements plan.Kind.
 func (Kind) Want(value tree.Value, cluster *snapshot.Snapshot, _ time.Time) (wish plan.Wish) {
 	spec, err := Decode(value)

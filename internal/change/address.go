@@ -29,6 +29,11 @@ func (s *Service) addressed(d document.Document, fallback string) (tree.Value, e
 		return refuse(err)
 	}
 	target := document.TargetOf(d.Spec)
+	if end := target.End(); target.Expires != "" && end.IsZero() {
+		return refuse(fault.New(fault.Invalid, "spec.expires is %q; write a time with its zone, such as 2027-01-04T09:00:00+01:00", target.Expires))
+	} else if target.Expires != "" && !end.After(s.now()) {
+		return refuse(fault.New(fault.Invalid, "it expired on %s; give spec.expires a later time, or leave it out", words.UTC(end)))
+	}
 	if kind.Setting() && target.Assignment != nil {
 		return refuse(fault.New(fault.Invalid, "it is about the cluster that it is named after, so leave spec.assignment out"))
 	} else if kind.Setting() {

@@ -3,7 +3,6 @@ package change
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -34,8 +32,11 @@ type Consent struct {
 	// Typed are the phrases with which they pass the errors that can be passed.
 	Typed []string
 	// Waves order the clusters: each starts once the one before has settled, and stayed so for Soak.
-	Waves [][]string
-	Soak  time.Duration
+	Waves  [][]string
+	Soak   time.Duration
+	Ticket string
+	// BreakGlass is the reason to go past an approval or a freeze.
+	BreakGlass string
 	// Key, if set, makes a repeat of the request return the same change instead of making another.
 	Key string
 }
@@ -103,19 +104,6 @@ func (s *Service) Apply(ctx context.Context, actor auth.Actor, p Proposal, conse
 	return c, d.Plan, nil
 }
 
-func (s *Service) mayChange(actor auth.Actor, p plan.Plan) error {
-	switch {
-	case !actor.CanEdit():
-		return actor.MustEdit()
-	case s.config.ReadOnly:
-		return fault.New(fault.Forbidden, "Berth was started with --read-only. It plans, and applies nothing.")
-	case actor.Role != auth.Admin && slices.ContainsFunc(p.Edits, s.isSetting):
-		return fault.New(fault.Forbidden, "Only an admin may change what Berth knows about a cluster.")
-	default:
-		return nil
-	}
-}
-
 func (c Consent) covers(p plan.Plan) error {
 	findings := p.Findings()
 	errs, warnings := findings.Of(plan.Error), findings.Of(plan.Warning).Codes()
@@ -144,11 +132,14 @@ func (c Consent) covers(p plan.Plan) error {
 
 func isUnavailable(f plan.Finding) bool { return f.Code == CodeUnavailable }
 
-// begin records a new change and writes its first wave. It needs the turn.
+// begin records a new change and, unless it has to wait, writes its first wave. It needs the turn.
 func (s *Service) begin(ctx context.Context, actor auth.Actor, p Proposal, consent Consent, d draft) (id int64, err error) {
 	body := intent{
 		Reason: strings.TrimSpace(consent.Reason), Via: actor.Via, Reverts: p.Revert, CausedBy: p.cause(),
-		Typed: d.Findings().Phrases(), Plan: d.Plan, Steps: d.steps,
+		Typed: d.Findings().Phrases(), Mend: p.Mend, Plan: d.Plan, Steps: d.steps,
+	}
+	if body.clearance, err = s.clear(actor, consent, d.Gates(), d.Plan); err != nil {
+		return 0, err
 	}
 	waves, err := s.arrange(consent.Waves, d.Clusters())
 	if err != nil {
@@ -158,21 +149,23 @@ func (s *Service) begin(ctx context.Context, actor auth.Actor, p Proposal, conse
 	if len(waves) > 1 {
 		first, body.Waves, body.SoakSeconds = waves[0], waves, int64(consent.Soak.Seconds())
 	}
-	open, err := s.store.OpenChanges(ctx)
-	if err != nil {
+	if err := s.noticeBefore(ctx, d); err != nil {
 		return 0, err
 	}
 	if id, err = s.store.LastChange(ctx); err != nil {
 		return 0, err
 	}
 	id++
-	return id, s.carryOut(ctx, id, first, d, func(tx store.Tx) error {
-		err := errors.Join(
-			tx.Append(ctx, s.now(), store.Event{Type: eventIntent, Actor: actor.Name, Change: id, Key: consent.Key, Body: tree.Of(body)}),
-			tx.SetOpen(ctx, id, len(waves) > 1))
-		if err == nil && slices.Contains(open, p.Revert) {
-			err = s.recordStage(ctx, tx, actor, p.Revert, "", staged{Stage: Cancelled, Why: fmt.Sprintf("Change %d reverts it.", id)})
+	notes := []note{{change: id, actor: actor.Name, key: consent.Key, event: eventIntent, body: tree.Of(body)}}
+	if p.Revert != 0 { // Also while the revert waits for approval, what it is to undo goes no further.
+		if reverted, err := s.Change(ctx, p.Revert); err != nil {
+			return 0, err
+		} else if reverted.Stage.Open() {
+			notes = append(notes, staged{Stage: Cancelled, Why: fmt.Sprintf("Change %d reverts it.", id)}.note(p.Revert, actor))
 		}
-		return err
-	})
+	}
+	if body.Waits {
+		return id, s.recordNow(ctx, notes...)
+	}
+	return id, s.carryOut(ctx, id, first, d, notes...)
 }

@@ -19,22 +19,30 @@ const (
 	Applied  Status = "applied"
 	Partial  Status = "partial"
 	Failed   Status = "failed"
-	// A target is Waiting until its wave starts, and Skipped if that never will.
-	Waiting Status = "waiting"
+	// Waiting is for approval; a target also waits for its wave.
+	Waiting  Status = "waiting"
+	Rejected Status = "rejected" // or withdrawn, or lapsed
+	External Status = "external" // made outside Berth
+	// Skipped is only of a target, which will never be written.
 	Skipped Status = "skipped"
 )
 
 func (s Status) wrote() bool { return s == Applied || s == Partial }
 
+// Statuses are those that a change can have.
+var Statuses = []Status{Waiting, Rejected, Applying, Applied, Partial, Failed, External}
+
 // Change is an entry of history, derived from its events. Its JSON form is part of the public contract.
 type Change struct {
-	ID      int64     `json:"id"`
-	Time    time.Time `json:"time,omitzero"`
-	Actor   string    `json:"actor"`
-	Via     auth.Via  `json:"via"`
-	Reason  string    `json:"reason"`
-	Status  Status    `json:"status"`
-	Summary string    `json:"summary"`
+	ID    int64     `json:"id"`
+	Time  time.Time `json:"time,omitzero"`
+	Actor string    `json:"actor"`
+	Via   auth.Via  `json:"via"`
+	// Owner is the account behind a token.
+	Owner   string `json:"owner,omitempty"`
+	Reason  string `json:"reason"`
+	Status  Status `json:"status"`
+	Summary string `json:"summary"`
 	// Reverts is the change that this one undoes.
 	Reverts int64 `json:"reverts,omitempty"`
 	// CausedBy is the change that Berth made this one for, and whose go-ahead it carries.
@@ -48,11 +56,23 @@ type Change struct {
 	Waves       [][]string `json:"waves,omitempty"`
 	SoakSeconds int64      `json:"soakSeconds,omitempty"`
 	Stage       Stage      `json:"stage,omitempty"`
-	// Why is what was said of the latest change of stage.
+	// Why is what was said of the latest change of stage or approval.
 	Why string  `json:"why,omitempty"`
 	Log []Entry `json:"log,omitempty"`
 
-	steps map[string][]step
+	Ticket   string   `json:"ticket,omitempty"`
+	Approval Approval `json:"approval,omitempty"`
+	Approver string   `json:"approver,omitempty"`
+	Glass    Glass    `json:"brokeGlass,omitzero"`
+
+	// Entry and Hash are of its latest event in the chain.
+	Entry int64  `json:"entry,omitempty"`
+	Hash  string `json:"hash,omitempty"`
+
+	steps             map[string][]step
+	author, requester requester
+	overdue           string
+	mend              *Mend
 }
 
 // Target is a change in one cluster: what was planned, and what came of it.
@@ -114,13 +134,39 @@ func (c Change) unsettled() bool {
 	return slices.ContainsFunc(c.Targets, func(t Target) bool { return t.Status == Applying })
 }
 
+func (c Change) waiting() (clusters []string) {
+	for _, t := range c.Targets {
+		if t.Status == Waiting {
+			clusters = append(clusters, t.Cluster)
+		}
+	}
+	return clusters
+}
+
+// open reports whether the change still needs something of Berth or of a person.
+func (c Change) open() bool { return c.Stage.Open() || c.Approval == Requested || c.Unreviewed() }
+
+// Unreviewed reports whether glass was broken for it, and no one has looked at that yet.
+func (c Change) Unreviewed() bool { return c.Glass.Reason != "" && c.Glass.ReviewedBy == "" }
+
+// finished reports whether all the writes that there will be have an outcome.
+func (c Change) finished() bool { return (c.Status.wrote() || c.Status == Failed) && !c.Stage.Open() }
+
 // overall is never Applied while a cluster lacks the change.
 func (c Change) overall() Status {
 	some := func(is func(Status) bool) bool {
 		return slices.ContainsFunc(c.Targets, func(t Target) bool { return is(t.Status) })
 	}
 	switch {
-	case c.unsettled(), c.Stage == Running && len(c.nextWave()) > 0:
+	case c.Via == auth.Outside:
+		return External
+	case c.Approval == Requested && !some(Status.wrote):
+		return Waiting
+	case c.Approval == Requested:
+		return Partial
+	case c.Approval != "" && c.Approval != Approved && !some(Status.wrote):
+		return Rejected
+	case c.unsettled(), len(c.waiting()) > 0 && (c.Stage == Running || c.Stage == ""):
 		return Applying
 	case !some(func(s Status) bool { return s != Applied }):
 		return Applied

@@ -32,24 +32,6 @@ func (s *Service) ChangeWithKey(ctx context.Context, key string) (Change, error)
 	return s.Change(ctx, id)
 }
 
-// History returns up to limit changes, newest first, with ids below before. A before of 0 starts at the newest.
-// next is the before of the following page, or 0 after the last.
-func (s *Service) History(ctx context.Context, before int64, limit int) (changes []Change, next int64, err error) {
-	last, err := s.store.LastChange(ctx)
-	if err != nil {
-		return nil, 0, err
-	}
-	if before > 0 {
-		last = min(last, before-1)
-	}
-	first := last - int64(limit) + 1 // Ids have no gaps.
-	if first > 1 {
-		next = first
-	}
-	changes, err = s.changes(ctx, first, last)
-	return changes, next, err
-}
-
 // UnderWay returns the changes that are still being applied or watched in a cluster, oldest first.
 func (s *Service) UnderWay(ctx context.Context, cluster string) (changes []Change, err error) {
 	watches, err := s.store.Watches(ctx)
@@ -67,7 +49,7 @@ func (s *Service) UnderWay(ctx context.Context, cluster string) (changes []Chang
 	return changes, nil
 }
 
-// Open returns the changes that have waves to come, oldest first.
+// Open returns the changes that have waves to come, wait for approval, or have broken glass to review, oldest first.
 func (s *Service) Open(ctx context.Context) (changes []Change, err error) {
 	ids, err := s.store.OpenChanges(ctx)
 	for _, id := range ids {

@@ -18,13 +18,14 @@ import (
 // have appended. Each layer is touched only for the documents being edited, so that a change
 // never quietly reasserts what another document set and someone has since undone.
 type merger struct {
-	ledger   plan.Ledger
-	body     tree.Value
-	editing  func(document.Ref) bool
-	renewing bool // only additions are brought up to date
-	creating bool
-	founding bool // one of the claims Founds
-	findings *plan.Findings
+	ledger    plan.Ledger
+	body      tree.Value
+	editing   func(document.Ref) bool
+	renewing  bool // only additions are brought up to date
+	insisting bool // accepted outside edits are overwritten too
+	creating  bool
+	founding  bool // one of the claims Founds
+	findings  *plan.Findings
 
 	before  plan.Ledger
 	beneath tree.Value // the object without the claims that render
@@ -112,11 +113,17 @@ func (m *merger) value(old plan.Record, setters []ownedClaim) (plan.Record, tree
 			return old, current
 		}
 	}
+	if old.Accepted && !m.insisting && claim.by == old.Owner && value.Alike(old.Written) && !old.Intact(m.body) {
+		m.findings.Add(plan.Info, "accepted-edit", "%s stays %s, as was accepted. To set it to %s after all, use Apply again on the cluster's page.",
+			m.name(old), describe(old.Field, current), describe(old.Field, value)).Setting = claim.Setting
+		return old, current
+	}
 	if old.Owned() && !old.Intact(m.body) && !value.Alike(current) && claim.Rebase == nil {
 		m.findings.Add(plan.Warning, "outside-edit", "%s was changed outside Berth, to %s. This change overwrites that.",
 			m.name(old), describe(old.Field, current)).Setting = claim.Setting
 	}
 	record := plan.Record{Field: old.Field, Owner: claim.by, Rank: claim.rank, Base: base, Position: old.Position, Written: value}
+	record.Idle = claim.Render != nil && value == base
 	record.Founded = claim.Founds && (m.creating || old.Founded)
 	switch record.Retires = claim.Retired != tree.Absent; {
 	case record.Retires:
@@ -141,7 +148,7 @@ func (m *merger) abandon() bool {
 
 func (m *merger) explainRelease(old plan.Record) {
 	switch {
-	case !old.Intact(m.body) && old.Written != old.Base:
+	case !old.Intact(m.body) && !old.Idle && !old.Accepted:
 		m.findings.Add(plan.Warning, "outside-edit", "%s was changed outside Berth, to %s. It is left so, and not restored to %s.",
 			m.name(old), describe(old.Field, old.Beneath(m.body)), describe(old.Field, old.Base))
 	case old.Retires && !slices.Contains(m.findings.Codes(), "not-deleted"):
@@ -165,6 +172,7 @@ func (m *merger) additions(old plan.Record, record *plan.Record, adders []ownedC
 		}
 	}
 	for _, claim := range adders {
+		record.Accepted = record.Accepted && (m.renewing || record.Owned())
 		record.Added = append(record.Added, plan.Addition{By: claim.by, Items: claim.Value.Items()})
 		if m.renewing && undone[claim.by] { // Berth never fights another controller.
 			m.findings.Add(plan.Warning, "outside-edit", "What %s added to %s was removed outside Berth, and is not added again.",

@@ -35,7 +35,9 @@ func (s *Service) Pending(ctx context.Context, clusters ...*snapshot.Snapshot) (
 			return nil, err
 		}
 		for _, revision := range latest {
-			coming := slices.ContainsFunc(open, func(c Change) bool { return c.ID == revision.Change && c.target(cluster.Cluster).Cluster != "" })
+			coming := slices.ContainsFunc(open, func(c Change) bool {
+				return c.Stage.Open() && c.ID == revision.Change && c.target(cluster.Cluster).Cluster != ""
+			})
 			if why := differs(revision, held, cluster); why != "" && !coming && cluster.Settings.Mode != snapshot.Observe {
 				pending = append(pending, Difference{Cluster: cluster.Cluster, Document: revision.Ref, Why: why})
 			}

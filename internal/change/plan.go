@@ -63,7 +63,7 @@ func (s *Service) draft(ctx context.Context, p Proposal) (draft, error) {
 	for i, edit := range edits {
 		edits[i] = resolve(edit, clusters)
 	}
-	if p.renewal != nil { // It stays in force until someone takes it off, whatever the labels say by now.
+	if p.renewal != nil || p.Mend != nil { // It stays in force until someone takes it off, whatever the labels say by now.
 		edits[0].Clusters = []string{p.Cluster}
 	}
 	if unmatched := p.unmatched(edits); len(unmatched) > 0 {
@@ -76,7 +76,7 @@ func (s *Service) draft(ctx context.Context, p Proposal) (draft, error) {
 		if err != nil {
 			return draft{}, err
 		}
-		if t.renewing = p.renewal != nil; p.covers(t) {
+		if t.renewing, t.mend = p.renewal != nil, p.Mend; p.covers(t) {
 			targeters = append(targeters, t)
 		}
 	}

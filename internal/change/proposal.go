@@ -21,6 +21,10 @@ type Proposal struct {
 	Revert int64
 	// CatchUp closes the pending differences of Cluster.
 	CatchUp bool
+	// Mend deals with a document's drift in Cluster.
+	Mend *Mend
+	// End gives a temporary document its last lasting revision back, or removes it.
+	End document.Ref
 	// Resume goes on with a paused or halted change, on a fresh plan. It stands alone, or with Skip.
 	Resume int64
 
@@ -32,6 +36,8 @@ type Proposal struct {
 	renewal *renewal
 	// undoKind narrows a Revert that Berth makes by itself to the documents of one kind.
 	undoKind string
+	// endOf is the change that set the expiry which Berth is acting on.
+	endOf int64
 }
 
 func (p Proposal) puts(ref document.Ref) bool {
@@ -46,7 +52,7 @@ func (p Proposal) cause() int64 {
 	case p.undoKind != "":
 		return p.Revert
 	default:
-		return 0
+		return p.endOf
 	}
 }
 
@@ -58,17 +64,19 @@ type renewal struct {
 
 // edits resolves a proposal against the documents as they are now.
 func (s *Service) edits(ctx context.Context, p Proposal) ([]plan.Edit, error) {
-	if p.renewal != nil {
-		of := p.renewal.of
-		return []plan.Edit{{Ref: of.Ref, Revision: of.Number, Spec: of.Spec, Previous: of.Spec}}, s.stillDue(ctx, *p.renewal)
+	switch {
+	case p.renewal != nil:
+		return []plan.Edit{unrevised(p.renewal.of)}, s.stillDue(ctx, *p.renewal)
+	case p.CatchUp:
+		return s.catchUp(ctx, p.Cluster)
+	case p.Mend != nil:
+		return s.mend(ctx, p.Cluster, *p.Mend)
+	case p.End != document.Ref{}:
+		edit, _, err := s.ending(ctx, p.End)
+		return []plan.Edit{edit}, err
 	}
 	var edits []plan.Edit
-	if p.CatchUp {
-		var err error
-		if edits, err = s.catchUp(ctx, p.Cluster); err != nil {
-			return nil, err
-		}
-	} else if p.Revert != 0 {
+	if p.Revert != 0 {
 		reverted, err := s.Change(ctx, p.Revert)
 		if err != nil {
 			return nil, err
@@ -120,7 +128,7 @@ func (s *Service) catchUp(ctx context.Context, name string) (edits []plan.Edit, 
 		if err != nil {
 			return nil, err
 		}
-		edits = append(edits, plan.Edit{Ref: latest.Ref, Revision: latest.Number, Spec: latest.Spec, Previous: latest.Spec})
+		edits = append(edits, unrevised(latest))
 	}
 	return edits, err
 }
@@ -137,9 +145,13 @@ func (s *Service) Revertible(ctx context.Context, id int64) error {
 func (s *Service) undo(ctx context.Context, c Change) ([]plan.Edit, error) {
 	switch {
 	case c.CausedBy != 0 && c.Reverts == 0:
-		return nil, fault.New(fault.Conflict, "Berth made change %d to keep change %d in force. Revert that one.", c.ID, c.CausedBy)
+		return nil, fault.New(fault.Conflict, "Berth made change %d because change %d called for it. Revert that one, or edit the document.", c.ID, c.CausedBy)
 	case c.unsettled():
 		return nil, fault.New(fault.Conflict, "Change %d is still being applied. Wait for its outcome.", c.ID)
+	case c.Status == External:
+		return nil, fault.New(fault.Conflict, "Change %d was made outside Berth. Undo it there, or set the field through Berth.", c.ID)
+	case c.Status == Waiting || c.Status == Rejected:
+		return nil, fault.New(fault.Conflict, "Change %d has not been made, so there is nothing to revert.", c.ID)
 	case c.Status == Failed:
 		return nil, fault.New(fault.Conflict, "Change %d failed and changed nothing, so there is nothing to revert.", c.ID)
 	}
@@ -152,9 +164,9 @@ func (s *Service) undo(ctx context.Context, c Change) ([]plan.Edit, error) {
 		if err != nil {
 			return nil, err
 		}
-		if edit.Spec == edit.Previous && latest.Change != c.ID {
+		if edit.Unrevised {
 			overtaken = fault.New(fault.Conflict,
-				"Change %d only brought clusters up to date with %s. To undo that, edit the document, or the clusters' labels.", c.ID, edit.Ref)
+				"Change %d made no new revision of %s. To undo it, edit the document, or the clusters' labels.", c.ID, edit.Ref)
 			continue
 		}
 		if latest.Number == edit.Revision {

@@ -41,7 +41,7 @@ func TestScheduler(t *testing.T) {
 
 		r.at.Store(clocksGoForward.Unix()) // while Berth is down
 		Background(t, r.Run)
-		renewal := r.awaitChange(2)
+		renewal := r.awaitChange(3) // The outside edit is the second.
 		r.has(tree.Of([]string{renewal.Actor, renewal.Reason}),
 			`[berth, "The clocks changed in America/New_York; keeping the consolidation window at its local time."]`)
 		r.has(tree.Of(renewal.CausedBy), "1")
@@ -60,7 +60,7 @@ func TestScheduler(t *testing.T) {
 		r.outside(fixture.Budgets(`{nodes: "3"}`))
 		r.at.Store(clocksGoForward.Unix())
 		Background(t, r.Run)
-		r.warns(r.awaitChange(2).Plan(), "outside-edit", "not added again")
+		r.warns(r.awaitChange(3).Plan(), "outside-edit", "not added again")
 		r.has(r.budgets(), `[{nodes: "3"}]`)
 	})
 

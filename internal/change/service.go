@@ -44,6 +44,8 @@ type Config struct {
 	Kinds    []plan.Kind
 	// ReadOnly refuses every write, dry runs included.
 	ReadOnly bool
+	// Announce has news of changes left in the store's outbox.
+	Announce bool
 	Now      func() time.Time
 	Log      *slog.Logger
 }

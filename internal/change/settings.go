@@ -29,7 +29,9 @@ func (t *targeter) diffSettings(ctx context.Context) error {
 		return nil
 	}
 	edit := t.edits[i]
-	body := func(spec tree.Value) tree.Value { return tree.Member("spec").Set("{}", document.Target{}.Into(spec)) }
+	body := func(spec tree.Value) tree.Value {
+		return tree.Member("spec").Set("{}", document.Target{Expires: document.TargetOf(spec).Expires}.Into(spec))
+	}
 	t.target.Changes = plan.Changes(plan.ObjectRef{Kind: edit.Kind, Name: edit.Name}, body(edit.Previous), body(edit.Spec))
 
 	before, err := t.Pending(ctx, t.backend.Snapshot())

@@ -1,22 +1,20 @@
 package change
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/tree"
 )
 
 // Pause keeps a change's next wave from starting. The clusters that have been written go on rolling.
 func (s *Service) Pause(ctx context.Context, actor auth.Actor, id int64, why string) error {
-	return s.steer(ctx, actor, id, staged{Stage: Paused, Why: why}, func(c Change) bool { return c.Stage == Running })
+	return s.steer(ctx, actor, id, staged{Stage: Paused, Why: why}, func(c Change) bool { return c.Stage == Running && c.Approval != Requested })
 }
 
 // Cancel ends a change where it is. What has been written stays, until the change is reverted.
@@ -25,13 +23,8 @@ func (s *Service) Cancel(ctx context.Context, actor auth.Actor, id int64, why st
 }
 
 func (s *Service) steer(ctx context.Context, actor auth.Actor, id int64, to staged, allowed func(Change) bool) error {
-	if to.Why = strings.TrimSpace(to.Why); utf8.RuneCountInString(to.Why) > MaxReason {
-		return ErrReason
-	}
-	return s.withTurn(ctx, id, func(c Change) error {
-		switch err := s.mayChange(actor, c.Plan()); {
-		case err != nil:
-			return err
+	return s.act(ctx, actor, id, to.Why, func(c Change, why string) error {
+		switch to.Why = why; {
 		case c.Stage == to.Stage: // a second click
 			return nil
 		case !allowed(c):
@@ -43,13 +36,11 @@ func (s *Service) steer(ctx context.Context, actor auth.Actor, id int64, to stag
 }
 
 func (s *Service) setStage(ctx context.Context, actor auth.Actor, c Change, to staged) error {
-	return s.store.Update(ctx, func(tx store.Tx) error { return s.recordStage(ctx, tx, actor, c.ID, "", to) })
+	return s.recordNow(ctx, to.note(c.ID, actor))
 }
 
-func (s *Service) recordStage(ctx context.Context, tx store.Tx, actor auth.Actor, id int64, key string, to staged) error {
-	return errors.Join(
-		tx.Append(ctx, s.now(), store.Event{Type: eventStage, Actor: actor.Name, Change: id, Key: key, Body: tree.Of(to)}),
-		tx.SetOpen(ctx, id, to.Stage.Open()))
+func (to staged) note(id int64, actor auth.Actor) note {
+	return note{change: id, actor: actor.Name, event: eventStage, body: tree.Of(to)}
 }
 
 // draftResumption plans what a paused or halted change has left to do.
@@ -106,12 +97,25 @@ func (s *Service) resume(ctx context.Context, actor auth.Actor, p Proposal, cons
 		Stage: Running, Why: strings.TrimSpace(consent.Reason), SoakSeconds: int64(consent.Soak.Seconds()),
 		Plans: d.Targets, Steps: d.steps, Typed: d.Findings().Phrases(), Skipped: p.Skip,
 	}
+	// What was approved, or had glass broken for it, needs neither again while its plan holds.
+	var gates plan.Gates
+	for _, fresh := range d.Targets {
+		if c.departure(fresh, d.steps[fresh.Cluster]) != "" {
+			gates = gates.Or(fresh.Gates)
+		}
+	}
+	consent.Ticket = cmp.Or(consent.Ticket, c.Ticket)
+	if to.clearance, err = s.clear(actor, consent, gates, d.Plan); err != nil {
+		return err
+	}
 	for _, t := range c.Targets {
 		if s.needsExcuse(t) != "" {
 			to.Excused = append(to.Excused, t.Cluster)
 		}
 	}
-	return s.store.Update(ctx, func(tx store.Tx) error { return s.recordStage(ctx, tx, actor, c.ID, consent.Key, to) })
+	resumption := to.note(c.ID, actor)
+	resumption.key = consent.Key
+	return s.recordNow(ctx, resumption)
 }
 
 // clearOfOpen refuses to edit a document that another change is still rolling out. A revert ends that change instead.
@@ -119,7 +123,7 @@ func (s *Service) clearOfOpen(ctx context.Context, p Proposal, edits []plan.Edit
 	open, err := s.Open(ctx)
 	for _, c := range open {
 		for _, edit := range edits {
-			if c.ID != p.Revert && c.ID != p.Resume && p.renewal == nil && c.edits(edit.Ref) {
+			if c.ID != p.Revert && c.ID != p.Resume && p.renewal == nil && c.Stage.Open() && c.Status != Waiting && c.edits(edit.Ref) {
 				return fault.New(fault.Conflict, "Change %d is still rolling %s out. Wait for it, or cancel it first.", c.ID, edit.Ref)
 			}
 		}

@@ -22,6 +22,7 @@ type targeter struct {
 	holdings Holdings
 	edits    []plan.Edit
 	renewing bool
+	mend     *Mend
 
 	at            time.Time
 	before, after *snapshot.Snapshot
@@ -65,6 +66,9 @@ func (t *targeter) plan(ctx context.Context) error {
 	if t.needsCluster() && !t.checkAccess() {
 		return nil
 	}
+	if t.mend != nil && t.mend.Accept {
+		return cmp.Or(t.accept(ctx), t.checkGates())
+	}
 	if err := cmp.Or(t.gather(), t.gatherBystanders()); err != nil || t.blocked() {
 		return err
 	}
@@ -85,7 +89,7 @@ func (t *targeter) plan(ctx context.Context) error {
 		t.target.Changes[i].Replaces = t.target.Impact.Forces(change)
 	}
 	t.checkMode()
-	return nil
+	return t.checkGates()
 }
 
 func (t *targeter) blocked() bool { return len(t.target.Findings.Of(plan.Error)) > 0 }
@@ -172,7 +176,7 @@ func (t *targeter) tryObject(ctx context.Context, ref plan.ObjectRef) error {
 	}
 	ledger := t.holdings.Ledgers[ref].For(live)
 	ledger.Object = ref
-	m := merger{ledger: ledger, body: live, editing: t.editing, renewing: t.renewing, findings: &t.target.Findings}
+	m := merger{ledger: ledger, body: live, editing: t.editing, renewing: t.renewing, insisting: t.mend != nil, findings: &t.target.Findings}
 
 	switch made, wanted := t.creations[ref]; {
 	case live == tree.Absent && wanted && !t.renewing:

@@ -2,9 +2,12 @@ package change
 
 import (
 	"context"
+	"iter"
+	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/store"
 )
 
 // View is the Service as one actor may read it. Whatever is shown to people comes through one.
@@ -31,10 +34,32 @@ func (v View) Change(ctx context.Context, id int64) (Change, error) {
 	return v.conceal([]Change{c})[0], err
 }
 
-// History is Service.History.
-func (v View) History(ctx context.Context, before int64, limit int) (changes []Change, next int64, err error) {
-	changes, next, err = v.service.History(ctx, before, limit)
+// Search is Service.Search.
+func (v View) Search(ctx context.Context, f Filter, before int64, limit int) (changes []Change, next int64, err error) {
+	changes, next, err = v.service.Search(ctx, f, before, limit)
 	return v.conceal(changes), next, err
+}
+
+// Export is Service.All, for auditors and admins.
+func (v View) Export(ctx context.Context, f Filter) (iter.Seq2[Change, error], error) {
+	return v.service.All(ctx, f), v.actor.MustAudit()
+}
+
+// Events returns the chain itself, a page at a time, for auditors and admins.
+func (v View) Events(ctx context.Context, after int64, limit int) ([]store.Event, error) {
+	if err := v.actor.MustAudit(); err != nil {
+		return nil, err
+	}
+	return v.service.store.EventsAfter(ctx, after, limit)
+}
+
+// ObjectAt is Service.ObjectAt.
+func (v View) ObjectAt(ctx context.Context, cluster, object string, at time.Time) (Version, error) {
+	version, err := v.service.ObjectAt(ctx, cluster, object, at)
+	if !v.actor.SeesSensitive() {
+		version.Content = plan.Conceal(version.Content)
+	}
+	return version, err
 }
 
 // UnderWay is Service.UnderWay.

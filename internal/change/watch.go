@@ -31,11 +31,18 @@ func (s *Service) Run(ctx context.Context) {
 	}
 	every(250*time.Millisecond, "settling changes", s.settleInterrupted)
 	every(500*time.Millisecond, "following rollouts", s.followRollouts)
+	every(5*time.Second, "logging the head of history", s.headLogger())
+	every(time.Hour, "indexing history", s.indexEarlier)
+	for _, backend := range s.config.Backends {
+		every(time.Second, "watching "+backend.Name()+" for outside changes", s.newLookout(backend).tick)
+	}
 	if !s.config.ReadOnly {
+		every(2*time.Second, "ending temporary documents", s.expireAll)
 		every(500*time.Millisecond, "advancing waves", s.advanceWaves)
 		every(2*time.Second, "renewing documents", (&scheduler{Service: s}).tick)
 	}
 	jobs.Wait()
+	_ = s.headLogger()(context.WithoutCancel(ctx)) // There is no one left to tell of a failure.
 }
 
 func (s *Service) settleInterrupted(ctx context.Context) error {
@@ -135,7 +142,7 @@ func (s *Service) saveRollout(ctx context.Context, watch store.Watch, rollout pl
 		}
 		body := tree.Of(rolledOut{Cluster: watch.Cluster, Rollout: rollout})
 		return errors.Join(
-			tx.Append(ctx, s.now(), store.Event{Type: eventRollout, Actor: auth.Berth.Name, Change: watch.Change, Body: body}),
+			s.record(ctx, tx, note{change: watch.Change, actor: auth.Berth.Name, event: eventRollout, body: body}),
 			tx.EndWatch(ctx, watch.Change, watch.Cluster))
 	})
 }

@@ -57,14 +57,14 @@ func (c Change) nextWave() []string {
 			return waiting
 		}
 	}
-	return nil
+	return c.waiting()
 }
 
 // advanceWaves keeps no state of its own: where each change stands is in history, so a restart loses nothing.
 func (s *Service) advanceWaves(ctx context.Context) error {
 	open, err := s.Open(ctx)
 	for _, c := range open {
-		if halt, ready := s.readiness(c); c.Stage == Running && (halt != "" || ready) {
+		if halt, ready := s.readiness(c); c.Stage == Running && c.Approval != Requested && (halt != "" || ready) {
 			err = errors.Join(err, s.withTurn(ctx, c.ID, func(c Change) error { return s.advance(ctx, c) }))
 		}
 	}
@@ -137,7 +137,7 @@ func latest(a, b time.Time) time.Time {
 func (s *Service) advance(ctx context.Context, c Change) error {
 	halt, ready := s.readiness(c)
 	switch wave := c.nextWave(); {
-	case c.Stage != Running || halt == "" && !ready:
+	case c.Stage != Running || c.Approval == Requested || halt == "" && !ready:
 		return nil
 	case halt != "" && !slices.ContainsFunc(c.Targets, func(t Target) bool { return t.Status == Applying || t.Status.wrote() }):
 		return s.setStage(ctx, auth.Berth, c, staged{Stage: Cancelled, Why: "Nothing was written. " + halt})
@@ -160,12 +160,13 @@ func (s *Service) startWave(ctx context.Context, c Change, wave []string) error 
 	if err != nil || clearOf(unsettled, d.Plan) != nil {
 		return err
 	}
-	for _, fresh := range d.Targets {
-		if why := c.departure(fresh, d.steps[fresh.Cluster]); why != "" {
-			return s.setStage(ctx, auth.Berth, c, staged{Stage: Halted, Why: "The plan for " + fresh.Cluster + " is stale: " + why})
-		}
+	if why := c.staleness(d); why != "" {
+		return s.setStage(ctx, auth.Berth, c, staged{Stage: Halted, Why: why})
 	}
-	return s.carryOut(context.WithoutCancel(ctx), c.ID, wave, d, nil)
+	if err := s.noticeBefore(ctx, d); err != nil {
+		return err
+	}
+	return s.carryOut(context.WithoutCancel(ctx), c.ID, wave, d)
 }
 
 // redraft plans a recorded change afresh in some of its clusters.
@@ -179,8 +180,9 @@ func (s *Service) redraft(ctx context.Context, c Change, clusters []string) (dra
 		if err != nil {
 			return draft{}, err
 		}
+		t.mend = c.mend
 		for _, edit := range c.Documents {
-			if why := objections(edit.Spec, cluster); appliesTo(edit, cluster.Cluster) && len(why) > 0 {
+			if why := objections(edit.Spec, cluster); appliesTo(edit, cluster.Cluster) && len(why) > 0 && c.mend == nil {
 				t.target.Findings.Add(plan.Warning, "no-longer-matches", "%s no longer matches %s: %s.", cluster.Cluster, edit.Ref, words.And(why))
 			}
 		}
@@ -190,21 +192,4 @@ func (s *Service) redraft(ctx context.Context, c Change, clusters []string) (dra
 		return draft{}, fault.New(fault.Conflict, "Berth no longer serves all of %s. Start it with their contexts, or cancel change %d.", words.And(clusters), c.ID)
 	}
 	return planAll(ctx, c.Documents, targeters)
-}
-
-// departure says how a fresh plan for one cluster differs from the recorded one. It is empty if it does not, in what matters.
-func (c Change) departure(fresh plan.Target, steps []step) string {
-	old := c.target(fresh.Cluster)
-	if errs := fresh.Findings.Unpassed(c.Typed); len(errs) > 0 {
-		return errs[0].Message
-	}
-	if !sameSteps(c.steps[fresh.Cluster], steps) || !slices.Equal(old.Impact.VolumesDeleted, fresh.Impact.VolumesDeleted) {
-		return "what it changes has been edited since."
-	}
-	for _, warning := range fresh.Findings.Of(plan.Warning) {
-		if !slices.Contains(old.Findings.Of(plan.Warning).Codes(), warning.Code) {
-			return "it has a new warning. " + warning.Message
-		}
-	}
-	return ""
 }

@@ -8,22 +8,24 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/tree"
 )
 
-// carryOut writes a draft to some clusters, all at once. That it is about to is committed first, together with
-// whatever record adds. An error means that nothing was recorded or written. It needs the turn.
-func (s *Service) carryOut(ctx context.Context, id int64, clusters []string, d draft, record func(store.Tx) error) error {
-	err := s.store.Update(ctx, func(tx store.Tx) error {
-		var errs []error
-		if record != nil {
-			errs = append(errs, record(tx))
-		}
+// carryOut writes a draft to some clusters, all at once. That it is about to is committed first, after the
+// notes. An error means that nothing of the change was recorded or written. It needs the turn.
+func (s *Service) carryOut(ctx context.Context, id int64, clusters []string, d draft, notes ...note) error {
+	lapses, err := s.overtaken(ctx, id, d.Edits)
+	if err != nil {
+		return err
+	}
+	notes = append(append(notes, lapses...), note{change: id, actor: auth.Berth.Name, event: eventStart, body: tree.Of(started{clusters})})
+	err = s.store.Update(ctx, func(tx store.Tx) error {
+		errs := []error{s.record(ctx, tx, notes...)}
 		for _, cluster := range clusters {
 			errs = append(errs, tx.PutWatch(ctx, store.Watch{Change: id, Cluster: cluster}))
 		}
-		errs = append(errs, tx.Append(ctx, s.now(), store.Event{Type: eventStart, Actor: auth.Berth.Name, Change: id, Body: tree.Of(started{clusters})}))
 		if len(d.Targets) == 0 { // A document that no cluster has still gets its revision.
 			errs = append(errs, addRevisions(ctx, tx, Change{ID: id, Documents: d.Edits}))
 		}
@@ -73,6 +75,7 @@ func (s *Service) write(ctx context.Context, c Change, cluster string) error {
 		if failure = err; failure != nil {
 			break
 		}
+		step.After = plan.Content(result) // A webhook may not do quite what it did in the dry run.
 		written = append(written, step.resulted(result))
 	}
 	return s.recordOutcome(ctx, c, cluster, written, failure)
@@ -92,7 +95,7 @@ func (s *Service) recordOutcome(ctx context.Context, c Change, cluster string, w
 		}
 	}
 	return s.store.Update(ctx, func(tx store.Tx) error {
-		err := tx.Append(ctx, s.now(), store.Event{Type: eventOutcome, Actor: auth.Berth.Name, Change: c.ID, Body: tree.Of(result)})
+		err := s.record(ctx, tx, note{change: c.ID, actor: auth.Berth.Name, event: eventOutcome, body: tree.Of(result)})
 		if err != nil {
 			return err
 		}
@@ -106,7 +109,8 @@ func (s *Service) recordOutcome(ctx context.Context, c Change, cluster string, w
 			}
 		}
 		for _, step := range written {
-			errs = append(errs, tx.PutLedger(ctx, cluster, step.Ledger))
+			baseline := store.Baseline{Object: step.Ledger.Object, UID: step.Ledger.UID, Content: step.After, Change: c.ID}
+			errs = append(errs, tx.PutLedger(ctx, cluster, step.Ledger), tx.PutBaseline(ctx, cluster, baseline))
 		}
 		errs = append(errs, addRevisions(ctx, tx, c))
 		for _, edit := range c.Documents {

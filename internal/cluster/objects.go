@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	fieldManager   = "berth"
+	fieldManager   = plan.FieldManager
 	requestTimeout = 15 * time.Second
 	// attempts bounds the retries while only an object's status keeps moving.
 	attempts = 10
@@ -30,7 +30,7 @@ const (
 
 var resourceVersion = tree.Member("metadata", "resourceVersion")
 
-// Read returns an object straight from the API server, or Absent if there is none.
+// Read returns an object straight from the API server, with its managed fields, or Absent if there is none.
 func (c *Cluster) Read(ctx context.Context, ref plan.ObjectRef) (tree.Value, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -40,7 +40,7 @@ func (c *Cluster) Read(ctx context.Context, ref plan.ObjectRef) (tree.Value, err
 	} else if err != nil {
 		return tree.Absent, c.classify(err, "get", ref)
 	}
-	return bodyOf(object), nil
+	return tree.Of(object.Object), nil
 }
 
 // Preview returns what Write would make of the object, as a strict dry run tells.

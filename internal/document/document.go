@@ -53,14 +53,17 @@ func New(ref Ref, spec tree.Value) Document {
 func (d Document) Ref() Ref { return Ref{Kind: d.Kind, Name: d.Metadata.Name} }
 
 // YAML writes the document as `berth apply` reads it.
-func (d Document) YAML() string {
+func (d Document) YAML() string { return YAML(tree.Of(d)) }
+
+// YAML writes any value for people to read.
+func YAML(value tree.Value) string {
 	// JSON is YAML. Going through its syntax tree, not Go values, keeps 1.10 from becoming 1.1.
 	var root yaml.Node
 	var text strings.Builder
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
-	if err := yaml.Unmarshal([]byte(tree.Of(d)), &root); err != nil || encoder.Encode(inBlockStyle(&root)) != nil {
-		return string(tree.Of(d))
+	if err := yaml.Unmarshal([]byte(value), &root); err != nil || encoder.Encode(inBlockStyle(&root)) != nil {
+		return string(value)
 	}
 	return text.String()
 }

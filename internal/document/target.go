@@ -1,11 +1,27 @@
 package document
 
-import "github.com/berth-dev/berth/internal/tree"
+import (
+	"time"
 
-// Target is the part of every spec that says where the document applies: Clusters or Assignment.
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// Target is the part of every spec that says where the document applies, by Clusters or Assignment, and for how long.
 type Target struct {
 	Clusters   []string    `json:"clusters,omitempty"`
 	Assignment *Assignment `json:"assignment,omitempty"`
+	// Expires makes the document temporary. It is a time as RFC 3339 writes it.
+	Expires string `json:"expires,omitempty"`
+}
+
+// End is Expires as a time. It is zero if there is none, or it cannot be read.
+func (t Target) End() time.Time {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02 15:04Z07:00", "2006-01-02 15:04:05Z07:00"} {
+		if end, err := time.Parse(layout, t.Expires); err == nil {
+			return end
+		}
+	}
+	return time.Time{}
 }
 
 // TargetOf reads a spec's target.
@@ -17,7 +33,7 @@ func TargetOf(spec tree.Value) Target {
 // Into returns a spec with this target in place of its own.
 func (t Target) Into(spec tree.Value) tree.Value {
 	members := tree.Of(t).Members()
-	for _, name := range []string{"clusters", "assignment"} {
+	for _, name := range []string{"clusters", "assignment", "expires"} {
 		spec = tree.Member(name).Set(spec, members[name])
 	}
 	return spec
@@ -30,20 +46,30 @@ type Rank int
 const (
 	Assigned Rank = iota
 	Named
+	// Temporary is added to either.
+	Temporary
 )
 
 // Rank is the document's in every cluster that it applies to.
 func (t Target) Rank() Rank {
+	rank := Named
 	if t.Assignment != nil {
-		return Assigned
+		rank = Assigned
 	}
-	return Named
+	if t.Expires != "" {
+		rank += Temporary
+	}
+	return rank
 }
 
 // String is a clause that follows the document's name.
 func (r Rank) String() string {
-	if r == Assigned {
+	switch r {
+	case Assigned:
 		return "selects the cluster by assignment"
+	case Named:
+		return "names the cluster"
+	default:
+		return "is temporary"
 	}
-	return "names the cluster"
 }

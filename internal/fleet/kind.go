@@ -97,6 +97,9 @@ func checkSettings(s snapshot.Settings) (findings plan.Findings) {
 	return findings
 }
 
+// Objects implements plan.Kind.
+func (Kind) Objects(*snapshot.Snapshot) []plan.Object { return nil }
+
 // Assess implements plan.Kind.
 func (Kind) Assess(_, _ *snapshot.Snapshot, _ time.Time) (plan.Impact, plan.Findings) {
 	return plan.Impact{}, nil

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -174,4 +175,42 @@ func (i Impact) Forces(change Change) bool {
 		}
 	}
 	return false
+}
+
+// Beyond names a count that has grown since an earlier impact. It is empty if none has.
+func (i Impact) Beyond(earlier Impact) string {
+	for _, count := range []struct {
+		what string
+		of   func(Impact) int
+	}{
+		{"nodes replaced", func(i Impact) int { return len(i.NodesReplaced) }},
+		{"nodes that may be replaced", func(i Impact) int { return len(i.NodesMaybeReplaced) }},
+		{"waiting nodes let go", func(i Impact) int { return len(i.NodesReleased) }},
+		{"pods stranded", func(i Impact) int { return len(i.PodsStranded) }},
+		{"pods whose fate is unknown", func(i Impact) int { return len(i.PodsUnknown) }},
+		{"pods lost", func(i Impact) int { return len(i.PodsLost) }},
+		{"scale-down candidates", func(i Impact) int { return len(i.ScaleDownCandidates) }},
+		{"pods created", func(i Impact) int { return len(i.PodsCreated) }},
+		{"pods recreated", func(i Impact) int { return len(i.PodsRecreated) }},
+		{"pods deleted", func(i Impact) int { return len(i.PodsDeleted) }},
+	} {
+		if was, is := count.of(earlier), count.of(i); is > was {
+			return fmt.Sprintf("the number of %s has grown from %d to %d.", count.what, was, is)
+		}
+	}
+	return ""
+}
+
+// Disrupts reports whether the impact reaches the nodes of some pools, or with none named, anything that runs.
+func (i Impact) Disrupts(pools ...string) bool {
+	for _, pool := range i.Pools {
+		if (len(pools) == 0 || slices.Contains(pools, pool.Name)) && (pool.Replaced > 0 || len(i.NodesReleased) > 0) {
+			return true
+		}
+	}
+	var before, after int
+	if i.ScaleDown != nil {
+		before, after = i.ScaleDown.Count(Candidate)
+	}
+	return len(pools) == 0 && (len(i.PodsRecreated)+len(i.PodsDeleted) > 0 || after > before)
 }

@@ -18,6 +18,8 @@ type Kind interface {
 	Check(spec tree.Value) error
 	// Want turns a spec into what it asks of one cluster. A wrong value is an error finding, and then nothing is claimed.
 	Want(spec tree.Value, cluster *snapshot.Snapshot, now time.Time) Wish
+	// Objects lists what the kind edits in a cluster, as far as the snapshot holds that whole. Outside changes to them are recorded.
+	Objects(cluster *snapshot.Snapshot) []Object
 	// Assess says what the controllers will do about the difference between two snapshots.
 	Assess(before, after *snapshot.Snapshot, now time.Time) (Impact, Findings)
 	// Follow advances a rollout. The first call gets a zero one.
@@ -38,6 +40,8 @@ type Wish struct {
 	// Concerns are objects to assess even if no claim changes them.
 	Concerns []ObjectRef
 	Findings Findings
+	// Freezes is set while the document forbids disruption, and reports whether an impact is of that sort.
+	Freezes func(Impact) bool
 	// Renewal is the reason to record when time or the cluster has changed what the document adds.
 	Renewal string
 }

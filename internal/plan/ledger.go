@@ -25,6 +25,10 @@ type Record struct {
 	Base     tree.Value    `json:"base"`
 	Position int           `json:"position,omitempty"` // of the base in its list
 	Written  tree.Value    `json:"written"`            // without what was added
+	// Idle is set while the owner's claim leaves the base as it is, so that no outside edit can undo anything.
+	Idle bool `json:"idle,omitempty"`
+	// Accepted is set once someone has let an outside edit stand.
+	Accepted bool `json:"accepted,omitempty"`
 	// Retires is set when Base is not what was there, but what a created object is left with.
 	Retires bool `json:"retires,omitempty"`
 	// Founded is set when the owner created the object with this field. See Claim.Founds.

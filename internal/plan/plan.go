@@ -2,9 +2,7 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -29,6 +27,8 @@ type Edit struct {
 	// Spec and Previous are Absent where the document does not exist.
 	Spec     tree.Value `json:"spec"`
 	Previous tree.Value `json:"previous"`
+	// Unrevised is set if an existing revision is applied again.
+	Unrevised bool `json:"unrevised,omitempty"`
 	// Clusters are those that it applies to. Unmatched are the others, if it has an assignment.
 	Clusters  []string   `json:"clusters,omitempty"`
 	Unmatched []Mismatch `json:"unmatched,omitempty"`
@@ -44,63 +44,35 @@ type Mismatch struct {
 type Target struct {
 	Cluster string `json:"cluster"`
 	// Adopts are the documents that the cluster gets, or gets anew, and Drops those that it loses.
-	Adopts   []document.Ref `json:"adopts,omitempty"`
-	Drops    []document.Ref `json:"drops,omitempty"`
-	Changes  []Change       `json:"changes,omitempty"`
-	Findings Findings       `json:"findings,omitempty"`
-	Impact   Impact         `json:"impact"`
+	Adopts []document.Ref `json:"adopts,omitempty"`
+	Drops  []document.Ref `json:"drops,omitempty"`
+	// Accepts are the outside edits that are let stand.
+	Accepts  []string `json:"accepts,omitempty"`
+	Gates    Gates    `json:"needs,omitzero"`
+	Changes  []Change `json:"changes,omitempty"`
+	Findings Findings `json:"findings,omitempty"`
+	Impact   Impact   `json:"impact"`
 }
 
-// Change is one line of the diff, as the API server's dry run returned it.
-type Change struct {
-	Object string `json:"object"`
-	Path   string `json:"path"`
-	// Named is Path with names in place of indexes, where it has any.
-	Named string `json:"named,omitempty"`
-	Entry string `json:"entry,omitempty"`
-	// Before and After are nil where there is no value.
-	Before *string `json:"before"`
-	After  *string `json:"after"`
-	// Sensitive marks values that viewers do not see.
-	Sensitive bool `json:"sensitive,omitempty"`
-	// Replaces marks a change that forces nodes to be replaced.
-	Replaces bool `json:"replaces,omitempty"`
+// Gates are what a cluster's rules ask of a change.
+type Gates struct {
+	Approval bool `json:"approval,omitempty"`
+	Ticket   bool `json:"ticket,omitempty"`
+	// Freeze is set if the change is disruptive while one is in force.
+	Freeze bool `json:"breakGlass,omitempty"`
 }
 
-// Changes lists the differences between two states of an object.
-func Changes(object ObjectRef, before, after tree.Value) []Change {
-	text := func(v tree.Value) *string {
-		if v == tree.Absent {
-			return nil
-		}
-		return new(v.Text())
+// Or asks for all that either does.
+func (g Gates) Or(other Gates) Gates {
+	return Gates{g.Approval || other.Approval, g.Ticket || other.Ticket, g.Freeze || other.Freeze}
+}
+
+// Gates are those of all its targets.
+func (p Plan) Gates() (all Gates) {
+	for _, t := range p.Targets {
+		all = all.Or(t.Gates)
 	}
-	var changes []Change
-	for _, d := range tree.Diff(Content(before), Content(after)) {
-		changes = append(changes, Change{
-			Object: object.String(), Path: d.Path, Named: d.Named, Entry: d.Entry, Before: text(d.Before), After: text(d.After), Sensitive: sensitive(d),
-		})
-	}
-	return changes
-}
-
-// Field names what changed: spec.template.spec.taints[dedicated:NoSchedule].
-func (c Change) Field() string {
-	pointer := cmp.Or(c.Named, c.Path)
-	if c.Entry != "" {
-		pointer += "[" + c.Entry + "]"
-	}
-	return FieldName(pointer)
-}
-
-var (
-	pointerToDots   = strings.NewReplacer("/", ".", "~1", "/", "~0", "~")
-	outsideBrackets = regexp.MustCompile(`(^|\])[^\[]*`)
-)
-
-// FieldName writes a JSON pointer, with or without entries in brackets, as people write fields.
-func FieldName(pointer string) string {
-	return outsideBrackets.ReplaceAllStringFunc(strings.TrimPrefix(pointer, "/"), pointerToDots.Replace)
+	return all
 }
 
 // Findings gathers the findings of every target.
@@ -126,7 +98,7 @@ func (p Plan) Writes() bool {
 // Empty reports whether applying the plan would change neither a cluster nor a document.
 func (p Plan) Empty() bool {
 	return !p.Writes() && !slices.ContainsFunc(p.Edits, func(e Edit) bool { return e.Spec != e.Previous }) &&
-		!slices.ContainsFunc(p.Targets, func(t Target) bool { return len(t.Adopts)+len(t.Drops) > 0 })
+		!slices.ContainsFunc(p.Targets, func(t Target) bool { return len(t.Adopts)+len(t.Drops)+len(t.Accepts) > 0 })
 }
 
 // Clusters names the targets.

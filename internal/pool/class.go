@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/provider"
@@ -34,8 +36,9 @@ var (
 )
 
 // ClassRef locates a pool's node class.
-func ClassRef(pool *snapshot.Pool) plan.ObjectRef {
-	class := pool.ClassRef()
+func ClassRef(pool *snapshot.Pool) plan.ObjectRef { return classRef(pool.ClassRef()) }
+
+func classRef(class karpv1.NodeClassReference) plan.ObjectRef {
 	cloud := provider.Of(class)
 	return plan.ObjectRef{APIVersion: cloud.APIVersion(), Kind: class.Kind, Resource: cloud.Resource, Name: class.Name}
 }

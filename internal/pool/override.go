@@ -66,6 +66,8 @@ type Origin struct {
 	Override document.Ref
 	// Beneath is what a reset gives back.
 	Beneath tree.Value
+	// Object and Field name the setting as a diff does.
+	Object, Field string
 	// Overwritten is set if something outside Berth has since changed what the override set.
 	Overwritten bool
 }
@@ -75,6 +77,16 @@ func (l Live) Origin(setting Setting) Origin {
 	if setting == Spot {
 		setting = capacityTypes
 	}
+	origin := l.origin(setting)
+	if field, ok := setting.inPool(); ok {
+		origin.Object, origin.Field = Ref(l.Pool.Name).String(), plan.FieldName(field.String())
+	} else if field, ok := classFields[l.Pool.ClassRef().Kind][setting]; ok {
+		origin.Object, origin.Field = ClassRef(l.Pool).String(), plan.FieldName(tree.Pointer(field.Path...))
+	}
+	return origin
+}
+
+func (l Live) origin(setting Setting) Origin {
 	ledger, body := l.ledger, l.Pool.Body
 	field, ok := setting.inPool()
 	if !ok && l.Class != nil {

@@ -35,6 +35,17 @@ func (Kind) Check(value tree.Value) error {
 	return err
 }
 
+// Objects implements plan.Kind.
+func (Kind) Objects(cluster *snapshot.Snapshot) (objects []plan.Object) {
+	for _, pool := range cluster.Pools {
+		objects = append(objects, plan.Object{Ref: Ref(pool.Name), Body: pool.Body})
+	}
+	for _, class := range cluster.Classes {
+		objects = append(objects, plan.Object{Ref: classRef(class.Ref), Body: class.Body})
+	}
+	return objects
+}
+
 // Want implements plan.Kind.
 func (Kind) Want(value tree.Value, cluster *snapshot.Snapshot, now time.Time) plan.Wish {
 	spec, err := Decode(value)
@@ -211,6 +222,11 @@ func (w *wisher) addBudgets(pools []string, now time.Time) {
 	}
 	if freeze := w.spec.Freeze; freeze != nil {
 		add(freeze.render(now))
+		if start, end := freeze.Period(); !now.Before(start) && now.Before(end) {
+			w.Freezes = func(impact plan.Impact) bool {
+				return w.spec.AllPools && impact.Disrupts() || impact.Disrupts(w.spec.Pool)
+			}
+		}
 		// With a window too, either may be the cause; the freeze is if it has only just ended.
 		if _, end := freeze.Period(); !now.Before(end) && (w.spec.Window == nil || now.Sub(end) < 24*time.Hour) {
 			w.Renewal = fmt.Sprintf("The freeze ended on %s.", words.UTC(end))

@@ -32,6 +32,14 @@ func (Kind) Check(value tree.Value) error {
 	return err
 }
 
+// Objects implements plan.Kind.
+func (Kind) Objects(cluster *snapshot.Snapshot) (objects []plan.Object) {
+	for _, class := range cluster.RuntimeClasses {
+		objects = append(objects, plan.Object{Ref: Ref(class.Name), Body: class.Body})
+	}
+	return objects
+}
+
 // Follow implements plan.Kind. A class acts only on pods yet to be made, so there is no rollout.
 func (Kind) Follow(r plan.Rollout, _ plan.Impact, _ time.Time, _ *snapshot.Snapshot, _ time.Time) plan.Rollout {
 	return r

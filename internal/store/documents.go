@@ -74,3 +74,9 @@ func (r Reader) LatestRevisions(ctx context.Context) ([]Revision, error) {
 	// SQLite takes the other columns from the row that has the maximum.
 	return all(ctx, r, (*Revision).columns, `SELECT kind, name, max(revision), change, spec FROM revisions GROUP BY kind, name ORDER BY kind, name`)
 }
+
+// Revisions returns all of a document's, the latest first.
+func (r Reader) Revisions(ctx context.Context, ref document.Ref) ([]Revision, error) {
+	return all(ctx, r, (*Revision).columns, `SELECT kind, name, revision, change, spec FROM revisions
+		WHERE kind = ? AND name = ? ORDER BY revision DESC`, ref.Kind, ref.Name)
+}

@@ -94,3 +94,11 @@ func (r Reader) ChangeEvents(ctx context.Context, first, last int64) ([]Event, e
 	return all(ctx, r, (*Event).columns,
 		`SELECT `+eventColumns+` FROM events WHERE change BETWEEN ? AND ? ORDER BY change DESC, seq`, max(first, 1), last)
 }
+
+// EventsAfter returns up to limit events that follow a sequence number, in order.
+func (r Reader) EventsAfter(ctx context.Context, seq int64, limit int) ([]Event, error) {
+	return all(ctx, r, (*Event).columns, `SELECT `+eventColumns+` FROM events WHERE seq > ? ORDER BY seq LIMIT ?`, seq, limit)
+}
+
+// Stamp is the time exactly as it is hashed.
+func (e Event) Stamp() string { return e.time }

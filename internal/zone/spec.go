@@ -131,3 +131,11 @@ func (Kind) Check(value tree.Value) error {
 	_, err := Decode(value)
 	return err
 }
+
+// Objects implements plan.Kind.
+func (Kind) Objects(cluster *snapshot.Snapshot) (objects []plan.Object) {
+	for _, d := range cluster.Databases {
+		objects = append(objects, plan.Object{Ref: Ref(plan.Subject{Namespace: d.Namespace, Database: d.Name}), Body: d.Body})
+	}
+	return objects
+}

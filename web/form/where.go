@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/plan"
@@ -14,7 +15,9 @@ import (
 
 // Where is the part of every editor that says which clusters a document is for, as typed.
 type Where struct {
-	By                   string
+	By string
+	// Expires is in the reader's time zone.
+	Expires              string
 	Clusters             []string
 	Affinity, Toleration []Selector
 }
@@ -28,10 +31,16 @@ const (
 	byAssignment = "assignment"
 )
 
+const localTime = "2006-01-02T15:04"
+
 // WhereOf shows a target.
-func WhereOf(target document.Target) Where {
+func WhereOf(target document.Target, zone *time.Location) Where {
+	w := Where{By: byName, Clusters: target.Clusters}
+	if end := target.End(); !end.IsZero() {
+		w.Expires = end.In(zone).Format(localTime)
+	}
 	if target.Assignment == nil {
-		return Where{By: byName, Clusters: target.Clusters}
+		return w
 	}
 	rows := func(selectors document.Selectors) (rows []Selector) {
 		for _, s := range selectors.Selectors {
@@ -39,7 +48,8 @@ func WhereOf(target document.Target) Where {
 		}
 		return rows
 	}
-	return Where{By: byAssignment, Affinity: rows(target.Assignment.Affinity), Toleration: rows(target.Assignment.Toleration)}
+	w.By, w.Affinity, w.Toleration = byAssignment, rows(target.Assignment.Affinity), rows(target.Assignment.Toleration)
+	return w
 }
 
 // EditRows carries out a row button's action.
@@ -49,12 +59,21 @@ func (w *Where) EditRows(a RowAction) {
 }
 
 // Target reads the form. It is of no use if there are mistakes.
-func (w Where) Target() (target document.Target, mistakes plan.Findings) {
+func (w Where) Target(now time.Time) (target document.Target, mistakes plan.Findings) {
+	switch end, err := time.ParseInLocation(localTime, w.Expires, now.Location()); {
+	case w.Expires == "":
+	case err != nil || !end.After(now):
+		mistakes.Add(plan.Error, "invalid-value", "Give a time in the future, such as %s, or leave it empty.",
+			now.AddDate(0, 0, 1).Format(localTime)).Setting = "where.expires"
+	default:
+		target.Expires = end.Format(time.RFC3339)
+	}
 	if w.By != byAssignment {
 		if len(w.Clusters) == 0 {
 			mistakes.Add(plan.Error, "invalid-value", "Choose at least one cluster.").Setting = "where.clusters"
 		}
-		return document.Target{Clusters: slices.Sorted(slices.Values(w.Clusters))}, mistakes
+		target.Clusters = slices.Sorted(slices.Values(w.Clusters))
+		return target, mistakes
 	}
 	read := func(list string, rows []Selector, operators []string) (all document.Selectors) {
 		for i, row := range rows {
@@ -98,6 +117,11 @@ func (w Where) View(clusters []views.Option, errs plan.Findings, grown string) *
 		}
 	}
 	return &views.Where{
+		Sole: len(clusters) == 1 && w.By != byAssignment && len(w.Clusters) == 1,
+		Expires: views.Control{
+			Name: "where.expires", Label: "Until", Unit: "your time", Type: "datetime-local", Value: w.Expires, Errors: errs.About("where.expires"),
+			Help: "Optional. Berth then restores what is beneath, as a recorded change. Meanwhile this outranks other documents.",
+		},
 		By: views.Control{Name: "where.by", Label: "Applies to", Type: "radio", Checked: []string{cmp.Or(w.By, byName)}, Options: []views.Option{
 			{Value: byName, Label: "Clusters by name"}, {Value: byAssignment, Label: "Clusters by their labels"},
 		}},

@@ -117,3 +117,6 @@ func (e Editor) tolerations(errs plan.Findings) views.List {
 	}
 	return list
 }
+
+// Fields name what each list changes, as history knows it.
+var Fields = map[string]string{overheadList: "overhead", selectorList: "nodeSelector", tolerationList: "tolerations"}

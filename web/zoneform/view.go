@@ -21,12 +21,18 @@ type Form struct {
 	Enabled  []string
 }
 
+// fields name what each control changes, as history knows it.
+var fields = map[string]string{
+	"replicas": "replicas", "availabilityZones": "nodeAffinity", "antiAffinity": "podAntiAffinity", "zoneSpread": "topologySpreadConstraints",
+}
+
 // View lays the values out, with each error beside its input. The focus goes to the first, or to a new row.
 func (f Form) View(v Values, errs plan.Findings, grown string) views.ZoneForm {
 	view := views.ZoneForm{Subject: f.Current.Subject, Document: f.Document, Controls: f.controls(v)}
 	all := slices.Clone(view.Controls)
+	object := zone.Ref(f.Current.Subject).String()
 	for _, control := range all {
-		control.Errors = errs.About(control.Name)
+		control.Errors, control.Object, control.Field = errs.About(control.Name), object, fields[control.Name]
 	}
 	for i, t := range v.Templates {
 		row := f.template(i, t, errs)
@@ -68,11 +74,13 @@ func (f Form) controls(v Values) []*views.Control {
 		Options: []views.Option{{Label: "No"}, {Value: "true", Label: "Yes, keep all replicas in one"}},
 		Help:    "Berth takes the zone that has most of the volumes.",
 	}, {
-		Name: "antiAffinity", Label: "Anti-affinity", Value: v.AntiAffinity, Options: strictnesses("The cluster's own", "never share a node", "avoid sharing a node"),
-		Help: "Keeps replicas off each other's nodes. Rules that Berth did not add stay.",
+		Name: "antiAffinity", Label: "Anti-affinity", Value: v.AntiAffinity,
+		Options: strictnesses("The cluster's own", "never share a node", "avoid sharing a node"),
+		Help:    "Keeps replicas off each other's nodes. Rules that Berth did not add stay.",
 	}, {
-		Name: "zoneSpread", Label: "Zone spread", Value: v.ZoneSpread, Options: strictnesses("Soft while anti-affinity is on", "wait for an even spread", "prefer an even spread"),
-		Help: "Off while any template has a zone.",
+		Name: "zoneSpread", Label: "Zone spread", Value: v.ZoneSpread,
+		Options: strictnesses("Soft while anti-affinity is on", "wait for an even spread", "prefer an even spread"),
+		Help:    "Off while any template has a zone.",
 	}}
 }
 
@@ -88,9 +96,12 @@ func (f Form) template(i int, t Template, errs plan.Findings) views.ZoneTemplate
 		Controls: []*views.Control{
 			{Name: at + "name", Label: "Template name", Value: t.Name, Long: true},
 			{Name: at + "replicas", Label: "Its replicas", Value: t.Replicas},
-			{Name: at + "availabilityZone", Label: "Its zone", Value: t.AvailabilityZone, Options: append([]views.Option{{Label: "Any"}}, views.Options(f.Enabled...)...)},
+			{
+				Name: at + "availabilityZone", Label: "Its zone", Value: t.AvailabilityZone,
+				Options: append([]views.Option{{Label: "Any"}}, views.Options(f.Enabled...)...),
+			},
 		},
-		Extras: views.List{Name: extrasList(i), Noun: "variable, label or annotation"},
+		Extras: views.List{Name: extrasList(i), Noun: "variable, label or annotation", Object: zone.Ref(f.Current.Subject).String(), Field: "instances"},
 	}
 	for _, control := range row.Controls {
 		control.Errors = errs.About(control.Name)

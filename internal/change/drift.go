@@ -1,0 +1,110 @@
+package change
+
+import (
+	"context"
+	"slices"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/store"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// Drift is a field that no longer has what a document gave it. Berth never sets it back unasked.
+type Drift struct {
+	Cluster  string       `json:"cluster"`
+	Document document.Ref `json:"document"`
+	Object   string       `json:"object"`
+	Field    string       `json:"field"`
+	// Set and Now have no sensitive values in them.
+	Set string `json:"set"`
+	Now string `json:"now"`
+	// Accepted is set once someone has let the outside value stand.
+	Accepted bool `json:"accepted,omitempty"`
+	// Change is the latest to the object.
+	Change int64 `json:"change,omitempty"`
+}
+
+// Drifts lists a cluster's.
+func (s *Service) Drifts(ctx context.Context, cluster string) (all []Drift, err error) {
+	ledgers, err := s.store.Ledgers(ctx, cluster)
+	if err != nil || len(ledgers) == 0 {
+		return nil, err
+	}
+	baselines, err := s.store.Baselines(ctx, cluster)
+	for _, ref := range sortedRefs(ledgers) {
+		all = append(all, drifts(cluster, ledgers[ref], baselines[ref])...)
+	}
+	return all, err
+}
+
+func drifts(cluster string, ledger plan.Ledger, live store.Baseline) (all []Drift) {
+	if live.Content == tree.Absent {
+		return nil
+	}
+	for _, r := range ledger.Fields {
+		add := func(by document.Ref, set, now tree.Value) {
+			all = append(all, Drift{
+				Cluster: cluster, Document: by, Object: ledger.Object.String(), Field: plan.FieldName(r.Field.String()),
+				Set: describe(r.Field, set), Now: describe(r.Field, now), Accepted: r.Accepted, Change: live.Change,
+			})
+		}
+		if r.Owned() && !r.Idle && !r.Intact(live.Content) {
+			add(r.Owner, r.Written, r.Beneath(live.Content))
+		}
+		for _, addition := range r.Added {
+			if _, present := tree.Without(r.Field.Get(live.Content).Items(), addition.Items); !present {
+				add(addition.By, tree.Of(addition.Items), r.Field.Get(live.Content))
+			}
+		}
+	}
+	return all
+}
+
+// Mend is what to do about a document's drift in Proposal.Cluster.
+type Mend struct {
+	Document document.Ref `json:"document"`
+	// Accept lets the outside values stand, until the document asks for others. Otherwise its own are written again.
+	Accept bool `json:"accept,omitempty"`
+}
+
+func (s *Service) mend(ctx context.Context, cluster string, m Mend) ([]plan.Edit, error) {
+	held, err := s.store.Holdings(ctx, cluster)
+	revision := revisionOf(held, m.Document)
+	if err == nil && revision.Spec == tree.Absent {
+		err = fault.New(fault.NotFound, "%s does not have the document %s. Name the cluster that has.", cluster, m.Document)
+	}
+	return []plan.Edit{unrevised(revision)}, err
+}
+
+// unrevised is the edit that applies a revision as it is.
+func unrevised(r store.Revision) plan.Edit {
+	return plan.Edit{Ref: r.Ref, Revision: r.Number, Spec: r.Spec, Previous: r.Spec, Unrevised: true}
+}
+
+// accept marks the edited document's drifted fields, and writes nothing.
+func (t *targeter) accept(ctx context.Context) error {
+	for _, ref := range sortedRefs(t.holdings.Ledgers) {
+		ledger := t.holdings.Ledgers[ref]
+		if !ledger.Involves(t.edits[0].Ref) {
+			continue
+		}
+		live, err := t.backend.Read(ctx, ref)
+		if err != nil {
+			return err
+		}
+		content := plan.Content(live)
+		ledger.UID, ledger.Fields = plan.UID(live), slices.Clone(ledger.Fields)
+		for i, record := range ledger.Fields {
+			for _, d := range drifts(t.target.Cluster, plan.Ledger{Object: ref, Fields: ledger.Fields[i : i+1]}, store.Baseline{Content: content}) {
+				if d.Document == t.edits[0].Ref && !d.Accepted {
+					ledger.Fields[i].Accepted, ledger.Fields[i].Base = true, record.Beneath(live)
+					t.target.Accepts = append(t.target.Accepts, d.Field+" of "+d.Object+" stays "+d.Now+", not "+d.Set)
+				}
+			}
+		}
+		t.steps = append(t.steps, step{Ledger: ledger, Before: content, After: content, live: live})
+	}
+	return nil
+}

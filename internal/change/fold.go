@@ -1,0 +1,155 @@
+package change
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/store"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// fold brings a change up to date with its next event.
+func (c *Change) fold(e store.Event) error {
+	switch e.Type {
+	case eventIntent:
+		return foldBody(c, e, intent.fold)
+	case eventStart:
+		return foldBody(c, e, started.fold)
+	case eventOutcome:
+		return foldBody(c, e, outcome.fold)
+	case eventRollout:
+		return foldBody(c, e, rolledOut.fold)
+	case eventStage:
+		return foldBody(c, e, staged.fold)
+	case eventDecision:
+		return foldBody(c, e, decided.fold)
+	case eventComment:
+		return foldBody(c, e, commented.fold)
+	default:
+		return nil
+	}
+}
+
+func foldBody[Body any](c *Change, e store.Event, fold func(Body, *Change, Entry)) error {
+	body, err := tree.As[Body](e.Body)
+	c.ID = e.Change
+	fold(body, c, Entry{Time: e.Time(), Actor: e.Actor})
+	c.Status, c.Entry, c.Hash = c.overall(), e.Seq, e.Hash
+	return err
+}
+
+func (c *Change) log(e Entry, what, text string) {
+	e.What, e.Text = what, text
+	c.Log = append(c.Log, e)
+}
+
+func (i intent) fold(c *Change, e Entry) {
+	*c = Change{
+		ID: c.ID, Time: e.Time, Actor: e.Actor, Via: i.Via, Reason: i.Reason, Summary: i.Plan.Summary, Reverts: i.Reverts, CausedBy: i.CausedBy,
+		Typed: i.Typed, Waves: i.Waves, SoakSeconds: i.SoakSeconds, Documents: i.Plan.Edits, Targets: []Target{}, steps: i.Steps,
+	}
+	c.Owner, c.author, c.mend = i.Requester.Owner, i.Requester, i.Mend
+	c.pass(i.clearance)
+	for _, target := range i.Plan.Targets {
+		if i.Via == auth.Outside {
+			c.Targets = append(c.Targets, Target{Target: target, Status: External, Started: e.Time})
+		} else {
+			c.Targets = append(c.Targets, Target{Target: target, Status: Waiting})
+		}
+	}
+	if c.Documents == nil {
+		c.Documents = []plan.Edit{}
+	}
+	if len(c.Waves) > 1 {
+		c.Stage = Running
+	}
+}
+
+func (c *Change) pass(given clearance) {
+	if c.Ticket = cmp.Or(given.Ticket, c.Ticket); given.Waits {
+		c.Approval, c.requester = Requested, given.Requester
+	}
+	if given.Glass != "" {
+		c.Glass, c.requester = Glass{By: given.Requester.Name, Reason: given.Glass}, given.Requester
+	}
+}
+
+func (d decided) fold(c *Change, e Entry) {
+	c.Approval, c.Why = d.Approval, d.Why
+	c.log(e, cmp.Or(map[Approval]string{Withdrawn: "withdrew it", Lapsed: "let the request lapse"}[d.Approval], string(d.Approval)+" it"), d.Why)
+	if d.Approval == Approved {
+		c.Approver = e.Actor
+		return
+	}
+	if c.Stage != "" {
+		c.Stage = Cancelled
+	}
+	for _, cluster := range c.waiting() {
+		c.target(cluster).Status = Skipped
+	}
+}
+
+func (n commented) fold(c *Change, e Entry) {
+	switch {
+	case n.ReviewsGlass:
+		c.Glass.ReviewedBy = e.Actor
+		c.log(e, "reviewed the broken glass", n.Text)
+	case n.Overdue:
+		c.overdue = n.Text
+		c.log(e, "did not end it when it expired", n.Text)
+	default:
+		c.log(e, "commented", n.Text)
+	}
+}
+
+func (s started) fold(c *Change, e Entry) {
+	for _, cluster := range s.Clusters {
+		c.target(cluster).Status, c.target(cluster).Started = Applying, e.Time
+	}
+	if c.Stage != "" {
+		c.log(e, "started "+words.And(s.Clusters), "")
+	}
+}
+
+func (o outcome) fold(c *Change, _ Entry) {
+	t := c.target(o.Cluster)
+	t.Status, t.Error, t.Written, t.operation = o.Status, o.Error, append(t.Written, o.Written...), o.Operation
+	if t.Status == Failed && len(t.Written) > 0 { // A second try, after one that got halfway.
+		t.Status = Partial
+	}
+}
+
+func (r rolledOut) fold(c *Change, _ Entry) { c.target(r.Cluster).Rollout = r.Rollout }
+
+func (s staged) fold(c *Change, e Entry) {
+	c.Stage, c.Why, c.Typed = s.Stage, s.Why, append(c.Typed, s.Typed...)
+	if s.Stage == Running {
+		c.SoakSeconds = s.SoakSeconds
+		c.pass(s.clearance)
+	} else if c.Approval == Requested {
+		c.Approval = Withdrawn
+	}
+	for _, fresh := range s.Plans {
+		t := c.target(fresh.Cluster)
+		t.Target, t.Status, t.Error, t.Rollout, c.steps[fresh.Cluster] = fresh, Waiting, "", plan.Rollout{}, s.Steps[fresh.Cluster]
+	}
+	for i, t := range c.Targets {
+		c.Targets[i].Excused = t.Excused || slices.Contains(s.Excused, t.Cluster)
+		if t.Status == Waiting && s.Stage == Cancelled || t.Status != Applied && slices.Contains(s.Skipped, t.Cluster) {
+			c.Targets[i].Status = Skipped
+		}
+	}
+	c.log(e, cmp.Or(map[Stage]string{Running: "resumed", Done: "finished"}[s.Stage], string(s.Stage)), s.Why)
+}
+
+// Entry is something that happened to a change after it was proposed.
+type Entry struct {
+	Time  time.Time `json:"time"`
+	Actor string    `json:"actor"`
+	What  string    `json:"what"`
+	Text  string    `json:"text,omitempty"`
+}

@@ -1,0 +1,122 @@
+package change
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// The refusals of a cluster's rules. Each is also a *fault.Error.
+var (
+	ErrTicket = fault.New(fault.Invalid, "Give the link to this change's ticket, starting with https://.")
+	ErrFrozen = fault.New(fault.Conflict, "This change is disruptive, and a freeze is in force. Wait for its end, or break glass with a reason.")
+)
+
+const maxTicket = 500
+
+// checkGates notes what the cluster's rules ask of this change. They are the rules as they stand, not as the change would have them.
+func (t *targeter) checkGates() error {
+	if !t.needsCluster() || t.renewing {
+		return nil
+	}
+	rules := t.backend.Snapshot().Settings
+	t.target.Gates = plan.Gates{Approval: rules.RequireApproval, Ticket: rules.RequireTicket}
+	for _, held := range t.holdings.Documents {
+		wish, err := t.want(held.Ref, held.Spec, t.before, t.at)
+		if err != nil {
+			return err
+		}
+		if wish.Freezes != nil && wish.Freezes(t.target.Impact) {
+			t.target.Gates.Freeze = true
+			t.target.Findings.Add(plan.Warning, "frozen", "This change is disruptive, and the freeze %s is in force. Applying it takes breaking glass.", held.Name)
+		}
+	}
+	return nil
+}
+
+// mayChange holds an actor to their role and their clusters.
+func (s *Service) mayChange(actor auth.Actor, p plan.Plan) error {
+	switch {
+	case !actor.CanEdit():
+		return actor.MustEdit()
+	case s.config.ReadOnly:
+		return fault.New(fault.Forbidden, "Berth was started with --read-only. It plans, and applies nothing.")
+	case actor.Role != auth.Admin && actor != auth.Berth && slices.ContainsFunc(p.Edits, s.isSetting):
+		return fault.New(fault.Forbidden, "Only an admin may change what Berth knows about a cluster.")
+	}
+	for _, cluster := range s.Snapshots() {
+		// A new revision is every one of its clusters' business, also of those that it is not written to now.
+		revises := func(e plan.Edit) bool {
+			return e.Spec != e.Previous && (appliesTo(e, cluster.Cluster) || len(objections(e.Previous, cluster)) == 0)
+		}
+		if (slices.Contains(p.Clusters(), cluster.Cluster) || slices.ContainsFunc(p.Edits, revises)) && !actor.MayEditIn(cluster.Settings.LabelSet()) {
+			return fault.New(fault.Forbidden, "%s may change only clusters where %s, and this change concerns %s. Ask someone who may.",
+				actor.Name, actor.Scope, cluster.Cluster)
+		}
+	}
+	return nil
+}
+
+// MayBreakGlass reports whether an actor may go past a plan's approvals and freezes.
+func (s *Service) MayBreakGlass(actor auth.Actor, p plan.Plan) bool {
+	forbids := func(cluster *snapshot.Snapshot) bool {
+		return !cluster.Settings.EditorsBreakGlass &&
+			slices.ContainsFunc(p.Targets, func(t plan.Target) bool { return t.Cluster == cluster.Cluster && (t.Gates.Approval || t.Gates.Freeze) })
+	}
+	return actor.Role == auth.Admin || actor.CanEdit() && !slices.ContainsFunc(s.Snapshots(), forbids)
+}
+
+// clearance is how a change gets past its gates.
+type clearance struct {
+	Ticket string `json:"ticket,omitempty"`
+	// Glass is the reason for breaking it.
+	Glass string `json:"glass,omitempty"`
+	// Waits is set if a second editor has to approve.
+	Waits bool `json:"waits,omitempty"`
+	// Requester has what is needed to tell that an approver is someone else.
+	Requester requester `json:"requester,omitzero"`
+}
+
+type requester struct {
+	Name  string   `json:"name"`
+	Via   auth.Via `json:"via"`
+	Owner string   `json:"owner,omitempty"`
+}
+
+func (r requester) is(actor auth.Actor) bool {
+	return r.Name != "" && actor.SamePerson(auth.Actor{Name: r.Name, Via: r.Via, Owner: r.Owner})
+}
+
+// clear decides on a plan's gates. Berth's own changes carry the go-ahead of the change that called for them.
+func (s *Service) clear(actor auth.Actor, consent Consent, gates plan.Gates, p plan.Plan) (clearance, error) {
+	c := clearance{Ticket: strings.TrimSpace(consent.Ticket), Requester: requester{actor.Name, actor.Via, actor.Owner}}
+	if gates.Approval || gates.Freeze { // Glass that nothing stands behind is not broken.
+		c.Glass = strings.TrimSpace(consent.BreakGlass)
+	}
+	link, err := url.Parse(c.Ticket)
+	switch {
+	case actor == auth.Berth:
+		return c, nil
+	case c.Ticket != "" && (err != nil || link.Scheme != "https" && link.Scheme != "http" || link.Host == "" || len(c.Ticket) > maxTicket):
+		return c, ErrTicket
+	case utf8.RuneCountInString(c.Glass) > MaxReason:
+		return c, ErrReason
+	case c.Glass != "" && !s.MayBreakGlass(actor, p):
+		return c, fault.New(fault.Forbidden, "Only an admin may break glass in %s. Ask one, or send the change for approval.", words.And(p.Clusters()))
+	case c.Glass != "": // An incident has no ticket yet.
+		return c, nil
+	case gates.Freeze:
+		return c, ErrFrozen
+	case gates.Ticket && c.Ticket == "":
+		return c, ErrTicket
+	}
+	c.Waits = gates.Approval
+	return c, nil
+}

@@ -1,0 +1,118 @@
+package change_test
+
+import (
+	"context"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/fixture"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/pool"
+	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// ruled gives a cluster settings without a document.
+type ruled struct {
+	change.Backend
+	settings *atomic.Pointer[snapshot.Settings]
+}
+
+func (r ruled) Snapshot() *snapshot.Snapshot {
+	s := *r.Backend.Snapshot()
+	s.Settings = *r.settings.Load()
+	return &s
+}
+
+func TestWaves(t *testing.T) {
+	first := newServer(t)
+	box := Start(t)
+	prod := server{Box: box, cluster: Connect(t, "prod", box.Config)}
+	inWaves := change.Consent{Reason: "because", AcknowledgeAll: true, Waves: [][]string{{"test"}, {"prod"}}}
+
+	var settings atomic.Pointer[snapshot.Settings]
+	// start has the pool in both clusters, and the service running. Writes to prod go through onWrite.
+	start := func(t *testing.T, onWrite func(plan.ObjectRef, func() error) error) *rig {
+		r := first.rig(t)
+		prod.rig(t)
+		settings.Store(&snapshot.Settings{})
+		r.config.Backends = append(r.config.Backends, ruled{interfering{prod.cluster, onWrite}, &settings})
+		r.Service = change.New(r.config)
+		Background(t, r.Run)
+		return r
+	}
+	pass := func(_ plan.ObjectRef, write func() error) error { return write() }
+	reaches := func(r *rig, id int64, stage change.Stage, status change.Status, why string) {
+		r.t.Helper()
+		Eventually(r.t, func() error {
+			c, err := r.Change(context.Background(), id)
+			Check(r.t, err)
+			return Unless(c.Stage == stage && c.Status == status && strings.Contains(c.Why, why), "it is %s, %s: %s", c.Stage, c.Status, c.Why)
+		})
+	}
+	begin := func(r *rig, members string) change.Change {
+		c, _, err := r.Apply(r.t.Context(), editor, r.put(r.name, "clusters: [test, prod], "+members), inWaves)
+		Check(r.t, err)
+		return c
+	}
+
+	t.Run("a stall halts it and going on takes a warning", func(t *testing.T) {
+		r := start(t, pass)
+		var stuck fixture.Cluster
+		stuck.Pool(r.name)
+		stuck.Node(fixture.Node{Name: r.name + "-b", Pool: r.name, Zone: "b"},
+			fixture.Pod{Patch: `metadata: {annotations: {karpenter.sh/do-not-disrupt: "true"}}`})
+		first.Fill(t, first.cluster, &stuck)
+		c := begin(r, "requirements: [{key: topology.kubernetes.io/zone, operator: In, values: [a]}]")
+		claim := plan.ObjectRef{APIVersion: "karpenter.sh/v1", Resource: "nodeclaims", Name: r.name + "-b-claim"}
+		conditions := first.Get(t, claim).At("status", "conditions").Items()
+		drifted := fixture.Patch(conditions[0], "{type: Drifted, reason: RequirementsDrifted}")
+		first.Patch(t, claim, "status: {conditions: "+string(tree.Of(append(conditions, drifted)))+"}", "status")
+		reaches(r, c.ID, change.Halted, change.Partial, "test: The rollout has stalled")
+		r.has(prod.Get(t, pool.Ref(r.name)).At("spec", "template", "spec", "requirements"), "[]")
+
+		r.warns(r.plan(change.Proposal{Resume: c.ID}), "wave-not-settled", "test has not settled")
+		r.applyAs(change.Applying, change.Proposal{Resume: c.ID})
+		reaches(r, c.ID, change.Done, change.Applied, "")
+	})
+
+	t.Run("a failure halts it and resuming tries again", func(t *testing.T) {
+		var mended atomic.Bool
+		r := start(t, func(_ plan.ObjectRef, write func() error) error {
+			if !mended.Load() {
+				return fault.New(fault.Invalid, "a webhook says no")
+			}
+			return write()
+		})
+		c := begin(r, "weight: 5")
+		reaches(r, c.ID, change.Halted, change.Partial, "a webhook says no")
+		mended.Store(true)
+		r.applyAs(change.Applying, change.Proposal{Resume: c.ID})
+		reaches(r, c.ID, change.Done, change.Applied, "")
+		r.has(prod.Get(t, pool.Ref(r.name)).At("spec", "weight"), "5")
+	})
+
+	t.Run("a plan that is no longer the approved one is approved again", func(t *testing.T) {
+		r := start(t, pass)
+		settings.Store(&snapshot.Settings{RequireApproval: true})
+		approver := editor
+		approver.Name = "approver"
+		inWaves.Soak = time.Hour
+		c := begin(r, "weight: 5")
+		reaches(r, c.ID, change.Running, change.Waiting, "")
+		Check(t, r.Approve(t.Context(), approver, c.ID, ""))
+		Check(t, r.Pause(t.Context(), editor, c.ID, ""))
+		prod.Patch(t, pool.Ref(r.name), "spec: {weight: 9}")
+
+		r.applyAs(change.Partial, change.Proposal{Resume: c.ID})
+		r.has(prod.Get(t, pool.Ref(r.name)).At("spec", "weight"), "9")
+		Check(t, r.Approve(t.Context(), approver, c.ID, ""))
+		reaches(r, c.ID, change.Done, change.Applied, "")
+		r.has(prod.Get(t, pool.Ref(r.name)).At("spec", "weight"), "5")
+	})
+}

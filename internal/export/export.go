@@ -1,0 +1,57 @@
+// Package export writes history as rows, for spreadsheets and terminals.
+package export
+
+import (
+	"encoding/csv"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/berth-dev/berth/internal/change"
+)
+
+// Columns names the cells of a Row. The first eight fit in a terminal.
+var Columns = []string{
+	"id", "time", "actor", "status", "rollout", "clusters", "documents", "reason",
+	"summary", "approver", "ticket", "broke glass", "fields", "entry", "hash",
+}
+
+// Row is one change.
+func Row(c change.Change) []string {
+	var rollouts, documents, fields []string
+	for _, target := range c.Targets {
+		if target.Rollout.Total > 0 {
+			rollouts = append(rollouts, fmt.Sprintf("%s, %s", target.Rollout.State, target.Rollout.Progress()))
+		}
+		for _, line := range target.Changes {
+			fields = append(fields, fmt.Sprintf("%s %s %s: %s -> %s", target.Cluster, line.Object, line.Field(), orNone(line.Before), orNone(line.After)))
+		}
+	}
+	for _, edit := range c.Documents {
+		documents = append(documents, edit.String())
+	}
+	return []string{
+		strconv.FormatInt(c.ID, 10), c.Time.UTC().Format(time.RFC3339), c.Actor, string(c.Status), strings.Join(rollouts, "; "),
+		strings.Join(c.Plan().Clusters(), " "), strings.Join(documents, " "), c.Reason,
+		c.Summary, c.Approver, c.Ticket, c.Glass.Reason, strings.Join(fields, "\n"), strconv.FormatInt(c.Entry, 10), c.Hash,
+	}
+}
+
+func orNone(value *string) string {
+	if value == nil {
+		return "(none)"
+	}
+	return *value
+}
+
+// WriteRow keeps a spreadsheet from running any cell as a formula.
+func WriteRow(out *csv.Writer, row []string) error {
+	cells := make([]string, len(row))
+	for i, cell := range row {
+		if cells[i] = cell; strings.IndexAny(strings.TrimLeft(cell, " \n"), "=+-@\t\r＝＋－＠") == 0 {
+			cells[i] = "'" + cell
+		}
+	}
+	return out.Write(cells)
+}

@@ -1,0 +1,61 @@
+package plan
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// Change is one line of the diff, as the API server's dry run returned it.
+type Change struct {
+	Object string `json:"object"`
+	Path   string `json:"path"`
+	// Named is Path with names in place of indexes, where it has any.
+	Named string `json:"named,omitempty"`
+	Entry string `json:"entry,omitempty"`
+	// Before and After are nil where there is no value.
+	Before *string `json:"before"`
+	After  *string `json:"after"`
+	// Sensitive marks values that viewers do not see.
+	Sensitive bool `json:"sensitive,omitempty"`
+	// Replaces marks a change that forces nodes to be replaced.
+	Replaces bool `json:"replaces,omitempty"`
+}
+
+// Changes lists the differences between two states of an object.
+func Changes(object ObjectRef, before, after tree.Value) []Change {
+	text := func(v tree.Value) *string {
+		if v == tree.Absent {
+			return nil
+		}
+		return new(v.Text())
+	}
+	var changes []Change
+	for _, d := range tree.Diff(Content(before), Content(after)) {
+		changes = append(changes, Change{
+			Object: object.String(), Path: d.Path, Named: d.Named, Entry: d.Entry, Before: text(d.Before), After: text(d.After), Sensitive: sensitive(d),
+		})
+	}
+	return changes
+}
+
+// Field names what changed: spec.template.spec.taints[dedicated:NoSchedule].
+func (c Change) Field() string {
+	pointer := cmp.Or(c.Named, c.Path)
+	if c.Entry != "" {
+		pointer += "[" + c.Entry + "]"
+	}
+	return FieldName(pointer)
+}
+
+var (
+	pointerToDots   = strings.NewReplacer("/", ".", "~1", "/", "~0", "~")
+	outsideBrackets = regexp.MustCompile(`(^|\])[^\[]*`)
+)
+
+// FieldName writes a JSON pointer, with or without entries in brackets, as people write fields.
+func FieldName(pointer string) string {
+	return outsideBrackets.ReplaceAllStringFunc(strings.TrimPrefix(pointer, "/"), pointerToDots.Replace)
+}

@@ -1,0 +1,50 @@
+package plan
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// FieldManager is the name that Berth writes under.
+const FieldManager = "berth"
+
+// Managers names the others that the API server credits with some fields of an object. It credits no one with a removal.
+func Managers(body tree.Value, changes []Change) (names []string) {
+	entries := body.At("metadata", "managedFields").Items()
+	slices.SortStableFunc(entries, func(a, b tree.Value) int { return strings.Compare(b.At("time").Text(), a.At("time").Text()) })
+	for _, change := range changes {
+		i := slices.IndexFunc(entries, func(entry tree.Value) bool { return covers(entry.At("fieldsV1"), change.Path) })
+		if i < 0 {
+			continue
+		}
+		if name := entries[i].At("manager").Text(); name != FieldManager && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+var pointerUnescaper = strings.NewReplacer("~1", "/", "~0", "~")
+
+// covers follows a JSON pointer through a set of managed fields. That knows list entries by their keys, so any entry will do.
+func covers(fields tree.Value, pointer string) bool {
+	if fields == tree.Absent || pointer == "" {
+		return fields != tree.Absent
+	}
+	name, rest, deeper := strings.Cut(pointer[1:], "/")
+	if deeper {
+		rest = "/" + rest
+	}
+	if _, err := strconv.Atoi(name); err != nil {
+		return covers(fields.At("f:"+pointerUnescaper.Replace(name)), rest)
+	}
+	for key, entry := range fields.Members() {
+		if key != "." && covers(entry, rest) {
+			return true
+		}
+	}
+	return fields == "{}" // a list that is managed whole
+}

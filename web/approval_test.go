@@ -1,0 +1,180 @@
+package web_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/fixture"
+	"github.com/berth-dev/berth/internal/fleet"
+	"github.com/berth-dev/berth/internal/pool"
+	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
+	"github.com/berth-dev/berth/views"
+)
+
+var (
+	author  = auth.Actor{Name: "author", Role: auth.Editor, Via: auth.Browser}
+	second  = auth.Actor{Name: "second", Role: auth.Editor, Via: auth.Browser}
+	root    = auth.Actor{Name: "root", Role: auth.Admin, Via: auth.Browser}
+	because = change.Consent{Reason: "because", AcknowledgeAll: true}
+)
+
+func put(kind, name, members string) change.Proposal {
+	return change.Proposal{Put: []document.Document{document.New(document.Ref{Kind: kind, Name: name}, fixture.YAML("{"+members+"}"))}}
+}
+
+// override is of the pool that it is named after.
+func override(name, members string) change.Proposal {
+	return put(pool.KindName, name, "pool: "+name+", "+members)
+}
+
+func (s *site) propose(t *testing.T, actor auth.Actor, p change.Proposal, consent change.Consent, want change.Status) change.Change {
+	t.Helper()
+	c, planned, err := s.Changes.Apply(t.Context(), actor, p, consent)
+	if err != nil || c.Status != want {
+		t.Fatalf("want %s; got %s, %v: %+v", want, c.Status, err, planned.Findings())
+	}
+	return c
+}
+
+func (s *site) configure(t *testing.T, members string) {
+	t.Helper()
+	s.propose(t, root, put(fleet.KindName, clusterName, members), because, change.Applied)
+}
+
+func (s *site) reread(t *testing.T, c change.Change) change.Change {
+	c, err := s.Changes.Change(t.Context(), c.ID)
+	Check(t, err)
+	return c
+}
+
+func refused(t *testing.T, err error, code fault.Code, saying string) {
+	t.Helper()
+	if fault.CodeOf(err) != code || !strings.Contains(err.Error(), saying) {
+		t.Errorf("want %s saying %q; got %v", code, saying, err)
+	}
+}
+
+func (s *site) refuses(t *testing.T, actor auth.Actor, p change.Proposal, consent change.Consent, code fault.Code, saying string) {
+	t.Helper()
+	_, _, err := s.Changes.Apply(t.Context(), actor, p, consent)
+	refused(t, err, code, saying)
+}
+
+func TestApprovals(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, Start(t))
+	s.configure(t, "requireApproval: true")
+	ctx := t.Context()
+
+	t.Run("a change waits for someone else", func(t *testing.T) {
+		s.addPool(t, "waits")
+		token := auth.Actor{Name: "ci", Role: auth.Editor, Via: auth.Token, Owner: author.Name}
+		c := s.propose(t, token, override("waits", "weight: 5"), because, change.Waiting)
+		s.has(t, "waits", "null", "weight")
+		for _, self := range []auth.Actor{token, author, {Name: "other-token", Role: auth.Admin, Via: auth.Token, Owner: author.Name}} {
+			refused(t, s.Changes.Approve(ctx, self, c.ID, ""), fault.Forbidden, "Nobody approves their own")
+		}
+		refused(t, s.Changes.Approve(ctx, auth.Actor{Name: "v", Role: auth.Auditor}, c.ID, ""), fault.Forbidden, "cannot make changes")
+		refused(t, s.Changes.Revertible(ctx, c.ID), fault.Conflict, "has not been made")
+		for range 2 {
+			Check(t, s.Changes.Approve(ctx, second, c.ID, "Fine by me"))
+		}
+		if c = s.reread(t, c); c.Status != change.Applied || c.Approver != second.Name || len(c.Log) != 1 {
+			t.Errorf("got %+v", c)
+		}
+		s.has(t, "waits", "5", "weight")
+
+		revert := s.propose(t, author, change.Proposal{Revert: c.ID}, because, change.Waiting)
+		Check(t, s.Changes.Reject(ctx, second, revert.ID, "Keep it"))
+		refused(t, s.Changes.Approve(ctx, root, revert.ID, ""), fault.Conflict, "it is rejected")
+		s.has(t, "waits", "5", "weight")
+	})
+
+	for name, test := range map[string]struct {
+		meanwhile func(t *testing.T, name string)
+		why       string
+	}{
+		"diff": {func(t *testing.T, name string) { s.Patch(t, pool.Ref(name), "spec: {weight: 9}") }, "has been edited since"},
+		"count": {func(t *testing.T, name string) {
+			var objects fixture.Cluster
+			objects.Pool(name)
+			objects.Node(fixture.Node{Name: name + "-c", Pool: name})
+			s.Fill(t, s.cluster, &objects)
+		}, "nodes replaced has grown from 2 to 3"},
+		"warning": {func(t *testing.T, name string) {
+			var objects fixture.Cluster
+			objects.Pool(name)
+			objects.Node(fixture.Node{Name: name + "-a", Pool: name}, fixture.Pod{Name: "bare", Patch: "metadata: {ownerReferences: null}"})
+			s.Fill(t, s.cluster, &objects)
+		}, "a new warning"},
+	} {
+		t.Run("a request lapses over its "+name, func(t *testing.T) {
+			s.addPool(t, name)
+			c := s.propose(t, author, override(name, "labels: {a: b}"), because, change.Waiting)
+			test.meanwhile(t, name)
+			refused(t, s.Changes.Approve(ctx, second, c.ID, ""), fault.Conflict, test.why)
+			s.has(t, name, "null", "template", "metadata", "labels")
+			s.as(t, auth.Editor).get(views.ChangePath(c.ID)).is(http.StatusOK, "rejected", test.why).follow("Propose it again").is(http.StatusOK, "Ask a second editor")
+		})
+	}
+
+	t.Run("of two requests on one document, the other lapses", func(t *testing.T) {
+		s.addPool(t, "twice")
+		one := s.propose(t, author, override("twice", "weight: 1"), because, change.Waiting)
+		other := s.propose(t, author, override("twice", "limits: {cpu: 99}"), because, change.Waiting)
+		Check(t, s.Changes.Approve(ctx, second, one.ID, ""))
+		if other = s.reread(t, other); other.Approval != change.Lapsed {
+			t.Errorf("it is %s", other.Approval)
+		}
+	})
+
+	t.Run("breaking glass", func(t *testing.T) {
+		s.addPool(t, "glass")
+		urgent := change.Consent{Reason: "because", BreakGlass: "Checkout is down"}
+		s.refuses(t, author, override("glass", "weight: 1"), urgent, fault.Forbidden, "Only an admin may break glass")
+		s.configure(t, "requireApproval: true, requireTicket: true, editorsBreakGlass: true")
+		c := s.propose(t, author, override("glass", "weight: 1"), urgent, change.Applied)
+		s.as(t, auth.Viewer).get("/inbox").is(http.StatusOK, "Broken glass to review", "Checkout is down")
+		refused(t, s.Changes.ReviewGlass(ctx, author, c.ID, ""), fault.Forbidden, "their own")
+		Check(t, s.Changes.ReviewGlass(ctx, second, c.ID, "It was right"))
+		if inbox := s.as(t, auth.Viewer).get("/inbox").text(); strings.Contains(inbox, "Checkout is down") {
+			t.Error(inbox)
+		}
+	})
+
+	t.Run("a ticket", func(t *testing.T) {
+		s.configure(t, "requireTicket: true")
+		review := s.as(t, auth.Editor).get("/pools/glass/edit").set("weight", "2").press("Review").apply()
+		review = review.is(http.StatusUnprocessableEntity, "Give the link").set("review.ticket", "javascript:alert(1)").apply()
+		made := review.is(http.StatusUnprocessableEntity, "Give the link").set("review.ticket", "https://tickets.example/OPS-1").apply()
+		made.is(http.StatusOK, "applied").labelled(`a[href="https://tickets.example/OPS-1"]`, "OPS-1")
+	})
+
+	t.Run("a disruptive change during a freeze takes glass", func(t *testing.T) {
+		s.configure(t, "labels: {env: prod}")
+		s.addPool(t, "frozen")
+		day := func(n int) string { return time.Now().AddDate(0, 0, n).Format(time.DateOnly) }
+		s.propose(t, author, put(pool.KindName, "freeze", fmt.Sprintf("pool: frozen, freeze: {start: %q, end: %q}", day(-1), day(2))), because, change.Applied)
+		s.propose(t, author, override("frozen", "weight: 3"), because, change.Applied)
+		s.propose(t, author, override("glass", "labels: {a: b}"), because, change.Applied)
+		s.refuses(t, root, override("frozen", "labels: {a: b}"), because, fault.Conflict, "a freeze is in force")
+		review := s.as(t, auth.Admin).get("/pools/frozen/edit").set("expireAfter", "100h").press("Review").set("review.reason", "x").set("review.acknowledge", "on")
+		review = review.press("Break glass").is(http.StatusUnprocessableEntity, "Say why it cannot wait")
+		review.set("review.glass", "A kernel fix").press("Break glass").is(http.StatusOK, "broke glass", "applied")
+	})
+
+	t.Run("an editor is held to their clusters", func(t *testing.T) {
+		limited := auth.Actor{Name: "limited", Role: auth.Editor, Scope: "env=dev"}
+		s.refuses(t, limited, override("glass", "weight: 7"), because, fault.Forbidden, "only clusters where env=dev")
+		refused(t, s.Changes.Comment(ctx, limited, 2, "x"), fault.Forbidden, "only clusters where")
+		limited.Scope = "env in (dev,prod)"
+		s.propose(t, limited, override("glass", "weight: 7"), because, change.Applied)
+	})
+}

@@ -1,0 +1,65 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/views"
+)
+
+// apply makes the change, or fills the page in with why not.
+func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.ReviewPage) (made change.Change, err error) {
+	consent := change.Consent{
+		Reason: page.Reason.Value,
+		Ticket: page.Ticket.Value,
+		Typed:  strings.Fields(strings.ReplaceAll(page.Typed.Value, ",", " ")),
+		Key:    posted(c, "review.key"),
+		// Never empty, which would accept any plan.
+		Fingerprint: posted(c, "review.fingerprint"),
+	}
+	if consent.Waves, consent.Soak = wavesOf(c); consent.Fingerprint == "" {
+		consent.Fingerprint = "none"
+	}
+	if page.Acknowledge.Value = posted(c, page.Acknowledge.Name); page.Acknowledge.Value != "" {
+		consent.Acknowledged = c.Request().PostForm["review.warning"]
+	}
+	if posted(c, "do") == "break-glass" {
+		if consent.BreakGlass = page.Glass.Value; consent.BreakGlass == "" {
+			page.Glass.Errors, page.Glass.Focus = []string{"Say why it cannot wait. That is kept for the review."}, true
+			page.Plan, err = s.view(c).Plan(c.Request().Context(), proposal)
+			return made, cmp.Or(err, change.ErrReason)
+		}
+	}
+	made, page.Plan, err = s.Changes.Apply(c.Request().Context(), visitorOf(c).actor, proposal, consent)
+	switch {
+	case errors.Is(err, change.ErrReason):
+		page.Reason.Errors = messages(err)
+	case errors.Is(err, change.ErrTicket):
+		page.Ticket.Errors = messages(err)
+	case errors.Is(err, change.ErrUnconfirmed):
+		page.Typed.Errors = messages(err)
+	case errors.Is(err, change.ErrUnacknowledged):
+		page.Acknowledge.Value, page.Acknowledge.Errors = "", messages(err)
+	case fault.CodeOf(err) == fault.Forbidden:
+		page.Plan = plan.Plan{} // It is refused, and recorded, as any other denial is.
+	case err != nil:
+		page.Notice, page.Acknowledge.Value = err.Error(), ""
+	case made.ID == 0:
+		err = fault.New(fault.Conflict, "There is nothing left to change.")
+		page.Notice = err.Error()
+	case made.Status == change.Failed:
+		// History has the failure. The person gets their input back, with a fresh plan.
+		page.Notice = made.Errors()
+		if page.Plan, err = s.view(c).Plan(c.Request().Context(), proposal); err == nil {
+			err = change.ErrStale
+		}
+	}
+	views.FocusFirstError(&page.Reason, &page.Typed, &page.Acknowledge, &page.Ticket)
+	return made, err
+}

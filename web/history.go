@@ -1,0 +1,130 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/views"
+)
+
+const changesPerPage = 50
+
+// filterOf reads history's filter from the query. The cluster is `in`, since `cluster` is the switcher's.
+func (s *server) filterOf(c echo.Context) (change.Filter, []*views.Control, error) {
+	control := func(name, label, placeholder string) *views.Control {
+		return &views.Control{Name: name, Label: label, Placeholder: placeholder, Value: strings.TrimSpace(c.QueryParam(name))}
+	}
+	var (
+		words, person    = control("q", "Words in the reason", ""), control("person", "Person", "")
+		object, field    = control("object", "Object or document", "NodePool/default"), control("field", "Field", "limits.cpu")
+		cluster, outcome = control("in", "In cluster", ""), control("outcome", "Outcome", "")
+		from, to         = control("from", "First day", ""), control("to", "Last day", "")
+	)
+	cluster.Options, outcome.Options = append([]views.Option{{Label: "Any"}}, s.clusterOptions()...), []views.Option{{Label: "Any"}}
+	for _, status := range change.Statuses {
+		outcome.Options = append(outcome.Options, views.Option{Value: string(status)})
+	}
+	outcome.Options = append(outcome.Options, views.Option{Value: change.BrokeGlass, Label: "broke glass"})
+	f := change.Filter{Words: words.Value, Person: person.Value, Object: object.Value, Field: field.Value, Cluster: cluster.Value, Outcome: outcome.Value}
+	var err error
+	f.From, f.To, err = period(from, to, readersZone(c))
+	return f, []*views.Control{words, person, object, field, cluster, outcome, from, to}, err
+}
+
+// period reads a first and a last day. A mistake is put on its control too.
+func period(first, last *views.Control, zone *time.Location) (from, to time.Time, err error) {
+	first.Type, last.Type = "date", "date"
+	if from, to = dayIn(first, zone), dayIn(last, zone); !to.IsZero() && to.Before(from) {
+		last.Errors = []string{"This is before the first day. Choose a later one."}
+	} else if !to.IsZero() {
+		to = to.AddDate(0, 0, 1)
+	}
+	for _, control := range []*views.Control{first, last} {
+		if len(control.Errors) > 0 {
+			control.Focus = true
+			return from, to, fault.New(fault.Invalid, "%s: %s", control.Name, control.Errors[0])
+		}
+	}
+	return from, to, nil
+}
+
+func (s *server) history(c echo.Context) error {
+	filter, controls, err := s.filterOf(c)
+	page := views.HistoryPage{Filters: controls, Filtered: filter != change.Filter{}, Invalid: err != nil}
+	if page.Invalid {
+		return s.render(c, http.StatusUnprocessableEntity, views.History(page))
+	}
+	before, err := wholeNumber("before", c.QueryParam("before"))
+	if err != nil {
+		return err
+	}
+	if page.Changes, page.Next, err = s.view(c).Search(c.Request().Context(), filter, before, changesPerPage); err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, views.History(page))
+}
+
+// momentOf reads a time as a script or a datetime-local input writes it.
+func momentOf(text string, zone *time.Location) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01-02 15:04", time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, text, zone); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, fault.New(fault.Invalid, "%q is not a time. Write one such as 2027-01-04T09:00.", text)
+}
+
+func (s *server) version(c echo.Context) (v change.Version, at time.Time, err error) {
+	if at = s.Now(); c.QueryParam("at") != "" {
+		if at, err = momentOf(c.QueryParam("at"), readersZone(c)); err != nil {
+			return v, at, err
+		}
+	}
+	v, err = s.view(c).ObjectAt(c.Request().Context(), s.clusterName(c), c.QueryParam("object"), at)
+	return v, at, err
+}
+
+func (s *server) object(c echo.Context) error {
+	version, at, err := s.version(c)
+	if err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, views.Object(views.ObjectPage{Object: c.QueryParam("object"), At: at.In(readersZone(c)), Version: version}))
+}
+
+// reportRows bounds the report's page. The export has no bound.
+const reportRows = 1000
+
+func (s *server) report(c echo.Context) (err error) {
+	ctx, actor, zone := c.Request().Context(), visitorOf(c).actor, readersZone(c)
+	today := s.Now().In(zone)
+	first := &views.Control{Name: "from", Label: "First day", Value: cmp.Or(c.QueryParam("from"), today.AddDate(0, -1, 0).Format(time.DateOnly))}
+	last := &views.Control{Name: "to", Label: "Last day", Value: cmp.Or(c.QueryParam("to"), today.Format(time.DateOnly))}
+	page := views.ReportPage{First: first, Last: last}
+	from, to, err := period(first, last, zone)
+	if page.Invalid = err != nil; page.Invalid {
+		return s.render(c, http.StatusUnprocessableEntity, views.Report(page))
+	}
+	if page.Chain, err = s.Accounts.Chain(ctx, actor, c.QueryParam("verify") != ""); err != nil {
+		return err
+	}
+	if page.Changes, page.More, err = s.view(c).Search(ctx, change.Filter{From: from, To: to}, 0, reportRows); err != nil {
+		return err
+	}
+	if page.Glass, _, err = s.view(c).Search(ctx, change.Filter{From: from, To: to, Outcome: change.BrokeGlass}, 0, reportRows); err != nil {
+		return err
+	}
+	if page.Tenures, err = s.Accounts.RoleHolders(ctx, from, to); err != nil {
+		return err
+	}
+	if page.Gaps, err = s.Changes.Gaps(ctx, from, to); err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, views.Report(page))
+}

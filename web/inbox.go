@@ -1,0 +1,70 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/views"
+)
+
+func (s *server) inbox(c echo.Context) (err error) {
+	ctx := c.Request().Context()
+	var page views.InboxPage
+	if page.Open, err = s.view(c).Open(ctx); err != nil {
+		return err
+	}
+	if page.Temporaries, err = s.Changes.Temporaries(ctx); err != nil {
+		return err
+	}
+	for _, cluster := range s.Changes.Clusters() {
+		drifts, err := s.Changes.Drifts(ctx, cluster)
+		if err != nil {
+			return err
+		}
+		page.Drifts = append(page.Drifts, drifts...)
+	}
+	return s.render(c, http.StatusOK, views.Inbox(page))
+}
+
+func documentOf(c echo.Context) document.Ref {
+	return document.Ref{Kind: c.Param("kind"), Name: c.Param("name")}
+}
+
+func (s *server) mend(accept bool) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		ref, cluster := documentOf(c), s.clusterName(c)
+		title := "Apply " + ref.String() + " again"
+		if accept {
+			title = "Accept the outside edits over " + ref.String()
+		}
+		return s.review(c, review{
+			title: title, proposal: change.Proposal{Mend: &change.Mend{Document: ref, Accept: accept}, Cluster: cluster}, back: views.In(cluster, "/"),
+		})
+	}
+}
+
+func (s *server) end(c echo.Context) error {
+	return s.review(c, review{title: "End " + documentOf(c).String(), proposal: change.Proposal{End: documentOf(c)}, back: views.In(s.clusterName(c), "/inbox")})
+}
+
+// again proposes what a request that came to nothing had asked for.
+func (s *server) again(c echo.Context) error {
+	found, err := s.changeOf(c)
+	if err != nil {
+		return err
+	}
+	var proposal change.Proposal
+	for _, edit := range found.Documents {
+		if edit.Spec == tree.Absent {
+			proposal.Remove = append(proposal.Remove, edit.Ref)
+		} else {
+			proposal.Put = append(proposal.Put, document.New(edit.Ref, edit.Spec))
+		}
+	}
+	return s.review(c, review{title: fmt.Sprintf("Propose change %d again", found.ID), proposal: proposal, back: views.ChangePath(found.ID)})
+}
