@@ -147,6 +147,8 @@ func (b tab) fill(label, value string) {
 func (b tab) press(button string) {
 	b.t.Helper()
 	Check(b.t, b.GetByRole("button", playwright.PageGetByRoleOptions{Name: button}).Click())
+	// One that adds or removes a row stays until its list has been swapped.
+	Check(b.t, b.Locator("button.htmx-request").WaitFor(playwright.LocatorWaitForOptions{State: playwright.WaitForSelectorStateDetached}))
 }
 
 func (b tab) follow(link string) {
