@@ -3,6 +3,8 @@ version: "2"
 run:
   tests: true
 
+issues: {max-issues-per-linter: 0, max-same-issues: 0}
+
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused
   enable:
@@ -30,7 +32,7 @@ linters:
             - {pkg: github.com/berth-dev/berth/web, desc: imports point inward}
             - {pkg: github.com/berth-dev/berth/views, desc: imports point inward}
         kinds-are-pure:
-          files: ["**/internal/runtimeclass/**", "**/internal/autoscaler/**", "**/internal/pool/**", "**/internal/placement/**", "**/internal/plan/**", "**/internal/snapshot/**"]
+          files: ["**/internal/{pool,autoscaler,zone,runtimeclass,placement,plan,snapshot}/**"]
           deny:
             - {pkg: github.com/berth-dev/berth/internal/store, desc: a kind works on snapshots alone}
             - {pkg: github.com/berth-dev/berth/internal/cluster, desc: a kind works on snapshots alone}
@@ -39,6 +41,7 @@ linters:
           deny:
             - {pkg: github.com/berth-dev/berth/internal/pool, desc: kinds are registered in cmd/berth}
             - {pkg: github.com/berth-dev/berth/internal/autoscaler, desc: kinds are registered in cmd/berth}
+            - {pkg: github.com/berth-dev/berth/internal/zone, desc: kinds are registered in cmd/berth}
             - {pkg: github.com/berth-dev/berth/internal/runtimeclass, desc: kinds are registered in cmd/berth}
         no-sandbox-in-the-product:
           files: ["!$test", "!**/internal/sandbox/**"]

@@ -75,12 +75,12 @@ func TestApprovalAndAuditJourney(t *testing.T) {
 	editor.open("/pools/default/edit")
 	editor.fill("Weight", "5")
 	editor.press("Review the change")
-	editor.fill("Reason", "<!channel> Prefer this pool")
+	editor.fill("Reason", "Prefer this pool for batch jobs <queue depth>")
 	editor.fill("Ticket", "https://tickets.example/OPS-1")
 	editor.picture("ask")
 	editor.press("Ask a second editor")
 	editor.sees("aside", "Nobody approves their own change")
-	hook.await(t, "requested", "&lt;!channel&gt; Prefer this pool\n"+s.client.URL+"/changes/2")
+	hook.await(t, "requested", "Prefer this pool for batch jobs &lt;queue depth&gt;\n"+s.client.URL+"/changes/2")
 
 	t.Log("a second one comments, and approves")
 	second.follow("Inbox")
@@ -103,7 +103,8 @@ func TestApprovalAndAuditJourney(t *testing.T) {
 	s.berth(s.client.Token, override("more", "pool: default, limits: {cpu: 99}"), "apply", "-f", "-", "--reason", "More room").
 		exits(0, "Change 3 waiting for approval: "+s.client.URL+"/changes/3")
 	s.berth(s.client.Token, "", "approve", "3").exits(1, "Nobody approves their own")
-	s.berth(admin, override("more", "pool: default, limits: {cpu: 200}"), "apply", "-f", "-", "--reason", "More room", "--break-glass", "Checkout is down").exits(0)
+	s.berth(admin, override("more", "pool: default, limits: {cpu: 200}"), "apply", "-f", "-", "--reason", "More room",
+		"--break-glass", "Checkout is down").exits(0)
 	hook.await(t, "finished", "setup broke glass for change 4")
 
 	t.Log("someone undoes it while Berth is down")
@@ -136,7 +137,7 @@ func TestApprovalAndAuditJourney(t *testing.T) {
 		t.Errorf("exported %s", content)
 	}
 	auditor.follow("Change 2")
-	auditor.follow("NodePool/default as this left it")
+	auditor.follow("NodePool/default in sandbox, as this left it")
 	auditor.sees("#content", "weight: 5")
 	auditor.picture("object")
 	auditor.follow("History")

@@ -155,7 +155,8 @@ func schedule(t *testing.T, box Box, pod *corev1.Pod) (node string) {
 	Eventually(t, func() error {
 		pod, err = pods.Get(t.Context(), pod.Name, metav1.GetOptions{})
 		Check(t, err)
-		return Unless(slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodScheduled }), "%s is not judged", pod.Name)
+		judged := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodScheduled })
+		return Unless(judged, "%s is not judged", pod.Name)
 	})
 	return pod.Spec.NodeName
 }

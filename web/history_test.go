@@ -73,7 +73,9 @@ func TestOutsideChangesAndDrift(t *testing.T) {
 	s.has(t, "default", "3", "weight")
 
 	t.Log("the object as it was")
-	for at, want := range map[time.Time]string{made.Time.Add(-time.Millisecond): "weight: 1", outside.Time.Add(-time.Nanosecond): "weight: 5", outside.Time: "weight: 2"} {
+	for at, want := range map[time.Time]string{
+		made.Time.Add(-time.Millisecond): "weight: 1", outside.Time.Add(-time.Nanosecond): "weight: 5", outside.Time: "weight: 2",
+	} {
 		editor.get(views.In(clusterName, "/changes/object", "object", "NodePool/default", "at", at.Format(time.RFC3339Nano))).is(http.StatusOK, want)
 	}
 
@@ -109,7 +111,8 @@ func TestTemporaryDocuments(t *testing.T) {
 	s.has(t, "beneath", "3", "weight")
 	apply(author, override("revised", "weight: 2"))
 	form := s.as(t, auth.Editor).get("/pools/revised/edit").set("weight", "3").set("where.expires", "2001-01-01T00:00").press("Review")
-	form.is(http.StatusUnprocessableEntity, "in the future").set("where.expires", time.Now().UTC().Add(time.Hour).Format("2006-01-02T15:04")).press("Review").apply()
+	form.is(http.StatusUnprocessableEntity, "in the future").
+		set("where.expires", time.Now().UTC().Add(time.Hour).Format("2006-01-02T15:04")).press("Review").apply()
 	apply(author, override("edited", until+"weight: 3"))
 	s.Patch(t, pool.Ref("edited"), "spec: {weight: 9}")
 	apply(author, override("shared", until+"weight: 3"))
@@ -159,9 +162,11 @@ func TestSearchAndExport(t *testing.T) {
 	for query, want := range map[string]string{
 		"q=room": "3 2", "q=SALE+room": "2", "person=Second": "3", "outcome=broke-glass": "6", "outcome=external": "5", "in=elsewhere": "",
 		"object=gpu": "3", "object=NodePool": "6 5 3 2", "field=limits.cpu": "3 2", "object=NodePool/default&field=spec.limits": "2",
-		"field=cpu&in=" + url.QueryEscape(clusterName) + "&before=3": "2", "from=" + today + "&to=" + today + "&before=3": "2 1", "to=2001-01-01": "", "from=2999-01-01&q=room": "",
+		"field=cpu&in=" + url.QueryEscape(clusterName) + "&before=3": "2", "from=" + today + "&to=" + today + "&before=3": "2 1",
+		"to=2001-01-01": "", "from=2999-01-01&q=room": "",
 	} {
-		if got := strings.ReplaceAll(strings.TrimSpace(auditor.get("/changes?"+query).doc.Find("#history tbody th").Text()), "Change", ""); strings.TrimSpace(got) != want {
+		listed := auditor.get("/changes?" + query).doc.Find("#history tbody th").Text()
+		if got := strings.ReplaceAll(strings.TrimSpace(listed), "Change", ""); strings.TrimSpace(got) != want {
 			t.Errorf("%s: got %q, want %q", query, got, want)
 		}
 	}
@@ -169,7 +174,8 @@ func TestSearchAndExport(t *testing.T) {
 
 	t.Log("markup stays text")
 	for _, path := range []string{"/", "/fleet", "/inbox", "/changes", "/changes/5", "/changes/6", "/audit/report", "/changes/object?object=NodePool/default"} {
-		if p := auditor.get(path).is(http.StatusOK, "Berth"); p.doc.Find("main script, main img, header option img").Length() > 0 || strings.Contains(p.body, "<script>alert") {
+		p := auditor.get(path).is(http.StatusOK, "Berth")
+		if p.doc.Find("main script, main img, header option img").Length() > 0 || strings.Contains(p.body, "<script>alert") {
 			t.Errorf("%s has markup: %s", path, p.body)
 		}
 	}

@@ -133,7 +133,7 @@ func (f settingsForm) view(common views.Editor, title string, errs plan.Findings
 			{Label: "Apply: Berth writes changes"}, {Value: string(snapshot.Export), Label: "Export: changes go through Git"},
 			{Value: string(snapshot.Observe), Label: "Observe: Berth only looks and plans"},
 		}},
-		{Name: "zones", Label: "Enabled zones", Unit: "with commas", Value: f.Zones, Help: "Where replicas may be placed. Empty means all that its nodes and pools show."},
+		{Name: "zones", Label: "Enabled zones", Unit: "with commas", Value: f.Zones, Help: "Where replicas may go. Empty means all that its nodes and pools show."},
 	}, Autoscaler: []*views.Control{
 		{
 			Name: "aksResourceId", Label: "AKS resource id", Value: f.AKSResourceID,

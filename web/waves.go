@@ -40,7 +40,8 @@ func (s *server) waveControls(c echo.Context, p plan.Plan) (controls []views.Con
 		control := views.Control{Name: waveField, ID: fmt.Sprint("wave-", i), Label: s.title(cluster), Value: "1 " + cluster}
 		for n := 1; n <= len(p.Targets); n++ {
 			choice := fmt.Sprint(n, " ", cluster)
-			if control.Options = append(control.Options, views.Option{Value: choice, Label: fmt.Sprint("Wave ", n)}); slices.Contains(c.Request().PostForm[waveField], choice) {
+			control.Options = append(control.Options, views.Option{Value: choice, Label: fmt.Sprint("Wave ", n)})
+			if slices.Contains(c.Request().PostForm[waveField], choice) {
 				control.Value = choice
 			}
 		}

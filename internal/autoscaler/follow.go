@@ -60,7 +60,8 @@ func takeover(predicted plan.ScaleDown, applied time.Time, cluster *snapshot.Sna
 	case !newest.Ready:
 		return waiting("The pod " + newest.Key() + " is not Ready. " + newest.Unschedulable)
 	case Simulated(cluster, newest):
-		return plan.Takeover{State: plan.Simulated, Detail: "The pod " + newest.Key() + " is Ready, but on a simulated node: no autoscaler process runs to confirm the flags."}
+		detail := "The pod " + newest.Key() + " is Ready, but on a simulated node: no autoscaler process runs to confirm the flags."
+		return plan.Takeover{State: plan.Simulated, Detail: detail}
 	case status.Unknown != "":
 		return waiting("The pod " + newest.Key() + " is Ready. " + status.Unknown)
 	case status.Initializing || status.Time.Before(newest.Created.Add(probation)):

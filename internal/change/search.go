@@ -53,7 +53,8 @@ func (f Filter) facets() (facets []store.Facet) {
 	for _, word := range words[:min(len(words), mostWords)] {
 		facets = append(facets, facet("word", word))
 	}
-	facets = append(facets, facet("field", f.Field), facet("object", f.Object), facet("person", f.Person), facet("outcome", f.Outcome), facet("cluster", f.Cluster))
+	facets = append(facets, facet("field", f.Field), facet("object", f.Object), facet("person", f.Person),
+		facet("outcome", f.Outcome), facet("cluster", f.Cluster))
 	return slices.DeleteFunc(facets, func(f store.Facet) bool { return f.Value == "" })
 }
 
@@ -73,7 +74,7 @@ func (c Change) facets() []store.Facet {
 		facets = append(facets, facet("object", name), facet("object", kind), facet("object", key), facet("object", key[strings.LastIndex(key, "/")+1:]))
 	}
 	for _, edit := range c.Documents {
-		object(edit.Ref.String())
+		object(edit.String())
 	}
 	for _, t := range c.Targets {
 		facets = append(facets, facet("cluster", t.Cluster))
@@ -92,9 +93,10 @@ func (c Change) facets() []store.Facet {
 func fieldParts(field string) []string {
 	parts := append(strings.FieldsFunc(field, func(r rune) bool { return strings.ContainsRune(".[]", r) }), field)
 	for i, r := range field {
-		if r == '.' {
+		switch r {
+		case '.':
 			parts = append(parts, field[:i], field[i+1:])
-		} else if r == '[' {
+		case '[':
 			parts = append(parts, field[:i])
 		}
 	}

@@ -98,7 +98,7 @@ func (s *Service) readiness(c Change) (halt string, ready bool) {
 			return fmt.Sprintf("The write to %s failed: %s", t.Cluster, t.Error), false
 		case watched && t.Rollout.Trouble() != "":
 			return t.Cluster + ": " + t.Rollout.Trouble(), false
-		case t.Status == Applying || watched && !(settled && t.Rollout.Closed):
+		case t.Status == Applying || watched && (!settled || !t.Rollout.Closed):
 			away, lost := s.absence(t.Cluster)
 			if lost {
 				return t.Cluster + " cannot be reached, so Berth cannot tell how the change is going there.", false

@@ -87,13 +87,14 @@ func TestReadingAnAssignment(t *testing.T) {
 	for text, want := range map[string]string{
 		"{}": "",
 		"{affinity: {selectors: [{key: env, value: [prod]}, {key: env, operator: 3, value: [dev]}, {key: env, operator: exists}]}}": "",
-		"{affinity: {selectors: [{key: env, value: [a, b]}]}}":                                                                      "selectors[0]: EQUALS takes exactly one value",
-		"{affinity: {selectors: [{key: env, operator: IN}]}}":                                                                       "one value or more",
-		"{affinity: {selectors: [{key: env, operator: 4, value: [a]}]}}":                                                            "EXISTS takes no value",
-		"{affinity: {selectors: [{key: env, operator: 5}]}}":                                                                        "use EQUALS, NOT_EQUALS, IN, NOT_IN or EXISTS",
-		"{affinity: {selectors: [{key: env, values: [a]}]}}":                                                                        "did you mean value?",
-		"{toleration: {selectors: [{key: env, operator: IN, value: [a]}]}}":                                                         "use EQUALS or EXISTS",
-		"{affinity: {selectors: [{key: env, operator: NOT_IN, value: [prod]}]}}":                                                    "its label env=prod does not meet env NOT_IN prod",
+
+		"{affinity: {selectors: [{key: env, value: [a, b]}]}}":                   "selectors[0]: EQUALS takes exactly one value",
+		"{affinity: {selectors: [{key: env, operator: IN}]}}":                    "one value or more",
+		"{affinity: {selectors: [{key: env, operator: 4, value: [a]}]}}":         "EXISTS takes no value",
+		"{affinity: {selectors: [{key: env, operator: 5}]}}":                     "use EQUALS, NOT_EQUALS, IN, NOT_IN or EXISTS",
+		"{affinity: {selectors: [{key: env, values: [a]}]}}":                     "did you mean value?",
+		"{toleration: {selectors: [{key: env, operator: IN, value: [a]}]}}":      "use EQUALS or EXISTS",
+		"{affinity: {selectors: [{key: env, operator: NOT_IN, value: [prod]}]}}": "its label env=prod does not meet env NOT_IN prod",
 	} {
 		a, err := document.Decode[document.Assignment](fixture.YAML(text), "")
 		if err == nil {

@@ -98,7 +98,8 @@ func (f follower) nodeOf(pod *snapshot.Pod) *snapshot.Node {
 // newPods includes a Deployment's surge, which is no member yet.
 func (f follower) newPods(g group) (pods []*snapshot.Pod) {
 	for _, pod := range f.cluster.Pending {
-		if pod.Namespace == g.Namespace && (g.owns(pod) && g.Workload == "" || pod.Workload() == g.Subject.String()) && !pod.Created.Before(f.applied.Truncate(time.Second)) {
+		ours := pod.Namespace == g.Namespace && (g.owns(pod) && g.Workload == "" || pod.Workload() == g.Subject.String())
+		if ours && !pod.Created.Before(f.applied.Truncate(time.Second)) {
 			pods = append(pods, pod)
 		}
 	}

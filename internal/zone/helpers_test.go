@@ -14,12 +14,12 @@ import (
 )
 
 // threeZones has the nodes a1, b1 and c1, and a database.
-func threeZones(spec string, patches ...string) *fixture.Cluster {
+func threeZones(spec string) *fixture.Cluster {
 	c := &fixture.Cluster{}
 	for _, name := range []string{"a", "b", "c"} {
 		c.Host(name+"1", name)
 	}
-	c.Database(spec, patches...)
+	c.Database(spec)
 	return c
 }
 
@@ -77,7 +77,7 @@ func (o outcome) component() tree.Value { return o.object.At("spec", "componentS
 
 func (o outcome) policy() tree.Value { return o.component().At("schedulingPolicy") }
 
-func (o outcome) template(i int) tree.Value { return o.component().At("instances").Items()[i] }
+func (o outcome) firstTemplate() tree.Value { return o.component().At("instances").Items()[0] }
 
 // finds returns the first finding of a severity and code, which must say every part.
 func (o outcome) finds(severity plan.Severity, code string, parts ...string) plan.Finding {

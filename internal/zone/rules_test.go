@@ -20,7 +20,7 @@ const inA = "templates: [{name: p, availabilityZone: a}]"
 var overZones = []string{"required " + host, "preferred " + fixture.Zone, "ScheduleAnyway " + fixture.Zone}
 
 func TestRule01TheKeyIsTheStandardZoneLabel(t *testing.T) {
-	is(t, mysql(t, fresh(), inA).quiet().template(0), `{name: p, replicas: 1, schedulingPolicy: {affinity: {`+
+	is(t, mysql(t, fresh(), inA).quiet().firstTemplate(), `{name: p, replicas: 1, schedulingPolicy: {affinity: {`+
 		terms("{key: topology.kubernetes.io/zone, operator: In, values: [a]}")+`}}}`)
 }
 
@@ -64,14 +64,14 @@ func TestRule07AZoneReplacesTheSelectionInEveryTerm(t *testing.T) {
 	arch, disk := fixture.In("kubernetes.io/arch", "arm64"), fixture.In("disk", "ssd")
 	inherited := `schedulingPolicy: {nodeSelector: {topology.kubernetes.io/zone: b, failure-domain.beta.kubernetes.io/zone: b},
 		affinity: {` + terms(in("b")+", "+arch, disk, "{key: topology.kubernetes.io/zone, operator: NotIn, values: [a]}") + `}}`
-	is(t, mysql(t, fresh(inherited), inA).template(0).At("schedulingPolicy"),
+	is(t, mysql(t, fresh(inherited), inA).firstTemplate().At("schedulingPolicy"),
 		"{affinity: {"+terms(arch+", "+in("a"), disk+", "+in("a"), in("a"))+"}}")
 }
 
 func TestRule08EveryOtherConstraintSurvives(t *testing.T) {
 	rest := `schedulerName: custom, nodeSelector: {disk: ssd}, tolerations: [{key: db, operator: Exists}], fromTheFuture: true`
 	near := `podAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 5, podAffinityTerm: {topologyKey: rack}}]}`
-	is(t, mysql(t, fresh("schedulingPolicy: {"+rest+", affinity: {"+near+"}}"), inA).template(0).At("schedulingPolicy"),
+	is(t, mysql(t, fresh("schedulingPolicy: {"+rest+", affinity: {"+near+"}}"), inA).firstTemplate().At("schedulingPolicy"),
 		"{"+rest+", affinity: {"+near+", "+terms(in("a"))+"}}")
 }
 
@@ -79,7 +79,7 @@ func TestRule09OneZonedTemplateTurnsZoneRulesOff(t *testing.T) {
 	same(t, rules(mysql(t, fresh(), "antiAffinity: Hard, templates: [{name: p}]").policy()), overZones)
 	o := mysql(t, fresh(), "antiAffinity: Hard, zoneSpread: Hard, templates: [{name: p, availabilityZone: a, replicas: 0}]")
 	same(t, rules(o.policy()), overZones[:1])
-	same(t, rules(o.template(0).At("schedulingPolicy")), overZones[:1])
+	same(t, rules(o.firstTemplate().At("schedulingPolicy")), overZones[:1])
 	o.finds(plan.Info, "zone-spread-off")
 }
 
@@ -104,7 +104,7 @@ func TestRule12HostnameAntiAffinityFollowsTheChoice(t *testing.T) {
 	for choice, want := range map[string][]string{"Hard": {"required " + host}, "Soft": {"preferred " + host}, "Disabled": nil} {
 		o := mysql(t, fresh(), "antiAffinity: "+choice+", "+inA).quiet()
 		same(t, rules(o.policy()), want)
-		same(t, rules(o.template(0).At("schedulingPolicy")), want)
+		same(t, rules(o.firstTemplate().At("schedulingPolicy")), want)
 	}
 	mysql(t, fresh(), "antiAffinity: hard").finds(plan.Error, "invalid-value", "Hard, Soft or Disabled")
 }
@@ -112,7 +112,7 @@ func TestRule12HostnameAntiAffinityFollowsTheChoice(t *testing.T) {
 func TestRule13ExplicitRulesSurviveWithAWarning(t *testing.T) {
 	explicit := fresh("schedulingPolicy: {affinity: {" + required("topologyKey: "+fixture.Zone+", "+peers, "topologyKey: "+host+", "+peers) + "}}")
 	o := mysql(t, explicit, "antiAffinity: Disabled, templates: [{name: p, replicas: 2, availabilityZone: a}]")
-	same(t, rules(o.template(0).At("schedulingPolicy")), []string{"required " + fixture.Zone, "required " + host})
+	same(t, rules(o.firstTemplate().At("schedulingPolicy")), []string{"required " + fixture.Zone, "required " + host})
 	o.finds(plan.Warning, "explicit-rule", "antiAffinity is Disabled", "spreads replicas over zones")
 	same(t, o.PodsStranded, []string{"default/db-mysql-p-1"})
 	same(t, rules(mysql(t, explicit, "antiAffinity: Hard, "+inA).policy()), []string{"required " + fixture.Zone, "required " + host})
@@ -121,27 +121,28 @@ func TestRule13ExplicitRulesSurviveWithAWarning(t *testing.T) {
 func TestRule14OtherTopologyKeysSurvive(t *testing.T) {
 	o := mysql(t, fresh(`schedulingPolicy: {affinity: {`+required("topologyKey: rack, "+peers)+`},
 		topologySpreadConstraints: [{topologyKey: row, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}]}`), "antiAffinity: Hard, "+inA)
-	same(t, rules(o.template(0).At("schedulingPolicy")), []string{"required rack", "required " + host, "ScheduleAnyway row"})
+	same(t, rules(o.firstTemplate().At("schedulingPolicy")), []string{"required rack", "required " + host, "ScheduleAnyway row"})
 	o.finds(plan.Warning, "pods-unknown", "by rack")
 }
 
 func TestRule15ATemplatesOwnPolicyIsDiscardedAndShown(t *testing.T) {
 	own := "schedulingPolicy: {nodeSelector: {disk: ssd}}, resources: {limits: {cpu: '2'}}"
 	o := mysql(t, fresh("instances: [{name: p, "+own+"}, {name: q, "+own+"}]"), "templates: [{name: p, availabilityZone: a}, {name: q}]")
-	is(t, o.template(0), "{name: p, replicas: 1, resources: {limits: {cpu: '2'}}, schedulingPolicy: {affinity: {"+terms(in("a"))+"}}}")
+	is(t, o.firstTemplate(), "{name: p, replicas: 1, resources: {limits: {cpu: '2'}}, schedulingPolicy: {affinity: {"+terms(in("a"))+"}}}")
 	o.finds(plan.Warning, "policy-discarded", "template p", "nodeSelector.disk: ssd")
 	same(t, len(o.findings.Of(plan.Warning)), 2)
 }
 
 func TestRule16AnUnzonedTemplateHasNoPolicy(t *testing.T) {
-	is(t, mysql(t, fresh("instances: [{name: p, schedulingPolicy: {}}]"), "antiAffinity: Hard, templates: [{name: p}]").template(0), "{name: p, replicas: 1}")
+	is(t, mysql(t, fresh("instances: [{name: p, schedulingPolicy: {}}]"), "antiAffinity: Hard, templates: [{name: p}]").firstTemplate(),
+		"{name: p, replicas: 1}")
 }
 
 func TestRule17EnvIsNameAndValue(t *testing.T) {
 	fromSecret := "valueFrom: {secretKeyRef: {name: s, key: k}}"
 	o := mysql(t, fresh("instances: [{name: p, labels: {a: x, b: x}, env: [{name: A, "+fromSecret+"}, {name: B, "+fromSecret+"}]}]"),
 		"templates: [{name: p, env: [{name: A, value: 1}], labels: {b: 2}, annotations: {c: z}}]")
-	is(t, o.template(0), `{name: p, replicas: 1, env: [{name: A, value: "1"}, {name: B, `+fromSecret+`}], labels: {a: x, b: "2"}, annotations: {c: z}}`)
+	is(t, o.firstTemplate(), `{name: p, replicas: 1, env: [{name: A, value: "1"}, {name: B, `+fromSecret+`}], labels: {a: x, b: "2"}, annotations: {c: z}}`)
 	err := zone.Kind{}.Check(fixture.YAML("{templates: [{name: p, env: [{name: A, " + fromSecret + "}]}]}"))
 	if err == nil || !strings.Contains(err.Error(), "unknown field spec.templates[0].env[0].valueFrom") {
 		t.Error(err)

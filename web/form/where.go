@@ -125,7 +125,9 @@ func (w Where) View(clusters []views.Option, errs plan.Findings, grown string) *
 		By: views.Control{Name: "where.by", Label: "Applies to", Type: "radio", Checked: []string{cmp.Or(w.By, byName)}, Options: []views.Option{
 			{Value: byName, Label: "Clusters by name"}, {Value: byAssignment, Label: "Clusters by their labels"},
 		}},
-		Clusters: views.Control{Name: "where.clusters", Label: "Clusters", Type: "checkbox", Options: clusters, Checked: w.Clusters, Errors: errs.About("where.clusters")},
+		Clusters: views.Control{
+			Name: "where.clusters", Label: "Clusters", Type: "checkbox", Options: clusters, Checked: w.Clusters, Errors: errs.About("where.clusters"),
+		},
 		Lists: []views.List{
 			list(views.List{Name: "affinity", Title: "Affinity", Noun: "selector", Help: "All must hold for a cluster's labels. With none, every cluster matches."},
 				w.Affinity, document.Operators),
