@@ -18,12 +18,12 @@ import (
 func Decode[T any](value tree.Value, path string) (T, error) {
 	if mistakes := check(value, reflect.TypeFor[T](), path); len(mistakes) > 0 {
 		var zero T
-		return zero, fault.New(fault.Invalid, "%s", strings.Join(mistakes, "\n"))
+		return zero, fault.InFields(mistakes...)
 	}
 	return tree.As[T](value)
 }
 
-func check(value tree.Value, t reflect.Type, path string) (mistakes []string) {
+func check(value tree.Value, t reflect.Type, path string) (mistakes []fault.Field) {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
@@ -31,7 +31,7 @@ func check(value tree.Value, t reflect.Type, path string) (mistakes []string) {
 		return nil
 	}
 	if want := mismatch(value, t); want != "" {
-		return []string{fmt.Sprintf("%s must be %s, not %.60s", cmp.Or(path, "a document"), want, value)}
+		return []fault.Field{{Path: path, Message: fmt.Sprintf("%s must be %s, not %.60s", cmp.Or(path, "a document"), want, value)}}
 	}
 	for i, item := range value.Items() {
 		mistakes = append(mistakes, checkPresent(item, t.Elem(), fmt.Sprintf("%s[%d]", path, i))...)
@@ -44,16 +44,16 @@ func check(value tree.Value, t reflect.Type, path string) (mistakes []string) {
 		} else if fields := jsonFields(t); fields[name] != nil {
 			mistakes = append(mistakes, check(members[name], fields[name], at)...)
 		} else {
-			mistakes = append(mistakes, unknownField(at, name, slices.Sorted(maps.Keys(fields))))
+			mistakes = append(mistakes, UnknownField(at, name, slices.Sorted(maps.Keys(fields))))
 		}
 	}
 	return mistakes
 }
 
 // checkPresent refuses null where encoding/json would quietly read it as an empty value.
-func checkPresent(value tree.Value, t reflect.Type, path string) []string {
+func checkPresent(value tree.Value, t reflect.Type, path string) []fault.Field {
 	if value == tree.Absent {
-		return []string{path + " has no value; give it one or leave it out"}
+		return []fault.Field{{Path: path, Message: path + " has no value; give it one or leave it out"}}
 	}
 	return check(value, t, path)
 }
@@ -93,9 +93,10 @@ func jsonFields(t reflect.Type) map[string]reflect.Type {
 	return fields
 }
 
-func unknownField(path, name string, known []string) string {
+// UnknownField says which of the known names was meant.
+func UnknownField(path, name string, known []string) fault.Field {
 	if nearest := words.Nearest(name, known); nearest != "" {
-		return fmt.Sprintf("unknown field %s; did you mean %s?", path, nearest)
+		return fault.Field{Path: path, Message: fmt.Sprintf("unknown field %s; did you mean %s?", path, nearest)}
 	}
-	return fmt.Sprintf("unknown field %s; use %s", path, words.Or(known))
+	return fault.Field{Path: path, Message: fmt.Sprintf("unknown field %s; use %s", path, words.Or(known))}
 }

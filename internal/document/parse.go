@@ -3,22 +3,115 @@ package document
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/tree"
 )
 
-// Limits on what Parse reads.
+// Limits on what is read.
 const (
 	MaxBytes = 10 << 20
 	maxDepth = 50
-	maxNodes = 200_000 // after aliases are expanded
+	// maxRepeated is for all that aliases add, with each value counted as its text and valueCost more.
+	maxRepeated = 2 << 20
+	valueCost   = 16
 )
+
+// Text returns an input as UTF-8. PowerShell writes UTF-16, with a byte-order mark.
+func Text(input []byte) ([]byte, error) {
+	if len(input) > MaxBytes {
+		return nil, fault.New(fault.Invalid, "the input is larger than %d MB; split it", MaxBytes>>20)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), input)
+	if err != nil || bytes.IndexByte(text, 0) >= 0 {
+		return nil, fault.New(fault.Invalid, "the input is not text; save it as UTF-8")
+	}
+	return text, nil
+}
+
+// Split finds the entries of a YAML or JSON stream. Empty documents have none, and a list has its items.
+func Split(input []byte) (entries []Entry, err error) {
+	if input, err = Text(input); err != nil {
+		return nil, err
+	}
+	var repeated int
+	for decoder := yaml.NewDecoder(bytes.NewReader(input)); ; {
+		var node yaml.Node
+		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
+			return entries, nil
+		} else if err != nil {
+			return nil, fault.New(fault.Invalid, "not valid YAML: %s%s", strings.TrimPrefix(err.Error(), "yaml: "), syntaxHint(input))
+		}
+		if err := measure(node.Content[0], 0, false, &repeated); err != nil {
+			return nil, err
+		}
+		entries = append(entries, unpack(node.Content[0])...)
+	}
+}
+
+// measure refuses what is past the limits, before anything is built from it.
+func measure(node *yaml.Node, depth int, aliased bool, repeated *int) error {
+	if aliased {
+		*repeated += valueCost + len(node.Value)
+	}
+	switch {
+	case depth > maxDepth:
+		return lineError(node, "the input nests more than %d levels deep; flatten it", maxDepth)
+	case *repeated > maxRepeated:
+		return lineError(node, "the input repeats too much; write it out without aliases")
+	case node.Kind == yaml.AliasNode:
+		return measure(node.Alias, depth+1, true, repeated)
+	}
+	for _, child := range node.Content {
+		if err := measure(child, depth+1, aliased, repeated); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func unpack(node *yaml.Node) (entries []Entry) {
+	entry := Entry{resolved(node)}
+	items := entry.node
+	if strings.HasSuffix(entry.Peek("kind"), "List") && member(entry.node, "items") != nil {
+		items = member(entry.node, "items")
+	}
+	switch {
+	case items.ShortTag() == "!!null":
+	case items.Kind == yaml.SequenceNode:
+		for _, item := range items.Content {
+			entries = append(entries, unpack(item)...)
+		}
+	default:
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+func syntaxHint(input []byte) string {
+	switch {
+	case bytes.Contains(input, []byte("```")):
+		return "; remove the ``` lines around it"
+	case bytes.Contains(input, []byte("{{")):
+		return "; if it is a template, render it first, as with `helm template`"
+	case bytes.Contains(input, []byte("\n\t")):
+		return "; indent with spaces, not tabs"
+	default:
+		return ""
+	}
+}
+
+// Parse reads a stream that has only Berth's documents. It does not look into their specs.
+func Parse(input []byte) ([]Document, error) {
+	stream, err := Read(input)
+	return stream.Documents, err
+}
 
 // Importer makes documents of the manifests of one API group.
 type Importer struct {
@@ -34,151 +127,36 @@ type Stream struct {
 	Notes []string
 }
 
-// Parse reads a stream of YAML or JSON documents. Empty ones are skipped.
-func Parse(input []byte) ([]Document, error) {
-	stream, err := Read(input)
-	return stream.Documents, err
-}
-
-// Read is Parse for an input that may also hold manifests, alone or in a List as kubectl prints them.
-func Read(input []byte, importers ...Importer) (Stream, error) {
-	if len(input) > MaxBytes {
-		return Stream{}, fault.New(fault.Invalid, "the input is larger than %d MB; split it", MaxBytes>>20)
+// Read is Parse for an input that may also hold manifests to convert.
+func Read(input []byte, importers ...Importer) (stream Stream, err error) {
+	entries, err := Split(input)
+	if err != nil {
+		return stream, err
 	}
-	var (
-		stream  Stream
-		decoder = yaml.NewDecoder(bytes.NewReader(input))
-		convert converter
-	)
-	for {
-		var node yaml.Node
-		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return Stream{}, fault.New(fault.Invalid, "not valid YAML: %s%s", strings.TrimPrefix(err.Error(), "yaml: "), syntaxHint(input))
-		}
-		value, err := convert.value(node.Content[0], 0)
-		if err != nil {
+	for _, entry := range entries {
+		if err := stream.add(entry, importers); err != nil {
 			return Stream{}, err
-		}
-		if value == tree.Absent {
-			continue
-		}
-		if err := stream.add(value, importers); err != nil {
-			return Stream{}, fault.New(fault.Invalid, "the document at line %d: %v", node.Content[0].Line, err)
 		}
 	}
 	if len(stream.Documents) == 0 {
-		return Stream{}, fault.New(fault.Invalid, "the input holds no document; start one with apiVersion: %s", APIVersion)
+		return stream, fault.New(fault.Invalid, "the input holds no document; start one with apiVersion: %s", APIVersion)
 	}
 	return stream, nil
 }
 
-func (s *Stream) add(value tree.Value, importers []Importer) error {
-	version := value.At("apiVersion").Text()
-	if version == "v1" && value.At("kind").Text() == "List" {
-		for _, item := range value.At("items").Items() {
-			if err := s.add(item, importers); err != nil {
+func (s *Stream) add(entry Entry, importers []Importer) error {
+	for _, importer := range importers {
+		if strings.HasPrefix(entry.Peek("apiVersion"), importer.Group+"/") {
+			value, err := entry.Value()
+			if err != nil {
 				return err
 			}
-		}
-		return nil
-	}
-	for _, importer := range importers {
-		if strings.HasPrefix(version, importer.Group+"/") {
 			document, notes, err := importer.Import(value)
 			s.Documents, s.Notes = append(s.Documents, document), append(s.Notes, notes...)
-			return err
+			return entry.Locate(err)
 		}
 	}
-	document, err := envelope(value)
+	document, err := entry.Document()
 	s.Documents = append(s.Documents, document)
 	return err
-}
-
-func syntaxHint(input []byte) string {
-	switch {
-	case bytes.Contains(input, []byte("```")):
-		return "; remove the ``` lines around it"
-	case bytes.Contains(input, []byte("\n\t")):
-		return "; indent with spaces, not tabs"
-	default:
-		return ""
-	}
-}
-
-func envelope(value tree.Value) (Document, error) {
-	if version := value.At("apiVersion").Text(); value.IsObject() && version != APIVersion {
-		// Say this first: the unknown fields of another project's manifest are beside the point.
-		return Document{}, Document{APIVersion: version}.Validate()
-	}
-	document, err := Decode[Document](value, "")
-	if err != nil {
-		return Document{}, err
-	}
-	return document, document.Validate()
-}
-
-// converter turns YAML into JSON and keeps scalars as they are spelt. The usual route through
-// Go values would read the label value 1.10 as 1.1, and the country code "no" as false.
-type converter struct{ nodes int }
-
-func (c *converter) value(node *yaml.Node, depth int) (tree.Value, error) {
-	if c.nodes++; c.nodes > maxNodes || depth > maxDepth {
-		return tree.Absent, lineError(node, "the input nests or repeats too much; write it out without aliases")
-	}
-	switch node.Kind {
-	case yaml.AliasNode:
-		return c.value(node.Alias, depth+1)
-	case yaml.MappingNode:
-		return c.mapping(node, depth)
-	case yaml.SequenceNode:
-		items := make([]tree.Value, len(node.Content))
-		for i, child := range node.Content {
-			var err error
-			if items[i], err = c.value(child, depth+1); err != nil {
-				return tree.Absent, err
-			}
-		}
-		return tree.Of(items), nil
-	default:
-		return scalar(node), nil
-	}
-}
-
-func (c *converter) mapping(node *yaml.Node, depth int) (tree.Value, error) {
-	members := map[string]tree.Value{}
-	for i := 0; i < len(node.Content); i += 2 {
-		key := node.Content[i]
-		if key.Kind != yaml.ScalarNode || key.ShortTag() == "!!merge" {
-			return tree.Absent, lineError(key, "a key must be plain text; write the fields out")
-		}
-		if _, repeated := members[key.Value]; repeated {
-			return tree.Absent, lineError(key, fmt.Sprintf("%q is given twice; keep one", key.Value))
-		}
-		value, err := c.value(node.Content[i+1], depth+1)
-		if err != nil {
-			return tree.Absent, err
-		}
-		members[key.Value] = value
-	}
-	return tree.Of(members), nil
-}
-
-func scalar(node *yaml.Node) tree.Value {
-	switch node.ShortTag() {
-	case "!!null":
-		return tree.Absent
-	case "!!bool":
-		return tree.Of(strings.EqualFold(node.Value, "true"))
-	case "!!int", "!!float":
-		if number, err := tree.Parse([]byte(node.Value)); err == nil {
-			return number
-		}
-	}
-	return tree.Of(node.Value)
-}
-
-func lineError(node *yaml.Node, message string) error {
-	return fault.New(fault.Invalid, "line %d: %s", node.Line, message)
 }

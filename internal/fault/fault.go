@@ -5,6 +5,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Code says what kind of refusal an error is. It is part of the JSON API.
@@ -25,6 +26,24 @@ const (
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
+	// Fields are the parts of the input that are wrong, if it can be told.
+	Fields []Field `json:"fields,omitempty"`
+}
+
+// Field is a mistake at one place in an input.
+type Field struct {
+	// Path leads to it: spec.taints[0].key.
+	Path    string `json:"path"`
+	Message string `json:"message"`
+}
+
+// InFields refuses an input for its mistakes, one to a line.
+func InFields(fields ...Field) error {
+	lines := make([]string, len(fields))
+	for i, field := range fields {
+		lines[i] = field.Message
+	}
+	return &Error{Code: Invalid, Message: strings.Join(lines, "\n"), Fields: fields}
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -4,6 +4,7 @@ package tree
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -43,6 +44,24 @@ func Of[T any](v T) Value {
 	}
 	value, _ := Parse(text) // json.Marshal wrote it.
 	return value
+}
+
+// List is Of for items that are Values already. It does not parse them again.
+func List(items []Value) Value {
+	parts := make([]string, len(items))
+	for i, item := range items {
+		parts[i] = cmp.Or(string(item), "null")
+	}
+	return Value("[" + strings.Join(parts, ",") + "]")
+}
+
+// Object is List for members.
+func Object(members map[string]Value) Value {
+	parts := make([]string, 0, len(members))
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		parts = append(parts, string(Of(name))+":"+cmp.Or(string(members[name]), "null"))
+	}
+	return Value("{" + strings.Join(parts, ",") + "}")
 }
 
 // As decodes a Value. Absent gives the zero T.

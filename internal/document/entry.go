@@ -1,0 +1,108 @@
+package document
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// Entry is one document of an input, not yet understood. It knows the line of each of its fields.
+type Entry struct{ node *yaml.Node }
+
+// Line is where it starts.
+func (e Entry) Line() int { return e.node.Line }
+
+// Peek returns the text at a path, or "".
+func (e Entry) Peek(path ...string) string {
+	node := e.node
+	for _, name := range path {
+		if node = member(node, name); node == nil {
+			return ""
+		}
+	}
+	return node.Value
+}
+
+// Value keeps scalars as they are spelt. The usual route through Go values would read
+// the label value 1.10 as 1.1, and the country code "no" as false.
+func (e Entry) Value() (tree.Value, error) { return convert(e.node, asSpelt) }
+
+// Object reads scalars as kubectl does, so that a manifest means here what it will in the cluster.
+func (e Entry) Object() (tree.Value, error) { return convert(e.node, asKubectl) }
+
+// Document reads the entry as one of Berth's own.
+func (e Entry) Document() (Document, error) {
+	value, err := e.Value()
+	if err != nil {
+		return Document{}, err
+	}
+	if version := value.At("apiVersion").Text(); value.IsObject() && version != APIVersion {
+		// Say this first: the unknown fields of another project's manifest are beside the point.
+		return Document{}, e.Locate(Document{APIVersion: version}.Validate())
+	}
+	document, err := Decode[Document](value, "")
+	return document, e.Locate(cmp.Or(err, document.Validate()))
+}
+
+// Lines has the line of each field, by its path: spec.taints[0].key.
+func (e Entry) Lines() map[string]int {
+	lines := map[string]int{}
+	var walk func(node *yaml.Node, path string)
+	walk = func(node *yaml.Node, path string) {
+		for i, child := range node.Content {
+			at, line := fmt.Sprintf("%s[%d]", path, i), child.Line
+			if node.Kind == yaml.MappingNode && i%2 == 0 {
+				continue
+			} else if node.Kind == yaml.MappingNode {
+				at, line = strings.TrimPrefix(path+"."+node.Content[i-1].Value, "."), node.Content[i-1].Line
+			}
+			lines[at] = line
+			walk(resolved(child), at)
+		}
+	}
+	walk(e.node, "")
+	return lines
+}
+
+// Locate says on which lines an error about the entry is.
+func (e Entry) Locate(err error) error {
+	refusal, known := errors.AsType[*fault.Error](err)
+	switch {
+	case err == nil:
+		return nil
+	case !known || len(refusal.Fields) == 0:
+		return fault.New(fault.Invalid, "the document at line %d: %v", e.Line(), err)
+	}
+	lines, fields := e.Lines(), slices.Clone(refusal.Fields)
+	for i, field := range fields {
+		fields[i].Message = fmt.Sprintf("line %d: %s", cmp.Or(lines[field.Path], e.Line()), field.Message)
+	}
+	return fault.InFields(fields...)
+}
+
+func resolved(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func member(node *yaml.Node, name string) *yaml.Node {
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if node.Content[i].Value == name {
+			return resolved(node.Content[i+1])
+		}
+	}
+	return nil
+}
+
+func lineError(node *yaml.Node, format string, args ...any) error {
+	return fault.New(fault.Invalid, "line %d: %s", node.Line, fmt.Sprintf(format, args...))
+}
