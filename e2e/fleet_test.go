@@ -127,7 +127,7 @@ func TestAFleetOfThree(t *testing.T) {
 	Check(t, boxes[eks].StartAPIServer(t.Context()))
 	Eventually(t, func() error {
 		clusters, err := s.client.Clusters(t.Context())
-		return Unless(err == nil && clusters[2].State == snapshot.Live && len(clusters[2].Pools) > 0, "%v %+v", err, clusters)
+		return Unless(err == nil && clusters[2].State == snapshot.Live && clusters[2].Problem == "" && len(clusters[2].Pools) > 0, "%v %+v", err, clusters)
 	})
 	s.awaitChange(t, id, change.Halted, change.Partial, applied, applied, waiting)
 	weights("w5 w5 w3")

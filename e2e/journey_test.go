@@ -84,7 +84,7 @@ func TestMainJourney(t *testing.T) {
 	for _, page := range [][2]string{{"/", "stable"}, {"/pools/default", "override default"}, {"/changes", done}, {"/changes/1", named[0]}} {
 		viewer.open(page[0])
 		viewer.sees("main", page[1])
-		if actions := viewer.texts("main .button, main button"); len(actions) > 0 {
+		if actions := viewer.texts("main .button, main form[method=post] button"); len(actions) > 0 {
 			t.Errorf("%s offers a viewer %q", page[0], actions)
 		}
 	}

@@ -32,3 +32,12 @@ addEventListener("pageshow", () => {
     htmx.trigger(document.body, "rows-changed");
   }
 });
+
+// The clipboard is there only over HTTPS and on localhost; so is the button.
+document.documentElement.classList.toggle("can-copy", Boolean(navigator.clipboard));
+document.addEventListener("click", async ({ target }) => {
+  if (target.matches("button.copy")) {
+    await navigator.clipboard.writeText(target.previousElementSibling.textContent);
+    target.textContent = "Copied";
+  }
+});

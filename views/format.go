@@ -30,7 +30,7 @@ var (
 	severityNames = map[plan.Severity]string{plan.Error: "Error", plan.Warning: "Warning", plan.Info: "Note"}
 	statusTones   = map[change.Status]tone{
 		change.Applying: info, change.Applied: good, change.Partial: warning, change.Failed: bad, change.Waiting: warning,
-		change.Rejected: plain, change.External: plain, change.Skipped: plain,
+		change.Rejected: plain, change.External: plain, change.Exported: info, change.Skipped: plain,
 	}
 	fateTones = map[plan.Fate]tone{plan.Stranded: bad, plan.Lost: bad, plan.Unknown: warning}
 

@@ -42,6 +42,7 @@ var rules = map[string]audience{
 	"GET /fleet": readers, "GET /fleet/compare": readers, "GET /fleet/catch-up": editors, "POST /fleet/catch-up": editors,
 	"GET /changes/:id/resume": editors, "POST /changes/:id/resume": editors, "POST /changes/:id/pause": editors, "POST /changes/:id/cancel": editors,
 	"POST /api/v1/changes/:id/pause": editors, "POST /api/v1/changes/:id/cancel": editors,
+	"GET /preview": readers, "POST /preview": readers,
 	"GET /inbox": readers, "GET /changes/object": readers, "GET /api/v1/object": readers,
 	"GET /audit/report": auditors, "GET /audit/chain": auditors, "GET /changes/export": auditors,
 	"GET /api/v1/audit/chain": auditors, "GET /api/v1/changes/export": auditors,

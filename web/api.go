@@ -30,11 +30,12 @@ func decodeBody[T any](c echo.Context) (body T, err error) {
 
 func proposalOf(r api.PlanRequest) (change.Proposal, error) {
 	asks := slices.DeleteFunc([]bool{
-		len(r.Documents)+len(r.Remove) > 0 || r.Revert != 0, r.CatchUp, r.Resume != 0, r.Mend != nil, r.End != document.Ref{},
+		len(r.Documents)+len(r.Remove)+len(r.Manifests)+len(r.Base)+len(r.Skipped) > 0 || r.Revert != 0,
+		r.CatchUp, r.Resume != 0, r.Mend != nil, r.End != document.Ref{},
 	}, func(asked bool) bool { return !asked })
 	switch {
 	case len(asks) == 0:
-		return change.Proposal{}, fault.New(fault.Invalid, "The request asks for nothing. Give documents, remove, revert, catchUp, resume, mend or end.")
+		return change.Proposal{}, fault.New(fault.Invalid, "The request asks for nothing. Give documents, manifests, remove, revert, catchUp, resume, mend or end.")
 	case len(asks) > 1:
 		return change.Proposal{}, fault.New(fault.Invalid, "catchUp, resume, mend and end each stand alone. Send them one at a time.")
 	case (r.CatchUp || r.Mend != nil) && r.Cluster == "", r.Resume != 0 && r.Cluster != "":
@@ -42,6 +43,7 @@ func proposalOf(r api.PlanRequest) (change.Proposal, error) {
 	}
 	return change.Proposal{
 		Put: r.Documents, Remove: r.Remove, Revert: r.Revert, CatchUp: r.CatchUp, Resume: r.Resume, Mend: r.Mend, End: r.End, Cluster: r.Cluster, Skip: r.Skip,
+		Manifests: change.Manifests{Next: r.Manifests, Base: r.Base, Skipped: r.Skipped}, Export: r.Export,
 	}, nil
 }
 

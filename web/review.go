@@ -13,6 +13,7 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/fleet"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/pool"
 	"github.com/berth-dev/berth/internal/tree"
@@ -33,7 +34,7 @@ type review struct {
 
 // reviewing reports whether a form's button leads to, or is on, the review page.
 func reviewing(action string) bool {
-	return slices.Contains([]string{"review", "hold", "unhold", "skip"}, action) || applying(action)
+	return slices.Contains([]string{"review", "hold", "unhold", "skip", "export", "unexport"}, action) || applying(action)
 }
 
 func applying(action string) bool { return action == "apply" || action == "break-glass" }
@@ -45,7 +46,7 @@ func (s *server) review(c echo.Context, r review) (err error) {
 		Back:   r.back,
 		Key:    rand.Text(),
 		Carry:  maps.Clone(c.Request().PostForm),
-		Hold:   action == "hold" || applying(action) && posted(c, "review.hold") != "",
+		Hold:   action == "hold" || action != "unhold" && posted(c, "review.hold") != "",
 		Reason: views.Control{Name: "review.reason", Value: posted(c, "review.reason")},
 		Typed:  views.Control{Name: "review.typed", Value: posted(c, "review.typed")},
 		Ticket: views.Control{Name: "review.ticket", Label: "Ticket", Unit: "optional", Type: "url", Value: posted(c, "review.ticket")},
@@ -61,6 +62,8 @@ func (s *server) review(c echo.Context, r review) (err error) {
 	if page.Skipped = c.Request().PostForm["review.skip"]; action == "skip" {
 		page.Skipped = append(page.Skipped, c.Request().PostForm["review.skippable"]...)
 	}
+	page.Export = action == "export" || action != "unexport" && posted(c, "review.export") != ""
+	r.proposal.Export = page.Export || s.Changes.ReadOnly()
 	if r.proposal.Skip = page.Skipped; page.Hold {
 		if r.proposal, err = s.withHolds(ctx, r.proposal); err != nil && !applying(action) {
 			return err
@@ -91,6 +94,9 @@ func (s *server) review(c echo.Context, r review) (err error) {
 		page.Ticket.Unit = "required here"
 	}
 	page.Plan = withNotes(page.Plan, r.notes)
+	page.MayExport = r.proposal.Resume == 0 && slices.ContainsFunc(page.Plan.Targets, func(t plan.Target) bool {
+		return slices.ContainsFunc(t.Changes, func(c plan.Change) bool { return c.Object != fleet.KindName+"/"+t.Cluster })
+	})
 	page.MayHold = r.proposal.Resume == 0 && slices.ContainsFunc(page.Plan.Targets, func(t plan.Target) bool {
 		return slices.ContainsFunc(t.Impact.Pools, func(p plan.PoolImpact) bool {
 			return p.Replaced > 0 && (p.AtOnce != 0 || !p.NextWindow.IsZero())

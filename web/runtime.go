@@ -7,6 +7,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-dev/berth/internal/gitops"
 	"github.com/berth-dev/berth/internal/runtimeclass"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/views"
@@ -30,8 +31,9 @@ func (s *server) runtimeClasses(c echo.Context) error {
 	}
 	users, reach := runtimeclass.Users(cluster), runtimeclass.Reacher(cluster)
 	for _, class := range cluster.RuntimeClasses {
-		page.Classes = append(page.Classes,
-			views.RuntimeClass{Name: class.Name, Class: runtimeclass.ClassOf(class.Body), Reach: reach(class), Users: users[class.Name]})
+		page.Classes = append(page.Classes, views.RuntimeClass{
+			Name: class.Name, Class: runtimeclass.ClassOf(class.Body), Owner: gitops.OwnerOfBody(class.Body), Reach: reach(class), Users: users[class.Name],
+		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(users)) {
 		if cluster.RuntimeClass(name) == nil {

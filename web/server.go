@@ -75,6 +75,7 @@ func New(config Config) *echo.Echo {
 	e.GET("/runtime-classes", s.runtimeClasses, readers...)
 	e.GET("/fleet", s.fleet, readers...)
 	e.GET("/fleet/compare", s.compare, readers...)
+	e.Match(form, "/preview", s.planManifests, readers...)
 	e.GET("/inbox", s.inbox, readers...)
 	e.GET("/changes", s.history, readers...)
 	e.GET("/changes/object", s.object, readers...)

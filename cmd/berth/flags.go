@@ -30,16 +30,25 @@ func (c *choice) Set(value string) error {
 	return nil
 }
 
-// outputFlag adds -o, which is text unless told otherwise.
-func outputFlag(cmd *cobra.Command, formats ...string) *choice {
-	output := &choice{value: "text", allowed: append([]string{"text"}, formats...)}
-	cmd.Flags().VarP(output, "output", "o", "how to print the result")
-	return output
+// choiceFlag adds a flag whose default is the first of its values.
+func choiceFlag(cmd *cobra.Command, name, shorthand, usage string, allowed ...string) *choice {
+	c := &choice{value: allowed[0], allowed: allowed}
+	cmd.Flags().VarP(c, name, shorthand, usage)
+	must(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)))
+	return c
 }
 
-func require(cmd *cobra.Command, flag string) {
-	if err := cmd.MarkFlagRequired(flag); err != nil {
-		panic(err) // There is no such flag.
+// outputFlag adds -o, which is text unless told otherwise.
+func outputFlag(cmd *cobra.Command, formats ...string) *choice {
+	return choiceFlag(cmd, "output", "o", "how to print the result", append([]string{"text"}, formats...)...)
+}
+
+func require(cmd *cobra.Command, flag string) { must(cmd.MarkFlagRequired(flag)) }
+
+// must is for cobra's calls that fail only if there is no such flag.
+func must(err error) {
+	if err != nil {
+		panic(err)
 	}
 }
 

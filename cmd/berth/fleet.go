@@ -21,6 +21,7 @@ func changeNumber(arg string) (int64, error) {
 
 func resumeCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "resume ID --reason TEXT", Short: "Go on with a paused or halted change, on a fresh plan", Args: cobra.ExactArgs(1)}
+	cmd.Example = `  berth resume 42 --reason "prod-us is back" --yes`
 	return applying(cmd, func(args []string) (api.PlanRequest, error) {
 		id, err := changeNumber(args[0])
 		return api.PlanRequest{Resume: id}, err
@@ -29,6 +30,7 @@ func resumeCommand() *cobra.Command {
 
 func catchUpCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "catch-up CLUSTER --reason TEXT", Short: "Close a cluster's pending differences", Args: cobra.ExactArgs(1)}
+	cmd.Example, cmd.ValidArgsFunction = `  berth catch-up prod-us --reason "A new cluster" --yes`, completeClusters
 	return applying(cmd, func(args []string) (api.PlanRequest, error) {
 		return api.PlanRequest{CatchUp: true, Cluster: args[0]}, nil
 	})
@@ -36,7 +38,8 @@ func catchUpCommand() *cobra.Command {
 
 func mendCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "mend KIND/NAME --cluster NAME --reason TEXT", Short: "Apply again what was undone outside Berth", Args: cobra.ExactArgs(1)}
-	accept, cluster := cmd.Flags().Bool("accept", false, "let the outside edits stand instead"), cmd.Flags().String("cluster", "", "where it has drifted")
+	accept, cluster := cmd.Flags().Bool("accept", false, "let the outside edits stand instead"), clusterFlag(cmd, "where it has drifted")
+	cmd.Example, cmd.ValidArgsFunction = `  berth mend PoolOverride/stable --cluster prod-eu --reason "Undone by mistake" --yes`, completeDocuments
 	require(cmd, "cluster")
 	return applying(cmd, func(args []string) (api.PlanRequest, error) {
 		ref, err := documentRef(args[0])
@@ -46,7 +49,7 @@ func mendCommand() *cobra.Command {
 
 // steerCommand is one that does something to a change, and is named as the API names that.
 func steerCommand(verb, short string) *cobra.Command {
-	cmd := &cobra.Command{Use: verb + " ID", Short: short, Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: verb + " ID", Short: short, Args: cobra.ExactArgs(1), Example: "  berth " + verb + ` 42 --reason "As agreed"`}
 	reason := cmd.Flags().String("reason", "", "why; kept in history")
 	return onServer(cmd, func(cmd *cobra.Command, args []string, client api.Client) error {
 		id, err := changeNumber(args[0])
@@ -66,6 +69,7 @@ func steerCommand(verb, short string) *cobra.Command {
 
 func clustersCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "clusters", Short: "List the clusters, with their health and pending differences", Args: cobra.NoArgs}
+	cmd.Example = "  berth clusters -o json"
 	output := outputFlag(cmd, "json")
 	return onServer(cmd, func(cmd *cobra.Command, _ []string, client api.Client) error {
 		clusters, err := client.Clusters(cmd.Context())

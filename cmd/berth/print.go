@@ -11,6 +11,8 @@ import (
 	"text/tabwriter"
 	"unicode"
 
+	"github.com/spf13/cobra"
+
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/export"
 	"github.com/berth-dev/berth/internal/plan"
@@ -46,12 +48,16 @@ func blocked(p plan.Plan, format string) error {
 	return errors.Join(errs...)
 }
 
-func printChange(out io.Writer, c change.Change, url, format string) error {
+func printChange(cmd *cobra.Command, c change.Change, url, format string) error {
+	out := cmd.OutOrStdout()
 	if format == "json" {
 		return printJSON(out, c)
 	}
-	if err := printPlan(out, c.Plan(), format); err != nil || c.ID == 0 {
+	if err := printPlan(cmd, c.Plan(), format); err != nil || c.ID == 0 {
 		return err
+	}
+	if isExport(format) {
+		out = cmd.ErrOrStderr()
 	}
 	_, err := fmt.Fprintf(out, "\n%s\n", headlineOf(c, url))
 	return err

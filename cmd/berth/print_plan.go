@@ -1,67 +1,75 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+
+	"github.com/spf13/cobra"
 
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/words"
 )
 
-// block is a titled run of lines. A plan is a list of them, as text and as Markdown.
-type block struct {
-	title string
-	lines []string
-	diff  bool
+// commentBytes leaves a plan in Markdown within the 65,536 characters that GitHub allows a comment.
+const commentBytes = 55_000
+
+func printPlan(cmd *cobra.Command, p plan.Plan, format string) error {
+	switch out := cmd.OutOrStdout(); {
+	case format == "json":
+		return printJSON(out, p)
+	case format == "markdown":
+		return printMarkdown(out, p)
+	case isExport(format): // The plan is still for reading.
+		return cmp.Or(printText(cmd.ErrOrStderr(), p, false), printExports(out, p, plan.Format(format)))
+	default:
+		return printText(out, p, true)
+	}
 }
 
-func printPlan(out io.Writer, p plan.Plan, format string) error {
-	if format == "json" {
-		return printJSON(out, p)
+// printRefused keeps the exports of a change that was not recorded out of the file that they were meant for.
+func printRefused(cmd *cobra.Command, p plan.Plan, format string) error {
+	if isExport(format) {
+		return printText(cmd.ErrOrStderr(), p, false)
 	}
+	return printPlan(cmd, p, format)
+}
+
+func printText(out io.Writer, p plan.Plan, withExports bool) error {
 	var text strings.Builder
-	if format == "markdown" {
-		fmt.Fprintf(&text, "**%s**\n", p.Summary)
-	} else {
-		fmt.Fprintln(&text, p.Summary)
-	}
+	fmt.Fprintln(&text, oneLine(p.Summary))
 	for _, target := range p.Targets {
-		for _, b := range blocks(target) {
-			switch {
-			case len(b.lines) == 0:
-			case format == "markdown":
-				b.markdown(&text, target.Cluster)
-			default:
-				b.text(&text, target.Cluster)
-			}
+		all := blocks(target)
+		if withExports {
+			all = append(all, exportBlocks(target.Exports)...)
+		}
+		for _, b := range all {
+			b.text(&text, target.Cluster, colourful(out))
 		}
 	}
 	_, err := io.WriteString(out, text.String())
 	return err
 }
 
-func (b block) text(out io.Writer, cluster string) {
-	fmt.Fprintf(out, "\n%s in %s\n", b.title, oneLine(cluster))
-	for _, line := range b.lines {
-		fmt.Fprintln(out, " ", oneLine(line))
+func printMarkdown(out io.Writer, p plan.Plan) error {
+	var (
+		text  strings.Builder
+		count int
+	)
+	fmt.Fprintf(&text, "**%s**\n", oneLine(p.Summary))
+	for _, target := range p.Targets {
+		count += len(blocks(target)) + len(target.Exports)
 	}
-}
-
-// markdown fences everything that comes from a cluster or a user, so that it stays text.
-func (b block) markdown(out io.Writer, cluster string) {
-	body := "# " + oneLine(cluster)
-	for _, line := range b.lines {
-		body += "\n" + oneLine(line)
+	for _, target := range p.Targets {
+		for _, b := range append(blocks(target), exportBlocks(target.Exports)...) {
+			b.markdown(&text, target.Cluster, max(0, commentBytes-text.Len())/count)
+			count--
+		}
 	}
-	fence, language := "```", "text"
-	for strings.Contains(body, fence) {
-		fence += "`"
-	}
-	if b.diff {
-		language = "diff"
-	}
-	fmt.Fprintf(out, "\n### %s\n\n%s%s\n%s\n%[2]s\n", b.title, fence, language, body)
+	_, err := io.WriteString(out, text.String())
+	return err
 }
 
 func headline(f plan.Finding) string {
@@ -81,9 +89,12 @@ func blocks(t plan.Target) []block {
 		for i, step := range f.Steps {
 			findings = append(findings, fmt.Sprintf("    %d. %s", i+1, step))
 		}
+		for line := range strings.Lines(f.Snippet) {
+			findings = append(findings, "    "+strings.TrimSuffix(line, "\n"))
+		}
 	}
 	for _, c := range t.Changes {
-		heading := c.Object + " " + c.Field()
+		heading := strings.TrimSpace(c.Object + " " + c.Field())
 		if c.Replaces {
 			heading += " (forces replacement)"
 		}
@@ -113,13 +124,13 @@ func blocks(t plan.Target) []block {
 		workloads = append(workloads, fmt.Sprintf("%s: %d of %s", w.Name, w.Moving, words.Count(w.Pods, "pod")))
 	}
 	candidates, kept := scaleDownLines(t.Impact.ScaleDown)
-	return []block{
-		{title: "Findings", lines: findings},
-		{title: "Changes", lines: changes, diff: true},
+	return slices.DeleteFunc([]block{
+		{title: "Findings", lines: findings, first: true},
+		{title: "Changes", lines: changes, diff: true, first: true},
 		{title: "Replicas", lines: replicaLines(t.Impact.Layouts)},
 		{title: "Next pods", lines: nextPodLines(t.Impact.Runtimes)},
 		{title: "Runtime classes", lines: runtimeLines(t.Impact.Runtimes)},
-		{title: "Pods that cannot simply move", lines: pods},
+		{title: "Pods that cannot simply move", lines: pods, first: true},
 		{title: "Nodes to be replaced", lines: nodes},
 		{title: "Waiting nodes that can now be replaced", lines: t.Impact.NodesReleased},
 		{title: "Nodes already drifted", lines: t.Impact.NodesAlreadyDrifted},
@@ -127,7 +138,7 @@ func blocks(t plan.Target) []block {
 		{title: "Workloads that move", lines: workloads},
 		{title: "Scale-down candidates", lines: candidates},
 		{title: "Other autoscaled nodes", lines: kept},
-	}
+	}, func(b block) bool { return len(b.lines) == 0 })
 }
 
 func scaleDownLines(scaleDown *plan.ScaleDown) (candidates, others []string) {

@@ -7,6 +7,7 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/manifest"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
@@ -33,6 +34,13 @@ type PlanRequest struct {
 	End document.Ref `json:"end,omitzero"`
 	// Resume is a paused or halted change to go on with.
 	Resume int64 `json:"resume,omitempty"`
+	// Manifests are plain objects to compare with Cluster's; Base is the same before the change. They can only be planned.
+	Manifests []manifest.Manifest `json:"manifests,omitempty"`
+	Base      []manifest.Manifest `json:"base,omitempty"`
+	// Skipped names what else their files had.
+	Skipped []string `json:"skipped,omitempty"`
+	// Export hands the change over, and writes nothing.
+	Export bool `json:"export,omitempty"`
 	// Cluster, if set, is the only one to touch, and the one for documents that name none.
 	Cluster string   `json:"cluster,omitempty"`
 	Skip    []string `json:"skip,omitempty"`

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/tree"
 )
@@ -19,6 +20,8 @@ import (
 type Client struct {
 	URL, Token string
 	HTTP       *http.Client
+
+	key string
 }
 
 // RefusedError is a Refusal as an error.
@@ -33,7 +36,18 @@ func (c Client) Plan(ctx context.Context, request PlanRequest) (plan.Plan, error
 
 // Apply returns the change. Its id is 0 if there was nothing to do.
 func (c Client) Apply(ctx context.Context, request ApplyRequest) (change.Change, error) {
+	return c.ApplyOnce(ctx, request, "")
+}
+
+// ApplyOnce is Apply with a KeyHeader.
+func (c Client) ApplyOnce(ctx context.Context, request ApplyRequest, key string) (change.Change, error) {
+	c.key = key
 	return call[change.Change](ctx, c, http.MethodPost, "/changes", tree.Of(request))
+}
+
+// Documents returns the latest revision of every document.
+func (c Client) Documents(ctx context.Context) ([]document.Document, error) {
+	return call[[]document.Document](ctx, c, http.MethodGet, "/documents?all=true", tree.Absent)
 }
 
 // Change returns one change.
@@ -72,6 +86,9 @@ func call[T any](ctx context.Context, c Client, method, path string, body tree.V
 	}
 	request.Header.Set("Authorization", "Bearer "+c.Token)
 	request.Header.Set("Content-Type", "application/json")
+	if c.key != "" {
+		request.Header.Set(KeyHeader, c.key)
+	}
 	response, err := c.HTTP.Do(request)
 	if err != nil {
 		return reply, fmt.Errorf("no answer from Berth: %w", err)

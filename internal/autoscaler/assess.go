@@ -20,7 +20,12 @@ import (
 func (Kind) Assess(before, after *snapshot.Snapshot, now time.Time) (impact plan.Impact, findings plan.Findings) {
 	was, will, concerned := concerned(before, after)
 	if !concerned {
-		return impact, nil
+		for _, a := range after.Autoscalers {
+			if before.Autoscaler(a.Key()) == nil { // Only a manifest makes one.
+				findings.Add(plan.Warning, "impact-unknown", "%s is a new autoscaler. Which nodes it will remove is unknown.", a.Key())
+			}
+		}
+		return impact, findings
 	}
 	old, next := was.ScaleDown(before, now), will.ScaleDown(after, now)
 	next.ThresholdBefore = old.Threshold

@@ -59,6 +59,10 @@ func (s *Service) Apply(ctx context.Context, actor auth.Actor, p Proposal, conse
 	if err := s.mayChange(actor, plan.Plan{}); err != nil {
 		return Change{}, plan.Plan{}, err
 	}
+	if len(p.Manifests.Next)+len(p.Manifests.Base) > 0 {
+		return Change{}, plan.Plan{}, fault.New(fault.Invalid,
+			"Berth plans plain manifests, and leaves applying them to the tool that owns them. To make the change through Berth, write a document.")
+	}
 	done, err := s.takeTurn(ctx)
 	if err != nil {
 		return Change{}, plan.Plan{}, err

@@ -160,6 +160,9 @@ func (c Change) departure(fresh plan.Target, steps []step) string {
 	if errs := fresh.Findings.Unpassed(c.Typed); len(errs) > 0 {
 		return errs[0].Message
 	}
+	if fresh.Export != old.Export {
+		return "the cluster's mode has changed."
+	}
 	if !sameSteps(c.steps[fresh.Cluster], steps) || !slices.Equal(old.Impact.VolumesDeleted, fresh.Impact.VolumesDeleted) {
 		return "what it changes has been edited since."
 	}

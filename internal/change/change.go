@@ -23,14 +23,18 @@ const (
 	Waiting  Status = "waiting"
 	Rejected Status = "rejected" // or withdrawn, or lapsed
 	External Status = "external" // made outside Berth
+	Exported Status = "exported" // handed over, for another tool to make
 	// Skipped is only of a target, which will never be written.
 	Skipped Status = "skipped"
 )
 
-func (s Status) wrote() bool { return s == Applied || s == Partial }
+// done reports whether Berth has nothing left to write.
+func (s Status) done() bool { return s == Applied || s == Exported }
+
+func (s Status) wrote() bool { return s.done() || s == Partial }
 
 // Statuses are those that a change can have.
-var Statuses = []Status{Waiting, Rejected, Applying, Applied, Partial, Failed, External}
+var Statuses = []Status{Waiting, Rejected, Applying, Applied, Partial, Failed, Exported, External}
 
 // Change is an entry of history, derived from its events. Its JSON form is part of the public contract.
 type Change struct {
@@ -85,8 +89,13 @@ type Target struct {
 	Error   string       `json:"error,omitempty"`
 	Written []string     `json:"written,omitempty"`
 	Rollout plan.Rollout `json:"rollout,omitzero"`
+	// Arrived is when the cluster came to match an exported change. Superseded is the change that ended the wait instead.
+	Arrived    time.Time `json:"arrived,omitzero"`
+	Superseded int64     `json:"superseded,omitempty"`
 
 	operation *operation
+	// reassessed is an exported change's impact as of its arrival.
+	reassessed *plan.Impact
 }
 
 // Plan returns the plan that the change was made by.
@@ -144,7 +153,9 @@ func (c Change) waiting() (clusters []string) {
 }
 
 // open reports whether the change still needs something of Berth or of a person.
-func (c Change) open() bool { return c.Stage.Open() || c.Approval == Requested || c.Unreviewed() }
+func (c Change) open() bool {
+	return c.Stage.Open() || c.Approval == Requested || c.Unreviewed() || c.Awaited()
+}
 
 // Unreviewed reports whether glass was broken for it, and no one has looked at that yet.
 func (c Change) Unreviewed() bool { return c.Glass.Reason != "" && c.Glass.ReviewedBy == "" }
@@ -170,6 +181,8 @@ func (c Change) overall() Status {
 		return Applying
 	case !some(func(s Status) bool { return s != Applied }):
 		return Applied
+	case !some(func(s Status) bool { return !s.done() }):
+		return Exported
 	case some(Status.wrote):
 		return Partial
 	default:

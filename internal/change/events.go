@@ -10,6 +10,7 @@ const (
 	eventIntent   = "change.intended"
 	eventStart    = "change.started"
 	eventOutcome  = "change.written"
+	eventArrival  = "change.arrived"
 	eventRollout  = "change.rolled-out"
 	eventStage    = "change.staged"
 	eventDecision = "change.decided"
@@ -47,6 +48,13 @@ type outcome struct {
 type operation struct {
 	Object plan.ObjectRef `json:"object"`
 	Handle string         `json:"handle"`
+}
+
+// arrival ends the wait for an exported change: the cluster has it, or a later change has Superseded it.
+type arrival struct {
+	Cluster    string       `json:"cluster"`
+	Impact     *plan.Impact `json:"impact,omitempty"`
+	Superseded int64        `json:"superseded,omitempty"`
 }
 
 type rolledOut struct {

@@ -21,6 +21,8 @@ func (c *Change) fold(e store.Event) error {
 		return foldBody(c, e, started.fold)
 	case eventOutcome:
 		return foldBody(c, e, outcome.fold)
+	case eventArrival:
+		return foldBody(c, e, arrival.fold)
 	case eventRollout:
 		return foldBody(c, e, rolledOut.fold)
 	case eventStage:
@@ -123,6 +125,14 @@ func (o outcome) fold(c *Change, _ Entry) {
 	}
 }
 
+func (a arrival) fold(c *Change, e Entry) {
+	t := c.target(a.Cluster)
+	if t.Superseded = a.Superseded; a.Superseded == 0 {
+		t.Arrived, t.reassessed = e.Time, a.Impact
+		c.log(e, "saw it arrive in "+a.Cluster, "")
+	}
+}
+
 func (r rolledOut) fold(c *Change, _ Entry) { c.target(r.Cluster).Rollout = r.Rollout }
 
 func (s staged) fold(c *Change, e Entry) {
@@ -139,7 +149,7 @@ func (s staged) fold(c *Change, e Entry) {
 	}
 	for i, t := range c.Targets {
 		c.Targets[i].Excused = t.Excused || slices.Contains(s.Excused, t.Cluster)
-		if t.Status == Waiting && s.Stage == Cancelled || t.Status != Applied && slices.Contains(s.Skipped, t.Cluster) {
+		if t.Status == Waiting && s.Stage == Cancelled || !t.Status.done() && slices.Contains(s.Skipped, t.Cluster) {
 			c.Targets[i].Status = Skipped
 		}
 	}

@@ -23,19 +23,22 @@ const maxTicket = 500
 
 // checkGates notes what the cluster's rules ask of this change. They are the rules as they stand, not as the change would have them.
 func (t *targeter) checkGates() error {
-	if !t.needsCluster() || t.renewing {
+	if !t.needsCluster() && !t.manifests.given() || t.renewing {
 		return nil
 	}
-	rules := t.backend.Snapshot().Settings
-	t.target.Gates = plan.Gates{Approval: rules.RequireApproval, Ticket: rules.RequireTicket}
+	// What goes through Git is reviewed there.
+	rules, direct := t.backend.Snapshot().Settings, !t.target.Export && !t.manifests.given()
+	t.target.Gates = plan.Gates{Approval: direct && rules.RequireApproval, Ticket: direct && rules.RequireTicket}
 	for _, held := range t.holdings.Documents {
 		wish, err := t.want(held.Ref, held.Spec, t.before, t.at)
 		if err != nil {
 			return err
 		}
 		if wish.Freezes != nil && wish.Freezes(t.target.Impact) {
-			t.target.Gates.Freeze = true
-			t.target.Findings.Add(plan.Warning, "frozen", "This change is disruptive, and the freeze %s is in force. Applying it takes breaking glass.", held.Name)
+			f := t.target.Findings.Add(plan.Warning, "frozen", "This change is disruptive, and the freeze %s is in force.", held.Name)
+			if t.target.Gates.Freeze = direct; direct {
+				f.Message += " Applying it takes breaking glass."
+			}
 		}
 	}
 	return nil
@@ -46,8 +49,8 @@ func (s *Service) mayChange(actor auth.Actor, p plan.Plan) error {
 	switch {
 	case !actor.CanEdit():
 		return actor.MustEdit()
-	case s.config.ReadOnly:
-		return fault.New(fault.Forbidden, "Berth was started with --read-only. It plans, and applies nothing.")
+	case s.config.ReadOnly && s.writesDirectly(p):
+		return fault.New(fault.Forbidden, "Berth was started with --read-only, so it applies nothing. Export the change instead (--export).")
 	case actor.Role != auth.Admin && actor != auth.Berth && slices.ContainsFunc(p.Edits, s.isSetting):
 		return fault.New(fault.Forbidden, "Only an admin may change what Berth knows about a cluster.")
 	}
@@ -62,6 +65,12 @@ func (s *Service) mayChange(actor auth.Actor, p plan.Plan) error {
 		}
 	}
 	return nil
+}
+
+// writesDirectly reports whether a plan is more than exports and Berth's own settings.
+func (s *Service) writesDirectly(p plan.Plan) bool {
+	return slices.ContainsFunc(p.Edits, func(e plan.Edit) bool { return !s.isSetting(e) }) &&
+		slices.ContainsFunc(p.Targets, func(t plan.Target) bool { return !t.Export })
 }
 
 // MayBreakGlass reports whether an actor may go past a plan's approvals and freezes.

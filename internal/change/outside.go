@@ -18,6 +18,8 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
+const lookEvery = time.Second
+
 // rereadEvery paces the objects that no snapshot holds whole, and the second look at one that seems to have gone.
 const rereadEvery = 5 * time.Second
 
@@ -29,6 +31,9 @@ type lookout struct {
 	bodies  map[plan.ObjectRef]tree.Value // the same with its status, which is quicker to compare
 	missing map[plan.ObjectRef]bool
 	reread  time.Time
+	// before has, for each exported change, the last snapshot that showed none of it.
+	before    map[int64]*snapshot.Snapshot
+	workloads map[plan.ObjectRef]tree.Value
 	// watching is false until every object has been checked after a start or an outage.
 	watching bool
 	beat     time.Time
@@ -36,7 +41,7 @@ type lookout struct {
 
 func (s *Service) newLookout(backend Backend) *lookout {
 	return &lookout{
-		Service: s, backend: backend,
+		Service: s, backend: backend, workloads: map[plan.ObjectRef]tree.Value{},
 		shown: map[plan.ObjectRef]tree.Value{}, bodies: map[plan.ObjectRef]tree.Value{}, missing: map[plan.ObjectRef]bool{},
 	}
 }
@@ -51,7 +56,7 @@ func (l *lookout) tick(ctx context.Context) error {
 		return err
 	}
 	watched := l.watched(cluster)
-	var errs []error
+	errs := []error{l.awaitArrivals(ctx, cluster)} // First, or an arrival would pass for drift.
 	for _, ref := range sortedRefs(watched) {
 		if body := watched[ref]; body != l.bodies[ref] {
 			errs = append(errs, l.checkShown(ctx, ref, body))

@@ -38,6 +38,7 @@ func (s *Service) Pending(ctx context.Context, clusters ...*snapshot.Snapshot) (
 			coming := slices.ContainsFunc(open, func(c Change) bool {
 				return c.Stage.Open() && c.ID == revision.Change && c.target(cluster.Cluster).Cluster != ""
 			})
+			coming = coming || awaits(open, cluster.Cluster, revision)
 			if why := differs(revision, held, cluster); why != "" && !coming && cluster.Settings.Mode != snapshot.Observe {
 				pending = append(pending, Difference{Cluster: cluster.Cluster, Document: revision.Ref, Why: why})
 			}

@@ -50,6 +50,9 @@ func (s *Service) draft(ctx context.Context, p Proposal) (draft, error) {
 	if p.Resume != 0 {
 		return s.draftResumption(ctx, p)
 	}
+	if err := s.aim(&p); err != nil {
+		return draft{}, err
+	}
 	if p.Cluster != "" {
 		if _, err := s.backend(p.Cluster); err != nil {
 			return draft{}, err
@@ -76,6 +79,12 @@ func (s *Service) draft(ctx context.Context, p Proposal) (draft, error) {
 		if err != nil {
 			return draft{}, err
 		}
+		if t.target.Export, err = s.handsOver(ctx, p, cluster); err != nil {
+			return draft{}, err
+		}
+		if p.Cluster == cluster.Cluster {
+			t.manifests = p.Manifests
+		}
 		if t.renewing, t.mend = p.renewal != nil, p.Mend; p.covers(t) {
 			targeters = append(targeters, t)
 		}
@@ -93,6 +102,8 @@ func (p Proposal) covers(t *targeter) bool {
 		return appliesTo(e, name) || t.holdings.has(e.Ref) && t.before.Settings.Mode != snapshot.Observe
 	}
 	switch {
+	case t.manifests.given():
+		return true
 	case slices.Contains(p.Skip, name), p.Cluster != "" && p.Cluster != name && !slices.ContainsFunc(t.edits, t.configures):
 		return false
 	case p.Revert != 0 && len(p.Put) == 0: // A cluster that the change never reached must not hold its revert up.
@@ -151,7 +162,7 @@ func newDraft(edits []plan.Edit, targeters []*targeter) draft {
 	for _, t := range targeters {
 		d.Targets, d.steps[t.target.Cluster] = append(d.Targets, t.target), t.steps
 		// A ledger's records name every contributing document and what it asks, so they stand for those.
-		fmt.Fprintln(fingerprint, t.target.Cluster, tree.Of(t.steps), t.target.Impact.VolumesDeleted)
+		fmt.Fprintln(fingerprint, t.target.Cluster, tree.Of(t.steps), t.target.Export, t.target.Impact.VolumesDeleted)
 	}
 	d.Summary, d.Fingerprint = d.Summarize(), fmt.Sprintf("%x", fingerprint.Sum(nil)[:16])
 	return d

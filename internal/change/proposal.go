@@ -28,6 +28,11 @@ type Proposal struct {
 	// Resume goes on with a paused or halted change, on a fresh plan. It stands alone, or with Skip.
 	Resume int64
 
+	// Manifests can be planned, and not applied.
+	Manifests Manifests
+
+	// Export hands the change over, in every cluster, and writes nothing.
+	Export bool
 	// Cluster, if set, is the only one to touch, and the one for documents that name none.
 	Cluster string
 	// Skip leaves clusters out. What they miss becomes a pending difference.

@@ -41,15 +41,17 @@ func (s *scheduler) renewAll(ctx context.Context, backend Backend) error {
 	if err != nil || !isLive(cluster) {
 		return err
 	}
+	open, err := s.Open(ctx)
 	for _, revision := range holdings.Documents {
 		r := renewal{cluster: backend.Name(), of: revision}
 		wish, wishErr := s.want(revision.Ref, revision.Spec, cluster, s.now())
 		_, resting := s.notBefore[r]
+		resting = resting || awaits(open, r.cluster, revision)
 		if wishErr != nil || resting || len(wish.Findings.Of(plan.Error)) > 0 || !due(revision.Ref, wish, holdings.Ledgers) {
 			continue
 		}
 		c, _, applyErr := s.Apply(ctx, auth.Berth, Proposal{renewal: &r, Cluster: r.cluster}, Consent{Reason: wish.Renewal, AcknowledgeAll: true})
-		if errors.Is(applyErr, errOvertaken) || applyErr == nil && c.Status == Applied {
+		if errors.Is(applyErr, errOvertaken) || applyErr == nil && c.Status.done() {
 			continue
 		}
 		s.notBefore[r] = s.now().Add(retryRenewal)

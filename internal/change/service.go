@@ -11,6 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/schema"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/tree"
@@ -26,6 +27,8 @@ type Backend interface {
 	Read(ctx context.Context, ref plan.ObjectRef) (tree.Value, error)
 	// Preview returns what Write would make of the object.
 	Preview(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error)
+	// Schema is nil for an object that is not of Kubernetes.
+	Schema(ctx context.Context, ref plan.ObjectRef) (*schema.Schema, error)
 	// Write fails with fault.Conflict unless the object is still as live has it.
 	// After fault.Unavailable, and only then, the write may or may not have happened.
 	Write(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error)
@@ -42,7 +45,7 @@ type Config struct {
 	Store    *store.Store
 	Backends []Backend
 	Kinds    []plan.Kind
-	// ReadOnly refuses every write, dry runs included.
+	// ReadOnly refuses every write to a cluster, dry runs included. Changes can still be exported.
 	ReadOnly bool
 	// Announce has news of changes left in the store's outbox.
 	Announce bool
@@ -82,6 +85,12 @@ func (s *Service) Clusters() []string {
 	}
 	return names
 }
+
+// ReadOnly reports whether changes can only be exported.
+func (s *Service) ReadOnly() bool { return s.config.ReadOnly }
+
+// Kinds lists the kinds of document.
+func (s *Service) Kinds() []plan.Kind { return s.config.Kinds }
 
 // Ready reports whether every cluster has loaded, or failed its first attempt.
 func (s *Service) Ready() bool {

@@ -70,7 +70,7 @@ func (t *targeter) checkAccess() bool {
 
 // checkMode comes last, so that a cluster that Berth may not write to still gets its preview.
 func (t *targeter) checkMode() {
-	if mode := t.before.Settings.Mode; t.needsCluster() && mode != "" && mode != snapshot.Apply {
+	if mode := t.before.Settings.Mode; t.needsCluster() && mode == snapshot.Observe {
 		t.target.Findings.Add(plan.Error, "mode", "%s is in %s mode, so Berth writes nothing to it. An admin can change that in its settings.",
 			t.target.Cluster, mode)
 	}

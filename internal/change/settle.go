@@ -41,6 +41,9 @@ func (s *Service) settleAll(ctx context.Context) (unsettled []Change, err error)
 }
 
 func (s *Service) settle(ctx context.Context, c Change, cluster string) error {
+	if len(c.target(cluster).Exports) > 0 {
+		return s.handOver(ctx, c, cluster)
+	}
 	backend, err := s.backend(cluster)
 	if err != nil || !isLive(backend.Snapshot()) {
 		return errUndecided
@@ -76,11 +79,16 @@ func (s *Service) settle(ctx context.Context, c Change, cluster string) error {
 
 func isLive(cluster *snapshot.Snapshot) bool { return cluster.Health.State == snapshot.Live }
 
-// shows reports whether live agrees with content on every field that the step changes.
+// shows reports whether live is the step's own object, and agrees with content.
 func (s step) shows(live, content tree.Value) bool {
 	if live == tree.Absent || s.Ledger.UID != "" && s.Ledger.UID != plan.UID(live) {
 		return live == content
 	}
+	return s.agrees(live, content)
+}
+
+// agrees compares only the fields that the step changes.
+func (s step) agrees(live, content tree.Value) bool {
 	changed := tree.Diff(s.Before, s.After)
 	return !slices.ContainsFunc(tree.Diff(content, plan.Content(live)), func(d tree.Difference) bool {
 		return slices.ContainsFunc(changed, func(c tree.Difference) bool { return c.Path == d.Path && c.Entry == d.Entry })

@@ -59,7 +59,7 @@ func (s *Service) draftResumption(ctx context.Context, p Proposal) (draft, error
 		excuses plan.Findings
 	)
 	for _, t := range c.Targets {
-		if t.Status != Applied && t.Status != Skipped && !slices.Contains(p.Skip, t.Cluster) {
+		if !t.Status.done() && t.Status != Skipped && !slices.Contains(p.Skip, t.Cluster) {
 			left = append(left, t.Cluster)
 		} else if why := s.needsExcuse(t); why != "" {
 			excuses.Add(plan.Warning, "wave-not-settled", "%s has not settled, and the next wave will not wait for it. %s", t.Cluster, why)
@@ -78,8 +78,11 @@ func (s *Service) draftResumption(ctx context.Context, p Proposal) (draft, error
 
 // needsExcuse says why a written cluster would halt its change again.
 func (s *Service) needsExcuse(t Target) string {
-	if t.Status != Applied || t.Excused {
+	if !t.Status.done() || t.Excused {
 		return ""
+	}
+	if t.Status == Exported && t.Arrived.IsZero() {
+		return "The exported change has not arrived there."
 	}
 	if away, _ := s.absence(t.Cluster); away && (t.Rollout.Settled.IsZero() || !t.Rollout.Closed) {
 		return "It cannot be reached."

@@ -12,17 +12,17 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/tree"
-	"github.com/berth-dev/berth/internal/words"
 )
 
 // targeter plans edits in one cluster.
 type targeter struct {
 	*Service
-	backend  Backend
-	holdings Holdings
-	edits    []plan.Edit
-	renewing bool
-	mend     *Mend
+	backend   Backend
+	holdings  Holdings
+	edits     []plan.Edit
+	renewing  bool
+	mend      *Mend
+	manifests Manifests
 
 	at            time.Time
 	before, after *snapshot.Snapshot
@@ -63,7 +63,7 @@ func (t *targeter) plan(ctx context.Context) error {
 	if err := t.diffSettings(ctx); err != nil {
 		return err
 	}
-	if t.needsCluster() && !t.checkAccess() {
+	if t.target.Export = t.target.Export && t.needsCluster(); (t.needsCluster() || t.manifests.given()) && !t.checkAccess() {
 		return nil
 	}
 	if t.mend != nil && t.mend.Accept {
@@ -73,18 +73,15 @@ func (t *targeter) plan(ctx context.Context) error {
 		return err
 	}
 	for _, ref := range t.objects() {
-		if err := t.object(ctx, ref); err != nil {
+		if err := t.attempt(func() error { return t.tryObject(ctx, ref) }); err != nil {
 			return err
 		}
 	}
-	if t.blocked() {
-		return nil
+	if err := t.planManifests(ctx); err != nil || t.blocked() {
+		return err
 	}
-	for _, kind := range t.config.Kinds {
-		impact, findings := kind.Assess(t.before, t.after, t.at)
-		t.target.Impact.Merge(impact)
-		t.target.Findings = append(t.target.Findings, findings...)
-	}
+	impact, findings := t.assess(t.before, t.after, t.at)
+	t.target.Impact, t.target.Findings = impact, append(t.target.Findings, findings...)
 	for i, change := range t.target.Changes {
 		t.target.Changes[i].Replaces = t.target.Impact.Forces(change)
 	}
@@ -148,13 +145,13 @@ func (t *targeter) objects() []plan.ObjectRef {
 	return refs
 }
 
-// object plans one object, and starts over if someone writes to it between the read and the dry run.
-func (t *targeter) object(ctx context.Context, ref plan.ObjectRef) error {
+// attempt plans one object, and starts over if someone writes to it between the read and the dry run.
+func (t *targeter) attempt(object func() error) error {
 	const attempts = 3
 	var err error
 	for found, try := len(t.target.Findings), 0; try < attempts; try++ {
 		t.target.Findings = t.target.Findings[:found]
-		if err = t.tryObject(ctx, ref); fault.CodeOf(err) != fault.Conflict {
+		if err = object(); fault.CodeOf(err) != fault.Conflict {
 			break
 		}
 	}
@@ -207,38 +204,15 @@ func (t *targeter) tryObject(ctx context.Context, ref plan.ObjectRef) error {
 	}
 	next.Ledger = m.confirm(result)
 	t.steps = append(t.steps, next)
-	t.target.Changes = append(t.target.Changes, plan.Changes(ref, live, result)...)
+	changes := plan.Changes(ref, live, result)
+	if t.target.Changes = append(t.target.Changes, changes...); t.target.Export && next.writes() {
+		t.export(ref, live, m.body)
+	}
+	t.warnOfOwner(ref, live, changes)
 	return t.suppose(live, result)
 }
 
 // retired reports whether an object is as a reverted creation leaves it, so that the creation can be made again.
 func retired(live tree.Value, claims []ownedClaim) bool {
 	return !slices.ContainsFunc(claims, func(c ownedClaim) bool { return c.Retired != tree.Absent && !c.Field.Get(live).Alike(c.Retired) })
-}
-
-func (t *targeter) preview(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error) {
-	why := "Berth is read-only."
-	if !t.config.ReadOnly {
-		result, err := t.backend.Preview(ctx, ref, live, desired)
-		if fault.CodeOf(err) != fault.Forbidden {
-			return result, err
-		}
-		why = err.Error()
-	}
-	t.target.Findings.Add(plan.Warning, codeUnchecked,
-		"The API server has not checked the change to %s, and it cannot be applied from here. %s", ref, words.Sentence(why))
-	return desired, nil
-}
-
-const codeUnchecked = "not-checked"
-
-// suppose puts an object into both snapshots. Even "before" takes it as just read: the watch may lag.
-func (t *targeter) suppose(live, result tree.Value) (err error) {
-	if live != tree.Absent {
-		if t.before, err = t.before.With(live); err != nil {
-			return err
-		}
-	}
-	t.after, err = t.after.With(result)
-	return err
 }

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,13 +35,11 @@ func (s *Service) Run(ctx context.Context) {
 	every(5*time.Second, "logging the head of history", s.headLogger())
 	every(time.Hour, "indexing history", s.indexEarlier)
 	for _, backend := range s.config.Backends {
-		every(time.Second, "watching "+backend.Name()+" for outside changes", s.newLookout(backend).tick)
+		every(lookEvery, "watching "+backend.Name()+" for outside changes", s.newLookout(backend).tick)
 	}
-	if !s.config.ReadOnly {
-		every(2*time.Second, "ending temporary documents", s.expireAll)
-		every(500*time.Millisecond, "advancing waves", s.advanceWaves)
-		every(2*time.Second, "renewing documents", (&scheduler{Service: s}).tick)
-	}
+	every(2*time.Second, "ending temporary documents", s.expireAll)
+	every(500*time.Millisecond, "advancing waves", s.advanceWaves)
+	every(2*time.Second, "renewing documents", (&scheduler{Service: s}).tick)
 	jobs.Wait()
 	_ = s.headLogger()(context.WithoutCancel(ctx)) // There is no one left to tell of a failure.
 }
@@ -83,8 +82,12 @@ func (s *Service) follow(ctx context.Context, watch store.Watch) error {
 	if poller, polls := backend.(Poller); polls && target.operation != nil && !rollout.Takeover.Over() {
 		rollout.Takeover = poll(ctx, poller, *target.operation)
 	}
+	predicted, began := *cmp.Or(target.reassessed, &target.Impact), target.Started
+	if !target.Arrived.IsZero() {
+		began = target.Arrived.Add(-rereadEvery - lookEvery) // The controllers saw it before Berth did.
+	}
 	for _, kind := range s.config.Kinds {
-		rollout = kind.Follow(rollout, target.Impact, target.Started, cluster, s.now())
+		rollout = kind.Follow(rollout, predicted, began, cluster, s.now())
 	}
 	if rollout.Takeover.Undo != "" {
 		s.undoBroken(ctx, c, &rollout.Takeover)
@@ -126,6 +129,8 @@ func (s *Service) undoBroken(ctx context.Context, c Change, takeover *plan.Takeo
 		takeover.Detail += " Berth could not restore the previous settings: " + err.Error()
 	case undo.Status == Failed:
 		takeover.Detail += fmt.Sprintf(" Restoring the previous settings failed; see change %d.", undo.ID)
+	case undo.Status == Exported:
+		takeover.Detail += fmt.Sprintf(" Change %d has the previous settings, to commit.", undo.ID)
 	case undo.ID != 0:
 		takeover.Detail += fmt.Sprintf(" Berth restored the previous settings in change %d.", undo.ID)
 	}

@@ -64,6 +64,9 @@ func (c Change) nextWave() []string {
 func (s *Service) advanceWaves(ctx context.Context) error {
 	open, err := s.Open(ctx)
 	for _, c := range open {
+		if s.config.ReadOnly && s.writesDirectly(c.Plan()) {
+			continue
+		}
 		if halt, ready := s.readiness(c); c.Stage == Running && c.Approval != Requested && (halt != "" || ready) {
 			err = errors.Join(err, s.withTurn(ctx, c.ID, func(c Change) error { return s.advance(ctx, c) }))
 		}
@@ -91,7 +94,7 @@ func (s *Service) readiness(c Change) (halt string, ready bool) {
 	ready = true
 	for _, t := range c.Targets {
 		// After the last wave there is nothing to hold back, so only the writes themselves count.
-		watched := t.Status == Applied && !t.Excused && len(next) > 0
+		watched := t.Status.done() && !t.Excused && len(next) > 0
 		settled := !t.Rollout.Settled.IsZero() && s.now().Sub(t.Rollout.Settled) >= time.Duration(c.SoakSeconds)*time.Second
 		switch {
 		case t.Status == Failed || t.Status == Partial:
@@ -180,7 +183,7 @@ func (s *Service) redraft(ctx context.Context, c Change, clusters []string) (dra
 		if err != nil {
 			return draft{}, err
 		}
-		t.mend = c.mend
+		t.mend, t.target.Export = c.mend, c.target(cluster.Cluster).Export || cluster.Settings.Mode == snapshot.Export
 		for _, edit := range c.Documents {
 			if why := objections(edit.Spec, cluster); appliesTo(edit, cluster.Cluster) && len(why) > 0 && c.mend == nil {
 				t.target.Findings.Add(plan.Warning, "no-longer-matches", "%s no longer matches %s: %s.", cluster.Cluster, edit.Ref, words.And(why))

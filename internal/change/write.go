@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/berth-dev/berth/internal/auth"
@@ -20,7 +21,11 @@ func (s *Service) carryOut(ctx context.Context, id int64, clusters []string, d d
 	if err != nil {
 		return err
 	}
-	notes = append(append(notes, lapses...), note{change: id, actor: auth.Berth.Name, event: eventStart, body: tree.Of(started{clusters})})
+	ended, err := s.supersede(ctx, id, d.Edits)
+	if err != nil {
+		return err
+	}
+	notes = append(slices.Concat(notes, lapses, ended), note{change: id, actor: auth.Berth.Name, event: eventStart, body: tree.Of(started{clusters})})
 	err = s.store.Update(ctx, func(tx store.Tx) error {
 		errs := []error{s.record(ctx, tx, notes...)}
 		for _, cluster := range clusters {
@@ -37,7 +42,11 @@ func (s *Service) carryOut(ctx context.Context, id int64, clusters []string, d d
 	var writing sync.WaitGroup
 	for _, cluster := range clusters {
 		writing.Go(func() {
-			if err := s.write(ctx, Change{ID: id, Documents: d.Edits, steps: d.steps}, cluster); err != nil {
+			carry := s.write
+			if slices.ContainsFunc(d.Targets, func(t plan.Target) bool { return t.Cluster == cluster && len(t.Exports) > 0 }) {
+				carry = s.handOver
+			}
+			if err := carry(ctx, Change{ID: id, Documents: d.Edits, steps: d.steps}, cluster); err != nil {
 				// The intent stands, so the outcome is settled against the cluster later.
 				s.config.Log.Error("change left unsettled", "change", id, "cluster", cluster, "error", err)
 			}
@@ -112,14 +121,18 @@ func (s *Service) recordOutcome(ctx context.Context, c Change, cluster string, w
 			baseline := store.Baseline{Object: step.Ledger.Object, UID: step.Ledger.UID, Content: step.After, Change: c.ID}
 			errs = append(errs, tx.PutLedger(ctx, cluster, step.Ledger), tx.PutBaseline(ctx, cluster, baseline))
 		}
-		errs = append(errs, addRevisions(ctx, tx, c))
-		for _, edit := range c.Documents {
-			if appliesTo(edit, cluster) {
-				errs = append(errs, tx.Hold(ctx, cluster, store.Revision{Ref: edit.Ref, Number: edit.Revision}))
-			} else if result.Status == Applied { // After a partial removal it is kept, to be removed again.
-				errs = append(errs, tx.Release(ctx, cluster, edit.Ref))
-			}
-		}
-		return errors.Join(errs...)
+		return errors.Join(append(errs, addRevisions(ctx, tx, c), holdDocuments(ctx, tx, c, cluster, result.Status == Applied))...)
 	})
+}
+
+// holdDocuments notes which revisions a cluster has after a change. After a partial removal a document is kept, to be removed again.
+func holdDocuments(ctx context.Context, tx store.Tx, c Change, cluster string, whole bool) (err error) {
+	for _, edit := range c.Documents {
+		if appliesTo(edit, cluster) {
+			err = errors.Join(err, tx.Hold(ctx, cluster, store.Revision{Ref: edit.Ref, Number: edit.Revision}))
+		} else if whole {
+			err = errors.Join(err, tx.Release(ctx, cluster, edit.Ref))
+		}
+	}
+	return err
 }

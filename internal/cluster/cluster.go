@@ -25,12 +25,13 @@ type Cluster struct {
 	dynamic *dynamic.DynamicClient
 	builder *snapshot.Builder
 
-	mu       sync.Mutex
-	feeds    []*feed
-	probeErr error
-	served   []string  // group versions, as of the last probe
-	lastLive time.Time // zero until everything has loaded once
-	schema   snapshot.PoolSchema
+	mu        sync.Mutex
+	feeds     []*feed
+	probeErr  error
+	served    []string  // group versions, as of the last probe
+	lastLive  time.Time // zero until everything has loaded once
+	schema    snapshot.PoolSchema
+	described map[string]described // by group version
 }
 
 // New prepares a connection. Nothing is sent before Run.
@@ -41,7 +42,7 @@ func New(name string, config *rest.Config) *Cluster {
 	// The default of 5 requests a second would take a minute to page through a large cluster's pods.
 	config.QPS, config.Burst = 100, 200
 
-	c := &Cluster{name: name, builder: snapshot.NewBuilder(name)}
+	c := &Cluster{name: name, builder: snapshot.NewBuilder(name), described: map[string]described{}}
 	client, err := httpClient(config)
 	if err != nil {
 		return unusable(name, err)

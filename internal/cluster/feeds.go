@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/berth-dev/berth/internal/gitops"
 	"github.com/berth-dev/berth/internal/provider"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/tree"
@@ -110,6 +111,6 @@ func trimClaim(object runtime.Object) (*snapshot.Claim, error) {
 // bodyOf takes what the dynamic client returned.
 func bodyOf(object runtime.Object) tree.Value {
 	u := object.(*unstructured.Unstructured)
-	u.SetManagedFields(nil)
+	gitops.KeepManagers(u)
 	return tree.Of(u.Object)
 }

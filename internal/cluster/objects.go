@@ -127,6 +127,8 @@ func changedMeanwhile(ref plan.ObjectRef) error {
 func (c *Cluster) classify(err error, verb string, ref plan.ObjectRef) error {
 	status, answered := errors.AsType[*apierrors.StatusError](err)
 	switch {
+	case apierrors.IsNotFound(err) && verb == "create":
+		return fault.New(fault.NotFound, "%s cannot be created in %s: %v", ref, c.name, err)
 	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), apierrors.IsNotFound(err):
 		return changedMeanwhile(ref)
 	// An admission webhook's refusal can be a 403 too; only RBAC's has these words.

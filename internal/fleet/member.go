@@ -12,6 +12,7 @@ import (
 	"github.com/berth-dev/berth/internal/cluster"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/schema"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/tree"
@@ -107,6 +108,14 @@ func (m *Member) Preview(ctx context.Context, ref plan.ObjectRef, live, desired 
 		return m.kube.Preview(ctx, ref, live, desired)
 	}
 	return m.azure.Preview(ctx, ref, live, desired)
+}
+
+// Schema implements change.Backend.
+func (m *Member) Schema(ctx context.Context, ref plan.ObjectRef) (*schema.Schema, error) {
+	if ref.Kind == snapshot.ManagedKind {
+		return nil, nil
+	}
+	return m.kube.Schema(ctx, ref)
 }
 
 // Write implements change.Backend.

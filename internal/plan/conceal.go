@@ -49,6 +49,12 @@ func (p Plan) Concealed() Plan {
 	}
 	for i, target := range p.Targets {
 		p.Targets[i].Changes = slices.Clone(target.Changes)
+		p.Targets[i].Exports = slices.Clone(target.Exports)
+		for j, export := range target.Exports {
+			if export.Sensitive { // Left out whole: with "(hidden)" in it, it could be committed.
+				p.Targets[i].Exports[j].Text = ""
+			}
+		}
 		for j, change := range target.Changes {
 			if change.Sensitive && change.Before != nil {
 				p.Targets[i].Changes[j].Before = new(Hidden)

@@ -41,6 +41,11 @@ func Changes(object ObjectRef, before, after tree.Value) []Change {
 	return changes
 }
 
+// Deletion is the one line that a deleted object has. Its path is the whole object's.
+func Deletion(object ObjectRef) Change {
+	return Change{Object: object.String(), Before: new("the whole object")}
+}
+
 // Field names what changed: spec.template.spec.taints[dedicated:NoSchedule].
 func (c Change) Field() string {
 	pointer := cmp.Or(c.Named, c.Path)

@@ -29,6 +29,8 @@ type Finding struct {
 	Details []string `json:"details,omitempty"`
 	// Steps are a safe way to the same end, in order.
 	Steps []string `json:"steps,omitempty"`
+	// Snippet is text to copy.
+	Snippet string `json:"snippet,omitempty"`
 	// Phrase, if set, passes an error when the person applying types it out.
 	Phrase string `json:"phrase,omitempty"`
 }

@@ -54,6 +54,7 @@ type PoolImpact struct {
 	Generation int64  `json:"generation"`
 	Nodes      int    `json:"nodes"`
 	Replaced   int    `json:"replaced"` // those that may be, too
+	Deleted    bool   `json:"deleted,omitempty"`
 	// AtOnce is how many drifted nodes the budgets let go at a time, now.
 	AtOnce Allowance `json:"atOnce"`
 	// NextWindow is when AtOnce stops being zero; zero if it is not, or not within a year.

@@ -66,6 +66,19 @@ func (l Ledger) Involves(ref document.Ref) bool {
 	return slices.ContainsFunc(l.Fields, func(r Record) bool { return r.Owner == ref || r.AddedBy(ref) != nil })
 }
 
+// Taking returns the ledger with the records of some documents as another has them.
+func (l Ledger) Taking(other Ledger, theirs func(document.Ref) bool) Ledger {
+	involved := func(r Record) bool {
+		return theirs(r.Owner) || slices.ContainsFunc(r.Added, func(a Addition) bool { return theirs(a.By) })
+	}
+	if l.UID != other.UID {
+		return other
+	}
+	taken := slices.DeleteFunc(slices.Clone(other.Fields), func(r Record) bool { return !involved(r) && !involved(l.Record(r.Field)) })
+	other.Fields = append(slices.DeleteFunc(slices.Clone(l.Fields), func(r Record) bool { return involved(r) || involved(other.Record(r.Field)) }), taken...)
+	return other
+}
+
 // CreatedBy reports whether a document made the object, and has not let go of it.
 func (l Ledger) CreatedBy(ref document.Ref) bool {
 	return slices.ContainsFunc(l.Fields, func(r Record) bool { return r.Owner == ref && r.Retires })

@@ -52,6 +52,9 @@ type Target struct {
 	Changes  []Change `json:"changes,omitempty"`
 	Findings Findings `json:"findings,omitempty"`
 	Impact   Impact   `json:"impact"`
+	// Export is set if the change is handed over as Exports, and not written.
+	Export  bool     `json:"export,omitempty"`
+	Exports []Export `json:"exports,omitempty"`
 }
 
 // Gates are what a cluster's rules ask of a change.
@@ -93,6 +96,11 @@ func (p Plan) Passable() bool { return len(p.Findings().Unpassed(p.Findings().Ph
 // Writes reports whether applying the plan would change anything in a cluster.
 func (p Plan) Writes() bool {
 	return slices.ContainsFunc(p.Targets, func(t Target) bool { return len(t.Changes) > 0 })
+}
+
+// HandsOver reports whether all that the plan changes in clusters is exported.
+func (p Plan) HandsOver() bool {
+	return len(p.Targets) > 0 && !slices.ContainsFunc(p.Targets, func(t Target) bool { return !t.Export })
 }
 
 // Empty reports whether applying the plan would change neither a cluster nor a document.

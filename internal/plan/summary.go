@@ -14,6 +14,11 @@ func (i Impact) summarize(fields int) string {
 			clauses = append(clauses, fmt.Sprintf(format, args...))
 		}
 	}
+	for _, pool := range i.Pools {
+		if pool.Deleted {
+			add(1, "deletes the pool %s", pool.Name)
+		}
+	}
 	total, pace := i.pace()
 	switch sure, maybe := len(i.NodesReplaced), len(i.NodesMaybeReplaced); {
 	case sure+maybe == 0 && len(i.Layouts) > 0 && len(i.podClauses()) == 0:

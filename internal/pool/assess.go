@@ -18,6 +18,11 @@ func (Kind) Assess(before, after *snapshot.Snapshot, now time.Time) (plan.Impact
 	for _, pool := range after.Pools {
 		a.pool(pool)
 	}
+	for _, pool := range before.Pools {
+		if after.Pool(pool.Name) == nil {
+			a.deleted(pool)
+		}
+	}
 	if len(a.impact.Pools) > 0 {
 		a.pods()
 		a.reportBlockers()
@@ -56,7 +61,8 @@ func (a *assessment) pool(next *snapshot.Pool) {
 		c.changes = plan.Changes(Ref(next.Name), c.old.Body, next.Body)
 	}
 	class := newClassDrift(next, a.before.Class(next), a.after.Class(next))
-	touched := c.created || len(c.changes)+len(class.certain)+len(class.image) > 0
+	touched := c.created || len(c.changes) > 0 || class.any()
+	a.checkRemovals(c)
 
 	replaced := len(a.impact.Nodes)
 	was, will := newStandard(c.old, c.old), newStandard(c.old, next)
@@ -101,17 +107,8 @@ func (a *assessment) node(node *snapshot.Node, was, will standard, changes []pla
 		a.impact.NodesReplaced = append(a.impact.NodesReplaced, node.Name)
 	}
 
-	impact := plan.NodeImpact{
-		Name: node.Name, Claim: claim.Name, Pool: node.Pool,
-		Zone: node.Zone(), InstanceType: node.InstanceType(), CapacityType: node.CapacityType(),
-		Maybe:  maybe && !driftsFromPool,
-		Causes: append(will.causes(claim, changes), classCauses...),
-	}
-	for _, pod := range node.Pods {
-		if pod.Moves() {
-			impact.Pods++
-		}
-	}
+	impact := nodeImpact(node, append(will.causes(claim, changes), classCauses...)...)
+	impact.Maybe = maybe && !driftsFromPool
 	for _, b := range blockers(a.after, node, a.now) {
 		if b.yields {
 			b.text += ", so the drain waits up to " + words.Duration(*claim.GracePeriod) + " and then deletes the pod"
@@ -120,6 +117,21 @@ func (a *assessment) node(node *snapshot.Node, was, will standard, changes []pla
 		a.blocked[b.code] = append(a.blocked[b.code], node.Name+": "+b.text)
 	}
 	a.impact.Nodes = append(a.impact.Nodes, impact)
+}
+
+func nodeImpact(node *snapshot.Node, causes ...plan.Cause) plan.NodeImpact {
+	impact := plan.NodeImpact{
+		Name: node.Name, Pool: node.Pool, Zone: node.Zone(), InstanceType: node.InstanceType(), CapacityType: node.CapacityType(), Causes: causes,
+	}
+	if node.Claim != nil {
+		impact.Claim = node.Claim.Name
+	}
+	for _, pod := range node.Pods {
+		if pod.Moves() {
+			impact.Pods++
+		}
+	}
+	return impact
 }
 
 // CalendarSpan is a range that holds seven whole days, from today, in any time zone.

@@ -81,7 +81,9 @@ func (a *assessment) troubled(pod *snapshot.Pod, node *snapshot.Node, verdict pl
 }
 
 func (a *assessment) consequence(node *snapshot.Node) string {
-	if a.after.Pool(node.Pool).Static() {
+	if pool := a.after.Pool(node.Pool); pool == nil {
+		return "its node is drained all the same, so the pod is evicted and stays Pending"
+	} else if pool.Static() {
 		return "a static pool replaces its nodes without checking, so the pod is evicted and stays Pending"
 	}
 	text := "the roll stalls on its node and the pod keeps running; it is Pending once it restarts"

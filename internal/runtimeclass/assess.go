@@ -15,10 +15,10 @@ func (Kind) Assess(before, after *snapshot.Snapshot, _ time.Time) (plan.Impact, 
 		old := before.RuntimeClass(class.Name)
 		return old == class || old != nil && plan.Content(old.Body) == plan.Content(class.Body)
 	})
-	if len(changed) == 0 {
-		return plan.Impact{}, nil
-	}
 	a := assessment{before: before, after: after}
+	if a.reportDeleted(); len(changed) == 0 {
+		return a.impact, a.findings
+	}
 	if why := Unreadable(after); why != "" {
 		a.findings.Add(plan.Warning, "impact-unknown", "What this does to new pods is unknown. %s", why)
 		return a.impact, a.findings
@@ -63,6 +63,23 @@ type assessment struct {
 
 	impact   plan.Impact
 	findings plan.Findings
+}
+
+// reportDeleted is for the classes that a manifest takes away.
+func (a *assessment) reportDeleted() {
+	for _, class := range a.before.RuntimeClasses {
+		if a.after.RuntimeClass(class.Name) != nil {
+			continue
+		}
+		var users []string
+		for _, user := range Users(a.before)[class.Name] {
+			users = append(users, user.Key())
+		}
+		if len(users) > 0 {
+			a.findings.Add(plan.Warning, "next-pod-rejected", "Without %s, the next pod of %s will be rejected at admission. Running pods are not touched.",
+				class.Name, words.Count(len(users), "workload")).Details = users
+		}
+	}
 }
 
 // nextPods keeps, of one class's trials, only what the change makes worse.

@@ -164,7 +164,8 @@ func (s *Sandbox) Err() error {
 func (s *Sandbox) spawn(name string, args ...string) (*Process, error) {
 	cmd := exec.Command(s.programs.paths[name], args...)
 	// A bare environment keeps the user's own kubeconfig and kwok settings out.
-	cmd.Env = []string{"HOME=" + s.dir, "KUBECONFIG=" + s.Kubeconfig()}
+	// On an etcd without watch progress, kwok would retry its streaming lists with ever longer pauses.
+	cmd.Env = []string{"HOME=" + s.dir, "KUBECONFIG=" + s.Kubeconfig(), "KUBE_FEATURE_WatchListClient=false"}
 	p, err := Spawn(cmd, s.path(name+".log"))
 	if err == nil {
 		s.processes = append(s.processes, p)

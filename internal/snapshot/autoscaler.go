@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/berth-dev/berth/internal/gitops"
 	"github.com/berth-dev/berth/internal/tree"
 )
 
@@ -28,23 +29,24 @@ func (s *Snapshot) Autoscaler(key string) *Autoscaler {
 	return find(s.Autoscalers, key, (*Autoscaler).Key)
 }
 
-// runsAutoscaler goes by the image's name, in any registry, or else by the program's.
-func runsAutoscaler(container corev1.Container) bool {
+// RunsAutoscaler goes by the image's name, in any registry, or else by the program's.
+func RunsAutoscaler(image string, command []string) bool {
 	const program = "cluster-autoscaler"
-	image, _, _ := strings.Cut(container.Image, "@")
+	image, _, _ = strings.Cut(image, "@")
 	name, _, _ := strings.Cut(path.Base(image), ":")
 	return strings.Contains(name, program) && !strings.HasSuffix(name, "operator") && !strings.HasSuffix(name, "expander") ||
-		len(container.Command) > 0 && path.Base(container.Command[0]) == program
+		len(command) > 0 && path.Base(command[0]) == program
 }
 
 // trimAutoscaler gives nil for any other Deployment.
 func trimAutoscaler(deployment *appsv1.Deployment) *Autoscaler {
-	i := slices.IndexFunc(deployment.Spec.Template.Spec.Containers, runsAutoscaler)
+	i := slices.IndexFunc(deployment.Spec.Template.Spec.Containers, func(c corev1.Container) bool { return RunsAutoscaler(c.Image, c.Command) })
 	if i < 0 {
 		return nil
 	}
 	container := deployment.Spec.Template.Spec.Containers[i]
-	deployment.APIVersion, deployment.Kind, deployment.ManagedFields = "apps/v1", DeploymentKind, nil
+	deployment.APIVersion, deployment.Kind = "apps/v1", DeploymentKind
+	gitops.KeepManagers(deployment)
 	return &Autoscaler{
 		Namespace: deployment.Namespace, Name: deployment.Name, Container: container.Name, Image: container.Image,
 		Words: slices.Concat(container.Command, container.Args), Body: tree.Of(deployment),

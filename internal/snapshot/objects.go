@@ -48,6 +48,24 @@ func (s *Snapshot) With(body tree.Value) (*Snapshot, error) {
 	return &next, nil
 }
 
+// Without returns the snapshot as it would be with an object, of those that it holds whole, deleted.
+func (s *Snapshot) Without(kind, key string) *Snapshot {
+	next := *s
+	switch kind {
+	case PoolKind:
+		next.Pools = without(s.Pools, key, func(p *Pool) string { return p.Name })
+	case DeploymentKind:
+		next.Autoscalers = without(s.Autoscalers, key, (*Autoscaler).Key)
+	case RuntimeClassKind:
+		next.RuntimeClasses = without(s.RuntimeClasses, key, (*RuntimeClass).key)
+	case DatabaseKind:
+		next.Databases = without(s.Databases, key, (*Database).Key)
+	default:
+		next.Classes = without(s.Classes, kind+"/"+key, (*Class).Key)
+	}
+	return &next
+}
+
 // putController changes a copy of a snapshot, and leaves what it shares with the original alone.
 func (s *Snapshot) putController(c *Controller) {
 	w, all, ofKind := c.Workload, map[string]map[string]*Controller{}, map[string]*Controller{}
@@ -79,9 +97,12 @@ func (s *Snapshot) Body(kind, key string) tree.Value {
 	return tree.Absent
 }
 
+func without[T any](items []*T, key string, keyOf func(*T) string) []*T {
+	return slices.DeleteFunc(slices.Clone(items), func(item *T) bool { return keyOf(item) == key })
+}
+
 func upsert[T any](sorted []*T, item *T, keyOf func(*T) string) []*T {
-	others := slices.DeleteFunc(slices.Clone(sorted), func(other *T) bool { return keyOf(other) == keyOf(item) })
-	return sortedBy(append(others, item), keyOf)
+	return sortedBy(append(without(sorted, keyOf(item), keyOf), item), keyOf)
 }
 
 func sortedBy[T any](items []*T, keyOf func(*T) string) []*T {

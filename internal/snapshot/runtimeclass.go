@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
+	"github.com/berth-dev/berth/internal/gitops"
 	"github.com/berth-dev/berth/internal/tree"
 )
 
@@ -32,7 +33,8 @@ type RuntimeClass struct {
 
 // TrimRuntimeClass keeps what Berth needs of one.
 func TrimRuntimeClass(class *nodev1.RuntimeClass) *RuntimeClass {
-	class.APIVersion, class.Kind, class.ManagedFields = nodev1.SchemeGroupVersion.String(), RuntimeClassKind, nil
+	class.APIVersion, class.Kind = nodev1.SchemeGroupVersion.String(), RuntimeClassKind
+	gitops.KeepManagers(class)
 	scheduling := ptr.Deref(class.Scheduling, nodev1.Scheduling{})
 	return &RuntimeClass{
 		Name: class.Name, Handler: class.Handler, Overhead: ptr.Deref(class.Overhead, nodev1.Overhead{}).PodFixed,

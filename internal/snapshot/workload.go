@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
+
+	"github.com/berth-dev/berth/internal/gitops"
 )
 
 // The workloads whose placement Berth edits.
@@ -62,6 +64,8 @@ type Workload struct {
 	// Surges is set if an old pod goes only once a new one runs.
 	Surges bool
 
+	// Source is the tool that applies it, if it shows one.
+	Source gitops.Owner
 	// Autoscaler is set for the Deployment that runs the cluster-autoscaler.
 	Autoscaler *Autoscaler
 }
@@ -118,6 +122,7 @@ func endsJob(c batchv1.JobCondition) bool {
 
 func newWorkload(kind string, object metav1.Object, replicas int32, template corev1.PodTemplateSpec) *Workload {
 	w := &Workload{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName(), Replicas: replicas, NodeName: template.Spec.NodeName}
+	w.Source = gitops.OwnerOf(object)
 	w.Template, w.Claims = TemplateShape(w.Namespace, Owner{Kind: kind, Name: w.Name}, template), claimsOf(template.Spec)
 	return w
 }

@@ -1,6 +1,8 @@
 package tree_test
 
 import (
+	"maps"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -91,4 +93,24 @@ func TestDiff(t *testing.T) {
 	if diff := cmp.Diff(want, tree.Diff(before, after)); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func FuzzScanningAgreesWithDecoding(f *testing.F) {
+	for _, seed := range []string{`{}`, `[]`, `[null,[],{}]`, `{"a":{"b,\"]":["c\\",1]},"":null,"<é>":"x:y"}`, `"text"`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		value, err := tree.Parse([]byte(text))
+		if err != nil {
+			return
+		}
+		members, _ := tree.As[map[string]tree.Value](value)
+		items, _ := tree.As[[]tree.Value](value)
+		if !maps.Equal(value.Members(), members) || !slices.Equal(value.Items(), items) {
+			t.Fatalf("%s has %v and %v", value, value.Members(), value.Items())
+		}
+		if value.IsObject() && tree.Object(members) != value || value.IsList() && tree.List(items) != value {
+			t.Fatalf("%s is not put together as it was", value)
+		}
+	})
 }

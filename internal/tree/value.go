@@ -38,6 +38,20 @@ func Parse(text []byte) (Value, error) {
 
 // Of makes a Value of a Go value. It panics on a type that JSON cannot hold, which is a bug in the caller.
 func Of[T any](v T) Value {
+	switch v := any(v).(type) {
+	case string:
+		if verbatim(v) {
+			return Value(`"` + v + `"`)
+		}
+	case []Value:
+		if v != nil {
+			return List(v)
+		}
+	case map[string]Value:
+		if v != nil {
+			return Object(v)
+		}
+	}
 	text, err := json.Marshal(v)
 	if err != nil {
 		panic(fmt.Sprintf("tree: encode %T: %v", v, err))
@@ -62,6 +76,30 @@ func Object(members map[string]Value) Value {
 		parts = append(parts, string(Of(name))+":"+cmp.Or(string(members[name]), "null"))
 	}
 	return Value("{" + strings.Join(parts, ",") + "}")
+}
+
+// WithoutNulls drops the members that are null, at any depth. Kubernetes reads them as absent.
+func WithoutNulls(v Value) Value {
+	switch {
+	case !strings.Contains(string(v), "null"):
+		return v
+	case v.IsList():
+		items := v.Items()
+		for i, item := range items {
+			items[i] = WithoutNulls(item)
+		}
+		return List(items)
+	case v.IsObject():
+		members := v.Members()
+		for name, member := range members {
+			if members[name] = WithoutNulls(member); member == Absent {
+				delete(members, name)
+			}
+		}
+		return Object(members)
+	default:
+		return v
+	}
 }
 
 // As decodes a Value. Absent gives the zero T.
@@ -95,29 +133,27 @@ func (v Value) IsObject() bool { return strings.HasPrefix(string(v), "{") }
 func (v Value) IsList() bool { return strings.HasPrefix(string(v), "[") }
 
 // Members returns an object's members, and an empty map for anything else.
-func (v Value) Members() map[string]Value {
-	if !v.IsObject() {
-		return map[string]Value{}
-	}
-	members, _ := As[map[string]Value](v) // A Value is valid JSON.
-	return members
-}
+func (v Value) Members() map[string]Value { return maps.Collect(v.members()) }
 
 // Items returns a list's items, and nil for anything else.
 func (v Value) Items() []Value {
 	if !v.IsList() {
 		return nil
 	}
-	items, _ := As[[]Value](v) // A Value is valid JSON.
-	return items
+	return slices.AppendSeq([]Value{}, v.parts())
 }
 
 // At follows a path of member names.
 func (v Value) At(path ...string) Value {
-	for _, name := range path {
-		v = v.Members()[name]
+	if len(path) == 0 {
+		return v
 	}
-	return v
+	for name, member := range v.members() {
+		if name == path[0] {
+			return member.At(path[1:]...)
+		}
+	}
+	return Absent
 }
 
 // Text writes the value for people: {nodes: 0, reasons: [Drifted]}. The number 32 and the string "32" read alike.
@@ -135,11 +171,11 @@ func (v Value) Text() string {
 			parts = append(parts, item.Text())
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
+	case strings.HasPrefix(string(v), `"`):
+		return v.unquoted()
+	default:
+		return string(v)
 	}
-	if text, err := As[string](v); err == nil {
-		return text
-	}
-	return string(v)
 }
 
 // Alike is == except that it takes the number 32 for the string "32", as Kubernetes' quantities do.

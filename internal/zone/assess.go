@@ -13,12 +13,13 @@ import (
 )
 
 // Assess implements plan.Kind.
-func (Kind) Assess(before, after *snapshot.Snapshot, _ time.Time) (impact plan.Impact, findings plan.Findings) {
+func (Kind) Assess(before, after *snapshot.Snapshot, _ time.Time) (plan.Impact, plan.Findings) {
+	impact, findings := assessForeign(before, after)
 	for _, subject := range changed(before, after) {
 		was, wasErr := find(before, subject)
 		will, err := find(after, subject)
 		if wasErr != nil || err != nil {
-			continue // It is new, or goes: no document of this kind does that.
+			continue // It is new, or goes.
 		}
 		a := assessment{cluster: after, was: was, will: will}
 		a.run()

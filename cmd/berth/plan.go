@@ -1,0 +1,56 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+var errNoInput = errors.New("the input holds no document or manifest; check the path, and what was piped in")
+
+func planCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "plan -f FILE", Short: "Show what applying documents or plain manifests would do", Args: cobra.NoArgs,
+		Example: `  berth plan -f override.yaml
+  kustomize build clusters/prod | berth plan -f - --cluster prod-eu --fail-on warning
+  berth plan -f pools/ --base ../main/pools/ --cluster prod-eu -o markdown
+  berth plan -f override.yaml -o kustomize > patch.yaml`,
+	}
+	files := filesFlag(cmd, "file", "f", "a `file` or folder of documents or manifests, or - for standard input; repeat for more")
+	base := filesFlag(cmd, "base", "", "the same `files` before the change, so that the plan has what it deletes")
+	cluster := clusterFlag(cmd, "the cluster to compare manifests with, and the only one for documents")
+	export := cmd.Flags().Bool("export", false, "show the change as what to commit instead")
+	output := outputFlag(cmd, append([]string{"json", "markdown"}, exportFormats()...)...)
+	failOn := choiceFlag(cmd, "fail-on", "", "the least finding that makes the exit status 1", string(plan.Error), string(plan.Warning))
+	require(cmd, "file")
+	return onServer(cmd, func(cmd *cobra.Command, _ []string, client api.Client) error {
+		next, err := files()
+		old, baseErr := base()
+		if err = cmp.Or(err, baseErr); err != nil {
+			return err
+		} else if next.Empty() && len(next.Skipped)+len(old.Manifests) == 0 {
+			return errNoInput
+		}
+		p, err := client.Plan(cmd.Context(), api.PlanRequest{
+			Documents: next.Documents, Manifests: next.Manifests, Base: old.Manifests, Skipped: next.Skipped,
+			Cluster: *cluster, Export: *export || isExport(output.value),
+		})
+		if err != nil {
+			return err
+		}
+		switch err, warnings := printPlan(cmd, p, output.value), p.Findings().Of(plan.Warning); {
+		case p.Blocked():
+			return blocked(p, output.value)
+		case err == nil && failOn.value == string(plan.Warning) && len(warnings) > 0:
+			return fmt.Errorf("the plan has %s (%s)", words.Count(len(warnings), "warning"), words.And(warnings.Codes()))
+		default:
+			return err
+		}
+	})
+}

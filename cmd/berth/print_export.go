@@ -1,0 +1,56 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+func exportFormats() (names []string) {
+	for _, format := range plan.Formats {
+		names = append(names, string(format))
+	}
+	return names
+}
+
+func isExport(format string) bool { return slices.Contains(exportFormats(), format) }
+
+// printExports writes nothing but what is to be committed or run, so that it can go into a file.
+func printExports(out io.Writer, p plan.Plan, format plan.Format) error {
+	var parts, offered []string
+	for _, target := range p.Targets {
+		for _, export := range target.Exports {
+			switch offered = append(offered, string(export.Format)); {
+			case export.Format != format:
+			case export.Text == "":
+				return fmt.Errorf("%s has the values of environment variables, which viewers do not see; use another role's token, or -o kustomize", export.Object)
+			default:
+				parts = append(parts, fmt.Sprintf("# %s in %s\n%s", oneLine(export.Object), oneLine(target.Cluster), export.Text))
+			}
+		}
+	}
+	if slices.Sort(offered); len(parts) == 0 && len(offered) > 0 {
+		return fmt.Errorf("this change cannot be written as %s; use -o %s", format, words.Or(slices.Compact(offered)))
+	}
+	separator := "---\n"
+	if format == plan.AzureCLI || format == plan.Terraform {
+		separator = "\n"
+	}
+	_, err := io.WriteString(out, strings.Join(parts, separator))
+	return err
+}
+
+func exportBlocks(exports []plan.Export) (blocks []block) {
+	for _, export := range exports {
+		lines := strings.Split(strings.TrimSuffix(export.Text, "\n"), "\n")
+		if export.Text == "" {
+			lines = []string{"It has the values of environment variables, which viewers do not see."}
+		}
+		blocks = append(blocks, block{title: fmt.Sprintf("%s as %s", oneLine(export.Object), export.Format), lines: lines})
+	}
+	return blocks
+}

@@ -1,0 +1,143 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/gitops"
+	"github.com/berth-dev/berth/internal/manifest"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// Manifests are plain objects that some other tool is about to apply. Berth plans them, and never writes them.
+type Manifests struct {
+	Next []manifest.Manifest
+	// Base is the same files before the change. It tells what the change deletes, and which fields Git never had.
+	Base []manifest.Manifest
+	// Skipped names what else the files had.
+	Skipped []string
+}
+
+func (m Manifests) given() bool { return len(m.Next)+len(m.Base)+len(m.Skipped) > 0 }
+
+// aim picks the cluster for the manifests, which cannot name one.
+func (s *Service) aim(p *Proposal) error {
+	switch clusters := s.Clusters(); {
+	case !p.Manifests.given() || p.Cluster != "":
+	case len(clusters) == 1:
+		p.Cluster = clusters[0]
+	case len(p.Manifests.Next)+len(p.Manifests.Base) == 0 && len(p.Put) > 0:
+		p.Manifests = Manifests{}
+	default:
+		return fault.New(fault.Invalid, "A manifest names no cluster. Say which to compare it with (--cluster): %s.", words.Or(clusters))
+	}
+	return nil
+}
+
+func (t *targeter) planManifests(ctx context.Context) error {
+	t.target.Findings = append(t.target.Findings, manifest.Notes(t.manifests.Skipped)...)
+	base, planned := map[plan.ObjectRef]tree.Value{}, map[plan.ObjectRef]bool{}
+	for _, m := range t.manifests.Base {
+		r := m.In(t.before)
+		base[r.Ref] = r.Object
+	}
+	for _, m := range t.manifests.Next {
+		r := m.In(t.before)
+		if r.Caveat != "" {
+			t.target.Findings.Add(plan.Warning, "not-planned", "%s%s/%s: %s",
+				m.At(""), m.Object.At("kind").Text(), m.Object.At("metadata", "name").Text(), r.Caveat)
+		}
+		switch {
+		case r.Ref == plan.ObjectRef{}:
+		case planned[r.Ref] || slices.Contains(t.objects(), r.Ref):
+			t.target.Findings.Add(plan.Error, "conflict", "%s%s is given twice, or also by a document. Keep one.", m.At(""), r.Ref)
+		default:
+			if err := t.attempt(func() error { return t.tryManifest(ctx, r, base[r.Ref]) }); err != nil {
+				return err
+			}
+		}
+		planned[r.Ref] = true
+	}
+	for _, ref := range sortedRefs(base) {
+		// One that has only become unplannable, by a new version, is not deleted.
+		stays := func(m manifest.Manifest) bool {
+			return m.Object.At("kind").Text() == ref.Kind && m.Object.At("metadata", "name").Text() == ref.Name && m.In(t.before).Ref.Name == ""
+		}
+		if ref.Name == "" || planned[ref] || slices.ContainsFunc(t.manifests.Next, stays) {
+			continue
+		}
+		if err := t.attempt(func() error { return t.tryDeletion(ctx, ref) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *targeter) tryManifest(ctx context.Context, m manifest.Resolution, base tree.Value) error {
+	described, err := t.backend.Schema(ctx, m.Ref)
+	if fault.CodeOf(err) == fault.NotFound {
+		t.target.Findings.Add(plan.Warning, "not-planned", "%s%s: %v It cannot be applied until its CRD is installed.", m.At(""), m.Ref, err)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if unknown := described.Unknown(m.Object); len(unknown) > 0 {
+		for _, field := range unknown {
+			t.target.Findings.Add(plan.Error, "unknown-field", "%s%s: %s", m.At(field.Path), m.Ref, field.Message)
+		}
+		return nil
+	}
+	live, err := t.backend.Read(ctx, m.Ref)
+	if err != nil {
+		return err
+	}
+	desired, result := gitops.Clean(m.Object), live
+	if live != tree.Absent {
+		desired = m.Over(live, base)
+	}
+	if live == tree.Absent || len(plan.Changes(m.Ref, live, desired)) > 0 {
+		result, err = t.preview(ctx, m.Ref, live, desired)
+	}
+	if fault.CodeOf(err) == fault.Invalid {
+		return fault.New(fault.Invalid, "%s%v", m.At(""), err)
+	} else if err != nil {
+		return err
+	}
+	changes := plan.Changes(m.Ref, live, result)
+	if t.target.Changes = append(t.target.Changes, changes...); base == tree.Absent {
+		t.doubtRemovals(m.Ref, live, changes)
+	}
+	return t.suppose(live, result)
+}
+
+// doubtRemovals points out that a field which Git never had may stay. Only a base can tell.
+func (t *targeter) doubtRemovals(ref plan.ObjectRef, live tree.Value, changes []plan.Change) {
+	var fields []string
+	for _, change := range changes {
+		if change.After == nil && change.Entry == "" && !slices.Contains(fields, change.Field()) {
+			fields = append(fields, change.Field())
+		}
+	}
+	if len(fields) > 0 {
+		t.target.Findings.Add(plan.Info, "removed-fields",
+			"The manifest lacks %s of %s, which the plan takes as removed. If Git never had %s, %s leaves %[3]s in place; give the files as they "+
+				"were (--base) for Berth to tell.", words.Count(len(fields), "field"), ref, words.Pick(len(fields), "it", "them"),
+			cmp.Or(gitops.OwnerOfBody(live).String(), "an apply")).Details = fields
+	}
+}
+
+func (t *targeter) tryDeletion(ctx context.Context, ref plan.ObjectRef) (err error) {
+	live, err := t.backend.Read(ctx, ref)
+	if err != nil || live == tree.Absent {
+		return err
+	}
+	t.target.Findings.Add(plan.Warning, "deleted", "The change deletes %s, if the tool that applies it prunes.", ref)
+	t.target.Changes = append(t.target.Changes, plan.Deletion(ref))
+	t.before, err = t.before.With(live)
+	t.after = t.after.Without(ref.Kind, ref.Key())
+	return err
+}

@@ -1,0 +1,85 @@
+package change
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/gitops"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+const codeUnchecked = "not-checked"
+
+// preview returns what the backend would make of an object, by a dry run if it may do one.
+func (t *targeter) preview(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error) {
+	why := "Berth is read-only."
+	if !t.config.ReadOnly {
+		result, err := t.backend.Preview(ctx, ref, live, desired)
+		// What is not found may come with the same commit, as a namespace does.
+		if code := fault.CodeOf(err); code != fault.Forbidden && (code != fault.NotFound || !t.manifests.given()) {
+			return result, err
+		}
+		why = words.Sentence(err.Error())
+	}
+	// Where Berth is not the one to write, this must not trip a gate on warnings every time.
+	if t.target.Export || t.manifests.given() {
+		t.target.Findings.Add(plan.Info, codeUnchecked, "The API server's validation of %s has not been run. %s", ref, why)
+	} else {
+		t.target.Findings.Add(plan.Warning, codeUnchecked,
+			"The API server's validation of %s has not been run, and the change cannot be applied from here. Export it instead. %s", ref, why)
+	}
+	return t.previewLocally(ctx, ref, live, desired)
+}
+
+func (t *targeter) previewLocally(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error) {
+	described, err := t.backend.Schema(ctx, ref)
+	if described == nil {
+		return desired, err
+	}
+	result, err := described.Default(live, desired)
+	mistakes := described.Invalid(result)
+	if err != nil {
+		mistakes = []string{err.Error()}
+	}
+	if len(mistakes) > 0 {
+		return tree.Absent, fault.New(fault.Invalid, "The API server of %s will refuse %s: %s", t.target.Cluster, ref, strings.Join(mistakes, "; "))
+	}
+	return result, nil
+}
+
+// suppose puts an object into both snapshots. Even "before" takes it as just read: the watch may lag.
+func (t *targeter) suppose(live, result tree.Value) (err error) {
+	if live != tree.Absent {
+		if t.before, err = t.before.With(live); err != nil {
+			return err
+		}
+	}
+	after, err := t.after.With(result)
+	if err != nil {
+		return fault.New(fault.Invalid, "The result is not an object that its controller could read: %v.", err)
+	}
+	t.after = after
+	return nil
+}
+
+// warnOfOwner says who will take a direct edit back, and how to have them let it stand.
+func (t *targeter) warnOfOwner(ref plan.ObjectRef, live tree.Value, changes []plan.Change) {
+	owner := gitops.OwnerOfBody(live)
+	if owner.Tool == "" || len(changes) == 0 || t.target.Export {
+		return
+	}
+	var pointers []string
+	for _, change := range changes {
+		pointers = append(pointers, change.Path)
+	}
+	f := t.target.Findings.Add(plan.Warning, "owned", "%s is managed by %s, which may undo a direct edit %s. Export the change to Git instead",
+		ref, owner, owner.Undoes())
+	if f.Snippet = owner.Exemption(live, slices.Compact(pointers)); f.Snippet != "" {
+		f.Message += ", or have it leave these fields alone"
+	}
+	f.Message += "."
+}

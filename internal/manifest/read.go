@@ -1,0 +1,118 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// Bundle is what some files hold.
+type Bundle struct {
+	Documents []document.Document
+	Manifests []Manifest
+	// Skipped names all else. Only that much of it is kept, so that no Secret goes to the server.
+	Skipped []string
+}
+
+// Add reads one more file. The documents in it are checked against their kinds, so that a mistake has its line.
+func (b *Bundle) Add(source string, input []byte, kinds []plan.Kind) error {
+	entries, err := document.Split(input)
+	for _, entry := range entries {
+		err = cmp.Or(err, b.add(source, entry, kinds))
+	}
+	if err != nil && source != "" {
+		return fault.New(fault.Invalid, "%s: %v", source, err)
+	}
+	return err
+}
+
+func (b *Bundle) add(source string, entry document.Entry, kinds []plan.Kind) error {
+	version, kind := entry.Peek("apiVersion"), entry.Peek("kind")
+	ours := slices.IndexFunc(kinds, func(k plan.Kind) bool { return k.Name() == kind })
+	_, known := lookUp(version, kind)
+	switch {
+	case strings.HasPrefix(strings.ToLower(version), "berth") || ours >= 0 && !strings.Contains(version, "."):
+		d, err := entry.Document()
+		if b.Documents = append(b.Documents, d); err != nil || ours < 0 {
+			return err
+		}
+		return entry.Locate(kinds[ours].Check(d.Spec))
+	case transforms(source, entry):
+		return fault.New(fault.Invalid, "it changes the files that it lists, so they cannot be planned as they are; pipe `kustomize build` into -f -")
+	case known:
+		object, err := entry.Object()
+		if err != nil || relevant(object) {
+			b.Manifests = append(b.Manifests, Manifest{Object: object, Source: source, Lines: entry.Lines()})
+			return err
+		}
+	case version == "" && kind == "":
+		b.Skipped = append(b.Skipped, fmt.Sprintf("%s: no apiVersion or kind at line %d; `berth import` reads other formats", cmp.Or(source, "the input"), entry.Line()))
+		return nil
+	}
+	if meant := misspelt(version, kind); meant != "" {
+		return entry.Locate(fault.New(fault.Invalid, "%q has no kind %q; did you mean %s?", version, kind, meant))
+	}
+	b.Skipped = append(b.Skipped, strings.TrimSuffix(kind+"/"+entry.Peek("metadata", "name"), "/"))
+	return nil
+}
+
+// transforms reports whether an entry is a kustomization that does more than list resources.
+func transforms(source string, entry document.Entry) bool {
+	if !strings.HasPrefix(entry.Peek("apiVersion"), "kustomize.config.k8s.io/") && !strings.HasPrefix(filepath.Base(source), "kustomization.y") {
+		return false
+	}
+	value, _ := entry.Value() // What kustomize cannot read, it does not apply.
+	members := value.Members()
+	for _, harmless := range []string{"apiVersion", "kind", "metadata", "resources"} {
+		delete(members, harmless)
+	}
+	return len(members) > 0 && !strings.Contains(entry.Peek("apiVersion"), "fluxcd.io")
+}
+
+// misspelt keeps a slip of the finger from passing for a kind that Berth merely does not plan.
+func misspelt(version, kind string) string {
+	for _, p := range plannables {
+		sameVersion, nearKind := version == p.APIVersion, strings.EqualFold(strings.TrimSuffix(kind, "s"), strings.TrimSuffix(p.Kind, "s"))
+		if sameVersion && kind != p.Kind && (nearKind || kind == "") || version == "" && kind == p.Kind {
+			return p.APIVersion + " " + p.Kind
+		}
+	}
+	return ""
+}
+
+// Empty reports whether there is nothing to plan.
+func (b Bundle) Empty() bool { return len(b.Documents)+len(b.Manifests) == 0 }
+
+// Notes sums up what was skipped.
+func Notes(skipped []string) (findings plan.Findings) {
+	if len(skipped) == 0 {
+		return nil
+	}
+	const mostNames = 5
+	byKind := map[string][]string{}
+	for _, name := range skipped {
+		kind, _, _ := strings.Cut(name, "/")
+		if strings.Contains(name, " ") {
+			kind = name
+		}
+		byKind[kind] = append(byKind[kind], name)
+	}
+	f := findings.Add(plan.Info, "skipped",
+		"Skipped %s. Berth plans NodePools, node classes, the autoscaler's Deployment, RuntimeClasses and KubeBlocks Clusters.", words.Count(len(skipped), "object"))
+	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
+		if names := byKind[kind]; len(names) > mostNames {
+			f.Details = append(f.Details, fmt.Sprintf("%s and %d more", strings.Join(names[:mostNames], ", "), len(names)-mostNames))
+		} else {
+			f.Details = append(f.Details, strings.Join(names, ", "))
+		}
+	}
+	return findings
+}

@@ -1,0 +1,48 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/manifest"
+	"github.com/berth-dev/berth/views"
+)
+
+// planManifests is `berth plan -f` in the browser.
+func (s *server) planManifests(c echo.Context) error {
+	page := views.ManifestsPage{
+		Next: views.Control{Name: "manifests", Label: "Manifests", Help: "As written, or as kubectl get, helm template or kustomize build print them."},
+		Base: views.Control{Name: "base", Label: "The same before the change", Unit: "optional", Help: "With these, the plan also shows what is deleted."},
+	}
+	if c.Request().Method == http.MethodGet {
+		return s.render(c, http.StatusOK, views.Manifests(page))
+	}
+	read := func(control *views.Control) (bundle manifest.Bundle) {
+		text, err := pastedOrUploaded(c, control.Name)
+		control.Value = c.Request().PostForm.Get(control.Name)
+		control.Errors = messages(cmp.Or(err, bundle.Add("", text, s.Changes.Kinds())))
+		return bundle
+	}
+	next, base := read(&page.Next), read(&page.Base)
+	switch {
+	case len(page.Next.Errors)+len(page.Base.Errors) > 0:
+	case next.Empty() && base.Empty() && len(next.Skipped) == 0:
+		page.Next.Errors = []string{"Paste a manifest, or choose a file."}
+	default:
+		p, err := s.view(c).Plan(c.Request().Context(), change.Proposal{
+			Put: next.Documents, Manifests: change.Manifests{Next: next.Manifests, Base: base.Manifests, Skipped: next.Skipped}, Cluster: s.clusterName(c),
+		})
+		if page.Plan = &p; err == nil {
+			return s.render(c, http.StatusOK, views.Manifests(page))
+		} else if fault.CodeOf(err) == fault.Internal {
+			return err
+		}
+		page.Plan, page.Next.Errors = nil, messages(err)
+	}
+	views.FocusFirstError(&page.Next, &page.Base)
+	return s.render(c, http.StatusUnprocessableEntity, views.Manifests(page))
+}
