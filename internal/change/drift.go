@@ -20,10 +20,19 @@ type Drift struct {
 	// Set and Now have no sensitive values in them.
 	Set string `json:"set"`
 	Now string `json:"now"`
+	// Parts names what differs, where Set and Now are too long to compare or differ only in what is hidden.
+	Parts string `json:"parts,omitempty"`
 	// Accepted is set once someone has let the outside value stand.
 	Accepted bool `json:"accepted,omitempty"`
 	// Change is the latest to the object.
 	Change int64 `json:"change,omitempty"`
+}
+
+func (d Drift) acceptance() string {
+	if d.Parts != "" {
+		return d.Field + " of " + d.Object + " stays as it is: " + d.Parts
+	}
+	return d.Field + " of " + d.Object + " stays " + d.Now + ", not " + d.Set
 }
 
 // Drifts lists a cluster's.
@@ -47,7 +56,8 @@ func drifts(cluster string, ledger plan.Ledger, live store.Baseline) (all []Drif
 		add := func(by document.Ref, set, now tree.Value) {
 			all = append(all, Drift{
 				Cluster: cluster, Document: by, Object: ledger.Object.String(), Field: plan.FieldName(r.Field.String()),
-				Set: describe(r.Field, set), Now: describe(r.Field, now), Accepted: r.Accepted, Change: live.Change,
+				Set: describe(r.Field, set), Now: describe(r.Field, now), Parts: contrast(r.Field, set, now),
+				Accepted: r.Accepted, Change: live.Change,
 			})
 		}
 		if r.Owned() && !r.Idle && !r.Intact(live.Content) {
@@ -100,7 +110,7 @@ func (t *targeter) accept(ctx context.Context) error {
 			for _, d := range drifts(t.target.Cluster, plan.Ledger{Object: ref, Fields: ledger.Fields[i : i+1]}, store.Baseline{Content: content}) {
 				if d.Document == t.edits[0].Ref && !d.Accepted {
 					ledger.Fields[i].Accepted, ledger.Fields[i].Base = true, record.Beneath(live)
-					t.target.Accepts = append(t.target.Accepts, d.Field+" of "+d.Object+" stays "+d.Now+", not "+d.Set)
+					t.target.Accepts = append(t.target.Accepts, d.acceptance())
 				}
 			}
 		}

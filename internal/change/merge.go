@@ -114,13 +114,16 @@ func (m *merger) value(old plan.Record, setters []ownedClaim) (plan.Record, tree
 		}
 	}
 	if old.Accepted && !m.insisting && claim.by == old.Owner && value.Alike(old.Written) && !old.Intact(m.body) {
-		m.findings.Add(plan.Info, "accepted-edit", "%s stays %s, as was accepted. To set it to %s after all, use Apply again on the cluster's page.",
-			m.name(old), describe(old.Field, current), describe(old.Field, value)).Setting = claim.Setting
+		stays, wanted := describe(old.Field, current), "to "+describe(old.Field, value)
+		if parts := contrast(old.Field, value, current); parts != "" {
+			stays, wanted = "as it is ("+parts+")", "back"
+		}
+		m.findings.Add(plan.Info, "accepted-edit", "%s stays %s, as was accepted. To set it %s after all, use Apply again on the cluster's page.",
+			m.name(old), stays, wanted).Setting = claim.Setting
 		return old, current
 	}
 	if old.Owned() && !old.Intact(m.body) && !value.Alike(current) && claim.Rebase == nil {
-		m.findings.Add(plan.Warning, "outside-edit", "%s was changed outside Berth, to %s. This change overwrites that.",
-			m.name(old), describe(old.Field, current)).Setting = claim.Setting
+		m.findings.Add(plan.Warning, "outside-edit", "%s This change overwrites that.", m.outsideEdit(old)).Setting = claim.Setting
 	}
 	record := plan.Record{Field: old.Field, Owner: claim.by, Rank: claim.rank, Base: base, Position: old.Position, Written: value}
 	record.Idle = claim.Render != nil && value == base
@@ -149,8 +152,11 @@ func (m *merger) abandon() bool {
 func (m *merger) explainRelease(old plan.Record) {
 	switch {
 	case !old.Intact(m.body) && !old.Idle && !old.Accepted:
-		m.findings.Add(plan.Warning, "outside-edit", "%s was changed outside Berth, to %s. It is left so, and not restored to %s.",
-			m.name(old), describe(old.Field, old.Beneath(m.body)), describe(old.Field, old.Base))
+		base := describe(old.Field, old.Base)
+		if len(base) > legible {
+			base = "what it was"
+		}
+		m.findings.Add(plan.Warning, "outside-edit", "%s It is left so, and not restored to %s.", m.outsideEdit(old), base)
 	case old.Retires && !slices.Contains(m.findings.Codes(), "not-deleted"):
 		m.findings.Add(plan.Warning, "not-deleted",
 			"Berth does not delete %s, which would take its nodes with it. It sets its limits to zero instead, so nothing new launches. "+
