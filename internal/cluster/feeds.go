@@ -40,6 +40,7 @@ func (c *Cluster) newFeeds() []*feed {
 	feeds = append(feeds,
 		newFeed(builtIn(c.client.StorageV1().RESTClient(), "storageclasses", all), optional, b.StorageClasses, typed(snapshot.TrimStorageClass)),
 		newFeed(builtIn(c.client.NodeV1().RESTClient(), snapshot.RuntimeClassResource, all), optional, b.RuntimeClasses, typed(snapshot.TrimRuntimeClass)),
+		newFeed(builtIn(c.client.AutoscalingV2().RESTClient(), snapshot.PodScalerResource, all), optional, b.PodScalers, typed(snapshot.TrimPodScaler)),
 		newFeed(c.custom(snapshot.DatabaseAPIVersion, snapshot.DatabaseResource), kubeBlocks, b.Databases, trimDatabase),
 		newFeed(builtIn(core, "configmaps", named(snapshot.StatusConfigMap)), optional, b.Statuses, typed(snapshot.TrimConfigMap)),
 		newFeed(builtIn(core, "configmaps", named(snapshot.PriorityConfigMap)), optional, b.Priorities, typed(snapshot.TrimConfigMap)))

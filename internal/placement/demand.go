@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -18,6 +19,8 @@ type demand struct {
 	selection, terms []scheduling.Requirements
 	// volumeKeys says which claim a label key is required by.
 	volumeKeys map[string]string
+	// clash says why no node at all can have both the pod and its volumes, if so.
+	clash string
 	// unevaluated names a constraint that the simulation ignores.
 	unevaluated string
 	// rejected says why admission refuses the pod.
@@ -68,6 +71,9 @@ func (s *simulation) demand(pod *snapshot.Pod) *demand {
 		if affinity == nil {
 			continue
 		}
+		if d.clash == "" {
+			d.clash = d.clashWith(claim, affinity)
+		}
 		d.terms = d.narrow(d.terms, affinity)
 		for _, term := range affinity.NodeSelectorTerms {
 			for key := range scheduling.NewNodeSelectorRequirements(term.MatchExpressions...) {
@@ -80,6 +86,28 @@ func (s *simulation) demand(pod *snapshot.Pod) *demand {
 	}
 	s.demands[key] = d
 	return d
+}
+
+// clashWith is a clause that says how a volume contradicts every one of the terms so far. It is empty if some node could meet both.
+func (d *demand) clashWith(claim string, affinity *corev1.NodeSelector) (clash string) {
+	for _, term := range d.terms {
+		for _, alternative := range affinity.NodeSelectorTerms {
+			needs := scheduling.NewNodeSelectorRequirements(alternative.MatchExpressions...)
+			keys := slices.Sorted(maps.Keys(needs))
+			i := slices.IndexFunc(keys, func(key string) bool {
+				return needs[key].Operator() == corev1.NodeSelectorOpIn && term.Has(key) && term[key].Intersection(needs[key]).Len() == 0
+			})
+			if i < 0 {
+				return ""
+			}
+			other := "the pod itself"
+			if earlier := d.volumeKeys[keys[i]]; earlier != "" {
+				other = "the pod with its volume " + earlier
+			}
+			clash = fmt.Sprintf("its volume %s needs %s, and %s needs %s", claim, Describe(needs[keys[i]]), other, Describe(term[keys[i]]))
+		}
+	}
+	return clash
 }
 
 // narrow combines every term with each of the selector's. Karpenter's own helper reads only the first of those.

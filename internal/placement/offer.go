@@ -42,6 +42,9 @@ func (d *demand) offer(l *launcher) *offer {
 }
 
 func (l *launcher) offer(d *demand) *offer {
+	if d.clash != "" {
+		return &offer{refusal: "cannot help, since " + d.clash}
+	}
 	if taint, untolerated := d.Untolerated(l.pool.Spec.Template.Spec.Taints); untolerated {
 		return &offer{refusal: fmt.Sprintf("has the taint %s, which it does not tolerate", taint.ToString())}
 	}

@@ -20,9 +20,8 @@ type Newcomer struct {
 	VolumeClaims []string
 	// Within are further limits on its node, such as a storage class's.
 	Within []*corev1.NodeSelector
-	// Replaces, if set, goes just before the newcomer is made; with Surges, only once that has a place.
+	// Replaces, if set, goes just before the newcomer is made.
 	Replaces *snapshot.Pod
-	Surges   bool
 }
 
 // Answer says whether a pod finds a place.
@@ -56,7 +55,11 @@ func Schedule(cluster *snapshot.Snapshot, deleted []*snapshot.Pod, newcomers []N
 	if len(newcomers) == 0 {
 		return nil
 	}
-	wary, hopeful := newScheduler(cluster, newcomers, false).run(deleted), newScheduler(cluster, newcomers, true).run(deleted)
+	return reconcile(newScheduler(cluster, newcomers, false).run(deleted), newScheduler(cluster, newcomers, true).run(deleted))
+}
+
+// reconcile keeps what both runs agree on.
+func reconcile(wary, hopeful []Place) []Place {
 	for i, hoped := range hopeful {
 		switch place := &wary[i]; {
 		case place.Answer == Pending && hoped.Answer == Pending:
@@ -116,17 +119,17 @@ func (s *scheduler) run(deleted []*snapshot.Pod) []Place {
 	}
 	places := make([]Place, len(s.newcomers))
 	for i, n := range s.newcomers {
-		d := s.asked[i]
-		s.want(d, -1)
-		s.current = &departure{node: &snapshot.Node{}, unplaced: d.Requests, imagined: map[*launcher]bool{}}
-		if !n.Surges {
-			s.remove(n.Replaces)
-		}
-		if places[i] = s.schedule(d); n.Surges && places[i].Answer != Pending {
-			s.remove(n.Replaces)
-		}
+		s.next(s.asked[i])
+		s.remove(n.Replaces)
+		places[i], _ = s.schedule(s.asked[i])
 	}
 	return places
+}
+
+// next begins a newcomer's turn.
+func (s *scheduler) next(d *demand) {
+	s.want(d, -1)
+	s.current = &departure{node: &snapshot.Node{}, unplaced: d.Requests, imagined: map[*launcher]bool{}}
 }
 
 func (s *scheduler) remove(pod *snapshot.Pod) {
@@ -134,32 +137,44 @@ func (s *scheduler) remove(pod *snapshot.Pod) {
 		return
 	}
 	for _, h := range slices.Concat(s.hosts, s.unavailable) {
-		if i := slices.Index(h.shapes, pod.Shape); h.node == pod.Node && i >= 0 {
-			h.free.Add(pod.Requests)
-			h.shapes = slices.Delete(h.shapes, i, i+1)
-			s.census.add(pod.Shape, h.zone(), -1)
+		if h.node == pod.Node {
+			s.vacate(h, pod.Shape)
 		}
 	}
 }
 
-func (s *scheduler) schedule(d *demand) Place {
+func (s *scheduler) vacate(h *host, shape *snapshot.Shape) {
+	if i := slices.Index(h.shapes, shape); i >= 0 {
+		h.free.Add(shape.Requests)
+		h.shapes = slices.Delete(h.shapes, i, i+1)
+		s.census.add(shape, h.zone(), -1)
+	}
+}
+
+// schedule also returns the host that the pod was put on, if any.
+func (s *scheduler) schedule(d *demand) (Place, *host) {
 	place := Place{Answer: Pending, Zones: s.zones(d), Nodes: len(s.suited[d])}
+	if d.clash != "" {
+		place.Reason = words.Sentence(d.clash)
+		return place, nil
+	}
 	if d.unevaluated != "" && !s.hopeful {
 		place.Reason = fmt.Sprintf("It has %s, which Berth does not evaluate.", d.unevaluated)
-		return place
+		return place, nil
 	}
 	if h := s.choose(d); h != nil {
 		s.settle(d, h)
 		if place.Answer, place.Pool = OnNode, h.pool; h.node == "" {
 			place.Answer = OnNewNode
 		}
-		return place
+		return place, h
 	}
 	noNode := s.whyNoNode(d)
 	s.asScheduler = false
 	switch refusals, launched := s.launchAny(d, s.zoneGate(d)); {
 	case launched:
 		place.Answer, place.Pool = OnNewNode, s.current.launchedBy.pool.Name
+		return place, s.hosts[len(s.hosts)-1]
 	case s.mayGrow(s.suited[d], d):
 		place.Answer, place.Reason = Unknown, noNode+". The cluster-autoscaler may add one."
 	case refusals == "":
@@ -169,7 +184,7 @@ func (s *scheduler) schedule(d *demand) Place {
 	default:
 		place.Reason = noNode + ", and no pool is sure to launch one: " + refusals + "."
 	}
-	return place
+	return place, nil
 }
 
 // choose returns the host that the others need least if hopeful, and most if not. It is nil if none takes the pod.

@@ -23,6 +23,7 @@ type Builder struct {
 	StorageClasses *Table[StorageClass]
 	RuntimeClasses *Table[RuntimeClass]
 	Databases      *Table[Database]
+	PodScalers     *Table[PodScaler]
 	// Statuses and Priorities are the cluster-autoscaler's two ConfigMaps.
 	Statuses, Priorities *Table[ConfigMap]
 	// Controllers has a table for each of WorkloadKinds.
@@ -60,6 +61,7 @@ func NewBuilder(cluster string) *Builder {
 	b.StorageClasses = newTable[StorageClass](b, nil)
 	b.RuntimeClasses = newTable[RuntimeClass](b, nil)
 	b.Databases = newTable[Database](b, nil)
+	b.PodScalers = newTable[PodScaler](b, nil)
 	b.Statuses, b.Priorities = newTable[ConfigMap](b, nil), newTable[ConfigMap](b, nil)
 	b.Controllers = map[string]*Table[Controller]{}
 	for _, kind := range WorkloadKinds {
@@ -162,6 +164,9 @@ func (b *Builder) next() *Snapshot {
 	}
 	if b.Databases.flush() {
 		s.Databases = sortedBy(b.Databases.values(), (*Database).Key)
+	}
+	if b.PodScalers.flush() {
+		s.podScalers = b.PodScalers.groupBy(func(p *PodScaler) string { return p.Workload })
 	}
 	s.storageClasses = maps.Clone(b.StorageClasses.items)
 	s.configMaps = maps.Clone(b.Statuses.items)

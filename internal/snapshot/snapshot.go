@@ -40,6 +40,7 @@ type Snapshot struct {
 	events  map[string][]*Event // by the involved object's name
 
 	storageClasses map[string]*StorageClass
+	podScalers     map[string][]*PodScaler // by their target
 	configMaps     map[string]*ConfigMap
 	controllers    map[string]map[string]*Controller // by kind, then namespace/name
 }

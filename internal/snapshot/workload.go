@@ -59,8 +59,11 @@ type Workload struct {
 	Partition int32
 	// Deferred is set if a new template replaces no pod by itself.
 	Deferred bool
-	// Surges is set if an old pod goes only once a new one runs.
-	Surges bool
+	// MaxSurge and MaxUnavailable are a Deployment's, in pods.
+	MaxSurge, MaxUnavailable int
+	// Ordered is set for a StatefulSet that replaces no pod while one is not Ready.
+	Ordered    bool
+	Generation int64
 
 	// Autoscaler is set for the Deployment that runs the cluster-autoscaler.
 	Autoscaler *Autoscaler
@@ -118,6 +121,7 @@ func endsJob(c batchv1.JobCondition) bool {
 
 func newWorkload(kind string, object metav1.Object, replicas int32, template corev1.PodTemplateSpec) *Workload {
 	w := &Workload{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName(), Replicas: replicas, NodeName: template.Spec.NodeName}
+	w.Generation = object.GetGeneration()
 	w.Template, w.Claims = TemplateShape(w.Namespace, Owner{Kind: kind, Name: w.Name}, template), claimsOf(template.Spec)
 	return w
 }
@@ -125,12 +129,14 @@ func newWorkload(kind string, object metav1.Object, replicas int32, template cor
 func trimDeployment(d *appsv1.Deployment) *Workload {
 	w := newWorkload(DeploymentKind, d, ptr.Deref(d.Spec.Replicas, 1), d.Spec.Template)
 	w.Selector, w.Deferred, w.Autoscaler = d.Spec.Selector, d.Spec.Paused, trimAutoscaler(d)
-	if d.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType {
+	if w.MaxUnavailable = int(w.Replicas); d.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType {
 		rolling, quarter := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{}), new(intstr.FromString("25%"))
 		// The API server has checked both.
 		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(rolling.MaxUnavailable, quarter), int(w.Replicas), false)
 		surge, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(rolling.MaxSurge, quarter), int(w.Replicas), true)
-		w.Surges = unavailable == 0 && surge > 0
+		if w.MaxSurge, w.MaxUnavailable = surge, unavailable; surge+unavailable == 0 {
+			w.MaxUnavailable = 1 // as the controller does
+		}
 	}
 	return w
 }
@@ -138,6 +144,7 @@ func trimDeployment(d *appsv1.Deployment) *Workload {
 func trimStatefulSet(s *appsv1.StatefulSet) *Workload {
 	w := newWorkload(StatefulSetKind, s, ptr.Deref(s.Spec.Replicas, 1), s.Spec.Template)
 	w.Selector, w.ClaimTemplates = s.Spec.Selector, s.Spec.VolumeClaimTemplates
+	w.Ordered = s.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
 	w.Deferred = s.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType
 	if policy := s.Spec.PersistentVolumeClaimRetentionPolicy; policy != nil {
 		w.DeletesClaims = policy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType

@@ -80,9 +80,12 @@ func (a *assessment) run() {
 		return
 	}
 	a.pair()
+	a.joinKept()
 	a.schedule()
 	a.checkVolumes()
 	a.checkPlaces()
+	a.checkStuck()
+	a.checkScalers()
 	a.checkDiscarded()
 	a.findings = append(a.findings, a.will.checkRules()...)
 
@@ -151,11 +154,15 @@ func (a *assessment) action(s *step) plan.Action {
 
 // outdated reports whether a running pod has to be made anew to take the change.
 func (a *assessment) outdated(s *step) bool {
-	// Where the operator has not acted on the change that this one undoes, the pod is as it should be already.
-	admitted, _ := a.cluster.Admit(s.next.shape)
-	if asWanted := a.will.Workload == "" && placedAlike(a.will.pods[s.Name].Shape, admitted); s.old == nil {
+	// Where the change that this one undoes has not reached the pod, it is as it should be already.
+	pod := a.will.pods[s.Name]
+	asWanted := madeFrom(a.cluster, pod, s.next.shape)
+	if s.old == nil {
 		return !asWanted
-	} else if !asWanted && !placedAlike(s.old.shape, s.next.shape) {
+	}
+	// A workload replaces the pods of its present template, even if admission makes the next ones the same.
+	current := a.will.Workload != "" && madeFrom(a.cluster, pod, s.old.shape)
+	if (!asWanted || current) && !placedAlike(s.old.shape, s.next.shape) {
 		return true
 	}
 	return s.old.env != s.next.env || s.old.nodeName != s.next.nodeName ||

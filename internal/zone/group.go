@@ -25,16 +25,18 @@ type group struct {
 
 	// deletesClaims is set if a member's own claims go when it does.
 	deletesClaims bool
-	surges        bool
+	// maxSurge, maxUnavailable and ordered are as snapshot.Workload has them.
+	maxSurge, maxUnavailable int
+	ordered                  bool
+	generation               int64
 	// deferral says why a changed member is not recreated at once, if so.
 	deferral string
 	// faults are what the API server accepts and the controller does not.
 	faults plan.Findings
 
 	// The rest is for a database.
-	part       part
-	inherited  tree.Value // the policy that all its components share
-	generation int64
+	part      part
+	inherited tree.Value // the policy that all its components share
 }
 
 // member is one replica that a spec calls for.

@@ -36,12 +36,18 @@ func (a *assessment) schedule() {
 		case s.next.nodeName != "":
 			s.Outlook, s.Reason = plan.Unsure, "It names its node, "+s.next.nodeName+", whose kubelet may refuse it."
 		default:
-			newcomer := placement.Newcomer{Shape: admitted[s.next.shape], Replaces: a.will.pods[s.Name], Surges: a.will.surges}
+			newcomer := placement.Newcomer{Shape: admitted[s.next.shape], Replaces: a.will.pods[s.Name]}
 			doubts = append(doubts, a.attach(&newcomer, s.next.claims))
 			scheduled, newcomers = append(scheduled, s), append(newcomers, newcomer)
 		}
 	}
-	for i, place := range placement.Schedule(a.cluster, deleted, newcomers) {
+	var places []placement.Place
+	if a.rolling() && len(newcomers) > 0 {
+		places = placement.ScheduleRoll(a.cluster, a.roll(newcomers[0]), newcomers)
+	} else {
+		places = placement.Schedule(a.cluster, deleted, newcomers)
+	}
+	for i, place := range places {
 		scheduled[i].placed(place, doubts[i])
 	}
 }
@@ -92,21 +98,19 @@ func (s *step) placed(place placement.Place, doubt string) {
 
 // checkPlaces reports the pods that may not run, or not as meant.
 func (a *assessment) checkPlaces() {
-	report := func(outlook plan.Outlook, pods *[]string, code, format string) {
+	report := func(outlook plan.Outlook, pods *[]string, code string, message func(int) string) {
 		var details []string
 		for _, s := range a.where(func(s *step) bool { return s.Outlook == outlook }) {
 			*pods, details = append(*pods, a.key(s.Name)), append(details, s.Name+": "+s.Reason)
 		}
 		if len(details) > 0 {
-			a.findings.Add(plan.Warning, code, format, words.Count(len(details), "pod")).Details = details
+			a.findings.Add(plan.Warning, code, "%s", message(len(details))).Details = details
 		}
 	}
-	consequence := "A rolling update stops at the first of them."
-	if a.will.surges {
-		consequence = "The rollout starts a new pod before it ends an old one, so it stalls, and the old pods keep running."
-	}
-	report(plan.NoPlace, &a.impact.PodsStranded, "pods-stranded", "%s will stay Pending. "+consequence)
-	report(plan.Unsure, &a.impact.PodsUnknown, "pods-unknown", "Whether %s will find a place is unknown.")
+	report(plan.NoPlace, &a.impact.PodsStranded, "pods-stranded", a.strandedMessage)
+	report(plan.Unsure, &a.impact.PodsUnknown, "pods-unknown", func(pods int) string {
+		return "Whether " + words.Count(pods, "pod") + " will find a place is unknown."
+	})
 
 	if crowded := a.where(a.sharesNode); len(crowded) > 0 {
 		a.findings.Add(plan.Warning, "shared-node", "Replicas of %s will share a node: only %s them, and a Soft anti-affinity launches no more. "+

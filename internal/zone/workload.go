@@ -19,7 +19,8 @@ func subjectOf(w *snapshot.Workload) plan.Subject {
 
 func workloadGroup(cluster *snapshot.Snapshot, w *snapshot.Workload) group {
 	g := group{
-		Subject: subjectOf(w), pods: podsIn(cluster, w.Namespace), deletesClaims: w.DeletesClaims, surges: w.Surges,
+		Subject: subjectOf(w), pods: podsIn(cluster, w.Namespace), deletesClaims: w.DeletesClaims,
+		maxSurge: w.MaxSurge, maxUnavailable: w.MaxUnavailable, ordered: w.Ordered, generation: w.Generation,
 		peers: peers{selector: w.Selector, rolls: w.Kind == snapshot.DeploymentKind},
 	}
 	shape, names := *w.Template, podNames(w, g.pods)
@@ -49,11 +50,17 @@ func podNames(w *snapshot.Workload, pods map[string]*snapshot.Pod) (names []stri
 		}
 		return names
 	}
+	var pending []string // They come last, as the first that the Deployment would do without.
 	for _, name := range slices.Sorted(maps.Keys(pods)) {
-		if pod := pods[name]; pod.Owner == w.Template.Owner && !pod.Terminating {
+		switch pod := pods[name]; {
+		case pod.Owner != w.Template.Owner || pod.Terminating:
+		case pod.Node == "":
+			pending = append(pending, name)
+		default:
 			names = append(names, name)
 		}
 	}
+	names = append(names, pending...)
 	for n := 1; len(names) < int(w.Replicas); n++ {
 		names = append(names, fmt.Sprintf("%s (new pod %d)", w.Name, n))
 	}
