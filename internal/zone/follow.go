@@ -68,7 +68,7 @@ func (f follower) follow() plan.Takeover {
 		if pod != nil && leaves && f.predates(pod) && (r.Action == plan.Recreate || !g.peers.rolls) {
 			open = append(open, r.Name+" has not been "+string(r.Action)+" yet")
 			if r.Action == plan.Recreate && g.waitsFor(pod) {
-				open[len(open)-1] += " (delete it by hand)"
+				open[len(open)-1] += " (if it is stuck, delete it by hand)"
 			}
 		} else if node := f.nodeOf(pod); node != nil && r.Outlook != "" && r.Outlook != plan.Unsure && !slices.Contains(r.Zones, node.Zone()) {
 			elsewhere = append(elsewhere, r.Name+" runs in "+node.Zone())

@@ -90,7 +90,7 @@ func (a *assessment) checkStuck() {
 		names, steps = append(names, s.Name), append(steps, fmt.Sprintf("After applying, run: kubectl delete pod -n %s %s", a.will.Namespace, s.Name))
 	}
 	a.findings.Add(plan.Warning, "rollout-stuck", "%s %s not Ready, and until then the StatefulSet replaces no pod, not even to undo a change. "+
-		"Delete %[1]s by hand after applying.", words.And(names), words.Pick(len(names), "is", "are")).Steps = steps
+		"Unless that passes by itself, delete %[1]s by hand after applying.", words.And(names), words.Pick(len(names), "is", "are")).Steps = steps
 }
 
 // waitsFor reports whether a pod keeps its controller from replacing any.
