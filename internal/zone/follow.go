@@ -142,7 +142,7 @@ func (f follower) predates(pod *snapshot.Pod) bool {
 }
 
 func (g group) has(pod *snapshot.Pod) bool {
-	return pod.Namespace == g.Namespace && (g.owns(pod) && g.Workload == "" || pod.Workload() == g.Subject.String())
+	return pod.Namespace == g.Namespace && (g.owns(pod) && g.Workload == "" || pod.Workload() == g.String())
 }
 
 func (f follower) nodeOf(pod *snapshot.Pod) *snapshot.Node {

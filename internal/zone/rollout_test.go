@@ -110,7 +110,8 @@ func TestAHorizontalPodAutoscaler(t *testing.T) {
 func TestAVolumeOutsideTheSelectedZoneIsTheReason(t *testing.T) {
 	c := running()
 	c.Pool("stable")
-	for i, reason := range []string{"A node has a place for it.", "data-db-mysql-1 needs " + fixture.Zone + "=b, and the pod itself needs " + fixture.Zone + "=a."} {
+	const clash = "data-db-mysql-1 needs " + fixture.Zone + "=b, and the pod itself needs " + fixture.Zone + "=a."
+	for i, reason := range []string{"A node has a place for it.", clash} {
 		if got := mysql(t, c, "singleZone: true").Layouts[0].Replicas[i].Reason; !strings.HasSuffix(got, reason) {
 			t.Errorf("got %q, want %q", got, reason)
 		}

@@ -16,7 +16,7 @@ func (a *assessment) checkScalers() {
 	if !a.cluster.Sees(snapshot.PodScalerResource) {
 		a.findings.Add(plan.Info, "hpa-unknown", "Berth may not read %s, so it cannot tell whether one will overrule replicas.", snapshot.PodScalerResource)
 	}
-	for _, scaler := range a.cluster.PodScalersOf(a.will.Subject.String()) {
+	for _, scaler := range a.cluster.PodScalersOf(a.will.String()) {
 		outcome := fmt.Sprintf("It will overrule %d as its metrics demand", replicas)
 		switch bounded := min(max(replicas, int(scaler.Min)), int(scaler.Max)); {
 		case replicas == 0 && scaler.Min > 0:
