@@ -8,6 +8,8 @@ type Layout struct {
 	// Zones are those that are enabled, and any other that a replica or a volume is in.
 	Zones    []string  `json:"zones"`
 	Replicas []Replica `json:"replicas"`
+	// Ceilings has, by shard and zone, the most replicas that the hard rules let in after the change, where that is known.
+	Ceilings map[string]map[string]int `json:"ceilings,omitempty"`
 	// Generation is the object's, once written.
 	Generation int64 `json:"generation,omitempty"`
 }
@@ -110,30 +112,67 @@ type Survivors struct {
 
 // Without answers "what is left if this zone fails?". where is Replica.Now or Replica.After.
 func (l Layout) Without(zone string, where func(Replica) []string) (s Survivors) {
-	left := map[string]int{}
+	shards := map[string]*spread{}
 	for _, r := range l.Replicas {
 		zones := where(r)
 		if len(zones) == 0 {
 			continue
 		}
-		s.Of++
-		here := slices.Contains(zones, zone)
-		if !here || len(zones) > 1 {
-			s.Most++
+		if s.Of++; shards[r.Shard] == nil {
+			shards[r.Shard] = &spread{must: map[string]int{}, may: map[string]int{}}
 		}
-		if left[r.Shard] += 0; !here && r.Outlook != Unsure {
-			s.Least++
-			left[r.Shard]++
-		}
+		shards[r.Shard].add(r, zones)
 		if slices.ContainsFunc(r.Volumes, func(v Volume) bool { return slices.Equal(v.Zones, []string{zone}) }) {
 			s.Tied++
 		}
 	}
-	for shard, replicas := range left {
-		if shard != "" && replicas == 0 {
-			s.ShardsLost = append(s.ShardsLost, shard)
+	for name, shard := range shards {
+		least, most := shard.without(zone, l.Ceilings[name])
+		if s.Least, s.Most = s.Least+least, s.Most+most; name != "" && least == 0 {
+			s.ShardsLost = append(s.ShardsLost, name)
 		}
 	}
 	slices.Sort(s.ShardsLost)
 	return s
+}
+
+// spread counts one shard's replicas.
+type spread struct {
+	sure, unsureAnywhere int
+	// must and may count, by zone, those that are sure to run. unsureIn has the others that have only one zone.
+	must, may map[string]int
+	unsureIn  []string
+}
+
+func (s *spread) add(r Replica, zones []string) {
+	switch {
+	case r.Outlook != Unsure:
+		s.sure++
+		for _, zone := range zones {
+			if s.may[zone]++; len(zones) == 1 {
+				s.must[zone]++
+			}
+		}
+	case len(zones) == 1:
+		s.unsureIn = append(s.unsureIn, zones[0])
+	default:
+		s.unsureAnywhere++
+	}
+}
+
+func (s *spread) without(failed string, ceilings map[string]int) (least, most int) {
+	fullest := func(zone string) int {
+		if ceiling, has := ceilings[zone]; has {
+			return max(s.must[zone], min(ceiling, s.may[zone]))
+		}
+		return s.may[zone]
+	}
+	elsewhere := 0
+	for zone := range s.may {
+		if zone != failed {
+			elsewhere += fullest(zone)
+		}
+	}
+	unsure := s.unsureAnywhere + len(slices.DeleteFunc(slices.Clone(s.unsureIn), func(zone string) bool { return zone == failed }))
+	return s.sure - fullest(failed), min(elsewhere, s.sure-s.must[failed]) + unsure
 }

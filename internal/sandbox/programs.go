@@ -48,6 +48,8 @@ var kwokStages = []string{
 type Programs struct {
 	paths  map[string]string
 	stages []string
+	// streams is set if etcd is known to support streaming lists.
+	streams bool
 }
 
 // Install finds or builds the programs and keeps them in the user's cache. It must run inside Berth's checkout.
@@ -67,6 +69,7 @@ func Install(ctx context.Context, progress io.Writer) (Programs, error) {
 	defer lock.Close()
 
 	programs := Programs{paths: in.prebuilt(ctx)}
+	programs.streams = programs.paths[etcd] == ""
 	for _, name := range append([]string{karpenter, kwok}, controlPlane...) {
 		if programs.paths[name] != "" {
 			continue

@@ -78,6 +78,8 @@ func (s *Sandbox) StartAPIServer(ctx context.Context) error {
 		"--endpoint-reconciler-type", "none", "--service-cluster-ip-range", "10.96.0.0/16",
 		"--token-auth-file", s.path(tokenFile), "--authorization-mode", "RBAC",
 		"--disable-admission-plugins", "ServiceAccount",
+		// With streaming lists on an etcd too old for them, every watch of kwok's fails, and pods wait for its next list.
+		fmt.Sprint("--feature-gates=WatchList=", s.programs.streams),
 		"--service-account-key-file", s.path(keyFile), "--service-account-signing-key-file", s.path(keyFile),
 		"--service-account-issuer", "https://"+s.address)
 	if err != nil {
@@ -164,8 +166,7 @@ func (s *Sandbox) Err() error {
 func (s *Sandbox) spawn(name string, args ...string) (*Process, error) {
 	cmd := exec.Command(s.programs.paths[name], args...)
 	// A bare environment keeps the user's own kubeconfig and kwok settings out.
-	// On an etcd without watch progress, kwok would retry its streaming lists with ever longer pauses.
-	cmd.Env = []string{"HOME=" + s.dir, "KUBECONFIG=" + s.Kubeconfig(), "KUBE_FEATURE_WatchListClient=false"}
+	cmd.Env = []string{"HOME=" + s.dir, "KUBECONFIG=" + s.Kubeconfig()}
 	p, err := Spawn(cmd, s.path(name+".log"))
 	if err == nil {
 		s.processes = append(s.processes, p)
