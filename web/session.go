@@ -57,8 +57,8 @@ func (s *server) browser(next echo.HandlerFunc) echo.HandlerFunc {
 		if c.Request().Method == http.MethodGet {
 			return next(c)
 		}
-		if err := c.Request().ParseForm(); err != nil {
-			return fault.New(fault.Invalid, "The form could not be read: %v.", err)
+		if err := parseForm(c.Request()); err != nil {
+			return err
 		}
 		// The origin check lets through what sends neither Origin nor Sec-Fetch-Site; the token does not.
 		sent := c.Request().PostForm.Get(views.CSRFField)
