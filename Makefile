@@ -4,7 +4,7 @@ BIN := $(CURDIR)/bin
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(shell go env GOCACHE)/../berth/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 
-.PHONY: help build run demo demo-reset test test-unit test-e2e differential kills screenshots lint generate sandbox
+.PHONY: help build run demo demo-reset test test-unit test-e2e differential kills fuzz screenshots lint generate sandbox
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -40,6 +40,11 @@ differential: sandbox ## Compare 200 random edits with the real Karpenter; SEED 
 
 kills: sandbox ## Kill the server 200 times during applies, and hold history against the cluster; SEED chooses when
 	go test -count=1 -timeout 60m -v -run TestKills ./e2e -kills 200 -seed $(or $(SEED),1)
+
+fuzz: ## Fuzz each parser for FUZZTIME (10s)
+	@grep -r --include '*_test.go' -o '^func Fuzz[A-Za-z]*' internal | while IFS=': ' read -r file _ name; do \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),10s) -fuzzminimizetime 2s ./$$(dirname $$file) || exit 1; \
+	done
 
 screenshots: sandbox ## Retake the pictures in docs/
 	go test -count=1 -run Journey ./e2e -screenshots $(CURDIR)/docs/images

@@ -96,8 +96,9 @@ func TestRuntimeJourney(t *testing.T) {
 	const manifest = "apiVersion: node.k8s.io/v1beta1\nkind: RuntimeClass\nmetadata:\n  name: wasm\n  labels: {team: edge}\nhandler: spin\n"
 	b.follow("Runtimes")
 	b.follow("Import manifests")
-	b.fill("Manifests", manifest)
-	b.sees("#impact", "converted from node.k8s.io/v1beta1")
+	b.fill("Text to import", manifest)
+	Check(t, b.Locator("button.primary").Click())
+	b.sees("#imported", "converted from node.k8s.io/v1beta1")
 	b.picture("runtime-import")
 	var p plan.Plan
 	Check(t, json.Unmarshal([]byte(s.berth(s.client.Token, manifest, "plan", "-f", "-", "-o", "json").exits(0, "metadata.labels")), &p))

@@ -148,7 +148,7 @@ var sections = []section{{"Pools", "/"}, {"Autoscaler", "/autoscaler"}, {"Zones"
 
 func sectionOf(path string) section {
 	for _, s := range sections[1:] {
-		if strings.HasPrefix(path, s.path) || path == "/settings" && s.path == "/fleet" {
+		if strings.HasPrefix(path, s.path) || (path == "/settings" || path == "/import") && s.path == "/fleet" {
 			return s
 		}
 	}

@@ -54,7 +54,7 @@ func (s *server) apiPlan(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	p, err := s.view(c).Plan(c.Request().Context(), proposal)
+	p, err := s.view(c).Plan(c.Request().Context(), s.Changes.Tidied(proposal))
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (s *server) apiApply(c echo.Context) error {
 	if err != nil {
 		return fault.New(fault.Invalid, "soak is %q. Write a length of time, such as 10m.", request.Soak)
 	}
-	made, p, err := s.Changes.Apply(c.Request().Context(), visitorOf(c).actor, proposal, change.Consent{
+	made, p, err := s.Changes.Apply(c.Request().Context(), visitorOf(c).actor, s.Changes.Tidied(proposal), change.Consent{
 		Reason:         request.Reason,
 		Fingerprint:    request.Fingerprint,
 		AcknowledgeAll: request.AcknowledgeWarnings,

@@ -56,7 +56,7 @@ func TestRuntimeClasses(t *testing.T) {
 		made.follow("Revert").is(ok, "Berth deletes nothing, so RuntimeClass/kata stays").apply().is(ok, "applied")
 		s.classIs(t, "kata", class)
 		const again = "{apiVersion: berth/v1, kind: RuntimeClass, metadata: {name: kata}, spec: {handler: kata-qemu, overhead: {podFixed: {memory: 2048Mi}}}}"
-		v.get("/runtime-classes/import").set("manifest", again).press("Review").is(ok, "only the document is recorded").apply().is(ok, "applied")
+		v.get("/import").set("input", again).press("Review").is(ok, "only the document is recorded").apply().is(ok, "applied")
 		s.classIs(t, "kata", class)
 	})
 
@@ -120,13 +120,13 @@ func TestRuntimeClasses(t *testing.T) {
 
 	t.Run("pasted manifests", func(t *testing.T) {
 		const old = "{apiVersion: node.k8s.io/v1alpha1, kind: RuntimeClass, metadata: {name: old, labels: {a: b}}, spec: {runtimeHandler: h}}"
-		p := s.as(t, auth.Editor).get("/runtime-classes/import")
+		p := s.as(t, auth.Editor).get("/import")
 		for text, message := range map[string]string{"": "Paste at least one", "a: [": "Not valid YAML", old + "\n---\n" + old: "given twice"} {
-			if kept := p.set("manifest", text).press("Review").is(refused, message).values.Get("manifest"); kept != text {
+			if kept := p.set("input", text).press("Review").is(refused, message).values.Get("input"); kept != text {
 				t.Errorf("%q came back as %q", text, kept)
 			}
 		}
-		p.set("manifest", old).press("Review").is(ok, "converted from node.k8s.io/v1alpha1", "metadata.labels").apply()
+		p.set("input", old).press("Review").is(ok, "converted from node.k8s.io/v1alpha1", "metadata.labels").apply()
 		s.classIs(t, "old", "handler: h")
 	})
 
@@ -158,10 +158,10 @@ func TestUpstreamRuntimeClasses(t *testing.T) {
 			v := s.as(t, auth.Editor)
 			stream, err := document.Read([]byte(text), runtimeclass.Manifests)
 			Check(t, err)
-			review := v.get("/runtime-classes/import").set("manifest", text).press("Review")
+			review := v.get("/import").set("input", text).press("Review")
 			if strings.Contains(file, "allfields") { // Kubernetes' own serialization fixture: every field, and no valid value.
 				review.is(http.StatusUnprocessableEntity, `"nameValue" is not a valid name`)
-				v.get("/runtime-classes/import").set("manifest", strings.ReplaceAll(text, "nameValue", "name")).press("Review").is(http.StatusUnprocessableEntity,
+				v.get("/import").set("input", strings.ReplaceAll(text, "nameValue", "name")).press("Review").is(http.StatusUnprocessableEntity,
 					"not a valid handler", `"podFixedKey" is not a resource`, `no operator "operatorValue"`, "metadata.finalizers")
 				return
 			}
@@ -175,7 +175,7 @@ func TestUpstreamRuntimeClasses(t *testing.T) {
 					t.Errorf("got %+v, want %+v", got, want)
 				}
 			}
-			v.get("/runtime-classes/import").set("manifest", text).press("Review").is(http.StatusOK, "No changes.")
+			v.get("/import").set("input", text).press("Review").is(http.StatusOK, "No changes.")
 		})
 	}
 }

@@ -65,6 +65,7 @@ func New(config Config) *echo.Echo {
 	e.Match(form, "/setup", s.setup, anyone...)
 	e.POST("/sign-out", s.signOut, anyone...)
 	s.routeAccess(e)
+	s.routeDocuments(e)
 
 	readers := []echo.MiddlewareFunc{s.browser, signedIn}
 	e.GET("/", s.overview, readers...)
@@ -84,7 +85,6 @@ func New(config Config) *echo.Echo {
 	e.Match(form, "/pools/:name/edit", s.editPool, editors...)
 	e.Match(form, "/autoscaler/edit", s.editProfile, editors...)
 	e.Match(form, "/runtime-classes/edit", s.editRuntimeClass, editors...)
-	e.Match(form, "/runtime-classes/import", s.importRuntimeClasses, editors...)
 	e.Match(form, "/settings", s.settings, editors...) // and only an admin may apply it
 	e.Match(form, "/zones/edit", s.editZones, editors...)
 	e.Match(form, "/new-pool", s.newPool, editors...)

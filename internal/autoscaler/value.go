@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/berth-dev/berth/internal/spelling"
 	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -64,10 +65,10 @@ func (k Key) parseDuration(text string) (string, error) {
 }
 
 func (k Key) parseNumber(text string) (string, error) {
-	number, _ := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64) // The pattern decides.
+	number, _ := strconv.ParseFloat(text, 64) // The pattern decides.
 	switch {
-	case k.Type == Fraction && strings.HasSuffix(text, "%") && decimal.MatchString(strings.TrimSuffix(text, "%")) && number <= 100:
-		return "", fmt.Errorf("it is a share from 0 to 1; for %s write %.6g", text, number/100)
+	case k.Type == Count && strings.Contains(text, ",") && spelling.Choice(text) != "":
+		return "", fmt.Errorf("%q can be read in two ways; %s", text, spelling.Choice(text))
 	case k.Type == Fraction && number > 1 && number <= 100:
 		return "", fmt.Errorf("%s is more than a whole node; for %[2]g%% write %g", text, number, number/100)
 	case !decimal.MatchString(text), k.Type == Fraction && number > 1, k.Type == Percent && number > 100,
@@ -84,7 +85,7 @@ func checkExpanders(chain []string) error {
 	for i, name := range chain {
 		switch {
 		case !slices.Contains(allExpanders, name):
-			return fmt.Errorf("%q is not an expander; use %s, with commas and no spaces between several", name, words.Or(allExpanders))
+			return fmt.Errorf("%q is not an expander; use %s, with commas between several", name, words.Or(allExpanders))
 		case slices.Contains(chain[:i], name):
 			return fmt.Errorf("the expander %s is given twice, and the autoscaler would not start; keep one", name)
 		case name == "random" && i < len(chain)-1:

@@ -91,20 +91,20 @@ func TestWhatCannotBeEditedSafelyIsReadOnly(t *testing.T) {
 
 func TestAWrongValueNamesTheFix(t *testing.T) {
 	for settings, fix := range map[string]string{
-		"scan-interval: 10":                       "write 10s or 10m",
-		"scan-interval: 0s":                       "cannot be zero",
-		"scale-down-unneeded-time: 1d":            "such as 30s",
-		"scale-down-utilization-threshold: 70":    "for 70% write 0.7",
-		"scale-down-utilization-threshold: 70%":   "write 0.7",
-		"scale-down-utilization-threshold: '0,7'": "such as 0.5",
-		"max-total-unready-percentage: 101":       "0 to 100",
-		"ok-total-unready-count: -1":              "a whole number",
-		"skip-nodes-with-system-pods: maybe":      "true or false",
-		"expander: 'random,priority'":             "put it last",
-		"expander: 'price,price'":                 "keep one",
-		"expander: least-nodes":                   "needs version 1.31",
-		"scan-intervall: 5s":                      "Did you mean scan-interval?",
-		"max-scale-down-parallelism: 5":           "Use max-empty-bulk-delete",
+		"scan-interval: 10":                      "write 10s or 10m",
+		"scan-interval: 0s":                      "cannot be zero",
+		"scale-down-unneeded-time: 1d":           "such as 30s",
+		"scale-down-utilization-threshold: 70":   "for 70% write 0.7",
+		"scale-down-utilization-threshold: 170%": "such as 0.5",
+		"max-graceful-termination-sec: '1,200'":  "write 1200, or 1.200",
+		"max-total-unready-percentage: 101":      "0 to 100",
+		"ok-total-unready-count: -1":             "a whole number",
+		"skip-nodes-with-system-pods: maybe":     "true or false",
+		"expander: 'random,priority'":            "put it last",
+		"expander: 'price,price'":                "keep one",
+		"expander: least-nodes":                  "needs version 1.31",
+		"scan-intervall: 5s":                     "Did you mean scan-interval?",
+		"max-scale-down-parallelism: 5":          "Use max-empty-bulk-delete",
 	} {
 		apply(t, running("v1.30.0").Snapshot(), settings).finds(t, "invalid-value", "error", fix)
 	}
@@ -114,8 +114,8 @@ func TestAWrongValueNamesTheFix(t *testing.T) {
 }
 
 func TestAnErrorLeavesTheKeyToItsSetting(t *testing.T) {
-	found := apply(t, running("v1.30.0").Snapshot(), "scale-down-utilization-threshold: 70%").findings[0]
-	same(t, [2]string{found.Setting, found.Message}, [2]string{"scale-down-utilization-threshold", "It is a share from 0 to 1; for 70% write 0.7."})
+	found := apply(t, running("v1.30.0").Snapshot(), "scale-down-utilization-threshold: 70").findings[0]
+	same(t, [2]string{found.Setting, found.Message}, [2]string{"scale-down-utilization-threshold", "70 is more than a whole node; for 70% write 0.7."})
 }
 
 func TestASwitchInTwoWordsIsOneChange(t *testing.T) {

@@ -24,10 +24,7 @@ func Decode[T any](value tree.Value, path string) (T, error) {
 }
 
 func check(value tree.Value, t reflect.Type, path string) (mistakes []fault.Field) {
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	if value == tree.Absent || t == reflect.TypeFor[tree.Value]() {
+	if t = pointee(t); value == tree.Absent || t == reflect.TypeFor[tree.Value]() {
 		return nil
 	}
 	if want := mismatch(value, t); want != "" {

@@ -43,6 +43,7 @@ func (e Entry) Document() (Document, error) {
 	if err != nil {
 		return Document{}, err
 	}
+	value = Tidy[Document](value, Trim)
 	if version := value.At("apiVersion").Text(); value.IsObject() && version != APIVersion {
 		// Say this first: the unknown fields of another project's manifest are beside the point.
 		return Document{}, e.Locate(Document{APIVersion: version}.Validate())

@@ -50,6 +50,9 @@ func (Kind) Check(value tree.Value) error {
 	return err
 }
 
+// Tidy gives a spec's values their clean form.
+func (Kind) Tidy(spec tree.Value) tree.Value { return document.Tidy[Spec](spec, document.Trim) }
+
 // Want implements plan.Kind.
 func (Kind) Want(value tree.Value, _ *snapshot.Snapshot, _ time.Time) (wish plan.Wish) {
 	spec, _ := Decode(value) // Check has passed it.

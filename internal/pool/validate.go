@@ -18,6 +18,7 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/spelling"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -35,6 +36,10 @@ type validator struct{ findings plan.Findings }
 
 func (v *validator) fail(setting Setting, format string, args ...any) {
 	v.findings.Add(plan.Error, "invalid-value", format, args...).Setting = string(setting)
+}
+
+func (v *validator) ambiguous(setting Setting, text string) {
+	v.fail(setting, "%q can be read in two ways. %s", text, words.Sentence(spelling.Choice(text)))
 }
 
 func (s Spec) validate(now time.Time) plan.Findings {
@@ -119,6 +124,8 @@ func (v *validator) limit(name corev1.ResourceName, text string) {
 	switch {
 	case name == "gpu":
 		v.fail(setting, "limits.gpu is short for %s. Keep one of them.", snapshot.GPU)
+	case strings.Contains(text, ",") && spelling.Choice(text) != "":
+		v.ambiguous(setting, text)
 	case name == corev1.ResourceCPU && (err != nil || quantity.Sign() < 0 || !cpuPattern.MatchString(text)):
 		v.fail(setting, "%q is not a number of vCPUs. Write one such as 64.", text)
 	case name != corev1.ResourceCPU && (err != nil || !countPattern.MatchString(text)):
@@ -140,6 +147,8 @@ func (v *validator) bytes(setting Setting, text string) (amount int64, ok bool) 
 	switch parts := bytesPattern.FindStringSubmatch(text); {
 	case text == "0":
 		return 0, true
+	case spelling.Choice(text) != "":
+		v.ambiguous(setting, text)
 	case parts == nil:
 		v.fail(setting, "%q is not a size. Write one with its unit, such as 256Gi.", text)
 	case parts[2] == "":

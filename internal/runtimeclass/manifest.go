@@ -43,8 +43,9 @@ type nested struct {
 var bookkeeping = []string{"creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid"}
 
 func importManifest(value tree.Value) (document.Document, []string, error) {
+	value = document.Tidy[nested](document.Tidy[flat](value, respell), respell)
 	version, metadata := value.At("apiVersion").Text(), value.At("metadata")
-	ref := document.Ref{Kind: value.At("kind").Text(), Name: metadata.At("name").Text()}
+	ref := document.Ref{Kind: value.At("kind").Text(), Name: strings.TrimSpace(metadata.At("name").Text())}
 	if ref.Kind != KindName {
 		return document.Document{}, nil, fault.New(fault.Invalid, "%s has no kind %q; write kind: %s", version, ref.Kind, KindName)
 	}

@@ -11,7 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/spelling"
 	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/words"
 )
 
 // Effects are those that a toleration can name.
@@ -81,6 +83,8 @@ func (v *validator) overhead(name, text string) {
 	case len(validation.IsQualifiedName(name)) > 0, !standard && !strings.Contains(name, "/"),
 		extended && strings.HasPrefix(name, corev1.DefaultResourceRequestsPrefix):
 		v.refuse(setting, "%q is not a resource. Use cpu, memory, ephemeral-storage, hugepages-2Mi or a name such as example.com/device.", name)
+	case spelling.Choice(text) != "":
+		v.refuse(setting, "%q can be read in two ways. %s", text, words.Sentence(spelling.Choice(text)))
 	case err != nil:
 		v.refuse(setting, "%q is not a quantity. Write one such as 250m for CPU, or 160Mi for memory.", text)
 	case amount.Sign() < 0:

@@ -1,0 +1,64 @@
+package autoscaler
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/spelling"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// Tidy gives a spec's values their clean form.
+func (Kind) Tidy(spec tree.Value) tree.Value {
+	return document.Tidy[Spec](spec, func(path, text string) string {
+		if key, known := keyNamed(strings.TrimPrefix(path, "settings.")); known {
+			return key.respell(text)
+		}
+		return strings.TrimSpace(text)
+	})
+}
+
+// Read returns the clean form of a value that a person wrote. The error names the fix.
+func (k Key) Read(text string) (string, error) {
+	text = k.respell(text)
+	_, err := k.parse(text)
+	return text, err
+}
+
+// respell is no part of parse, which also reads live flags: the autoscaler does not start with `10 min`.
+func (k Key) respell(text string) string {
+	switch k.Type {
+	case Boolean:
+		return spelling.Switch(text)
+	case Duration:
+		return spelling.Duration(text)
+	case Expanders:
+		return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }), ",")
+	}
+	text = spelling.Number(text)
+	switch number, percent := strings.CutSuffix(text, "%"); {
+	case !percent || k.Type == Count || !decimal.MatchString(number):
+		return text
+	case k.Type == Percent:
+		return number
+	default:
+		if share, _ := strconv.ParseFloat(number+"e-2", 64); share <= 1 { // Dividing would leave rounding errors in the digits.
+			return strconv.FormatFloat(share, 'f', -1, 64)
+		}
+		return text
+	}
+}
+
+// KeyFor finds a key however a tool spells it: scan-interval, scanInterval or scan_interval.
+func KeyFor(name string) (Key, bool) {
+	folded := strings.NewReplacer("-", "", "_", "").Replace(strings.TrimSpace(name))
+	is := func(flag string) bool { return strings.EqualFold(folded, strings.ReplaceAll(flag, "-", "")) }
+	for _, key := range Keys {
+		if is(key.Name) || key.Name == bulkDelete && is(parallelism) {
+			return key, true
+		}
+	}
+	return Key{}, false
+}

@@ -1,0 +1,98 @@
+package importer
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+// part is a value, and where it is in its entry.
+type part struct {
+	value tree.Value
+	path  string
+}
+
+func (p part) at(name string) string { return document.Join(p.path, name) }
+
+type match struct {
+	part
+	format
+}
+
+// search finds the formats in a part, since people bring them inside whole API replies and programs. others are the fields around them.
+func search(p part, name string) (found []match, others []string) {
+	for _, f := range formats {
+		if p.value.IsObject() && f.is(name, p.value) {
+			return []match{{p, f}}, nil
+		}
+	}
+	descend := func(child part, name string) {
+		if within, around := search(child, name); len(within) > 0 {
+			found, others = append(found, within...), append(others, around...)
+		} else if child.value != tree.Absent {
+			others = append(others, child.path)
+		}
+	}
+	for i, item := range p.value.Items() {
+		descend(part{item, fmt.Sprintf("%s[%d]", p.path, i)}, name)
+	}
+	members := p.value.Members()
+	for _, member := range slices.Sorted(maps.Keys(members)) {
+		descend(part{members[member], p.at(member)}, member)
+	}
+	return found, others
+}
+
+// has reports whether an object has any of the members.
+func has(value tree.Value, names ...string) bool {
+	members := value.Members()
+	return slices.ContainsFunc(names, func(name string) bool { return members[name] != tree.Absent })
+}
+
+// named compares names across camelCase and snake_case.
+func named(name, camel string) bool {
+	return strings.EqualFold(strings.ReplaceAll(name, "_", ""), camel)
+}
+
+// read decodes a part, and lists the fields that a T has no place for.
+func read[T any](c *conversion, p part) (T, error) {
+	value, strays := document.Prune[T](document.Tidy[T](p.value, respell), p.path)
+	for _, stray := range strays {
+		c.omitUnknown(stray.Path, stray.Nearest)
+	}
+	return document.Decode[T](value, p.path)
+}
+
+// respell leaves free text alone.
+func respell(path, text string) string {
+	if strings.HasSuffix(path, "env.value") || strings.Contains(path, "annotations.") {
+		return text
+	}
+	return strings.TrimSpace(text)
+}
+
+func (c *conversion) omitUnknown(path, nearest string) {
+	if nearest != "" {
+		path += " (did you mean " + nearest + "?)"
+	}
+	c.omit("Berth has no such setting", path)
+}
+
+// mistakes collects what is wrong with an entry, so that it is all reported at once.
+type mistakes []fault.Field
+
+func (m *mistakes) add(path, format string, args ...any) {
+	*m = append(*m, fault.Field{Path: path, Message: strings.TrimPrefix(path+": ", ": ") + fmt.Sprintf(format, args...)})
+}
+
+func (m mistakes) err() error {
+	if len(m) == 0 {
+		return nil
+	}
+	return fault.InFields(m...)
+}

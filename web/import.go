@@ -1,0 +1,139 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/importer"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/store"
+	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/words"
+	"github.com/berth-dev/berth/views"
+)
+
+// routeDocuments is for every role: converting and exporting change nothing.
+func (s *server) routeDocuments(e *echo.Echo) {
+	e.Match([]string{http.MethodGet, http.MethodPost}, "/import", s.importPage, s.browser, signedIn)
+	e.GET("/documents/export", s.downloadDocuments, s.browser, signedIn)
+	e.POST(api.Prefix+"/imports", s.apiImport, s.bearer)
+	e.GET(api.Prefix+"/documents/export", s.apiBundle, s.bearer)
+}
+
+func (s *server) importPage(c echo.Context) error {
+	if _, err := s.cluster(c); err != nil {
+		return err
+	}
+	page := views.ImportPage{Options: importer.Options{
+		Name: posted(c, "name"), Namespace: posted(c, "namespace"), Database: posted(c, "database"), Component: posted(c, "component"),
+	}}
+	if c.Request().Method == http.MethodGet {
+		return s.render(c, http.StatusOK, views.Import(page))
+	}
+	err := s.convert(c, &page)
+	if err == nil && reviewing(posted(c, "do")) {
+		err = s.reviewImport(c, page)
+	} else if err == nil {
+		return s.render(c, http.StatusOK, views.Import(page))
+	}
+	// These are about the input, which an error page would lose.
+	if code := fault.CodeOf(err); code != fault.Invalid && code != fault.NotFound {
+		return err
+	}
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		page.Errors = append(page.Errors, words.Sentence(line))
+	}
+	return s.render(c, http.StatusUnprocessableEntity, views.Import(page))
+}
+
+func (s *server) convert(c echo.Context, page *views.ImportPage) error {
+	text, err := pastedOrUploaded(c, "input")
+	if page.Text = c.Request().PostForm.Get("input"); err != nil {
+		return err
+	}
+	if strings.TrimSpace(page.Text) == "" {
+		return fault.New(fault.Invalid, "Paste at least one file's text, or choose a file.")
+	}
+	result, err := importer.Convert(page.Options, importer.Input{Content: text})
+	if err != nil {
+		return err
+	}
+	for i, d := range result.Documents {
+		if result.Documents[i].Spec, err = s.aimImported(c.Request().Context(), s.clusterName(c), d); err != nil {
+			return err
+		}
+	}
+	page.Result = &result
+	return nil
+}
+
+// aimImported gives a document that says nothing of clusters the target of the one that it replaces, or else this cluster.
+func (s *server) aimImported(ctx context.Context, cluster string, d document.Document) (tree.Value, error) {
+	if !importer.Unaimed(d) {
+		return d.Spec, nil
+	}
+	latest, err := s.Changes.Document(ctx, d.Ref())
+	if err != nil || latest.Spec == tree.Absent {
+		return tree.Member("clusters").Set(d.Spec, tree.Of([]string{cluster})), err
+	}
+	holdings, err := s.Changes.Holdings(ctx, cluster)
+	if err != nil {
+		return tree.Absent, err
+	}
+	target, held := document.TargetOf(latest.Spec), slices.ContainsFunc(holdings.Documents, func(r store.Revision) bool { return r.Ref == d.Ref() })
+	if matched, _ := s.Changes.Match(target); !held && !slices.Contains(matched, cluster) {
+		return tree.Absent, fault.New(fault.Invalid, "The document %s is for %s, and a name has only one. Choose another name, or add %s to it with `berth apply`.",
+			d.Ref(), cmp.Or(words.And(matched), "other clusters"), cluster)
+	}
+	target.Expires = cmp.Or(d.Spec.At("expires").Text(), target.Expires)
+	return target.Into(d.Spec), nil
+}
+
+func (s *server) reviewImport(c echo.Context, page views.ImportPage) error {
+	if err := visitorOf(c).actor.MustEdit(); err != nil {
+		return err
+	}
+	if len(page.Result.Documents) == 0 {
+		return fault.New(fault.Invalid, "There is no document to review. Add what the assignment is for, after a line with ---.")
+	}
+	r := review{title: "Review the import", proposal: change.Proposal{Put: page.Result.Documents}}
+	if remarks := page.Result.Remarks(); len(remarks) > 0 {
+		r.notes.Add(plan.Info, "converted", "Berth has made documents of the input.").Details = remarks
+	}
+	r.redisplay = func(status int, p plan.Plan) error {
+		page.Errors = headlines(p.Findings().Unpassed(p.Findings().Phrases()))
+		return s.render(c, status, views.Import(page))
+	}
+	return s.review(c, r)
+}
+
+func (s *server) apiImport(c echo.Context) error {
+	request, err := decodeBody[api.ImportRequest](c)
+	if err != nil {
+		return err
+	}
+	result, err := importer.Convert(request.Options, importer.Input{Content: []byte(request.Text)})
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, result)
+}
+
+// withNotes shows, with a plan's own findings, what Berth has to say of the input.
+func withNotes(p plan.Plan, notes plan.Findings) plan.Plan {
+	if len(notes) > 0 && len(p.Targets) > 0 {
+		p.Targets = slices.Clone(p.Targets)
+		p.Targets[0].Findings = slices.Concat(notes, p.Targets[0].Findings)
+		p.Targets[0].Findings.Sort()
+	}
+	return p
+}
