@@ -4,7 +4,6 @@ package document
 import (
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/berth-dev/berth/internal/fault"
@@ -54,33 +53,6 @@ func (d Document) Ref() Ref { return Ref{Kind: d.Kind, Name: d.Metadata.Name} }
 
 // YAML writes the document as `berth apply` reads it.
 func (d Document) YAML() string { return YAML(tree.Of(d)) }
-
-// YAML writes any value for people to read.
-func YAML(value tree.Value) string {
-	// JSON is YAML. Going through its syntax tree, not Go values, keeps 1.10 from becoming 1.1.
-	var root yaml.Node
-	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if err := yaml.Unmarshal([]byte(value), &root); err != nil || encoder.Encode(inBlockStyle(&root)) != nil {
-		return string(value)
-	}
-	return text.String()
-}
-
-// inBlockStyle keeps only lists of plain values on one line, and quotes only what needs it.
-func inBlockStyle(node *yaml.Node) *yaml.Node {
-	node.Style = 0
-	if node.Kind == yaml.SequenceNode {
-		node.Style = yaml.FlowStyle
-	}
-	for _, child := range node.Content {
-		if inBlockStyle(child).Kind != yaml.ScalarNode {
-			node.Style = 0
-		}
-	}
-	return node
-}
 
 // Validate checks the envelope.
 func (d Document) Validate() error {

@@ -47,7 +47,7 @@ func (c *conversion) profile(p part) error {
 }
 
 // expression is a value that ARM, Pulumi, Helm, a shell or the kubelet has yet to fill in.
-var expression = regexp.MustCompile(`^\[\w+\(|\$[({\w]|\{\{`)
+var expression = regexp.MustCompile(`^\s*\[\w+\(|\$[({\w]|\{\{`)
 
 // setting reads one. The key is empty if it does not carry over, and then it has been listed.
 func (c *conversion) setting(path, name, text string) (key string, _ document.Scalar, _ error) {
