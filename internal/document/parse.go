@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -41,7 +42,7 @@ func Split(input []byte) (entries []Entry, err error) {
 		return nil, err
 	}
 	var repeated int
-	for decoder := yaml.NewDecoder(bytes.NewReader(input)); ; {
+	for decoder := yaml.NewDecoder(bytes.NewReader(joinSurrogates(input))); ; {
 		var node yaml.Node
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return entries, nil
@@ -94,10 +95,14 @@ func unpack(node *yaml.Node) (entries []Entry) {
 	return entries
 }
 
+var slashComment = regexp.MustCompile(`(^|\s)//`)
+
 func syntaxHint(input []byte) string {
 	switch {
 	case bytes.Contains(input, []byte("```")):
 		return "; remove the ``` lines around it"
+	case slashComment.Match(input):
+		return "; start comments with #, not //"
 	case bytes.Contains(input, []byte("{{")):
 		return "; if it is a template, render it first, as with `helm template`"
 	case bytes.Contains(input, []byte("\n\t")):

@@ -45,7 +45,8 @@ func (respell Respell) tidy(value tree.Value, t reflect.Type, path string) tree.
 		}
 		return value
 	}
-	if bare, err := tree.Parse([]byte(spelling.Switch(value.Text()))); err == nil && bare != tree.Absent && !bare.IsList() && !bare.IsObject() {
+	text := strings.TrimSuffix(spelling.Switch(value.Text()), ".0") // as programs that have only floats write a count
+	if bare, err := tree.Parse([]byte(text)); err == nil && bare != tree.Absent && !bare.IsList() && !bare.IsObject() {
 		return bare
 	}
 	return value

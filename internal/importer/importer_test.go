@@ -98,6 +98,7 @@ func TestEveryWayToWriteAProfile(t *testing.T) {
 	const flags = `--scan-interval=30s, "--expander=priority,random", --skip-nodes-with-system-pods`
 	for text, omitted := range map[string][]string{
 		camel: nil,
+		`{"\ud83d\ude80\\ud83d": 1, "autoScalerProfile": ` + camel + `}`:                                       {`🚀\ud83d`},
 		`{"location": "westeurope", "autoScalerProfile": ` + camel + `}`:                                       {"location"},
 		`resources: {aks: {type: ManagedCluster, properties: {autoScalerProfile: ` + camel + `}}}`:             {"resources.aks.type"},
 		`extraArgs: {v: 4, scan-interval: 30s, expander: "priority,random", skip-nodes-with-system-pods: yes}`: {"extraArgs.v"},
@@ -124,7 +125,7 @@ func TestKubeBlocksCloud(t *testing.T) {
 		{name: primary, replicas: 1, availabilityZone: eu-1a, env: [{name: PROMPT, value: "db> "}]}, {name: reader, replicas: 2, labels: {tier: read}}]}`},
 		"components[1].instanceTemplates[0].classCode", "components[1].instanceTemplates[1].storageClass", "engine", "components[0]")
 
-	const list = `[{name: a, replicas: 0, nodeGroup: db}, {name: b, replicas: 2}]`
+	const list = `[{name: a, replicas: 0, nodeGroup: db}, {name: b, replicas: 2.0}]`
 	owner, want := importer.Options{Namespace: "ns", Database: "db", Component: "pg"},
 		specs{"ZoneTemplates/db-pg": `{namespace: ns, database: db, component: pg, templates: [{name: a, replicas: 0}, {name: b, replicas: 2}]}`}
 	gives(t, convert(t, owner, list), want, "[0].nodeGroup")
@@ -151,8 +152,9 @@ func TestAnAssignmentBecomesTheTargetOfWhatComesWithIt(t *testing.T) {
 
 func TestARefusalNamesThePlaceAndTheFix(t *testing.T) {
 	for text, want := range map[string]string{
-		"":            "nothing to import",
-		"hello world": "nothing to import",
+		"":                                      "nothing to import",
+		"hello world":                           "nothing to import",
+		"{\n// ours\n\"expander\": \"random\"}": "start comments with #",
 		"{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: a}}": "`berth plan -f`, not imported): NodePool/a",
 
 		"--v=4\n--scan-interval=10":               "line 2: --scan-interval: 10 has no unit",

@@ -87,7 +87,10 @@ func (c *conversion) omitUnknown(path, nearest string) {
 type mistakes []fault.Field
 
 func (m *mistakes) add(path, format string, args ...any) {
-	*m = append(*m, fault.Field{Path: path, Message: strings.TrimPrefix(path+": ", ": ") + fmt.Sprintf(format, args...)})
+	mistake := fault.Field{Path: path, Message: strings.TrimPrefix(path+": ", ": ") + fmt.Sprintf(format, args...)}
+	if !slices.Contains(*m, mistake) {
+		*m = append(*m, mistake)
+	}
 }
 
 func (m mistakes) err() error {

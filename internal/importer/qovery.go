@@ -86,7 +86,8 @@ func isQovery(_ string, value tree.Value) bool {
 // qoveryReader makes an override for each of Qovery's pools.
 type qoveryReader struct {
 	*conversion
-	mistakes mistakes
+	parameters, pools part
+	mistakes          mistakes
 }
 
 func (c *conversion) qovery(p part) (err error) {
@@ -101,21 +102,21 @@ func (c *conversion) qovery(p part) (err error) {
 	if err != nil {
 		return err
 	}
-	q := qoveryReader{conversion: c}
+	q := qoveryReader{conversion: c, parameters: p, pools: pools}
 	shared := q.requirements(in.Pools.Requirements, pools.at("requirements"))
 	// Two documents may not claim one field, so the disk of the shared node class goes in just one.
-	q.override(pools, in.Pools.Default, pool.Spec{Pool: "default", Spot: in.Spot, Requirements: shared, Disk: in.disk()})
-	q.override(pools, in.Pools.Stable, pool.Spec{Pool: "stable", Spot: in.Spot, Requirements: shared})
+	q.override(in.Pools.Default, pool.Spec{Pool: "default", Spot: in.Spot, Requirements: shared, Disk: in.disk()})
+	q.override(in.Pools.Stable, pool.Spec{Pool: "stable", Spot: in.Spot, Requirements: shared})
 	if in.disk() != (pool.Disk{}) {
 		c.note("The disk is set with the pool default. Qovery's stable and cronjob pools share its node class, and get it too.")
 	}
 	if cronjob := in.Pools.Cronjob; cronjob != nil {
-		q.override(pools, *cronjob, pool.Spec{
+		q.override(*cronjob, pool.Spec{
 			Pool: "cronjob", Create: &pool.Create{Preset: "cronjob", NodeClass: "default"}, Spot: in.Spot, Requirements: shared,
 		})
 	}
 	if gpu := in.Pools.GPU; gpu != nil {
-		q.override(pools, gpu.qoveryOverride, pool.Spec{
+		q.override(gpu.qoveryOverride, pool.Spec{
 			Pool: "gpu", Create: &pool.Create{Preset: "gpu", NodeClass: "gpu"}, Spot: new(false), Disk: gpu.disk(),
 			Requirements: q.requirements(gpu.Requirements, pools.at("gpu_override.requirements")),
 		})
@@ -124,8 +125,8 @@ func (c *conversion) qovery(p part) (err error) {
 }
 
 // override lays one over what its pool inherits, and adds the document if that sets anything.
-func (q *qoveryReader) override(pools part, o qoveryOverride, spec pool.Spec) {
-	path := pools.at(spec.Pool + "_override")
+func (q *qoveryReader) override(o qoveryOverride, spec pool.Spec) {
+	path := q.pools.at(spec.Pool + "_override")
 	spec.Spot, spec.ConsolidateAfter = cmp.Or(o.Spot, spec.Spot), o.ConsolidateAfter
 	spec.Limits, spec.Window = q.limits(o.Limits, path+".limits"), q.window(o.Window, path+".consolidation")
 	if tree.Of(spec) == tree.Of(pool.Spec{Pool: spec.Pool}) {
@@ -134,9 +135,21 @@ func (q *qoveryReader) override(pools part, o qoveryOverride, spec pool.Spec) {
 	value := pool.Kind{}.Tidy(tree.Of(spec))
 	spec, _ = pool.Decode(value) // It was a Spec a moment ago.
 	for _, finding := range spec.Mistakes(time.Now()) {
-		q.mistakes.add(path, "%s: %s", finding.Setting, finding.Message)
+		q.mistakes.add(q.origin(spec.Pool, finding.Setting), "%s: %s", finding.Setting, finding.Message)
 	}
 	q.add(pool.KindName, spec.Pool, value)
+}
+
+// origin is where in the input a pool got a setting from.
+func (q *qoveryReader) origin(name, setting string) string {
+	switch {
+	case name != "gpu" && strings.HasPrefix(setting, "requirements."):
+		return q.pools.at("requirements")
+	case name != "gpu" && strings.HasPrefix(setting, "disk."):
+		return q.parameters.path
+	default:
+		return q.pools.at(name + "_override")
+	}
 }
 
 func (q *qoveryReader) requirements(in []qoveryRequirement, path string) (requirements []pool.Requirement) {
