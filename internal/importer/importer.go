@@ -184,7 +184,7 @@ func (c *conversion) object(entry document.Entry, value tree.Value) error {
 	if len(made) == 1 && made[0].Metadata.Name == profileName && document.CheckName(name) == nil && slices.Contains(others, "name") {
 		made[0].Metadata.Name, others = name, slices.DeleteFunc(others, func(path string) bool { return path == "name" })
 	}
-	c.omit("around the part that Berth imports", others...)
+	c.omit("outside the part that Berth imports", others...)
 	return nil
 }
 
