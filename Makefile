@@ -49,9 +49,10 @@ fuzz: ## Fuzz each parser for FUZZTIME (10s)
 screenshots: sandbox ## Retake the pictures in docs/
 	go test -count=1 -run Journey ./e2e -screenshots $(CURDIR)/docs/images
 
-generate: ## Format the templates and regenerate their Go code
+generate: ## Format the templates and regenerate their Go code, and the OpenAPI document
 	go tool templ fmt views
 	go tool templ generate -path views
+	go test ./internal/api -run OpenAPI -update
 
 lint: $(GOLANGCI) ## Check the code, the templates, and that generated code is current
 	$(GOLANGCI) run ./...

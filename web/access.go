@@ -5,7 +5,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/auth"
 )
 
@@ -22,8 +21,6 @@ func (s *server) routeAccess(e *echo.Echo) {
 	e.GET("/audit/report", s.report, auditors...)
 	e.GET("/audit/chain", s.exportChain, auditors...)
 	e.GET("/changes/export", s.exportChanges, auditors...)
-	e.GET(api.Prefix+"/audit/chain", s.exportChain, s.bearer)
-	e.GET(api.Prefix+"/changes/export", s.exportChanges, s.bearer, only(auth.Actor.MustAudit))
 
 	admins := []echo.MiddlewareFunc{s.browser, signedIn, only(auth.Actor.MustAdminister)}
 	e.GET("/admin", s.users, admins...)

@@ -2,7 +2,6 @@ package web
 
 import (
 	"net/http"
-	"net/url"
 
 	"github.com/labstack/echo/v4"
 
@@ -44,9 +43,16 @@ func faultless(controls ...*views.Control) bool {
 	return true
 }
 
-func (s *server) newUser(c echo.Context) error {
+func (s *server) mayAddUsers() error {
 	if s.Accounts.SSOOnly {
 		return fault.New(fault.Conflict, "Local sign-in is turned off. Add the person to a group at the identity provider instead.")
+	}
+	return nil
+}
+
+func (s *server) newUser(c echo.Context) error {
+	if err := s.mayAddUsers(); err != nil {
+		return err
 	}
 	name := &views.Control{Name: "name", Label: "Name", Value: posted(c, "name"), Autocomplete: "off", Help: "History shows it. It cannot be changed."}
 	role, scope := grantControls(c, auth.Grant{Role: auth.Viewer})
@@ -73,8 +79,7 @@ func (s *server) newUser(c echo.Context) error {
 }
 
 func (s *server) editUser(c echo.Context) error {
-	ctx, admin := c.Request().Context(), visitorOf(c).actor
-	name, _ := url.PathUnescape(c.Param("name")) // A bad escape leaves a name that nobody has.
+	ctx, admin, name := c.Request().Context(), visitorOf(c).actor, userName(c)
 	user, err := s.Accounts.User(ctx, admin, name)
 	if err != nil {
 		return err

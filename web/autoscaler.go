@@ -20,6 +20,14 @@ func (s *server) autoscaler(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	page, err := s.autoscalerPage(c, cluster)
+	if err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, views.Autoscaler(page))
+}
+
+func (s *server) autoscalerPage(c echo.Context, cluster *snapshot.Snapshot) (views.AutoscalerPage, error) {
 	page, now := views.AutoscalerPage{Cluster: cluster}, s.Now()
 	target, err := autoscaler.Find(cluster, chosenDeployment(c, cluster))
 	if err != nil {
@@ -28,11 +36,11 @@ func (s *server) autoscaler(c echo.Context) error {
 		page.Missing = "Berth has not read " + target.Ref.String() + " from Azure yet"
 	}
 	if page.Missing != "" {
-		return s.render(c, http.StatusOK, views.Autoscaler(page))
+		return page, nil
 	}
 	holdings, err := s.Changes.Holdings(c.Request().Context(), cluster.Cluster)
 	if err != nil {
-		return err
+		return views.AutoscalerPage{}, err
 	}
 	page.Target, page.Status, page.Findings = target, target.Status(cluster, now), target.Check(cluster, now)
 	page.ScaleDown, page.Settings = target.ScaleDown(cluster, now), keyStates(target, holdings.Ledgers)
@@ -42,7 +50,7 @@ func (s *server) autoscaler(c echo.Context) error {
 	}
 	page.Simulated = slices.ContainsFunc(target.Pods(cluster), func(p *snapshot.Pod) bool { return autoscaler.Simulated(cluster, p) })
 	page.Profiles = slices.DeleteFunc(holdings.Documents, func(r store.Revision) bool { return r.Kind != autoscaler.KindName })
-	return s.render(c, http.StatusOK, views.Autoscaler(page))
+	return page, nil
 }
 
 // chosenDeployment is empty unless several run the autoscaler.

@@ -71,7 +71,7 @@ func (s *server) edit(c echo.Context, e editing) (err error) {
 	if reviewing(action) && len(e.mistakes) == 0 {
 		return s.review(c, review{title: e.title, proposal: e.proposal, notes: e.notes, redisplay: redisplay})
 	}
-	p, err := s.view(c).Plan(c.Request().Context(), s.Changes.Tidied(e.proposal))
+	p, err := s.view(c).Plan(c.Request().Context(), e.proposal)
 	switch {
 	case err != nil:
 		return err

@@ -48,7 +48,7 @@ func period(first, last *views.Control, zone *time.Location) (from, to time.Time
 	for _, control := range []*views.Control{first, last} {
 		if len(control.Errors) > 0 {
 			control.Focus = true
-			return from, to, fault.New(fault.Invalid, "%s: %s", control.Name, control.Errors[0])
+			return from, to, fault.At(control.Name, fault.New(fault.Invalid, "%s: %s", control.Name, control.Errors[0]))
 		}
 	}
 	return from, to, nil

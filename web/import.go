@@ -25,8 +25,6 @@ import (
 func (s *server) routeDocuments(e *echo.Echo) {
 	e.Match([]string{http.MethodGet, http.MethodPost}, "/import", s.importPage, s.browser, signedIn)
 	e.GET("/documents/export", s.downloadDocuments, s.browser, signedIn)
-	e.POST(api.Prefix+"/imports", s.apiImport, s.bearer)
-	e.GET(api.Prefix+"/documents/export", s.apiBundle, s.bearer)
 }
 
 func (s *server) importPage(c echo.Context) error {

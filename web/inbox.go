@@ -6,29 +6,35 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/views"
 )
 
-func (s *server) inbox(c echo.Context) (err error) {
-	ctx := c.Request().Context()
-	var page views.InboxPage
-	if page.Open, err = s.view(c).Open(ctx); err != nil {
+func (s *server) inbox(c echo.Context) error {
+	inbox, err := s.inboxOf(c)
+	if err != nil {
 		return err
 	}
-	if page.Temporaries, err = s.Changes.Temporaries(ctx); err != nil {
-		return err
+	return s.render(c, http.StatusOK, views.Inbox(views.InboxPage{Open: inbox.Changes, Temporaries: inbox.Temporaries, Drifts: inbox.Drifts}))
+}
+
+func (s *server) inboxOf(c echo.Context) (inbox api.Inbox, err error) {
+	ctx := c.Request().Context()
+	if inbox.Changes, err = s.view(c).Open(ctx); err != nil {
+		return inbox, err
 	}
 	for _, cluster := range s.Changes.Clusters() {
 		drifts, err := s.Changes.Drifts(ctx, cluster)
 		if err != nil {
-			return err
+			return inbox, err
 		}
-		page.Drifts = append(page.Drifts, drifts...)
+		inbox.Drifts = append(inbox.Drifts, drifts...)
 	}
-	return s.render(c, http.StatusOK, views.Inbox(page))
+	inbox.Temporaries, err = s.Changes.Temporaries(ctx)
+	return inbox, err
 }
 
 func documentOf(c echo.Context) document.Ref {

@@ -72,7 +72,7 @@ func posted(c echo.Context, name string) string {
 func wholeNumber(name, text string) (int64, error) {
 	n, err := strconv.ParseInt(cmp.Or(text, "0"), 10, 64)
 	if err != nil || n < 0 {
-		return 0, fault.New(fault.Invalid, "%s must be a whole number, not %q.", name, text)
+		return 0, fault.At(name, fault.New(fault.Invalid, "%s must be a whole number, not %q.", name, text))
 	}
 	return n, nil
 }

@@ -41,7 +41,6 @@ func applying(action string) bool { return action == "apply" || action == "break
 
 func (s *server) review(c echo.Context, r review) (err error) {
 	ctx, action := c.Request().Context(), posted(c, "do")
-	r.proposal = s.Changes.Tidied(r.proposal)
 	page := views.ReviewPage{
 		Title:  r.title,
 		Back:   r.back,

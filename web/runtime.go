@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/gitops"
 	"github.com/berth-dev/berth/internal/runtimeclass"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/views"
 )
@@ -18,16 +19,24 @@ func (s *server) runtimeClasses(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	holdings, err := s.view(c).Holdings(c.Request().Context(), cluster.Cluster)
+	page, err := s.runtimePage(c, cluster)
 	if err != nil {
 		return err
+	}
+	return s.render(c, http.StatusOK, views.RuntimeClasses(page))
+}
+
+func (s *server) runtimePage(c echo.Context, cluster *snapshot.Snapshot) (views.RuntimePage, error) {
+	holdings, err := s.view(c).Holdings(c.Request().Context(), cluster.Cluster)
+	if err != nil {
+		return views.RuntimePage{}, err
 	}
 	page := views.RuntimePage{
 		Cluster: cluster, Unreadable: runtimeclass.Unreadable(cluster), Unseen: runtimeclass.Unseen(cluster),
 		Documents: slices.DeleteFunc(holdings.Documents, func(r store.Revision) bool { return r.Kind != runtimeclass.KindName }),
 	}
 	if page.Unreadable != "" {
-		return s.render(c, http.StatusOK, views.RuntimeClasses(page))
+		return page, nil
 	}
 	users, reach := runtimeclass.Users(cluster), runtimeclass.Reacher(cluster)
 	for _, class := range cluster.RuntimeClasses {
@@ -40,5 +49,5 @@ func (s *server) runtimeClasses(c echo.Context) error {
 			page.Missing = append(page.Missing, views.RuntimeClass{Name: name, Users: users[name]})
 		}
 	}
-	return s.render(c, http.StatusOK, views.RuntimeClasses(page))
+	return page, nil
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
 
-	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
@@ -49,13 +48,7 @@ func New(config Config) *echo.Echo {
 	e.GET("/readyz", s.readyz)
 	e.GET(static.Prefix+"*", serveStatic)
 
-	e.GET(api.Prefix+"/clusters", s.apiClusters, s.bearer)
-	e.GET(api.Prefix+"/documents", s.apiDocuments, s.bearer)
-	e.POST(api.Prefix+"/plans", s.apiPlan, s.bearer)
-	e.GET(api.Prefix+"/changes", s.apiHistory, s.bearer)
-	e.POST(api.Prefix+"/changes", s.apiApply, s.bearer, editorsOnly)
-	e.GET(api.Prefix+"/object", s.apiObject, s.bearer)
-	e.GET(api.Prefix+"/changes/:id", s.apiChange, s.bearer)
+	s.routeAPI(e)
 
 	// A GET of a form's URL shows it, and changes nothing.
 	form := []string{http.MethodGet, http.MethodPost}
@@ -102,7 +95,6 @@ func New(config Config) *echo.Echo {
 	e.Match(form, "/changes/:id/resume", s.resume, editors...)
 	for verb, act := range steerings {
 		e.POST("/changes/:id/"+verb, s.steer(act), editors...)
-		e.POST(api.Prefix+"/changes/:id/"+verb, s.apiSteer(act), s.bearer, editorsOnly)
 	}
 	return e
 }

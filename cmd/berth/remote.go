@@ -52,8 +52,8 @@ var completeClusters = complete(func(ctx context.Context, client api.Client) (na
 })
 
 var completeDocuments = complete(func(ctx context.Context, client api.Client) (names []string, _ error) {
-	documents, err := client.Documents(ctx)
-	for _, d := range documents {
+	bundle, err := client.Bundle(ctx)
+	for _, d := range bundle.Documents {
 		names = append(names, d.Ref().String())
 	}
 	return names, err

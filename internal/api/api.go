@@ -2,14 +2,11 @@
 package api
 
 import (
-	"time"
-
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/manifest"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/snapshot"
 )
 
 // Prefix starts every path of the API.
@@ -80,42 +77,4 @@ type History struct {
 	Changes []change.Change `json:"changes"`
 	// Next is the `before` of the following page.
 	Next int64 `json:"next,omitempty"`
-}
-
-// Cluster is an entry of GET /clusters.
-type Cluster struct {
-	Name    string         `json:"name"`
-	State   snapshot.State `json:"state"`
-	AsOf    time.Time      `json:"asOf,omitzero"`
-	Problem string         `json:"problem,omitempty"`
-	Nodes   int            `json:"nodes"`
-	Pods    int            `json:"pods"`
-	Pending int            `json:"pending"`
-	Pools   []Pool         `json:"pools"`
-
-	Settings    snapshot.Settings   `json:"settings"`
-	Differences []change.Difference `json:"differences,omitempty"`
-	Drifts      []change.Drift      `json:"drifts,omitempty"`
-}
-
-// Pool is a pool of a Cluster.
-type Pool struct {
-	Name    string         `json:"name"`
-	Nodes   int            `json:"nodes"`
-	Pods    int            `json:"pods"`
-	Spot    int            `json:"spot"`
-	Drifted int            `json:"drifted"`
-	Zones   map[string]int `json:"zones,omitempty"`
-}
-
-// Event is a line of GET /audit/chain. Its fields are exactly what its hash covers.
-type Event struct {
-	Seq    int64  `json:"seq"`
-	Time   string `json:"time"`
-	Type   string `json:"type"`
-	Actor  string `json:"actor"`
-	Change int64  `json:"change"`
-	Key    string `json:"key"`
-	Body   string `json:"body"`
-	Hash   string `json:"hash"`
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/change"
-	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/tree"
 )
@@ -43,11 +42,6 @@ func (c Client) Apply(ctx context.Context, request ApplyRequest) (change.Change,
 func (c Client) ApplyOnce(ctx context.Context, request ApplyRequest, key string) (change.Change, error) {
 	c.key = key
 	return call[change.Change](ctx, c, http.MethodPost, "/changes", tree.Of(request))
-}
-
-// Documents returns the latest revision of every document.
-func (c Client) Documents(ctx context.Context) ([]document.Document, error) {
-	return call[[]document.Document](ctx, c, http.MethodGet, "/documents?all=true", tree.Absent)
 }
 
 // Change returns one change.

@@ -41,10 +41,10 @@ type AuditFilter struct {
 
 // Entry is a sign-in, a denial or a change of access.
 type Entry struct {
-	Seq   int64
-	Time  time.Time
-	Type  EventType
-	Actor string
+	Seq   int64     `json:"seq"`
+	Time  time.Time `json:"time"`
+	Type  EventType `json:"type"`
+	Actor string    `json:"actor"`
 	Facts
 }
 
@@ -91,11 +91,11 @@ func factsOf(e store.Event) Facts {
 
 // Chain is the state of the whole history's hash chain.
 type Chain struct {
-	Length  int64
-	Head    string
-	Checked bool
+	Length  int64  `json:"length"`
+	Head    string `json:"head"`
+	Checked bool   `json:"checked"`
 	// Break says where a checked chain is broken.
-	Break string
+	Break string `json:"break,omitempty"`
 }
 
 // Chain returns the head of history, for an auditor or an admin. Checking it reads every event.

@@ -9,14 +9,15 @@ import (
 
 // Tenure is a stretch of time in which an account or a token had one role and scope.
 type Tenure struct {
-	Name string
+	Name string `json:"name"`
 	// Via is Browser for an account, and Token for a token.
-	Via   Via
-	Owner string
-	Role  Role
-	Scope string
+	Via   Via    `json:"via"`
+	Owner string `json:"owner,omitempty"`
+	Role  Role   `json:"role"`
+	Scope string `json:"scope,omitempty"`
 	// From and To are its own, not cut to the period asked for. To is zero while it lasts.
-	From, To time.Time
+	From time.Time `json:"from"`
+	To   time.Time `json:"to,omitzero"`
 }
 
 // RoleHolders returns the tenures that overlap a period, oldest first, from history alone. A token's are

@@ -21,10 +21,15 @@ type TokenRequest struct {
 
 // APIToken is a token, without its secret.
 type APIToken struct {
-	ID, Name, Owner string
+	ID    string `json:"id"`
+	Name  string `json:"name"`
+	Owner string `json:"owner,omitempty"`
 	// Given is what it was made with, and Effective what its owner's access leaves of that.
-	Given, Effective Grant
-	Expires, Used    time.Time // zero for never
+	Given     Grant `json:"given"`
+	Effective Grant `json:"effective"`
+	// Expires and Used are zero for never.
+	Expires time.Time `json:"expires,omitzero"`
+	Used    time.Time `json:"used,omitzero"`
 }
 
 // ParseLifetime reads "90d", "12h" or "never".
@@ -56,7 +61,9 @@ func (a Accounts) IssueToken(ctx context.Context, by Actor, r TokenRequest) (tok
 			return "", err
 		}
 	}
-	if by != CommandLine {
+	if by.Via == Token {
+		r.Owner = by.Owner
+	} else if by != CommandLine {
 		r.Owner = by.person()
 	}
 	id := make([]byte, 6)

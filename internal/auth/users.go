@@ -13,10 +13,10 @@ import (
 
 // User is an account, without its secret.
 type User struct {
-	Name string
+	Name string `json:"name"`
 	Grant
 	// Issuer is the identity provider, which decides the role. It is empty for a local account.
-	Issuer string
+	Issuer string `json:"issuer,omitempty"`
 }
 
 func userOf(u store.User) User { return User{Name: u.Name, Grant: grantOf(u), Issuer: u.Issuer} }

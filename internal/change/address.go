@@ -12,7 +12,7 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
-// addressed returns a document's spec with its target filled in and checked.
+// addressed returns a document's spec in its clean form, with its target filled in and checked.
 func (s *Service) addressed(d document.Document, fallback string) (tree.Value, error) {
 	if err := d.Validate(); err != nil {
 		return tree.Absent, err
@@ -22,8 +22,9 @@ func (s *Service) addressed(d document.Document, fallback string) (tree.Value, e
 		return tree.Absent, err
 	}
 	refuse := func(why error) (tree.Value, error) {
-		return tree.Absent, fault.New(fault.Invalid, "%s: %v", d.Ref(), why)
+		return tree.Absent, fault.About(d.Ref().String(), why)
 	}
+	d.Spec = plan.Tidy(kind, d.Spec)
 	// First, so that a misspelt `clusters` is reported as such.
 	if err := kind.Check(d.Spec); err != nil {
 		return refuse(err)

@@ -39,6 +39,8 @@ type Consent struct {
 	BreakGlass string
 	// Key, if set, makes a repeat of the request return the same change instead of making another.
 	Key string
+	// Request, if set, stands for all that was asked, so that a key that is used again for something else is refused.
+	Request string
 }
 
 // The refusals that a review page shows beside a field of its own. Each is also a *fault.Error.
@@ -68,7 +70,13 @@ func (s *Service) Apply(ctx context.Context, actor auth.Actor, p Proposal, conse
 		return Change{}, plan.Plan{}, err
 	}
 	defer done()
+	if consent.Key != "" && actor != auth.Berth {
+		consent.Key = "by/" + actor.Name + "/" + consent.Key // No one's keys are anyone else's, or Berth's own.
+	}
 	if repeated, err := s.ChangeWithKey(ctx, consent.Key); err != nil || repeated.ID != 0 {
+		if err == nil && p.Resume != repeated.ID && repeated.request != consent.Request {
+			return Change{}, plan.Plan{}, fault.New(fault.Conflict, "That idempotency key made change %d, from another request. Use a new key.", repeated.ID)
+		}
 		return repeated, repeated.Plan(), err
 	}
 
@@ -140,7 +148,7 @@ func isUnavailable(f plan.Finding) bool { return f.Code == CodeUnavailable }
 func (s *Service) begin(ctx context.Context, actor auth.Actor, p Proposal, consent Consent, d draft) (id int64, err error) {
 	body := intent{
 		Reason: strings.TrimSpace(consent.Reason), Via: actor.Via, Reverts: p.Revert, CausedBy: p.cause(),
-		Typed: d.Findings().Phrases(), Mend: p.Mend, Plan: d.Plan, Steps: d.steps,
+		Typed: d.Findings().Phrases(), Mend: p.Mend, Request: consent.Request, Plan: d.Plan, Steps: d.steps,
 	}
 	if body.clearance, err = s.clear(actor, consent, d.Gates(), d.Plan); err != nil {
 		return 0, err

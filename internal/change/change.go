@@ -75,7 +75,7 @@ type Change struct {
 
 	steps             map[string][]step
 	author, requester requester
-	overdue           string
+	overdue, request  string
 	mend              *Mend
 }
 

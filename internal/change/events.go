@@ -25,6 +25,7 @@ type intent struct {
 	CausedBy    int64             `json:"causedBy,omitempty"`
 	Typed       []string          `json:"typed,omitempty"`
 	Mend        *Mend             `json:"mend,omitempty"`
+	Request     string            `json:"request,omitempty"`
 	Waves       [][]string        `json:"waves,omitempty"`
 	SoakSeconds int64             `json:"soakSeconds,omitempty"`
 	Plan        plan.Plan         `json:"plan"`

@@ -54,7 +54,7 @@ func (i intent) fold(c *Change, e Entry) {
 		ID: c.ID, Time: e.Time, Actor: e.Actor, Via: i.Via, Reason: i.Reason, Summary: i.Plan.Summary, Reverts: i.Reverts, CausedBy: i.CausedBy,
 		Typed: i.Typed, Waves: i.Waves, SoakSeconds: i.SoakSeconds, Documents: i.Plan.Edits, Targets: []Target{}, steps: i.Steps,
 	}
-	c.Owner, c.author, c.mend = i.Requester.Owner, i.Requester, i.Mend
+	c.Owner, c.author, c.mend, c.request = i.Requester.Owner, i.Requester, i.Mend, i.Request
 	c.pass(i.clearance)
 	for _, target := range i.Plan.Targets {
 		if i.Via == auth.Outside {

@@ -2,6 +2,7 @@ package change
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/berth-dev/berth/internal/document"
@@ -104,13 +105,13 @@ func (s *Service) edits(ctx context.Context, p Proposal) ([]plan.Edit, error) {
 		edits = append(edits, plan.Edit{Ref: ref, Revision: latest.Number + 1, Spec: spec, Previous: latest.Spec})
 		return err
 	}
-	for _, d := range p.Put {
+	for i, d := range p.Put {
 		spec, err := s.addressed(d, p.Cluster)
-		if err != nil {
-			return nil, err
+		if err == nil {
+			err = add(d.Ref(), spec)
 		}
-		if err := add(d.Ref(), spec); err != nil {
-			return nil, err
+		if err != nil {
+			return nil, fault.At(fmt.Sprintf("documents[%d]", i), err)
 		}
 	}
 	for _, ref := range p.Remove {

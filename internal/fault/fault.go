@@ -5,6 +5,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -44,6 +45,31 @@ func InFields(fields ...Field) error {
 		lines[i] = field.Message
 	}
 	return &Error{Code: Invalid, Message: strings.Join(lines, "\n"), Fields: fields}
+}
+
+// At says where in a request an Invalid error is. Its own Fields, if it has any, are taken to be beneath that path.
+func At(path string, err error) error {
+	refusal, known := errors.AsType[*Error](err)
+	if !known || refusal.Code != Invalid {
+		return err
+	}
+	placed := &Error{Code: Invalid, Message: refusal.Message, Fields: slices.Clone(refusal.Fields)}
+	for i, field := range placed.Fields {
+		placed.Fields[i].Path = strings.TrimSuffix(path+"."+field.Path, ".")
+	}
+	if len(placed.Fields) == 0 {
+		placed.Fields = []Field{{Path: path, Message: refusal.Message}}
+	}
+	return placed
+}
+
+// About starts an Invalid error with what it is about, and keeps its Fields.
+func About(subject string, err error) error {
+	about := &Error{Code: Invalid, Message: subject + ": " + err.Error()}
+	if refusal, known := errors.AsType[*Error](err); known {
+		about.Fields = refusal.Fields
+	}
+	return about
 }
 
 func (e *Error) Error() string { return e.Message }

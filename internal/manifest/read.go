@@ -44,7 +44,7 @@ func (b *Bundle) add(source string, entry document.Entry, kinds []plan.Kind) err
 		if b.Documents = append(b.Documents, d); err != nil || ours < 0 {
 			return err
 		}
-		return entry.Locate(kinds[ours].Check(d.Spec))
+		return entry.Locate(kinds[ours].Check(plan.Tidy(kinds[ours], d.Spec)))
 	case transforms(source, entry):
 		return fault.New(fault.Invalid, "it changes the files that it lists, so they cannot be planned as they are; pipe `kustomize build` into -f -")
 	case known:

@@ -16,8 +16,8 @@ type Change struct {
 	Named string `json:"named,omitempty"`
 	Entry string `json:"entry,omitempty"`
 	// Before and After are nil where there is no value.
-	Before *string `json:"before"`
-	After  *string `json:"after"`
+	Before *string `json:"before" jsonschema:"nullable"`
+	After  *string `json:"after" jsonschema:"nullable"`
 	// Sensitive marks values that viewers do not see.
 	Sensitive bool `json:"sensitive,omitempty"`
 	// Replaces marks a change that forces nodes to be replaced.

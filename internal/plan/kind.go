@@ -32,6 +32,14 @@ type Namesake interface {
 	Named(name string) Kind
 }
 
+// Tidy returns a spec in its clean form, which is the one that is checked and kept, if its kind takes values as people write them.
+func Tidy(kind Kind, spec tree.Value) tree.Value {
+	if tidier, ok := kind.(interface{ Tidy(tree.Value) tree.Value }); ok {
+		return tidier.Tidy(spec)
+	}
+	return spec
+}
+
 // Wish is what a document asks of a cluster.
 type Wish struct {
 	Claims []Claim

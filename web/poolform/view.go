@@ -43,7 +43,7 @@ func (f Form) Settings() (rows []views.SettingRow) {
 	}
 	spec := f.Effective()
 	for _, setting := range spec.Settings() {
-		row := views.SettingRow{Label: labels[setting], Value: setting.Describe(spec.Value(setting)), Origin: f.Live.Origin(setting)}
+		row := views.SettingRow{Setting: setting, Label: labels[setting], Value: setting.Describe(spec.Value(setting)), Origin: f.Live.Origin(setting)}
 		if row.Label == "" {
 			row.Label = setting.Title()
 		}

@@ -1,0 +1,138 @@
+package api_test
+
+import (
+	"net/http"
+	"reflect"
+	"slices"
+
+	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/importer"
+	"github.com/berth-dev/berth/internal/plan"
+)
+
+// route is one operation of the API, as its OpenAPI document tells of it.
+type route struct {
+	id, route, summary string
+	// role is who may call it, beside admins; empty for every role.
+	role    auth.Role
+	query   []parameter
+	request reflect.Type
+	reply   reflect.Type
+	// statuses are those of success; 200 if there are none.
+	statuses []int
+	// streams are the media types of a reply that is not one JSON value. reply is then of each line.
+	streams []string
+}
+
+func of[T any]() reflect.Type { return reflect.TypeFor[T]() }
+
+func query(name, description string) parameter {
+	return parameter{Name: name, In: "query", Description: description}
+}
+
+var (
+	cluster = []parameter{query("cluster", "The cluster's context; by default the first.")}
+	paging  = []parameter{query("after", "The `next` of the page before."), query("limit", "200 at most, which is the default.")}
+	period  = []parameter{query("from", "The first day, in UTC: 2027-01-31."), query("to", "The last day.")}
+	filter  = append([]parameter{
+		query("in", "A cluster."), query("object", "An object or document: NodePool/default."), query("field", "A field: limits.cpu."),
+		query("person", "Who made or approved it."), query("outcome", "A status, or broke-glass."), query("q", "Words in its reason."),
+	}, period...)
+	subject = []parameter{
+		query("namespace", "Of the workload or database."), query("workload", "Kind/name."), query("database", "A KubeBlocks Cluster."),
+		query("component", "Of the database."), query("sharding", "In place of a component."),
+	}
+)
+
+func steering(id, verb, summary string) route {
+	return route{id: id, route: "POST /changes/{id}/" + verb, summary: summary, role: auth.Editor, request: of[api.SteerRequest](), reply: of[change.Change]()}
+}
+
+var routes = []route{
+	{id: "getOpenAPI", route: "GET /openapi.json", summary: "This document. It needs no token", reply: of[map[string]any]()},
+	{id: "getIdentity", route: "GET /me", summary: "Whom the token stands for", reply: of[api.Identity]()},
+
+	{id: "listClusters", route: "GET /clusters", summary: "Each cluster's health, pools, settings, drift and pending differences", reply: of[[]api.Cluster]()},
+	{id: "getPool", route: "GET /pools/{name}", summary: "A pool's settings, with their origins", query: cluster, reply: of[api.PoolDetail]()},
+	{
+		id: "listStandings", route: "GET /pools/{name}/nodes", summary: "Why each node of a pool is still there",
+		query: slices.Concat(cluster, paging), reply: of[api.Page[api.Standing]](),
+	},
+	{
+		id: "getAutoscaler", route: "GET /autoscaler", summary: "The autoscaler's settings, groups and verdicts",
+		query: append(cluster, query("deployment", "namespace/name, where there are several.")), reply: of[api.Autoscaler](),
+	},
+	{
+		id: "listTallies", route: "GET /zones", summary: "The pods of each workload and database by zone",
+		query: slices.Concat(cluster, paging), reply: of[api.Page[api.Tally]](),
+	},
+	{id: "getLayout", route: "GET /zones/layout", summary: "Where replicas and their volumes are", query: slices.Concat(cluster, subject), reply: of[api.Layout]()},
+	{
+		id: "listRuntimeClasses", route: "GET /runtime-classes", summary: "Runtime classes and their users",
+		query: slices.Concat(cluster, paging), reply: of[api.Page[api.RuntimeClass]](),
+	},
+
+	{id: "listDocuments", route: "GET /documents", summary: "The documents that a cluster has", query: cluster, reply: of[[]document.Document]()},
+	{id: "exportDocuments", route: "GET /documents/export", summary: "The latest revision of every document", reply: of[document.Bundle]()},
+	{id: "import", route: "POST /imports", summary: "Convert another tool's settings into documents", request: of[api.ImportRequest](), reply: of[importer.Result]()},
+	{id: "plan", route: "POST /plans", summary: "Plan a change. A plan with errors is an answer too", request: of[api.PlanRequest](), reply: of[plan.Plan]()},
+	{
+		id: "apply", route: "POST /changes", summary: "Make or export a change. With nothing to do, the status is 200 and the id 0", role: auth.Editor,
+		query:   []parameter{{Name: api.KeyHeader, In: "header", Description: "A repeat with the same key and body returns the first one's change."}},
+		request: of[api.ApplyRequest](), reply: of[change.Change](), statuses: []int{http.StatusOK, http.StatusCreated},
+	},
+	{
+		id: "listChanges", route: "GET /changes", summary: "History, newest first",
+		query: append(filter, query("before", "The `next` of the page before."), paging[1]), reply: of[api.History](),
+	},
+	{id: "getChange", route: "GET /changes/{id}", summary: "A change and its rollout", reply: of[change.Change]()},
+	steering("approveChange", "approve", "Approve someone else's change, which makes it"),
+	steering("rejectChange", "reject", "Reject a waiting change, or withdraw one's own"),
+	steering("commentOnChange", "comment", "Comment on a change"),
+	steering("pauseChange", "pause", "Keep the next wave from starting"),
+	steering("cancelChange", "cancel", "End a change where it is"),
+	steering("reviewGlass", "review-glass", "Sign broken glass off"),
+	{id: "getInbox", route: "GET /inbox", summary: "All that waits for a person", reply: of[api.Inbox]()},
+	{
+		id: "getObject", route: "GET /object", summary: "An object as it was at a time",
+		query: append(cluster, query("object", "NodePool/default."), query("at", "RFC 3339; by default now.")), reply: of[change.Version](),
+	},
+
+	{
+		id: "exportChanges", route: "GET /changes/export", summary: "History as a file", role: auth.Auditor,
+		query: append(filter, query("format", "jsonl, the default, or csv.")), reply: of[change.Change](), streams: []string{"application/jsonl", "text/csv"},
+	},
+	{
+		id: "listAudit", route: "GET /audit", summary: "Sign-ins, denials and access changes, newest first", role: auth.Auditor,
+		query: slices.Concat([]parameter{query("person", "A person or token."), query("type", "sign-ins, denials or changes.")}, period, paging),
+		reply: of[api.Page[auth.Entry]](),
+	},
+	{
+		id: "getReport", route: "GET /audit/report", summary: "Who held each role in a period, and when Berth was not watching", role: auth.Auditor,
+		query: append(period, query("verify", "Any value has the whole chain checked.")), reply: of[api.Report](),
+	},
+	{
+		id: "exportChain", route: "GET /audit/chain", summary: "Every event, exactly as it is hashed", role: auth.Auditor,
+		reply: of[api.Event](), streams: []string{"application/jsonl"},
+	},
+
+	{id: "listUsers", route: "GET /users", summary: "The accounts", role: auth.Admin, query: paging, reply: of[api.Page[auth.User]]()},
+	{
+		id: "createUser", route: "POST /users", summary: "Make an account and its password", role: auth.Admin,
+		request: of[api.UserRequest](), reply: of[api.Secret](), statuses: []int{http.StatusCreated},
+	},
+	{
+		id: "changeUser", route: "PATCH /users/{name}", summary: "Change an account's role, or disable it", role: auth.Admin,
+		request: of[api.UserPatch](), reply: of[auth.User](),
+	},
+	{id: "resetPassword", route: "POST /users/{name}/password", summary: "Give an account a new password", role: auth.Admin, reply: of[api.Secret]()},
+	{id: "listTokens", route: "GET /tokens", summary: "The API tokens", role: auth.Admin, query: paging, reply: of[api.Page[auth.APIToken]]()},
+	{
+		id: "createToken", route: "POST /tokens", summary: "Make a token, with the caller's owner", role: auth.Admin,
+		request: of[api.TokenRequest](), reply: of[api.Secret](), statuses: []int{http.StatusCreated},
+	},
+	{id: "revokeToken", route: "DELETE /tokens/{id}", summary: "Revoke a token", role: auth.Admin, statuses: []int{http.StatusNoContent}},
+}

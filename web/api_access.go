@@ -1,0 +1,137 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/labstack/echo/v4"
+	"k8s.io/utils/ptr"
+
+	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/views"
+)
+
+func apiIdentity(c echo.Context) (api.Identity, error) {
+	actor := visitorOf(c).actor
+	return api.Identity{Name: actor.Name, Grant: auth.Grant{Role: actor.Role, Scope: actor.Scope}, Owner: actor.Owner}, nil
+}
+
+func queryPeriod(c echo.Context) (from, to time.Time, err error) {
+	return period(&views.Control{Name: "from", Value: c.QueryParam("from")}, &views.Control{Name: "to", Value: c.QueryParam("to")}, time.UTC)
+}
+
+func (s *server) apiAudit(c echo.Context) (page api.Page[auth.Entry], err error) {
+	from, to, err := queryPeriod(c)
+	limit, limitErr := limitOf(c)
+	before, beforeErr := wholeNumber("after", c.QueryParam("after"))
+	if err = cmp.Or(err, limitErr, beforeErr); err != nil {
+		return page, err
+	}
+	entries, err := s.Accounts.Audit(c.Request().Context(), visitorOf(c).actor, auth.AuditFilter{
+		Person: c.QueryParam("person"), Category: auth.Category(c.QueryParam("type")), From: from, To: to, Before: before, Limit: limit + 1,
+	})
+	if page.Items = append([]auth.Entry{}, entries[:min(limit, len(entries))]...); len(entries) > limit {
+		page.Next = strconv.FormatInt(entries[limit-1].Seq, 10)
+	}
+	return page, err
+}
+
+func (s *server) apiReport(c echo.Context) (report api.Report, err error) {
+	ctx := c.Request().Context()
+	from, to, err := queryPeriod(c)
+	if to = cmp.Or(to, s.Now()); err != nil {
+		return report, err
+	}
+	if report.Chain, err = s.Accounts.Chain(ctx, visitorOf(c).actor, c.QueryParam("verify") != ""); err != nil {
+		return report, err
+	}
+	if report.Tenures, err = s.Accounts.RoleHolders(ctx, from, to); err != nil {
+		return report, err
+	}
+	report.Gaps, err = s.Changes.Gaps(ctx, from, to)
+	return report, err
+}
+
+func (s *server) apiUsers(c echo.Context) (api.Page[auth.User], error) {
+	users, err := s.Accounts.Users(c.Request().Context(), visitorOf(c).actor)
+	if err != nil {
+		return api.Page[auth.User]{}, err
+	}
+	return paged(c, users, func(u auth.User) string { return u.Name }, itself)
+}
+
+func checkUser(r api.UserRequest) error {
+	return cmp.Or(fault.At("name", auth.CheckName(r.Name)), fault.At("role", auth.CheckRole(r.Role)), fault.At("scope", auth.CheckScope(r.Role, r.Scope)))
+}
+
+func (s *server) apiNewUser(c echo.Context) error {
+	request, err := decodeBody[api.UserRequest](c)
+	if err = cmp.Or(err, s.mayAddUsers(), checkUser(request)); err != nil {
+		return err
+	}
+	password := auth.NewPassword()
+	if err := s.Accounts.AddUser(c.Request().Context(), visitorOf(c).actor, request.Name, password, auth.Grant{Role: request.Role, Scope: request.Scope}); err != nil {
+		return err
+	}
+	return c.JSON(http.StatusCreated, api.Secret{Name: request.Name, Secret: password})
+}
+
+func userName(c echo.Context) string {
+	name, _ := url.PathUnescape(c.Param("name")) // A bad escape leaves a name that nobody has.
+	return name
+}
+
+func (s *server) apiEditUser(c echo.Context) (auth.User, error) {
+	ctx, admin, name := c.Request().Context(), visitorOf(c).actor, userName(c)
+	patch, err := decodeBody[api.UserPatch](c)
+	user, userErr := s.Accounts.User(ctx, admin, name)
+	if err = cmp.Or(err, userErr); err == nil && (patch.Role != "" || patch.Scope != nil) {
+		err = s.Accounts.SetRole(ctx, admin, name, cmp.Or(patch.Role, user.Role), ptr.Deref(patch.Scope, user.Scope))
+	}
+	if err == nil && patch.Disabled != nil {
+		err = s.Accounts.SetDisabled(ctx, admin, name, *patch.Disabled)
+	}
+	if err != nil {
+		return user, err
+	}
+	return s.Accounts.User(ctx, admin, name)
+}
+
+func (s *server) apiResetPassword(c echo.Context) (api.Secret, error) {
+	password, err := s.Accounts.ResetPassword(c.Request().Context(), visitorOf(c).actor, userName(c))
+	return api.Secret{Name: userName(c), Secret: password}, err
+}
+
+func (s *server) apiTokens(c echo.Context) (api.Page[auth.APIToken], error) {
+	tokens, err := s.Accounts.Tokens(c.Request().Context(), visitorOf(c).actor)
+	if err != nil {
+		return api.Page[auth.APIToken]{}, err
+	}
+	return paged(c, tokens, func(t auth.APIToken) string { return t.ID }, itself)
+}
+
+func (s *server) apiNewToken(c echo.Context) error {
+	request, err := decodeBody[api.TokenRequest](c)
+	lifetime, lifetimeErr := auth.ParseLifetime(cmp.Or(request.Expires, "90d"))
+	if err = cmp.Or(err, checkUser(request.UserRequest), fault.At("expires", lifetimeErr)); err != nil {
+		return err
+	}
+	token, err := s.Accounts.IssueToken(c.Request().Context(), visitorOf(c).actor,
+		auth.TokenRequest{Name: request.Name, Role: request.Role, Scope: request.Scope, Lifetime: lifetime})
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusCreated, api.Secret{Name: request.Name, Secret: token})
+}
+
+func (s *server) apiRevokeToken(c echo.Context) error {
+	if err := s.Accounts.RevokeToken(c.Request().Context(), visitorOf(c).actor, c.Param("id")); err != nil {
+		return err
+	}
+	return c.NoContent(http.StatusNoContent)
+}

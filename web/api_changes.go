@@ -1,0 +1,141 @@
+package web
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/tree"
+)
+
+func proposalOf(r api.PlanRequest) (change.Proposal, error) {
+	asks := slices.DeleteFunc([]bool{
+		len(r.Documents)+len(r.Remove)+len(r.Manifests)+len(r.Base)+len(r.Skipped) > 0 || r.Revert != 0,
+		r.CatchUp, r.Resume != 0, r.Mend != nil, r.End != document.Ref{},
+	}, func(asked bool) bool { return !asked })
+	switch {
+	case len(asks) == 0:
+		return change.Proposal{}, fault.New(fault.Invalid, "The request asks for nothing. Give documents, manifests, remove, revert, catchUp, resume, mend or end.")
+	case len(asks) > 1:
+		return change.Proposal{}, fault.New(fault.Invalid, "catchUp, resume, mend and end each stand alone. Send them one at a time.")
+	case (r.CatchUp || r.Mend != nil) && r.Cluster == "", r.Resume != 0 && r.Cluster != "":
+		return change.Proposal{}, fault.New(fault.Invalid, "catchUp and mend need a cluster, and resume takes none.")
+	}
+	return change.Proposal{
+		Put: r.Documents, Remove: r.Remove, Revert: r.Revert, CatchUp: r.CatchUp, Resume: r.Resume, Mend: r.Mend, End: r.End, Cluster: r.Cluster, Skip: r.Skip,
+		Manifests: change.Manifests{Next: r.Manifests, Base: r.Base, Skipped: r.Skipped}, Export: r.Export,
+	}, nil
+}
+
+func (s *server) apiPlan(c echo.Context) (plan.Plan, error) {
+	request, err := decodeBody[api.PlanRequest](c)
+	proposal, proposalErr := proposalOf(request)
+	if err = cmp.Or(err, proposalErr); err != nil {
+		return plan.Plan{}, err
+	}
+	return s.view(c).Plan(c.Request().Context(), proposal)
+}
+
+func (s *server) apiApply(c echo.Context) error {
+	request, err := decodeBody[api.ApplyRequest](c)
+	if err != nil {
+		return err
+	}
+	proposal, err := proposalOf(request.PlanRequest)
+	if err != nil {
+		return err
+	}
+	soak, err := time.ParseDuration(cmp.Or(request.Soak, "0s"))
+	if err != nil {
+		return fault.At("soak", fault.New(fault.Invalid, "soak is %q. Write a length of time, such as 10m.", request.Soak))
+	}
+	made, p, err := s.Changes.Apply(c.Request().Context(), visitorOf(c).actor, proposal, change.Consent{
+		Reason:         request.Reason,
+		Fingerprint:    request.Fingerprint,
+		AcknowledgeAll: request.AcknowledgeWarnings,
+		Ticket:         request.Ticket,
+		BreakGlass:     request.BreakGlass,
+		Waves:          request.Waves,
+		Soak:           soak,
+		Typed:          request.Typed,
+		Key:            c.Request().Header.Get(api.KeyHeader),
+		Request:        fmt.Sprintf("%x", sha256.Sum256([]byte(tree.Of(request)))),
+	})
+	switch {
+	case err != nil && p.Targets != nil && fault.CodeOf(err) != fault.Forbidden:
+		status, refusal := s.explain(c, err)
+		refusal.Fields = fieldsOf(err, request, p)
+		return c.JSON(status, api.Refusal{Error: refusal, Plan: &p})
+	case err != nil:
+		return err
+	case made.ID == 0:
+		return c.JSON(http.StatusOK, change.Unchanged(p))
+	default:
+		return c.JSON(http.StatusCreated, made)
+	}
+}
+
+// fieldsOf says which parts of a request a refused plan is about.
+func fieldsOf(err error, request api.ApplyRequest, p plan.Plan) (fields []fault.Field) {
+	for path, refusal := range map[string]error{
+		"reason": change.ErrReason, "ticket": change.ErrTicket, "typed": change.ErrUnconfirmed, "breakGlass": change.ErrFrozen,
+		"acknowledgeWarnings": change.ErrUnacknowledged, "fingerprint": change.ErrStale,
+	} {
+		if errors.Is(err, refusal) {
+			return []fault.Field{{Path: path, Message: err.Error()}}
+		}
+	}
+	for _, finding := range p.Findings().Of(plan.Error) {
+		if finding.Setting != "" && len(request.Documents) == 1 {
+			fields = append(fields, fault.Field{Path: settingPath(request.Documents[0], finding.Setting), Message: finding.Message})
+		}
+	}
+	return fields
+}
+
+func settingPath(d document.Document, setting string) string {
+	if d.Spec.At("settings", setting) != tree.Absent {
+		setting = "settings." + setting
+	}
+	return "documents[0].spec." + setting
+}
+
+func (s *server) apiSteer(act steering) func(echo.Context) (change.Change, error) {
+	return func(c echo.Context) (change.Change, error) {
+		found, err := s.changeOf(c)
+		request, bodyErr := decodeBody[api.SteerRequest](c)
+		if err = cmp.Or(err, bodyErr); err != nil {
+			return found, err
+		}
+		if err := act(s.Changes, c.Request().Context(), visitorOf(c).actor, found.ID, request.Reason); err != nil {
+			return found, err
+		}
+		return s.changeOf(c)
+	}
+}
+
+func (s *server) apiHistory(c echo.Context) (page api.History, err error) {
+	before, err := wholeNumber("before", c.QueryParam("before"))
+	limit, limitErr := limitOf(c)
+	filter, _, filterErr := s.filterOf(c)
+	if err = cmp.Or(err, limitErr, filterErr); err == nil {
+		page.Changes, page.Next, err = s.view(c).Search(c.Request().Context(), filter, before, limit)
+	}
+	return page, err
+}
+
+func (s *server) apiObject(c echo.Context) (change.Version, error) {
+	version, _, err := s.version(c)
+	return version, err
+}
