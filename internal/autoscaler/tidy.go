@@ -51,14 +51,17 @@ func (k Key) respell(text string) string {
 	}
 }
 
-// KeyFor finds a key however a tool spells it: scan-interval, scanInterval or scan_interval.
-func KeyFor(name string) (Key, bool) {
-	folded := strings.NewReplacer("-", "", "_", "").Replace(strings.TrimSpace(name))
-	is := func(flag string) bool { return strings.EqualFold(folded, strings.ReplaceAll(flag, "-", "")) }
+var separators = strings.NewReplacer("-", "", "_", "")
+
+func fold(name string) string { return strings.ToLower(separators.Replace(strings.TrimSpace(name))) }
+
+var foldedNames = func() map[string]string {
+	names := map[string]string{fold(parallelism): bulkDelete}
 	for _, key := range Keys {
-		if is(key.Name) || key.Name == bulkDelete && is(parallelism) {
-			return key, true
-		}
+		names[fold(key.Name)] = key.Name
 	}
-	return Key{}, false
-}
+	return names
+}()
+
+// KeyFor finds a key however a tool spells it: scan-interval, scanInterval or scan_interval.
+func KeyFor(name string) (Key, bool) { return keyNamed(foldedNames[fold(name)]) }

@@ -149,9 +149,9 @@ type container struct {
 }
 
 // isContainer is for flags that were copied out of a Deployment with the line above them.
-func isContainer(_ string, value tree.Value) bool {
-	for _, w := range tree.CommandLine(value) {
-		if _, known := autoscaler.KeyFor(tree.FlagName(strings.TrimSpace(w))); known {
+func isContainer(_ string, members object) bool {
+	for _, w := range append(members["command"].Items(), members["args"].Items()...) {
+		if _, known := autoscaler.KeyFor(tree.FlagName(strings.TrimSpace(w.Text()))); known {
 			return true
 		}
 	}

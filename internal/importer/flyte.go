@@ -5,12 +5,11 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
-func isAssignment(name string, value tree.Value) bool {
-	return named(name, "clusterAssignment") || has(value.At("affinity"), "selectors") || has(value.At("toleration"), "selectors") ||
-		name == "" && has(value, "clusterPoolName", "cluster_pool_name")
+func isAssignment(name string, members object) bool {
+	return named(name, "clusterAssignment") || has(members["affinity"].Members(), "selectors") || has(members["toleration"].Members(), "selectors") ||
+		name == "" && has(members, "clusterPoolName", "cluster_pool_name")
 }
 
 type clusterAssignment struct {

@@ -120,7 +120,7 @@ func (c *conversion) input(content []byte) error {
 			return err
 		case !value.IsObject():
 			flags = append(flags, splitWords(value.Text(), entry.Line())...)
-		case isCloudTemplate(value):
+		case isCloudTemplate(value.Members()):
 			template, err := read[cloudTemplate](c, part{value, fmt.Sprintf("[%d]", len(templates))})
 			if err != nil {
 				return entry.Locate(err)
@@ -142,7 +142,7 @@ func (c *conversion) input(content []byte) error {
 
 // format converts the objects that it recognises, by their content or by the name that they are under.
 type format struct {
-	is      func(name string, value tree.Value) bool
+	is      func(name string, members object) bool
 	convert func(c *conversion, p part) error
 }
 
@@ -168,7 +168,7 @@ func (c *conversion) object(entry document.Entry, value tree.Value) error {
 		c.omit("a manifest is compared with the cluster by `berth plan -f`, not imported", kind+"/"+entry.Peek("metadata", "name"))
 		return nil
 	}
-	found, others := search(part{value: value}, "")
+	found, others := search(part{value: value}, "", 0)
 	if len(found) == 0 {
 		c.omit("not a format that Berth imports", fmt.Sprintf("the entry at line %d", entry.Line()))
 		return nil

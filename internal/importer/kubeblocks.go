@@ -34,15 +34,17 @@ type cloudComponent struct {
 // cloudTemplate has the fields of Berth's own, and a class, a storage class and a node group, which have no place there.
 type cloudTemplate = zone.Template
 
-func isCloudTemplate(value tree.Value) bool {
-	return has(value, "name") && has(value, "replicas", "availabilityZone") && !has(value, "apiVersion") && !isCloudCluster("", value)
+func isCloudTemplate(members object) bool {
+	return has(members, "name") && has(members, "replicas", "availabilityZone") && !has(members, "apiVersion") && !isCloudCluster("", members)
 }
 
-func isCloudCluster(_ string, value tree.Value) bool {
-	return slices.ContainsFunc(append(value.At("components").Items(), value), func(component tree.Value) bool {
-		return component.At("instanceTemplates").IsList() ||
-			slices.ContainsFunc(component.At("instances").Items(), func(item tree.Value) bool { return has(item, "replicas", "availabilityZone") })
-	})
+func isCloudCluster(_ string, members object) bool {
+	return hasTemplates(members) || slices.ContainsFunc(members["components"].Items(), func(item tree.Value) bool { return hasTemplates(item.Members()) })
+}
+
+func hasTemplates(component object) bool {
+	return component["instanceTemplates"].IsList() ||
+		slices.ContainsFunc(component["instances"].Items(), func(item tree.Value) bool { return has(item.Members(), "replicas", "availabilityZone") })
 }
 
 var cloudPolicies = map[string]zone.Strictness{"HardAntiAffinity": zone.Hard, "SoftAntiAffinity": zone.Soft, "Disabled": zone.Disabled}

@@ -24,15 +24,22 @@ type match struct {
 	format
 }
 
+// maxDepth is enough for a resource in an ARM template or a Pulumi export. Each level costs a pass over the input.
+const maxDepth = 8
+
 // search finds the formats in a part, since people bring them inside whole API replies and programs. others are the fields around them.
-func search(p part, name string) (found []match, others []string) {
+func search(p part, name string, depth int) (found []match, others []string) {
+	if depth > maxDepth {
+		return nil, nil
+	}
+	members := object(p.value.Members())
 	for _, f := range formats {
-		if p.value.IsObject() && f.is(name, p.value) {
+		if len(members) > 0 && f.is(name, members) {
 			return []match{{p, f}}, nil
 		}
 	}
 	descend := func(child part, name string) {
-		if within, around := search(child, name); len(within) > 0 {
+		if within, around := search(child, name, depth+1); len(within) > 0 {
 			found, others = append(found, within...), append(others, around...)
 		} else if child.value != tree.Absent {
 			others = append(others, child.path)
@@ -41,16 +48,17 @@ func search(p part, name string) (found []match, others []string) {
 	for i, item := range p.value.Items() {
 		descend(part{item, fmt.Sprintf("%s[%d]", p.path, i)}, name)
 	}
-	members := p.value.Members()
 	for _, member := range slices.Sorted(maps.Keys(members)) {
 		descend(part{members[member], p.at(member)}, member)
 	}
 	return found, others
 }
 
+// object is an object's members, parsed once for all the formats.
+type object map[string]tree.Value
+
 // has reports whether an object has any of the members.
-func has(value tree.Value, names ...string) bool {
-	members := value.Members()
+func has(members object, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return members[name] != tree.Absent })
 }
 

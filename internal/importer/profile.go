@@ -16,8 +16,8 @@ import (
 const profileName = "imported"
 
 // isProfile knows one by its keys, so that ARM's, Pulumi's, the CLI's and Helm's extraArgs are all found.
-func isProfile(_ string, value tree.Value) bool {
-	for name, member := range value.Members() {
+func isProfile(_ string, members object) bool {
+	for name, member := range members {
 		if _, known := autoscaler.KeyFor(name); known && !member.IsObject() && !member.IsList() {
 			return true
 		}

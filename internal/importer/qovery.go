@@ -79,8 +79,8 @@ var qoveryKeys = map[string]string{
 	"SkuFamily": provider.Azure.FamilyKey, "SkuVersion": provider.Azure.Group + "/sku-version",
 }
 
-func isQovery(_ string, value tree.Value) bool {
-	return has(value, "qovery_node_pools", "default_override", "stable_override", "cronjob_override", "gpu_override")
+func isQovery(_ string, members object) bool {
+	return has(members, "qovery_node_pools", "default_override", "stable_override", "cronjob_override", "gpu_override")
 }
 
 // qoveryReader makes an override for each of Qovery's pools.
@@ -93,7 +93,7 @@ type qoveryReader struct {
 func (c *conversion) qovery(p part) (err error) {
 	var in qoveryParameters
 	pools := p
-	if has(p.value, "qovery_node_pools") {
+	if has(p.value.Members(), "qovery_node_pools") {
 		pools.path = p.at("qovery_node_pools")
 		in, err = read[qoveryParameters](c, p)
 	} else {
