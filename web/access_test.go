@@ -106,6 +106,8 @@ func TestAccess(t *testing.T) {
 		s.has(t, "default", "5", "weight")
 	})
 
+	t.Run("a viewer previews manifests", s.previewsManifests)
+
 	t.Run("a forged form is refused", func(t *testing.T) {
 		v := s.as(t, auth.Editor)
 		v.get("/changes/1/revert").set("csrf", "guess").apply().is(http.StatusForbidden, "did not come from")

@@ -26,8 +26,6 @@ type editing struct {
 	target *document.Target
 	// mistakes are in what could not even be put into the proposal.
 	mistakes plan.Findings
-	// notes are on how the proposal was made, and are shown with its plan.
-	notes plan.Findings
 	// form renders it, with errors beside their fields.
 	form func(common views.Editor, errs plan.Findings) templ.Component
 }
@@ -60,7 +58,7 @@ func (s *server) edit(c echo.Context, e editing) (err error) {
 			p = plan.Plan{Targets: []plan.Target{{Findings: errs}}}
 			p.Summary = p.Summarize()
 		}
-		if common.Plan = new(withNotes(p, e.notes)); action == "preview" {
+		if common.Plan = &p; action == "preview" {
 			return s.render(c, status, views.Impact(common))
 		}
 		if status != http.StatusOK {
@@ -69,7 +67,7 @@ func (s *server) edit(c echo.Context, e editing) (err error) {
 		return s.render(c, status, e.form(common, inline(c, errs)))
 	}
 	if reviewing(action) && len(e.mistakes) == 0 {
-		return s.review(c, review{title: e.title, proposal: e.proposal, notes: e.notes, redisplay: redisplay})
+		return s.review(c, review{title: e.title, proposal: e.proposal, redisplay: redisplay})
 	}
 	p, err := s.view(c).Plan(c.Request().Context(), e.proposal)
 	switch {

@@ -40,6 +40,7 @@ type site struct {
 	Box
 	web.Config
 	cluster *cluster.Cluster
+	changes change.Config
 	routes  []*echo.Route
 	url     string
 }
@@ -52,11 +53,12 @@ func newSiteAt(t *testing.T, box Box, now func() time.Time) *site {
 	Check(t, err)
 	t.Cleanup(func() { _ = db.Close() })
 	s, log := &site{Box: box, cluster: Connect(t, clusterName, box.Config)}, slog.New(slog.NewTextHandler(t.Output(), nil))
+	s.changes = change.Config{
+		Store: db, Backends: []change.Backend{fleet.NewMember(s.cluster, nil, db)}, Now: now, Log: log,
+		Kinds: []plan.Kind{pool.Kind{}, autoscaler.Kind{}, zone.Kind{}, runtimeclass.Kind{}, fleet.Kind{}},
+	}
 	s.Config = web.Config{
-		Changes: change.New(change.Config{
-			Store: db, Backends: []change.Backend{fleet.NewMember(s.cluster, nil, db)}, Now: now, Log: log,
-			Kinds: []plan.Kind{pool.Kind{}, autoscaler.Kind{}, zone.Kind{}, runtimeclass.Kind{}, fleet.Kind{}},
-		}),
+		Changes:    change.New(s.changes),
 		Accounts:   auth.Accounts{Store: db, Now: time.Now, Throttle: &auth.Throttle{}},
 		Access:     web.Access{TrustedProxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}},
 		CookieKeys: [2][]byte{make([]byte, 32), make([]byte, 32)},

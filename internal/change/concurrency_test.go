@@ -37,7 +37,7 @@ func TestFiftyEditorsLoseNoUpdate(t *testing.T) {
 
 func (r *rig) addLabel(key string) error {
 	// All start at once. Those who are refused then come back at different times, as people do.
-	for pause := time.Duration(0); ; pause = rand.N(8 * time.Second) {
+	for pause := time.Duration(0); ; pause = rand.N(3 * time.Second) {
 		time.Sleep(pause)
 		latest, err := r.Document(r.t.Context(), override("shared", "{}").Ref())
 		if err != nil {
