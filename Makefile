@@ -4,7 +4,7 @@ BIN := $(CURDIR)/bin
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(shell go env GOCACHE)/../berth/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 
-.PHONY: help build run demo demo-reset test test-unit test-e2e differential kills fuzz screenshots lint generate sandbox
+.PHONY: help build run demo demo-reset test test-unit test-e2e differential kills fuzz bench screenshots lint generate sandbox
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -45,6 +45,10 @@ fuzz: ## Fuzz each parser for FUZZTIME (10s)
 	@grep -r --include '*_test.go' -o '^func Fuzz[A-Za-z]*' internal | while IFS=': ' read -r file _ name; do \
 		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),10s) -fuzzminimizetime 2s ./$$(dirname $$file) || exit 1; \
 	done
+
+bench: build ## Measure the binary at 500 and 5,000 nodes; it takes 8 GB of memory. Pass flags in ARGS
+	@go build -o $(BIN)/bench ./internal/sandbox/bench
+	@exec $(BIN)/bench -berth $(BIN)/berth $(ARGS)
 
 screenshots: sandbox ## Retake the pictures in docs/
 	go test -count=1 -run Journey ./e2e -screenshots $(CURDIR)/docs/images

@@ -1075,7 +1075,7 @@ func rollout(t change.Target, held bool) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					for _, pod := range r.Unready {
+					for _, pod := range firstOf(ctx, r.Unready) {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 66, "<li><code>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -1111,6 +1111,10 @@ func rollout(t change.Target, held bool) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
+					templ_7745c5c3_Err = restOf(len(r.Unready)).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
 					return nil
 				})
 				templ_7745c5c3_Err = notice(warning, "These moved pods have not become Ready:").Render(templ.WithChildren(ctx, templ_7745c5c3_Var50), templ_7745c5c3_Buffer)
@@ -1130,7 +1134,7 @@ func rollout(t change.Target, held bool) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				for _, node := range r.Nodes {
+				for _, node := range firstOf(ctx, newsFirst(r.Nodes)) {
 					templ_7745c5c3_Err = progressRow(node).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -1139,6 +1143,10 @@ func rollout(t change.Target, held bool) templ.Component {
 				return nil
 			})
 			templ_7745c5c3_Err = table("progress", "Node", "Predicted", "Observed", "State", "Detail").Render(templ.WithChildren(ctx, templ_7745c5c3_Var53), templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = restOf(len(r.Nodes)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1189,7 +1197,7 @@ func progressRow(node plan.NodeProgress) templ.Component {
 			var templ_7745c5c3_Var55 string
 			templ_7745c5c3_Var55, templ_7745c5c3_Err = templ.JoinStringErrs(predictions[node.Predicted])
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `change.templ`, Line: 232, Col: 33}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `change.templ`, Line: 234, Col: 33}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var55))
 			if templ_7745c5c3_Err != nil {
@@ -1204,7 +1212,7 @@ func progressRow(node plan.NodeProgress) templ.Component {
 			var templ_7745c5c3_Var56 string
 			templ_7745c5c3_Var56, templ_7745c5c3_Err = templ.JoinStringErrs(node.Observed)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `change.templ`, Line: 237, Col: 19}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `change.templ`, Line: 239, Col: 19}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var56))
 			if templ_7745c5c3_Err != nil {
@@ -1231,7 +1239,7 @@ func progressRow(node plan.NodeProgress) templ.Component {
 		var templ_7745c5c3_Var57 string
 		templ_7745c5c3_Var57, templ_7745c5c3_Err = templ.JoinStringErrs(node.Why)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `change.templ`, Line: 245, Col: 16}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `change.templ`, Line: 247, Col: 16}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var57))
 		if templ_7745c5c3_Err != nil {
@@ -1259,6 +1267,15 @@ func rollingPools(r plan.Rollout) (pools []string) {
 		}
 	}
 	return pools
+}
+
+// newsFirst leaves a short list as it is, so that its rows do not move about.
+func newsFirst(nodes []plan.NodeProgress) []plan.NodeProgress {
+	if len(nodes) <= mostRows {
+		return nodes
+	}
+	order := []plan.NodeState{plan.Blocked, plan.Draining, plan.Waiting, plan.Kept, plan.Gone}
+	return slices.SortedStableFunc(slices.Values(nodes), func(a, b plan.NodeProgress) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
 }
 
 var _ = templruntime.GeneratedTemplate

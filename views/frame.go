@@ -18,6 +18,7 @@ type Frame struct {
 	Cluster  string
 	Clusters []Option // with their display names
 	URL      *url.URL
+	Posted   bool
 	Now      time.Time // in the reader's time zone
 }
 
@@ -35,6 +36,9 @@ func frame(ctx context.Context) Frame {
 
 // LiveFragment names the part of a page that refreshes by itself.
 const LiveFragment = "live"
+
+// LiveEvery is the pause between two refreshes of it.
+const LiveEvery = 500 * time.Millisecond
 
 // CSRFField is the form field that carries the CSRF token.
 const CSRFField = "csrf"

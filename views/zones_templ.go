@@ -257,7 +257,7 @@ func tallies(id, heading string, zones []string, rows []*zone.Tally) templ.Compo
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		const most = 100
+		const most = mostRows
 		if len(rows) == 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<p class=\"muted\">None to show.</p>")
 			if templ_7745c5c3_Err != nil {

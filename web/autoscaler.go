@@ -43,7 +43,10 @@ func (s *server) autoscalerPage(c echo.Context, cluster *snapshot.Snapshot) (vie
 		return views.AutoscalerPage{}, err
 	}
 	page.Target, page.Status, page.Findings = target, target.Status(cluster, now), target.Check(cluster, now)
-	page.ScaleDown, page.Settings = target.ScaleDown(cluster, now), keyStates(target, holdings.Ledgers)
+	page.Settings = keyStates(target, holdings.Ledgers)
+	// By its settings, so that verdicts never stand beside other settings than their own.
+	key := [2]string{cluster.Cluster, string(plan.Content(target.Body))}
+	page.ScaleDown = latest(&s.derived.scaleDowns, cluster, key, func() plan.ScaleDown { return target.ScaleDown(cluster, now) })
 	page.Findings = append(page.Findings, page.ScaleDown.Notes()...)
 	if len(page.Status.Groups) == 0 {
 		page.Groups = target.NodeGroups(cluster)

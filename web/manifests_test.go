@@ -31,7 +31,7 @@ func (s *site) plansNoChange(t *testing.T, manifests []manifest.Manifest) {
 			continue
 		}
 		if r.Ref.Namespace != "" {
-			s.Put(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+r.Ref.Namespace+"}}")
+			s.Put(t, string(fixture.YAML("{apiVersion: v1, kind: Namespace, metadata: {name: "+r.Ref.Namespace+"}}")))
 		}
 		if err := s.Apply(t.Context(), string(r.Object)); err != nil {
 			t.Logf("the server refuses it, too: %v", err)

@@ -8,8 +8,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/placement"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 	"github.com/berth-dev/berth/web/poolform"
 )
@@ -53,14 +55,14 @@ func (s *server) pool(c echo.Context) error {
 		UnderWay:    slices.DeleteFunc(underWay, func(c change.Change) bool { return !rolls(c, name) }),
 		OnlyDrifted: c.QueryParam("show") == "drifted",
 	}
-	nodes := pool.Standings(cluster, p, now)
+	nodes := cluster.NodesOf(name)
 	if page.OnlyDrifted {
-		nodes = slices.DeleteFunc(nodes, func(s pool.Standing) bool { return s.Node.Claim == nil || s.Node.Claim.Drifted == "" })
+		nodes = slices.DeleteFunc(nodes, func(n *snapshot.Node) bool { return n.Claim == nil || n.Claim.Drifted == "" })
 	}
-	slices.SortStableFunc(nodes, func(a, b pool.Standing) int { return cmp.Compare(a.Node.Zone(), b.Node.Zone()) })
+	slices.SortStableFunc(nodes, func(a, b *snapshot.Node) int { return cmp.Compare(a.Zone(), b.Zone()) })
 	page.Pages = max(1, (len(nodes)+nodesPerPage-1)/nodesPerPage)
 	page.Page = int(min(max(number, 1), int64(page.Pages)))
-	page.Nodes = nodes[(page.Page-1)*nodesPerPage : min(page.Page*nodesPerPage, len(nodes))]
+	page.Nodes = pool.Explain(cluster, p, nodes[(page.Page-1)*nodesPerPage:min(page.Page*nodesPerPage, len(nodes))], s.stuck, now)
 	return s.render(c, http.StatusOK, views.Pool(page))
 }
 
@@ -69,4 +71,8 @@ func rolls(c change.Change, pool string) bool {
 	return slices.ContainsFunc(c.Targets[0].Rollout.Nodes, func(n plan.NodeProgress) bool {
 		return n.Pool == pool && n.State != plan.Gone && n.State != plan.Kept
 	})
+}
+
+func (s *server) stuck(cluster *snapshot.Snapshot) map[pool.PodName]placement.Verdict {
+	return latest(&s.derived.stuck, cluster, cluster.Cluster, func() map[pool.PodName]placement.Verdict { return pool.Stuck(cluster) })
 }

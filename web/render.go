@@ -3,8 +3,11 @@ package web
 import (
 	"bytes"
 	"cmp"
+	"net/http"
+	"path"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/a-h/templ"
@@ -25,6 +28,7 @@ func (s *server) render(c echo.Context, status int, page templ.Component) error 
 		Cluster:  s.clusterName(c),
 		Clusters: s.clusterOptions(),
 		URL:      c.Request().URL,
+		Posted:   c.Request().Method == http.MethodPost,
 		Now:      s.Now().In(readersZone(c)),
 	})
 	// Into a buffer, so that a failure is an error page and not half of this one.
@@ -38,15 +42,21 @@ func (s *server) render(c echo.Context, status int, page templ.Component) error 
 	if err != nil {
 		return err
 	}
-	return c.HTMLBlob(status, html.Bytes())
+	return send(c, status, &html)
 }
 
 func fromHTMX(c echo.Context) bool { return c.Request().Header.Get("HX-Request") == "true" }
 
+// zones spares each request reading a file.
+var zones sync.Map
+
 // readersZone is what berth.js found, or UTC.
 func readersZone(c echo.Context) *time.Location {
 	if cookie, err := c.Cookie("berth_zone"); err == nil && cookie.Value != "Local" {
-		if zone, err := time.LoadLocation(cookie.Value); err == nil {
+		if zone, known := zones.Load(cookie.Value); known {
+			return zone.(*time.Location)
+		} else if zone, err := time.LoadLocation(cookie.Value); err == nil && path.Clean(cookie.Value) == cookie.Value {
+			zones.Store(cookie.Value, zone)
 			return zone
 		}
 	}

@@ -30,6 +30,7 @@ type Config struct {
 type server struct {
 	Config
 	cookies *sessions.CookieStore
+	derived derived
 }
 
 // New returns the handler for everything that Berth serves.
@@ -60,7 +61,7 @@ func New(config Config) *echo.Echo {
 	s.routeAccess(e)
 	s.routeDocuments(e)
 
-	readers := []echo.MiddlewareFunc{s.browser, signedIn}
+	readers := []echo.MiddlewareFunc{s.browser, signedIn, s.shareLive}
 	e.GET("/", s.overview, readers...)
 	e.GET("/pools/:name", s.pool, readers...)
 	e.GET("/autoscaler", s.autoscaler, readers...)

@@ -20,9 +20,9 @@ func (s *server) zones(c echo.Context) error {
 		return err
 	}
 	page := views.ZonesPage{Cluster: cluster, Zones: zone.Enabled(cluster), Filter: strings.TrimSpace(c.QueryParam("q"))}
-	for _, tally := range zone.Survey(cluster) {
+	for _, tally := range latest(&s.derived.tallies, cluster, cluster.Cluster, func() []*zone.Tally { return zone.Survey(cluster) }) {
 		switch {
-		case !strings.Contains(strings.ToLower(tally.String()), strings.ToLower(page.Filter)):
+		case page.Filter != "" && !strings.Contains(strings.ToLower(tally.String()), strings.ToLower(page.Filter)):
 		case tally.Workload == "":
 			page.Databases = append(page.Databases, tally)
 		default:

@@ -2,8 +2,11 @@ package change
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
+
+	"k8s.io/utils/lru"
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/plan"
@@ -37,11 +40,26 @@ func (c *Change) fold(e store.Event) error {
 }
 
 func foldBody[Body any](c *Change, e store.Event, fold func(Body, *Change, Entry)) error {
-	body, err := tree.As[Body](e.Body)
+	body, err := decode[Body](e)
 	c.ID = e.Change
 	fold(body, c, Entry{Time: e.Time(), Actor: e.Actor})
 	c.Status, c.Entry, c.Hash = c.overall(), e.Seq, e.Hash
 	return err
+}
+
+// largeBodies has a few, decoded, by their hash. The plan for a large pool is a megabyte, and its rollout is read twice a second.
+var largeBodies = lru.New(8)
+
+func decode[Body any](e store.Event) (Body, error) {
+	const large = 32 << 10
+	if cached, ok := largeBodies.Get(e.Hash); ok {
+		return cached.(Body), nil
+	}
+	body, err := tree.As[Body](e.Body)
+	if err == nil && len(e.Body) > large {
+		largeBodies.Add(e.Hash, body)
+	}
+	return body, err
 }
 
 func (c *Change) log(e Entry, what, text string) {
@@ -52,7 +70,8 @@ func (c *Change) log(e Entry, what, text string) {
 func (i intent) fold(c *Change, e Entry) {
 	*c = Change{
 		ID: c.ID, Time: e.Time, Actor: e.Actor, Via: i.Via, Reason: i.Reason, Summary: i.Plan.Summary, Reverts: i.Reverts, CausedBy: i.CausedBy,
-		Typed: i.Typed, Waves: i.Waves, SoakSeconds: i.SoakSeconds, Documents: i.Plan.Edits, Targets: []Target{}, steps: i.Steps,
+		Typed: i.Typed, Waves: i.Waves, SoakSeconds: i.SoakSeconds, Targets: []Target{},
+		Documents: slices.Clone(i.Plan.Edits), steps: maps.Clone(i.Steps),
 	}
 	c.Owner, c.author, c.mend, c.request = i.Requester.Owner, i.Requester, i.Mend, i.Request
 	c.pass(i.clearance)

@@ -43,7 +43,6 @@ func wordsOf(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
 }
 
-// facets has the rarest first.
 func (f Filter) facets() (facets []store.Facet) {
 	const mostWords = 10
 	if f.Object != "" && f.Field != "" && strings.Contains(f.Object, "/") {
@@ -126,7 +125,7 @@ func (s *Service) indexEarlier(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if first, err := s.store.ChangesWith(ctx, []store.Facet{everyChange}, 1, 1, 1); err != nil || len(first) > 0 {
+	if first, _, err := s.store.ChangesWith(ctx, []store.Facet{everyChange}, 1, 1, 1); err != nil || len(first) > 0 {
 		return err
 	}
 	for id := last; id > 0 && err == nil; id-- {
@@ -140,7 +139,7 @@ func (s *Service) indexEarlier(ctx context.Context) error {
 }
 
 // Search returns up to limit changes, newest first, with ids below before. A before of 0 starts at the newest.
-// next is the before of the following page, or 0 after the last.
+// next is the before of the following page, or 0 after the last. A page before the last may be short, or empty.
 func (s *Service) Search(ctx context.Context, f Filter, before int64, limit int) (changes []Change, next int64, err error) {
 	first, last, err := s.span(ctx, f, before)
 	if err != nil {
@@ -154,7 +153,7 @@ func (s *Service) Search(ctx context.Context, f Filter, before int64, limit int)
 		changes, err = s.changes(ctx, first, last)
 		return changes, next, err
 	}
-	ids, err := s.store.ChangesWith(ctx, facets, first, last, limit+1)
+	ids, next, err := s.store.ChangesWith(ctx, facets, first, last, limit+1)
 	if len(ids) > limit {
 		ids, next = ids[:limit], ids[limit-1]
 	}

@@ -24,8 +24,14 @@ func (s *Service) Run(ctx context.Context) {
 	every := func(period time.Duration, name string, job func(context.Context) error) {
 		jobs.Go(func() {
 			wait.UntilWithContext(ctx, func(ctx context.Context) {
+				began := time.Now()
 				if err := job(ctx); err != nil && ctx.Err() == nil {
 					s.config.Log.Error(name+" failed", "error", err)
+				}
+				// On a large cluster a job may take long. It then runs less often, and leaves the pages their share.
+				select {
+				case <-ctx.Done():
+				case <-time.After(min(4*time.Since(began), 5*time.Second) - period):
 				}
 			}, period)
 		})

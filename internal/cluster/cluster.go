@@ -115,6 +115,9 @@ func (c *Cluster) health() snapshot.Health {
 		health.State, health.Problem = snapshot.Stale, problem.Error()
 	case loading:
 		health.State = snapshot.Loading
+		for _, f := range c.feeds {
+			health.Read += f.read.Load()
+		}
 	default:
 		health.State, c.lastLive = snapshot.Live, time.Now()
 	}

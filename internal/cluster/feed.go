@@ -41,6 +41,8 @@ type feed struct {
 	sink sink
 	// seen is the resourceVersion of the latest event.
 	seen atomic.Uint64
+	// read counts the objects that it has trimmed.
+	read atomic.Int64
 
 	// Under Cluster.mu.
 	loaded bool
@@ -48,14 +50,17 @@ type feed struct {
 }
 
 func newFeed[T any](from source, role role, table *snapshot.Table[T], trim func(runtime.Object) (*T, error)) *feed {
-	return &feed{source: from, role: role, sink: tableSink[T]{table}, trim: func(object runtime.Object) (*item, error) {
+	f := &feed{source: from, role: role, sink: tableSink[T]{table}}
+	f.trim = func(object runtime.Object) (*item, error) {
+		f.read.Add(1)
 		accessor, err := meta.Accessor(object)
 		if err != nil {
 			return nil, err
 		}
 		value, err := trim(object)
 		return &item{key: cache.MetaObjectToName(accessor).String(), version: accessor.GetResourceVersion(), value: value}, err
-	}}
+	}
+	return f
 }
 
 // dispensable reports whether the cluster is live without the feed.

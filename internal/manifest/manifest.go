@@ -85,6 +85,8 @@ func (m Manifest) In(cluster *snapshot.Snapshot) Resolution {
 		return Resolution{Manifest: m, Caveat: "Berth has no preview for it."}
 	case name == "":
 		return Resolution{Manifest: m, Caveat: "It has no metadata.name."}
+	case strings.ContainsAny(name+m.Object.At("metadata", "namespace").Text(), "${}<> "):
+		return Resolution{Manifest: m, Caveat: "Its name or namespace is a placeholder. Fill that in first."}
 	case version != p.APIVersion && kind == snapshot.RuntimeClassKind:
 		r.Object = currentRuntimeClass(m.Object)
 		r.Caveat = fmt.Sprintf("Kubernetes no longer serves %s, so it is planned as %s. Convert it with `berth import`.", version, p.APIVersion)

@@ -26,6 +26,7 @@ type demand struct {
 	// rejected says why admission refuses the pod.
 	rejected string
 
+	need    need
 	offers  map[*launcher]*offer
 	domains map[*rule][]string
 }
@@ -157,13 +158,17 @@ type host struct {
 	taints     []corev1.Taint
 	free       snapshot.Resources
 	shapes     []*snapshot.Shape // one for each pod on it
+	// lanes says which it is known to suit, or not to.
+	lanes map[int]bool
+	gone  bool
 }
 
 func newHost(node *snapshot.Node) *host {
 	h := &host{node: node.Name, labels: node.Labels, taints: node.Taints, free: node.Allocatable.Clone()}
 	h.free.Sub(node.Requested)
-	for _, pod := range node.Pods {
-		h.shapes = append(h.shapes, pod.Shape)
+	h.shapes = make([]*snapshot.Shape, len(node.Pods))
+	for i, pod := range node.Pods {
+		h.shapes[i] = pod.Shape
 	}
 	return h
 }

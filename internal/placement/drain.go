@@ -56,6 +56,7 @@ type simulation struct {
 	census      *census
 	demands     map[demandKey]*demand
 
+	fitter  fitter
 	current *departure
 }
 
@@ -67,6 +68,8 @@ type departure struct {
 	imagined   map[*launcher]bool
 	launchedBy *launcher // the latest
 	undo       []func()
+	// lowest is the index of the first host that it has put a pod on, or launched.
+	lowest int
 }
 
 func newSimulation(cluster *snapshot.Snapshot, leaving []*snapshot.Node, hopeful bool) *simulation {
@@ -129,7 +132,7 @@ func (s *simulation) needsSpareRoom(node *snapshot.Node) bool {
 
 func (s *simulation) depart(node *snapshot.Node) map[*snapshot.Pod]string {
 	d := &departure{node: node, daemons: snapshot.Resources{}, unplaced: snapshot.Resources{}, imagined: map[*launcher]bool{}}
-	s.current = d
+	s.current, d.lowest = d, len(s.hosts)
 	var movers []*snapshot.Pod
 	for _, pod := range node.Pods {
 		if pod.Moves() {
@@ -165,6 +168,7 @@ func (s *simulation) depart(node *snapshot.Node) map[*snapshot.Pod]string {
 		return nil
 	}
 	d.revert()
+	s.fitter.reopen(d.lowest)
 	return failures
 }
 

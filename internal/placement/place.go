@@ -21,16 +21,16 @@ func (s *simulation) place(d *demand) (reason string) {
 		return fmt.Sprintf("It has %s, which Berth does not evaluate.", d.unevaluated)
 	}
 	zones := s.zoneGate(d)
-	for _, h := range s.hosts {
-		if s.takes(h, d, zones) {
-			s.settle(d, h)
-			return ""
-		}
+	if h := s.firstHost(d, zones, func(*host) bool { return true }); h != nil {
+		s.settle(d, h)
+		return ""
 	}
 	refusals, launched := s.launchAny(d, zones)
 	switch {
 	case launched:
 		return ""
+	case refusals == "":
+		return "No node that stays can take it, and there is no pool to launch one."
 	case s.hopeful:
 		return "No node that stays can take it, and no pool can launch one: " + refusals + "."
 	default:

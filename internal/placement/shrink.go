@@ -52,7 +52,7 @@ func NewShrinker(cluster *snapshot.Snapshot, mayGo []*snapshot.Node, ignored fun
 func (s *Shrinker) Remove(node *snapshot.Node, pods []*snapshot.Pod) (stuck *snapshot.Pod, doubt string) {
 	leaving := s.hostOf[node]
 	pods = slices.Concat(pods, s.arrivals[leaving])
-	s.current = &departure{node: node}
+	s.current = &departure{node: node, lowest: len(s.hosts)}
 	moves := map[*snapshot.Pod]*snapshot.Node{}
 	for _, pod := range pods {
 		s.count(pod.Shape, node.Zone(), -1)
@@ -60,12 +60,12 @@ func (s *Shrinker) Remove(node *snapshot.Node, pods []*snapshot.Pod) (stuck *sna
 	for _, pod := range pods {
 		d := s.demand(pod)
 		zones := s.zoneGate(d)
-		i := slices.IndexFunc(s.hosts, func(h *host) bool { return h != leaving && s.takes(h, d, zones) && s.attracts(h, d, leaving) })
-		if i < 0 {
+		h := s.firstHost(d, zones, func(h *host) bool { return h != leaving && s.attracts(h, d, leaving) })
+		if h == nil {
 			s.current.revert()
+			s.fitter.reopen(s.current.lowest)
 			return pod, ""
 		}
-		h := s.hosts[i]
 		s.settle(d, h)
 		moves[pod] = s.nodeOf[h]
 		s.arrivals[h] = append(s.arrivals[h], pod)
@@ -74,8 +74,7 @@ func (s *Shrinker) Remove(node *snapshot.Node, pods []*snapshot.Pod) (stuck *sna
 			doubt = "pod " + pod.Key() + " has " + d.unevaluated
 		}
 	}
-	s.hosts = slices.DeleteFunc(s.hosts, func(h *host) bool { return h == leaving })
-	s.moves[node] = moves
+	leaving.gone, s.moves[node] = true, moves
 	return nil, doubt
 }
 
@@ -89,7 +88,7 @@ func (s *Shrinker) attracts(h *host, d *demand, leaving *host) bool {
 		domain, inOne := h.labels[r.key]
 		anywhere, near := false, false
 		for _, other := range s.hosts {
-			if other != leaving && slices.ContainsFunc(other.shapes, r.selects) {
+			if other != leaving && !other.gone && slices.ContainsFunc(other.shapes, r.selects) {
 				anywhere = true
 				near = near || other == h || r.key != corev1.LabelHostname && other.labels[r.key] == domain
 			}

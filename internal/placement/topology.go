@@ -3,6 +3,7 @@ package placement
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -159,7 +160,10 @@ func (s *simulation) domains(d *demand, r *rule) []string {
 		}
 	}
 	for _, h := range s.hosts {
-		if !zones.Has(h.zone()) && r.counts(d, h.labels, h.taints) {
+		if zones.Len() >= len(s.cluster.Total.Zones) && zones.HasAll(slices.Collect(maps.Keys(s.cluster.Total.Zones))...) {
+			break
+		}
+		if !h.gone && !zones.Has(h.zone()) && r.counts(d, h.labels, h.taints) {
 			zones.Insert(h.zone())
 		}
 	}

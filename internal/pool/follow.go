@@ -34,7 +34,7 @@ func (Kind) Follow(r plan.Rollout, predicted plan.Impact, applied time.Time, clu
 	}
 	f := follower{predicted: predicted, applied: applied, cluster: cluster, now: now, byClaim: map[string]Standing{}}
 	for _, impact := range predicted.Pools {
-		if pool := cluster.Pool(impact.Name); pool != nil {
+		if pool := cluster.Pool(impact.Name); pool != nil && len(predicted.Nodes)+len(r.Nodes)+cluster.TotalsOf(pool.Name).Drifted > 0 {
 			for _, s := range Standings(cluster, pool, now) {
 				if s.Node.Claim != nil {
 					f.byClaim[s.Node.Claim.Name] = s

@@ -41,11 +41,30 @@ const (
 	Draining  Phase = "draining"
 )
 
+// PodName is a pod in any snapshot.
+type PodName struct{ Namespace, Name string }
+
+// Stuck judges the pods of all drifted nodes that may find no place. On a large cluster it is the costly part of a Standing.
+func Stuck(cluster *snapshot.Snapshot) map[PodName]placement.Verdict {
+	stuck := map[PodName]placement.Verdict{}
+	drifted := slices.DeleteFunc(slices.Clone(cluster.Nodes), func(n *snapshot.Node) bool { return n.Claim == nil || n.Claim.Drifted == "" })
+	for pod, verdict := range placement.Drain(cluster, drifted) {
+		stuck[PodName{pod.Namespace, pod.Name}] = verdict
+	}
+	return stuck
+}
+
 // Standings explains each node of a pool.
 func Standings(cluster *snapshot.Snapshot, pool *snapshot.Pool, now time.Time) []Standing {
-	nodes := cluster.NodesOf(pool.Name)
+	return Explain(cluster, pool, cluster.NodesOf(pool.Name), Stuck, now)
+}
+
+// Explain is Standings for some of the nodes, with Stuck or a recent result of it.
+func Explain(
+	cluster *snapshot.Snapshot, pool *snapshot.Pool, nodes []*snapshot.Node, stuck func(*snapshot.Snapshot) map[PodName]placement.Verdict, now time.Time,
+) []Standing {
 	e := explainer{cluster: cluster, pool: pool, now: now, waits: map[karpv1.DisruptionReason]Standing{}}
-	pacer := newPacer(pool, nodes)
+	pacer := newPacer(pool, cluster.NodesOf(pool.Name))
 	for _, reason := range budget.Reasons {
 		wait := Standing{Phase: Waiting}
 		if wait.Why, wait.Until = pacer.wait(reason, now); pacer.at(reason, now) == 0 {
@@ -54,8 +73,7 @@ func Standings(cluster *snapshot.Snapshot, pool *snapshot.Pool, now time.Time) [
 		e.waits[reason] = wait
 	}
 	if cluster.TotalsOf(pool.Name).Drifted > 0 && !pool.Static() {
-		e.verdicts = placement.Drain(cluster, slices.DeleteFunc(slices.Clone(cluster.Nodes),
-			func(n *snapshot.Node) bool { return n.Claim == nil || n.Claim.Drifted == "" }))
+		e.verdicts = stuck(cluster)
 	}
 	standings := make([]Standing, len(nodes))
 	for i, node := range nodes {
@@ -82,7 +100,7 @@ type explainer struct {
 	pool     *snapshot.Pool
 	now      time.Time
 	waits    map[karpv1.DisruptionReason]Standing // Why is empty if the budget has room
-	verdicts map[*snapshot.Pod]placement.Verdict
+	verdicts map[PodName]placement.Verdict
 }
 
 func (e explainer) explain(node *snapshot.Node) Standing {
@@ -137,7 +155,7 @@ func (e explainer) unplaced(node *snapshot.Node) (stranded, unsure string) {
 	var names []string
 	var reason string
 	for _, pod := range node.Pods {
-		switch verdict, troubled := e.verdicts[pod]; {
+		switch verdict, troubled := e.verdicts[PodName{pod.Namespace, pod.Name}]; {
 		case verdict.Stranded:
 			names, reason = append(names, pod.Key()), cmp.Or(reason, verdict.Reason)
 		case troubled && unsure == "":

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -74,6 +75,18 @@ func (p *Process) Stop() {
 func (p *Process) Kill() {
 	_ = p.cmd.Process.Kill() // It may have ended already.
 	<-p.done
+}
+
+// PeakMemory is the most that the program, which has ended, had resident.
+func (p *Process) PeakMemory() int64 { return PeakMemory(p.cmd.ProcessState) }
+
+// PeakMemory is in bytes.
+func PeakMemory(ended *os.ProcessState) int64 {
+	peak := int64(ended.SysUsage().(*syscall.Rusage).Maxrss)
+	if runtime.GOOS == "darwin" {
+		return peak
+	}
+	return peak << 10
 }
 
 // FreeAddresses returns n distinct loopback addresses that nothing listens on. They lie below the

@@ -57,6 +57,15 @@ type Programs struct {
 // The control plane comes from PATH, else from conda-forge, else from the pinned modules;
 // BERTH_SANDBOX_BUILD=1 goes straight to the modules.
 func Install(ctx context.Context, progress io.Writer) (Programs, error) {
+	return install(ctx, progress, false)
+}
+
+// InstallStreaming is Install with the pinned etcd, so that the API server can stream lists. conda-forge's is too old.
+func InstallStreaming(ctx context.Context, progress io.Writer) (Programs, error) {
+	return install(ctx, progress, true)
+}
+
+func install(ctx context.Context, progress io.Writer, streams bool) (Programs, error) {
 	in, err := newInstaller(ctx, progress)
 	if err != nil {
 		return Programs{}, err
@@ -69,7 +78,9 @@ func Install(ctx context.Context, progress io.Writer) (Programs, error) {
 	defer lock.Close()
 
 	programs := Programs{paths: in.prebuilt(ctx)}
-	programs.streams = programs.paths[etcd] == ""
+	if programs.streams = streams || programs.paths[etcd] == ""; streams {
+		delete(programs.paths, etcd)
+	}
 	for _, name := range append([]string{karpenter, kwok}, controlPlane...) {
 		if programs.paths[name] != "" {
 			continue

@@ -90,6 +90,9 @@ func (s *Sandbox) StartAPIServer(ctx context.Context) error {
 	})
 }
 
+// EtcdURL is for writing past the API server.
+func (s *Sandbox) EtcdURL() string { return s.etcdURL }
+
 // KillAPIServer takes the cluster away from its clients.
 func (s *Sandbox) KillAPIServer() {
 	s.apiServer.Kill()

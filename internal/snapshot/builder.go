@@ -35,20 +35,18 @@ type Builder struct {
 	dirty   bool
 
 	// All by node name; Pending pods are under "".
-	podsOn   map[string]map[*Pod]struct{}
-	claimOf  map[string]*Claim
-	machines map[string]*Node
-	touched  map[string]struct{}
+	podsOn  map[string]map[*Pod]struct{}
+	claimOf map[string]*Claim
+	touched map[string]struct{}
 }
 
 // NewBuilder returns an empty Builder.
 func NewBuilder(cluster string) *Builder {
 	b := &Builder{
-		last:     &Snapshot{Cluster: cluster},
-		podsOn:   map[string]map[*Pod]struct{}{},
-		claimOf:  map[string]*Claim{},
-		machines: map[string]*Node{},
-		touched:  map[string]struct{}{},
+		last:    &Snapshot{Cluster: cluster},
+		podsOn:  map[string]map[*Pod]struct{}{},
+		claimOf: map[string]*Claim{},
+		touched: map[string]struct{}{},
 	}
 	b.Nodes = newTable(b, func(before, after *Node) { b.touch(cmp.Or(before, after).Name) })
 	b.Claims = newTable(b, b.claimChanged)
@@ -212,22 +210,25 @@ func (b *Builder) updateNodes(s *Snapshot) {
 		}
 	}
 
-	nodes := slices.DeleteFunc(slices.Clone(s.Nodes), func(n *Node) bool {
-		_, touched := b.touched[n.Name]
-		return touched
-	})
+	// Most changes are to a node's pods, and leave the order as it is.
+	nodes, reorder := slices.Clone(s.Nodes), false
 	for name := range b.touched {
-		if old := b.machines[name]; old != nil {
-			count(old, -1)
-			delete(b.machines, name)
-		}
-		if node := b.machine(name); node != nil {
+		i, known := slices.BinarySearchFunc(s.Nodes, name, func(n *Node, name string) int { return cmp.Compare(n.Name, name) })
+		node := b.machine(name)
+		if reorder = reorder || known != (node != nil); node != nil {
 			count(node, 1)
-			b.machines[name], nodes = node, append(nodes, node)
+		}
+		if known {
+			count(nodes[i], -1)
+			nodes[i] = node
+		} else {
+			nodes = append(nodes, node)
 		}
 	}
-	clear(b.touched)
-	s.Nodes, s.totals = sortedBy(nodes, func(n *Node) string { return n.Name }), totals
+	if nodes = slices.DeleteFunc(nodes, func(n *Node) bool { return n == nil }); reorder {
+		sortedBy(nodes, func(n *Node) string { return n.Name })
+	}
+	b.touched, s.Nodes, s.totals = map[string]struct{}{}, nodes, totals
 }
 
 // machine joins a node with its claim and pods. It is nil if there is no such machine.

@@ -61,6 +61,8 @@ type Health struct {
 	State State
 	// Since is when the data was last known to be current.
 	Since time.Time
+	// Read counts the objects that have come so far, while it is Loading.
+	Read int64
 	// Problem says why the state is Stale or Failed.
 	Problem string
 	// NoKarpenter says why pools cannot be read, if they cannot.

@@ -1,0 +1,97 @@
+// Command bench measures the built binary on a real API server that holds a very large cluster, and prints a table.
+package main
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/berth-dev/berth/internal/sandbox"
+)
+
+var (
+	binary  = flag.String("berth", "bin/berth", "the `program` to measure")
+	sizes   = flag.String("nodes", "500,5000", "the sizes of cluster to measure at; each node has 30 pods")
+	entries = flag.Int("history", 1_000_000, "how many changes to fill history with; 0 leaves that out")
+	kubectl = flag.Bool("kubectl", true, "also measure kubectl, which has to be on PATH")
+	keep    = flag.String("keep", "", "keep the filled clusters in this `folder`, for the next run")
+	pause   = flag.Bool("pause", false, "measure nothing: fill the cluster, keep its pods changing, and wait, for profiling")
+)
+
+func main() {
+	flag.Parse()
+	log.SetFlags(log.Ltime)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx)
+	if stop(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context) error {
+	programs, err := sandbox.InstallStreaming(ctx, os.Stderr)
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp("", "berth-bench")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	var results table
+	defer results.print()
+	fmt.Printf("%d cores, %s/%s, %s; the API server, etcd and the load share them with Berth.\n\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
+	all := strings.Split(*sizes, ",")
+	for i, size := range all {
+		nodes, err := strconv.Atoi(size)
+		if err != nil || nodes < 100 {
+			return fmt.Errorf("-nodes has %q; give whole numbers from 100", size)
+		}
+		results.column(size + " nodes")
+		t := trial{table: &results, company: company{nodes}, scratch: scratch, last: i == len(all)-1}
+		if err := t.run(ctx, programs, cmp.Or(*keep, scratch)+"/"+size); err != nil {
+			return fmt.Errorf("at %d nodes: %w", nodes, err)
+		}
+	}
+	return nil
+}
+
+// table has a row for each measure, and a column for each size.
+type table struct {
+	columns, rows []string
+	cells         map[[2]string]string
+}
+
+func (t *table) column(name string) { t.columns = append(t.columns, name) }
+
+func (t *table) note(row, format string, args ...any) {
+	if t.cells == nil {
+		t.cells = map[[2]string]string{}
+	}
+	if !slices.Contains(t.rows, row) {
+		t.rows = append(t.rows, row)
+	}
+	cell := fmt.Sprintf(format, args...)
+	t.cells[[2]string{row, t.columns[len(t.columns)-1]}] = cell
+	log.Printf("%s: %s", row, cell)
+}
+
+func (t *table) print() {
+	fmt.Printf("| | %s |\n|---%s|\n", strings.Join(t.columns, " | "), strings.Repeat("|---", len(t.columns)))
+	for _, row := range t.rows {
+		fmt.Print("| ", row)
+		for _, column := range t.columns {
+			fmt.Print(" | ", t.cells[[2]string{row, column}])
+		}
+		fmt.Println(" |")
+	}
+}

@@ -1,0 +1,87 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/placement"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/recent"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/zone"
+	"github.com/berth-dev/berth/views"
+)
+
+// shareFor, with views.LiveEvery, keeps a change within a second of the screen.
+const shareFor = 200 * time.Millisecond
+
+// derived has what the pages work out from a whole cluster.
+type derived struct {
+	fragments  recent.Cache[fragmentKey, fragment]
+	stuck      recent.Cache[string, map[pool.PodName]placement.Verdict]
+	scaleDowns recent.Cache[[2]string, plan.ScaleDown]
+	tallies    recent.Cache[string, []*zone.Tally]
+}
+
+// latest works a result out afresh, unless the cluster is so large that a page cannot wait for that.
+func latest[K comparable, V any](cache *recent.Cache[K, V], cluster *snapshot.Snapshot, key K, compute func() V) V {
+	const manyPods = 5000
+	if cluster.Total.Pods < manyPods {
+		return compute()
+	}
+	return cache.Latest(key, compute)
+}
+
+type fragmentKey struct {
+	role      auth.Role
+	url, zone string
+}
+
+type fragment struct {
+	status int
+	html   []byte
+	err    error
+}
+
+const captureKey = "fragment"
+
+// shareLive renders a page's live part once for all the viewers who have it open. An editor's may be their own.
+func (s *server) shareLive(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		request, actor := c.Request(), visitorOf(c).actor
+		if request.Method != http.MethodGet || request.Header.Get("HX-Trigger") != views.LiveFragment || actor.CanEdit() {
+			return next(c)
+		}
+		f := s.derived.fragments.Within(shareFor, fragmentKey{actor.Role, request.URL.RequestURI(), readersZone(c).String()}, func() (f fragment) {
+			// Others wait for it, so it goes on when this reader leaves.
+			c.SetRequest(request.WithContext(context.WithoutCancel(request.Context())))
+			c.Set(captureKey, &f)
+			f.err = next(c)
+			c.Set(captureKey, nil)
+			return f
+		})
+		switch {
+		case f.err != nil || c.Response().Committed:
+			return f.err
+		case f.status == 0: // It answered with something else than a page.
+			return next(c)
+		default:
+			return c.HTMLBlob(f.status, f.html)
+		}
+	}
+}
+
+// send writes a page, or leaves it to shareLive.
+func send(c echo.Context, status int, html *bytes.Buffer) error {
+	if f, ok := c.Get(captureKey).(*fragment); ok {
+		f.status, f.html = status, html.Bytes()
+		return nil
+	}
+	return c.HTMLBlob(status, html.Bytes())
+}
