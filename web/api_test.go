@@ -133,6 +133,8 @@ func TestTheAPIIsAsItsOpenAPIDocumentSays(t *testing.T) {
 		second.call("POST /changes/"+strconv.Itoa(5+id)+"/"+verb, "reason: seen", ok, "seen")
 	}
 	admin.call("POST /changes", put("PoolOverride", "w", "pool: default, weight: 4", "reason: x, breakGlass: now"), created)
+	admin.call("POST /changes", put("RuntimeClass", "gvisor", "handler: runsc", "reason: x, export: true"), created, `"approval":"requested"`)
+	second.call("POST /changes/8/approve", "{}", ok, `"status":"exported"`)
 	second.call("POST /changes/7/comment", "reason: hm", ok, "hm")
 	second.call("POST /changes/7/review-glass", "{}", ok, `"reviewedBy":"second"`)
 	for _, verb := range []string{"pause", "cancel"} { // These take waves, and so several clusters. They answer as the others do.
@@ -163,6 +165,11 @@ func TestTheAPIIsAsItsOpenAPIDocumentSays(t *testing.T) {
 	admin.call("POST /users/dev/password", "", ok, "secret")
 	admin.call("PATCH /users/dev", "disabled: true", ok, `"scope":"env=dev","disabled":true`)
 	admin.call("GET /users", "", ok, `"name":"dev"`)
+	admin.call("POST /tokens", "{name: brief, role: auditor}", http.StatusForbidden, "without an owner")
+	admin.call("POST /users", "{name: boss, role: admin}", created)
+	owned, err := site.Accounts.IssueToken(t.Context(), auth.CommandLine, auth.TokenRequest{Name: "owned", Owner: "boss", Role: auth.Admin})
+	Check(t, err)
+	admin.header.Set("Authorization", "Bearer "+owned)
 	viewer.header.Set("Authorization", "Bearer "+admin.call("POST /tokens", "{name: brief, role: auditor, expires: 1d}", created).At("secret").Text())
 	for request, want := range map[string]string{
 		"/audit?type=changes&limit=1": `"next"`, "/audit/report?verify=true": `"checked":true`, "/audit/chain": "token.created", "/changes/export": `"id":7`,

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,11 +21,12 @@ func filesFlag(cmd *cobra.Command, name, shorthand, usage string) func() (manife
 	paths := cmd.Flags().StringArrayP(name, shorthand, nil, usage)
 	must(cmd.MarkFlagFilename(name, extensions...))
 	return func() (bundle manifest.Bundle, err error) {
+		files := walk{&bundle, map[string]bool{}}
 		for _, path := range *paths {
 			if path == "-" {
 				err = addInput(&bundle, "standard input", cmd.InOrStdin())
 			} else {
-				err = addPath(&bundle, path)
+				err = files.add(path)
 			}
 			if err != nil {
 				return bundle, err
@@ -36,25 +36,56 @@ func filesFlag(cmd *cobra.Command, name, shorthand, usage string) func() (manife
 	}
 }
 
-// addPath takes a file whatever its name, and of a folder all the YAML and JSON that is not hidden.
-func addPath(bundle *manifest.Bundle, root string) error {
-	if info, err := os.Stat(root); err != nil {
+// walk reads files, each once however many ways lead to it.
+type walk struct {
+	*manifest.Bundle
+	seen map[string]bool
+}
+
+// add takes a file whatever its name. Of a folder it takes what its kustomization lists, or else all the YAML and JSON that is not hidden.
+func (w walk) add(path string) error {
+	real, err := filepath.EvalSymlinks(path)
+	if err != nil || w.seen[real] {
 		return err
-	} else if !info.IsDir() {
-		return addFile(bundle, root)
 	}
-	return fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-		switch hidden := path != "." && strings.HasPrefix(filepath.Base(path), "."); {
-		case err != nil:
-			return fmt.Errorf("%s: %w", root, err)
-		case hidden && entry.IsDir():
-			return fs.SkipDir
-		case hidden || entry.IsDir() || !slices.Contains(extensions, strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))):
-			return nil
-		default:
-			return addFile(bundle, filepath.Join(root, path))
+	w.seen[real] = true
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return addFile(w.Bundle, path)
+	}
+	names, err := contents(path)
+	for _, name := range names {
+		if err == nil {
+			err = w.add(filepath.Join(path, name))
 		}
-	})
+	}
+	return err
+}
+
+func contents(dir string) (names []string, err error) {
+	for _, name := range manifest.KustomizationFiles {
+		path := filepath.Join(dir, name)
+		if text, err := os.ReadFile(path); err == nil {
+			if names, err = manifest.Resources(text); err != nil {
+				return nil, fmt.Errorf("%s: %w", path, err)
+			}
+			for _, resource := range names {
+				if _, err := os.Stat(filepath.Join(dir, resource)); err != nil {
+					return nil, fmt.Errorf("%s lists %s, which is not there; if it is remote, plan what `kustomize build` prints", path, resource)
+				}
+			}
+			return names, nil
+		}
+	}
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		name := entry.Name()
+		info, statErr := os.Stat(filepath.Join(dir, name)) // It follows a link.
+		wanted := statErr == nil && info.IsDir() || slices.Contains(extensions, strings.ToLower(strings.TrimPrefix(filepath.Ext(name), ".")))
+		if wanted && !strings.HasPrefix(name, ".") {
+			names = append(names, name)
+		}
+	}
+	return names, err
 }
 
 func addFile(bundle *manifest.Bundle, path string) error {

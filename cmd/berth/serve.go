@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -33,6 +35,9 @@ import (
 
 // kinds are the kinds of document that Berth knows.
 var kinds = []plan.Kind{pool.Kind{}, autoscaler.Kind{}, zone.Kind{}, runtimeclass.Kind{}, fleet.Kind{}}
+
+// gcPercent is lower than Go's own: nearly all of the heap is the snapshots, which stay, and doubling that is not worth the time it saves.
+const gcPercent = 40
 
 type serveOptions struct {
 	listen, dataDir, kubeconfig string
@@ -67,6 +72,9 @@ func serveCommand() *cobra.Command {
 
 func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger) error {
 	klog.SetSlogLogger(log)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	sender, err := webhookSender()
 	if err != nil {
 		return misuse{err}

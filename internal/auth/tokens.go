@@ -61,8 +61,8 @@ func (a Accounts) IssueToken(ctx context.Context, by Actor, r TokenRequest) (tok
 			return "", err
 		}
 	}
-	if by.Via == Token {
-		r.Owner = by.Owner
+	if by.Via == Token && by.Owner == "" { // What it made would count as someone else, and could approve its changes.
+		return "", fault.New(fault.Forbidden, "A token without an owner cannot make tokens. Use one made with --owner, or `berth token create`.")
 	} else if by != CommandLine {
 		r.Owner = by.person()
 	}

@@ -84,16 +84,21 @@ var terraformNames = map[string]string{
 	"scale-down-unneeded-time": "scale_down_unneeded", "scale-down-unready-time": "scale_down_unready",
 }
 
+func (k Key) terraformName() string {
+	name := cmp.Or(terraformNames[k.Name], strings.ReplaceAll(k.Name, "-", "_"))
+	if k.aksBoolean {
+		return name + "_enabled"
+	}
+	return name
+}
+
 var hclEscaper = strings.NewReplacer("${", "$${", "%{", "%%{")
 
 // terraformBlock has every key: the provider gives those left out its own defaults, which are not all Azure's.
 func terraformBlock(profile map[string]tree.Value) string {
 	var names, values []string
 	for _, key := range Keys {
-		name, value := cmp.Or(terraformNames[key.Name], strings.ReplaceAll(key.Name, "-", "_")), profile[key.Name].Text()
-		if key.aksBoolean {
-			name += "_enabled"
-		}
+		name, value := key.terraformName(), profile[key.Name].Text()
 		if value != "true" && value != "false" {
 			value = hclEscaper.Replace(strconv.Quote(value))
 		}

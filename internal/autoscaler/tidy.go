@@ -58,7 +58,7 @@ func fold(name string) string { return strings.ToLower(separators.Replace(string
 var foldedNames = func() map[string]string {
 	names := map[string]string{fold(parallelism): bulkDelete}
 	for _, key := range Keys {
-		names[fold(key.Name)] = key.Name
+		names[fold(key.Name)], names[fold(key.terraformName())] = key.Name, key.Name
 	}
 	return names
 }()

@@ -50,7 +50,7 @@ func (s *Service) act(ctx context.Context, actor auth.Actor, id int64, text stri
 }
 
 func decision(id int64, actor auth.Actor, to Approval, why string) note {
-	return note{change: id, actor: actor.Name, event: eventDecision, body: tree.Of(decided{Approval: to, Why: why})}
+	return note{change: id, actor: actor.Name, event: eventDecision, body: tree.Of(decided{Approval: to, Why: why, Owner: actor.Owner})}
 }
 
 func (c Change) mustWait() error {

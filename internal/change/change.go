@@ -67,7 +67,9 @@ type Change struct {
 	Ticket   string   `json:"ticket,omitempty"`
 	Approval Approval `json:"approval,omitempty"`
 	Approver string   `json:"approver,omitempty"`
-	Glass    Glass    `json:"brokeGlass,omitzero"`
+	// ApproverOwner is the account behind the approver's token.
+	ApproverOwner string `json:"approverOwner,omitempty"`
+	Glass         Glass  `json:"brokeGlass,omitzero"`
 
 	// Entry and Hash are of its latest event in the chain.
 	Entry int64  `json:"entry,omitempty"`

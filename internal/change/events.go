@@ -80,6 +80,7 @@ type staged struct {
 type decided struct {
 	Approval Approval `json:"approval"`
 	Why      string   `json:"why,omitempty"`
+	Owner    string   `json:"owner,omitempty"`
 }
 
 type commented struct {

@@ -119,6 +119,11 @@ func (s *Service) hesitation(ctx context.Context, t Temporary, p plan.Plan) (str
 		if stranded := target.Impact.PodsStranded; len(stranded) > 0 {
 			return fmt.Sprintf("Ending it would strand %s in %s.", words.And(stranded), target.Cluster), nil
 		}
+		if len(target.Adopts) > 0 {
+			if had, err := s.everHad(ctx, target.Cluster, p.Edits[0]); err != nil || !had {
+				return fmt.Sprintf("Ending it would give %s an earlier revision that it never had.", target.Cluster), err
+			}
+		}
 	}
 	_, taken, err := s.ending(ctx, t.Document)
 	var first Change
@@ -133,4 +138,16 @@ func (s *Service) hesitation(ctx context.Context, t Temporary, p plan.Plan) (str
 		}
 	}
 	return "", err
+}
+
+// everHad reports whether a cluster has had a document with an edit's spec. A revision that was
+// only exported, or written elsewhere, has not been through this cluster's approval.
+func (s *Service) everHad(ctx context.Context, cluster string, edit plan.Edit) (bool, error) {
+	same := func(e plan.Edit) bool { return e.Ref == edit.Ref && e.Spec == edit.Spec && appliesTo(e, cluster) }
+	for c, err := range s.All(ctx, Filter{Cluster: cluster, Object: edit.String()}) {
+		if t := c.target(cluster); err != nil || (t.Status == Applied || !t.Arrived.IsZero()) && slices.ContainsFunc(c.Documents, same) {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }

@@ -103,7 +103,7 @@ func (d decided) fold(c *Change, e Entry) {
 	c.Approval, c.Why = d.Approval, d.Why
 	c.log(e, cmp.Or(map[Approval]string{Withdrawn: "withdrew it", Lapsed: "let the request lapse"}[d.Approval], string(d.Approval)+" it"), d.Why)
 	if d.Approval == Approved {
-		c.Approver = e.Actor
+		c.Approver, c.ApproverOwner = e.Actor, d.Owner
 		return
 	}
 	if c.Stage != "" {

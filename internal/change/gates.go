@@ -26,9 +26,10 @@ func (t *targeter) checkGates() error {
 	if !t.needsCluster() && !t.manifests.given() || t.renewing {
 		return nil
 	}
-	// What goes through Git is reviewed there.
-	rules, direct := t.backend.Snapshot().Settings, !t.target.Export && !t.manifests.given()
-	t.target.Gates = plan.Gates{Approval: direct && rules.RequireApproval, Ticket: direct && rules.RequireTicket}
+	// An export needs them too: it makes a revision, which Berth may later act on.
+	if rules := t.backend.Snapshot().Settings; t.needsCluster() {
+		t.target.Gates = plan.Gates{Approval: rules.RequireApproval, Ticket: rules.RequireTicket}
+	}
 	for _, held := range t.holdings.Documents {
 		wish, err := t.want(held.Ref, held.Spec, t.before, t.at)
 		if err != nil {
@@ -36,7 +37,7 @@ func (t *targeter) checkGates() error {
 		}
 		if wish.Freezes != nil && wish.Freezes(t.target.Impact) {
 			f := t.target.Findings.Add(plan.Warning, "frozen", "This change is disruptive, and the freeze %s is in force.", held.Name)
-			if t.target.Gates.Freeze = direct; direct {
+			if t.target.Gates.Freeze = t.needsCluster(); t.target.Gates.Freeze {
 				f.Message += " Applying it takes breaking glass."
 			}
 		}

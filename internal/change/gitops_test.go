@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
@@ -70,7 +71,9 @@ func TestManifests(t *testing.T) {
 			`metadata: {name: new}`:                                           "replaces no nodes",
 			`spec: {limit: {cpu: 1}}`:                                         "pool.yaml, line 11: NodePool/" + r.name + ": unknown field spec.limit; did you mean limits?",
 			`spec: {weight: 101}`:                                             "less than or equal to 100",
-			`spec: {disruption: {consolidateAfter: 1d}}`:                      "should match",
+			`spec: {disruption: {consolidateAfter: 1d}}`:                      "line 8: NodePool/" + r.name + ": spec.disruption.consolidateAfter should match",
+			`spec: {limits: {memory: 16GB}}`:                                  "16Gi for powers of two",
+			`spec: {weight: "5"}`:                                             "take the quotes off",
 			`spec: {template: {metadata: {labels: {team: 5}}}}`:               "must be of type string",
 			`apiVersion: karpenter.sh/v1beta1`:                                "can plan only karpenter.sh/v1",
 			`{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass}`:          "until its CRD is installed",
@@ -150,14 +153,28 @@ func TestExports(t *testing.T) {
 	t.Run("a change made meanwhile keeps its place", func(t *testing.T) {
 		r := s.rig(t)
 		Background(t, r.Run)
-		made := r.applyAs(change.Exported, exported(r.put("slow", "weight: 5")))
+		made := r.applyAs(change.Exported, exported(r.put("slow", "weight: 5, consolidateAfter: 2h")))
 		r.apply(r.put("quick", "limits: {cpu: 100}"))
-		r.outside(made.Targets[0].Exports[1].Text)
+		r.outside(strings.Replace(made.Targets[0].Exports[1].Text, "2h", "120m", 1))
 		r.await(made.ID, "there", func(t change.Target) bool { return !t.Arrived.IsZero() })
 		r.apply(remove("quick"))
 		r.apply(remove("slow"))
 		r.has(r.spec().At("limits"), "")
 		r.has(r.spec().At("weight"), "")
+		r.has(r.spec().At("disruption", "consolidateAfter"), "1m")
+	})
+
+	t.Run("an expiry does not write what was only exported", func(t *testing.T) {
+		r := s.rig(t)
+		r.applyAs(change.Exported, exported(r.put("o", "labels: {never: committed}")))
+		r.apply(r.put("o", "weight: 5, expires: '"+time.Now().Add(time.Hour).Format(time.RFC3339)+"'"))
+		r.at.Store(time.Now().Add(2 * time.Hour).Unix())
+		Background(t, r.Run)
+		Eventually(t, func() error {
+			all, err := r.Temporaries(t.Context())
+			return Unless(err == nil && len(all) == 1 && strings.Contains(all[0].Stopped, "never had"), "%+v, %v", all, err)
+		})
+		r.has(r.spec().At("template", "metadata"), "")
 	})
 
 	t.Run("a revert ends the wait", func(t *testing.T) {

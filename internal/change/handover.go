@@ -136,6 +136,12 @@ func (l *lookout) arrive(ctx context.Context, c Change, steps []step, shown []tr
 			ledger := ledgers[planned.Ledger.Object]
 			if i := slices.IndexFunc(steps, func(s step) bool { return s.Ledger.Object == planned.Ledger.Object }); i >= 0 {
 				planned = planned.resulted(shown[i])
+				planned.Ledger.Fields = slices.Clone(planned.Ledger.Fields)
+				for j, r := range planned.Ledger.Fields { // Git may spell a value its own way, which is no drift.
+					if now := r.Beneath(shown[i]); r.Owned() && respelt(tree.Difference{Path: r.Field.String(), Before: r.Written, After: now}) {
+						planned.Ledger.Fields[j].Written = now
+					}
+				}
 			}
 			// Other changes may have been made to the object while this one was on its way.
 			errs = append(errs, tx.PutLedger(ctx, cluster, ledger.Taking(planned.Ledger, c.edits)))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/gitops"
 	"github.com/berth-dev/berth/internal/manifest"
@@ -85,10 +86,18 @@ func (t *targeter) tryManifest(ctx context.Context, m manifest.Resolution, base 
 	} else if err != nil {
 		return err
 	}
-	if unknown := described.Unknown(m.Object); len(unknown) > 0 {
-		for _, field := range unknown {
-			t.target.Findings.Add(plan.Error, "unknown-field", "%s%s: %s", m.At(field.Path), m.Ref, field.Message)
-		}
+	// The server would find these too, but not their lines, and not where a wrong spelling equals the live value.
+	found := len(t.target.Findings)
+	for _, field := range described.Unknown(m.Object) {
+		t.target.Findings.Add(plan.Error, "unknown-field", "%s%s: %s", m.At(field.Path), m.Ref, field.Message)
+	}
+	for _, field := range described.Invalid(m.Object) {
+		t.target.Findings.Add(plan.Error, "invalid-value", "%s%s: %s", m.At(field.Path), m.Ref, field.Message)
+	}
+	if err := document.CheckName(m.Ref.Name); err != nil {
+		t.target.Findings.Add(plan.Error, "invalid-value", "%s%q is not a valid name. Use lower-case letters, digits, '-' and '.'.", m.At("metadata.name"), m.Ref.Name)
+	}
+	if len(t.target.Findings) > found {
 		return nil
 	}
 	live, err := t.backend.Read(ctx, m.Ref)

@@ -30,7 +30,9 @@ type lookout struct {
 	shown   map[plan.ObjectRef]tree.Value // the content that each object had in the snapshot when it was last checked
 	bodies  map[plan.ObjectRef]tree.Value // the same with its status, which is quicker to compare
 	missing map[plan.ObjectRef]bool
-	reread  time.Time
+	// goneUnwatched are those that were missing at the first look.
+	goneUnwatched map[plan.ObjectRef]bool
+	reread        time.Time
 	// before has, for each exported change, the last snapshot that showed none of it.
 	before    map[int64]*snapshot.Snapshot
 	workloads map[plan.ObjectRef]tree.Value
@@ -41,7 +43,7 @@ type lookout struct {
 
 func (s *Service) newLookout(backend Backend) *lookout {
 	return &lookout{
-		Service: s, backend: backend, workloads: map[plan.ObjectRef]tree.Value{},
+		Service: s, backend: backend, workloads: map[plan.ObjectRef]tree.Value{}, goneUnwatched: map[plan.ObjectRef]bool{},
 		shown: map[plan.ObjectRef]tree.Value{}, bodies: map[plan.ObjectRef]tree.Value{}, missing: map[plan.ObjectRef]bool{},
 	}
 }
@@ -129,6 +131,7 @@ func (l *lookout) check(ctx context.Context, ref plan.ObjectRef, ofInterest bool
 	// A server that has only just started answers 404 for CRDs that it has not loaded yet.
 	confirmed := l.missing[ref]
 	if l.missing[ref] = live == tree.Absent; live == tree.Absent && !confirmed {
+		l.goneUnwatched[ref] = !l.watching
 		return false, nil
 	}
 	if ofInterest && before[ref].Content == plan.Content(live) && before[ref].UID == plan.UID(live) {
@@ -149,7 +152,7 @@ func (l *lookout) check(ctx context.Context, ref plan.ObjectRef, ofInterest bool
 	if !ofInterest && live != tree.Absent {
 		return true, l.store.Update(ctx, func(tx store.Tx) error { return tx.PutBaseline(ctx, name, store.Baseline{Object: ref}) })
 	}
-	return true, l.noticeOutside(ctx, name, ref, before[ref], live, !l.watching)
+	return true, l.noticeOutside(ctx, name, ref, before[ref], live, !l.watching || confirmed && l.goneUnwatched[ref])
 }
 
 // noticeOutside records the difference between an object and its baseline, if there is one worth it. It needs the turn.

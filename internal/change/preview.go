@@ -3,7 +3,6 @@ package change
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/gitops"
@@ -41,12 +40,11 @@ func (t *targeter) previewLocally(ctx context.Context, ref plan.ObjectRef, live,
 		return desired, err
 	}
 	result, err := described.Default(live, desired)
-	mistakes := described.Invalid(result)
-	if err != nil {
-		mistakes = []string{err.Error()}
+	if mistakes := described.Invalid(result); err == nil && len(mistakes) > 0 {
+		err = fault.InFields(mistakes...)
 	}
-	if len(mistakes) > 0 {
-		return tree.Absent, fault.New(fault.Invalid, "The API server of %s will refuse %s: %s", t.target.Cluster, ref, strings.Join(mistakes, "; "))
+	if err != nil {
+		return tree.Absent, fault.New(fault.Invalid, "The API server of %s will refuse %s: %v", t.target.Cluster, ref, err)
 	}
 	return result, nil
 }

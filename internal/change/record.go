@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/tree"
@@ -61,7 +62,7 @@ func foldAll(events []store.Event) (c Change, err error) {
 
 // Announcement is news of a change, for people who are not looking at Berth. It has no values from the cluster.
 type Announcement struct {
-	// Event is requested, rejected, finished, halted, drift or overdue.
+	// Event is requested, rejected, finished, arrived, halted, drift or overdue.
 	Event    string   `json:"event"`
 	Change   int64    `json:"change"`
 	Status   Status   `json:"status"`
@@ -78,6 +79,8 @@ func (s *Service) announce(ctx context.Context, tx store.Tx, before, after Chang
 		return s.post(ctx, tx, after, "requested", "%s asks for approval of change %d in %s. %s", after.requester.Name, after.ID, where, after.Summary)
 	case after.Status == Rejected && before.Status != Rejected:
 		return s.post(ctx, tx, after, "rejected", "Change %d in %s will not be made: it was %s.", after.ID, where, after.Approval)
+	case arrivals(after) > arrivals(before):
+		return s.post(ctx, tx, after, "arrived", "Change %d, which was exported, has arrived in %s.", after.ID, where)
 	case after.Stage == Halted && before.Stage != Halted:
 		return s.post(ctx, tx, after, "halted", "Change %d has halted. %s", after.ID, after.Why)
 	case after.finished() && before.ID != 0 && !before.finished() && after.Glass.Reason != "":
@@ -87,6 +90,10 @@ func (s *Service) announce(ctx context.Context, tx store.Tx, before, after Chang
 	default:
 		return nil
 	}
+}
+
+func arrivals(c Change) int {
+	return len(slices.DeleteFunc(slices.Clone(c.Targets), func(t Target) bool { return t.Arrived.IsZero() }))
 }
 
 func (s *Service) post(ctx context.Context, tx store.Tx, c Change, event, format string, args ...any) error {

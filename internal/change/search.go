@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/store"
 )
 
@@ -61,7 +62,8 @@ func (c Change) facets() []store.Facet {
 	if c.ID == 0 {
 		return nil
 	}
-	facets := []store.Facet{everyChange, facet("outcome", string(c.Status)), facet("person", c.Actor), facet("person", c.Owner), facet("person", c.Approver)}
+	facets := []store.Facet{everyChange, facet("outcome", string(c.Status)), facet("person", c.Actor), facet("person", c.Owner)}
+	facets = append(facets, facet("person", c.Approver), facet("person", c.ApproverOwner))
 	if c.Glass.Reason != "" {
 		facets = append(facets, facet("outcome", BrokeGlass))
 	}
@@ -141,6 +143,9 @@ func (s *Service) indexEarlier(ctx context.Context) error {
 // Search returns up to limit changes, newest first, with ids below before. A before of 0 starts at the newest.
 // next is the before of the following page, or 0 after the last. A page before the last may be short, or empty.
 func (s *Service) Search(ctx context.Context, f Filter, before int64, limit int) (changes []Change, next int64, err error) {
+	if outcome := Status(strings.ToLower(f.Outcome)); outcome != "" && outcome != BrokeGlass && !slices.Contains(Statuses, outcome) {
+		return nil, 0, fault.At("outcome", fault.New(fault.Invalid, "%q is not an outcome. Use one of %v, or %s.", f.Outcome, Statuses, BrokeGlass))
+	}
 	first, last, err := s.span(ctx, f, before)
 	if err != nil {
 		return nil, 0, err

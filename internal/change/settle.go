@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
@@ -91,8 +94,22 @@ func (s step) shows(live, content tree.Value) bool {
 func (s step) agrees(live, content tree.Value) bool {
 	changed := tree.Diff(s.Before, s.After)
 	return !slices.ContainsFunc(tree.Diff(content, plan.Content(live)), func(d tree.Difference) bool {
-		return slices.ContainsFunc(changed, func(c tree.Difference) bool { return c.Path == d.Path && c.Entry == d.Entry })
+		return !respelt(d) && slices.ContainsFunc(changed, func(c tree.Difference) bool { return c.Path == d.Path && c.Entry == d.Entry })
 	})
+}
+
+// respelt holds for 1024Gi and 1Ti, and for 720h and 43200m. In a label those would be different values.
+func respelt(d tree.Difference) bool {
+	if strings.Contains(d.Path, "/metadata/") || strings.Contains(d.Path, "/nodeSelector/") {
+		return false
+	}
+	was, wasErr := time.ParseDuration(d.Before.Text())
+	if now, err := time.ParseDuration(d.After.Text()); wasErr == nil && err == nil {
+		return was == now
+	}
+	old, oldErr := resource.ParseQuantity(d.Before.Text())
+	next, err := resource.ParseQuantity(d.After.Text())
+	return oldErr == nil && err == nil && old.Equal(next)
 }
 
 // clearOf refuses a plan that would build on a change whose outcome is unknown.

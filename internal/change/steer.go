@@ -27,6 +27,8 @@ func (s *Service) steer(ctx context.Context, actor auth.Actor, id int64, to stag
 		switch to.Why = why; {
 		case c.Stage == to.Stage: // a second click
 			return nil
+		case !allowed(c) && c.Awaited():
+			return fault.New(fault.Conflict, "Change %d has been handed over. Revert it to withdraw it.", c.ID)
 		case !allowed(c):
 			return fault.New(fault.Conflict, "Change %d cannot be %s: it has no wave that is about to start.", c.ID, to.Stage)
 		default:

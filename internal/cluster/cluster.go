@@ -5,12 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
+	"net/http"
+	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -42,6 +48,8 @@ func New(name string, config *rest.Config) *Cluster {
 	// The default of 5 requests a second would take a minute to page through a large cluster's pods.
 	config.QPS, config.Burst = 100, 200
 
+	config.DisableCompression = config.DisableCompression || near(config)
+
 	c := &Cluster{name: name, builder: snapshot.NewBuilder(name), described: map[string]described{}}
 	client, err := httpClient(config)
 	if err != nil {
@@ -54,8 +62,25 @@ func New(name string, config *rest.Config) *Cluster {
 	if c.client, err = kubernetes.NewForConfigAndClient(config, client); err != nil {
 		return unusable(name, err)
 	}
-	c.feeds = c.newFeeds()
+	core, coreErr := siftingClient(*config, client, "/api", corev1.SchemeGroupVersion)
+	apps, err := siftingClient(*config, client, "/apis", appsv1.SchemeGroupVersion)
+	if err = errors.Join(coreErr, err); err != nil {
+		return unusable(name, err)
+	}
+	c.feeds = c.newFeeds(core, apps)
 	return c
+}
+
+// near reports whether the API server is on this machine or is this pod's own, where compressing takes longer than sending.
+func near(config *rest.Config) bool {
+	server, _, err := rest.DefaultServerUrlFor(config)
+	return err == nil && (net.ParseIP(server.Hostname()).IsLoopback() || server.Hostname() == os.Getenv("KUBERNETES_SERVICE_HOST"))
+}
+
+// siftingClient is for the groups that have the most objects.
+func siftingClient(config rest.Config, client *http.Client, path string, version runtimeschema.GroupVersion) (*rest.RESTClient, error) {
+	config.APIPath, config.GroupVersion, config.NegotiatedSerializer = path, &version, newSifting()
+	return rest.RESTClientForConfigAndClient(&config, client)
 }
 
 func unusable(name string, err error) *Cluster {

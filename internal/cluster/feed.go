@@ -58,7 +58,8 @@ func newFeed[T any](from source, role role, table *snapshot.Table[T], trim func(
 			return nil, err
 		}
 		value, err := trim(object)
-		return &item{key: cache.MetaObjectToName(accessor).String(), version: accessor.GetResourceVersion(), value: value}, err
+		key := cache.MetaObjectToName(accessor).String()
+		return &item{key: key, version: accessor.GetResourceVersion(), value: table.Unchanged(key, value)}, err
 	}
 	return f
 }

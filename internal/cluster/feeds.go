@@ -23,8 +23,8 @@ import (
 const karpenterV1 = "karpenter.sh/v1"
 
 // newFeeds lists everything that Berth watches.
-func (c *Cluster) newFeeds() []*feed {
-	b, core, all := c.builder, c.client.CoreV1().RESTClient(), fields.Everything()
+func (c *Cluster) newFeeds(core, apps rest.Interface) []*feed {
+	b, all := c.builder, fields.Everything()
 	unfinished := fields.ParseSelectorOrDie("status.phase!=Succeeded,status.phase!=Failed")
 	fromKarpenter := fields.OneTermEqualSelector("source", "karpenter")
 	feeds := []*feed{
@@ -37,7 +37,7 @@ func (c *Cluster) newFeeds() []*feed {
 		newFeed(c.custom(karpenterV1, "nodepools"), karpenters, b.Pools, trimPool),
 		newFeed(c.custom(karpenterV1, "nodeclaims"), karpenters, b.Claims, trimClaim),
 	}
-	apps, named := c.client.AppsV1().RESTClient(), func(name string) fields.Selector { return fields.OneTermEqualSelector("metadata.name", name) }
+	named := func(name string) fields.Selector { return fields.OneTermEqualSelector("metadata.name", name) }
 	feeds = append(feeds,
 		newFeed(builtIn(c.client.StorageV1().RESTClient(), "storageclasses", all), optional, b.StorageClasses, typed(snapshot.TrimStorageClass)),
 		newFeed(builtIn(c.client.NodeV1().RESTClient(), snapshot.RuntimeClassResource, all), optional, b.RuntimeClasses, typed(snapshot.TrimRuntimeClass)),

@@ -14,7 +14,7 @@ import (
 // Columns names the cells of a Row. The first eight fit in a terminal.
 var Columns = []string{
 	"id", "time", "actor", "status", "rollout", "clusters", "documents", "reason",
-	"summary", "approver", "ticket", "broke glass", "fields", "entry", "hash",
+	"summary", "approver", "ticket", "broke glass", "fields", "entry", "hash", "actor's owner", "approver's owner", "caused by",
 }
 
 // Row is one change.
@@ -23,6 +23,10 @@ func Row(c change.Change) []string {
 	for _, target := range c.Targets {
 		if target.Rollout.Total > 0 {
 			rollouts = append(rollouts, fmt.Sprintf("%s, %s", target.Rollout.State, target.Rollout.Progress()))
+		} else if target.Awaited() {
+			rollouts = append(rollouts, "not arrived")
+		} else if !target.Arrived.IsZero() {
+			rollouts = append(rollouts, "arrived")
 		}
 		for _, line := range target.Changes {
 			fields = append(fields, fmt.Sprintf("%s %s %s: %s -> %s", target.Cluster, line.Object, line.Field(), orNone(line.Before), orNone(line.After)))
@@ -35,6 +39,7 @@ func Row(c change.Change) []string {
 		strconv.FormatInt(c.ID, 10), c.Time.UTC().Format(time.RFC3339), c.Actor, string(c.Status), strings.Join(rollouts, "; "),
 		strings.Join(c.Plan().Clusters(), " "), strings.Join(documents, " "), c.Reason,
 		c.Summary, c.Approver, c.Ticket, c.Glass.Reason, strings.Join(fields, "\n"), strconv.FormatInt(c.Entry, 10), c.Hash,
+		c.Owner, c.ApproverOwner, strings.TrimPrefix(strconv.FormatInt(c.CausedBy, 10), "0"),
 	}
 }
 

@@ -99,6 +99,7 @@ func TestAMistakeHasItsFileAndLine(t *testing.T) {
 		clean + "  weight: 9\n":                                     `line 11: "weight" is given twice`,
 		strings.Replace(clean, "NodePool", "Nodepool", 1):           "did you mean karpenter.sh/v1 NodePool?",
 		strings.Replace(clean, "apiVersion", "apiversion", 1):       "did you mean karpenter.sh/v1 NodePool?",
+		strings.Replace(clean, ".sh/", ".io/", 1):                   "did you mean karpenter.sh/v1 NodePool?",
 		strings.Replace(clean, "8", "{{ .Values.weight }}", 1):      "render it first",
 		"apiVersion: kustomize.config.k8s.io/v1beta1\npatches: []":  "kustomize build",
 		strings.Repeat("[", 60) + strings.Repeat("]", 60):           "more than 50 levels",

@@ -45,8 +45,8 @@ func (b *Bundle) add(source string, entry document.Entry, kinds []plan.Kind) err
 			return err
 		}
 		return entry.Locate(kinds[ours].Check(plan.Tidy(kinds[ours], d.Spec)))
-	case transforms(source, entry):
-		return fault.New(fault.Invalid, "it changes the files that it lists, so they cannot be planned as they are; pipe `kustomize build` into -f -")
+	case strings.HasPrefix(version, "kustomize.config.k8s.io/") || slices.Contains(KustomizationFiles, filepath.Base(source)):
+		return errKustomization
 	case known:
 		object, err := entry.Object()
 		if err != nil || relevant(object) {
@@ -64,28 +64,22 @@ func (b *Bundle) add(source string, entry document.Entry, kinds []plan.Kind) err
 	return nil
 }
 
-// transforms reports whether an entry is a kustomization that does more than list resources.
-func transforms(source string, entry document.Entry) bool {
-	if !strings.HasPrefix(entry.Peek("apiVersion"), "kustomize.config.k8s.io/") && !strings.HasPrefix(filepath.Base(source), "kustomization.y") {
-		return false
-	}
-	value, _ := entry.Value() // What kustomize cannot read, it does not apply.
-	members := value.Members()
-	for _, harmless := range []string{"apiVersion", "kind", "metadata", "resources"} {
-		delete(members, harmless)
-	}
-	return len(members) > 0 && !strings.Contains(entry.Peek("apiVersion"), "fluxcd.io")
-}
-
 // misspelt keeps a slip of the finger from passing for a kind that Berth merely does not plan.
 func misspelt(version, kind string) string {
 	for _, p := range plannables {
 		sameVersion, nearKind := version == p.APIVersion, strings.EqualFold(strings.TrimSuffix(kind, "s"), strings.TrimSuffix(p.Kind, "s"))
-		if sameVersion && kind != p.Kind && (nearKind || kind == "") || version == "" && kind == p.Kind {
+		nearVersion := !strings.Contains(version, "/") || words.Nearest(version, []string{p.APIVersion}) != "" || firstWord(version) == firstWord(p.APIVersion)
+		// Many projects have a Cluster, and other Deployments than the autoscaler's are skipped on purpose.
+		if sameVersion && kind != p.Kind && (nearKind || kind == "") || kind == p.Kind && nearVersion && (!p.namespaced || version == "") {
 			return p.APIVersion + " " + p.Kind
 		}
 	}
 	return ""
+}
+
+func firstWord(version string) string {
+	word, _, _ := strings.Cut(version, ".")
+	return word
 }
 
 // Empty reports whether there is nothing to plan.

@@ -3,12 +3,14 @@ package schema
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	openapierrors "k8s.io/kube-openapi/pkg/validation/errors"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 	"k8s.io/kube-openapi/pkg/validation/validate"
@@ -97,15 +99,33 @@ func (s *Schema) unknown(node *spec.Schema, value tree.Value, at string) (fields
 }
 
 // Invalid checks a custom resource's spec against types, patterns and ranges. Rules in CEL, and webhooks, are the server's alone.
-func (s *Schema) Invalid(object tree.Value) (messages []string) {
+func (s *Schema) Invalid(object tree.Value) (fields []fault.Field) {
 	of, ok := s.root.Properties["spec"]
 	if s.builtIn || !ok {
 		return nil
 	}
-	content, _ := tree.As[any](object.At("spec")) // A Value is valid JSON.
+	content, _ := tree.As[any](withDefaults(&of, object.At("spec"))) // A Value is valid JSON.
 	for _, err := range validate.NewSchemaValidator(&of, nil, "spec", strfmt.Default).Validate(content).Errors {
-		messages = append(messages, strings.Replace(err.Error(), " in body", "", 1))
+		if failed, ok := errors.AsType[*openapierrors.Validation](err); ok {
+			fields = append(fields, fault.Field{Path: failed.Name, Message: strings.Replace(err.Error(), " in body", "", 1) + advice(failed)})
+		}
 	}
-	slices.Sort(messages)
-	return slices.Compact(messages)
+	slices.SortFunc(fields, func(a, b fault.Field) int { return strings.Compare(a.Message, b.Message) })
+	return slices.Compact(fields)
+}
+
+// advice is for spellings that Berth's own documents take. A manifest is read by the cluster, which does not.
+func advice(failed *openapierrors.Validation) string {
+	switch text := failed.Error(); {
+	case strings.Contains(text, "must be of type string"):
+		return "; put it in quotes"
+	case strings.Contains(text, "must be of type integer") && failed.Value == "string":
+		return "; take the quotes off"
+	case failed.Code() == openapierrors.PatternFailCode && strings.Contains(text, "[KMGTPE]i"):
+		return "; write a size without spaces, as 16Gi for powers of two or 16G for powers of ten"
+	case failed.Code() == openapierrors.PatternFailCode && strings.Contains(text, "m|h"):
+		return "; write a length of time without spaces and in h, m or s, as 10m or 24h"
+	default:
+		return ""
+	}
 }

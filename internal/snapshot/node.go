@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"time"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -40,7 +41,7 @@ func TrimNode(node *corev1.Node) *Node {
 		Name:         node.Name,
 		Pool:         node.Labels[karpv1.NodePoolLabelKey],
 		Created:      node.CreationTimestamp.Time,
-		Labels:       node.Labels,
+		Labels:       shared(node.Labels),
 		Taints:       node.Spec.Taints,
 		Annotations:  autoscalerAnnotations(node.Annotations),
 		Capacity:     ResourcesOf(node.Status.Capacity),
@@ -56,6 +57,15 @@ func TrimNode(node *corev1.Node) *Node {
 		}
 	}
 	return n
+}
+
+// shared copies labels with one copy of each text: thousands of nodes have the same few.
+func shared(from map[string]string) labels.Set {
+	to := make(labels.Set, len(from))
+	for key, value := range from {
+		to[unique.Make(key).Value()] = unique.Make(value).Value()
+	}
+	return to
 }
 
 // Zone is empty if the node does not say.
@@ -109,7 +119,7 @@ func TrimClaim(claim *karpv1.NodeClaim) *Claim {
 		Name:        claim.Name,
 		NodeName:    claim.Status.NodeName,
 		Created:     claim.CreationTimestamp.Time,
-		Labels:      claim.Labels,
+		Labels:      shared(claim.Labels),
 		Hash:        claim.Annotations[karpv1.NodePoolHashAnnotationKey],
 		HashVersion: claim.Annotations[karpv1.NodePoolHashVersionAnnotationKey],
 		ImageID:     claim.Status.ImageID,

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 )
@@ -19,6 +20,18 @@ func (t *Table[T]) Put(key string, item *T) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.put(key, item)
+}
+
+// Unchanged returns the object that the table has if an item equals it, and else the item.
+// A new list then takes no more memory than what has changed, and a heartbeat changes no snapshot.
+func (t *Table[T]) Unchanged(key string, item *T) *T {
+	t.mu.Lock()
+	old := t.items[key]
+	t.mu.Unlock()
+	if old != nil && reflect.DeepEqual(old, item) {
+		return old
+	}
+	return item
 }
 
 // Replace swaps in a whole new list at once, so that no snapshot shows half of it.
