@@ -4,7 +4,7 @@ BIN := $(CURDIR)/bin
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(shell go env GOCACHE)/../berth/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 
-.PHONY: help build run demo demo-reset test test-unit test-e2e differential kills fuzz bench screenshots lint generate sandbox
+.PHONY: help build run demo demo-reset test test-unit test-e2e differential kills looks fuzz bench screenshots lint generate sandbox
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -50,8 +50,12 @@ bench: build ## Measure the binary at 500 and 5,000 nodes; it takes 8 GB of memo
 	@go build -o $(BIN)/bench ./internal/sandbox/bench
 	@exec $(BIN)/bench -berth $(BIN)/berth $(ARGS)
 
-screenshots: sandbox ## Retake the pictures in docs/
-	go test -count=1 -run Journey ./e2e -screenshots $(CURDIR)/docs/images
+looks: sandbox ## Check every page with axe-core, in every role, state, size and scheme; pictures go to bin/looks
+	go test -count=1 -timeout 30m -run EveryPage ./e2e -every-look -screenshots $(BIN)/looks
+
+screenshots: sandbox ## Retake the pictures that the docs show
+	go test -count=1 -parallel 3 -run Journey ./e2e -screenshots $(BIN)/screenshots
+	cd $(BIN)/screenshots && cp $$(grep -oh 'images/[a-z-]*\.png' $(CURDIR)/README.md $(CURDIR)/docs/*.md | cut -d/ -f2 | sort -u) $(CURDIR)/docs/images
 
 generate: ## Format the templates and regenerate their Go code, and the OpenAPI document
 	go tool templ fmt views

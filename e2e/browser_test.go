@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -96,7 +97,9 @@ func (s *server) newTab(t *testing.T, javaScript bool, others ...string) tab {
 	}
 	page.OnPageError(func(err error) { note(err.Error()) })
 	page.OnConsole(func(message playwright.ConsoleMessage) {
-		if strings.Contains(message.Text(), "Content Security Policy") {
+		// A refused form, and a poll while the server is down, are reported by the browser and by htmx, and are meant.
+		meant := regexp.MustCompile(`^(Failed to load resource|htmx:(sendError|afterRequest|sendAbort)|Response Status Error Code)`)
+		if strings.Contains(message.Text(), "Content Security Policy") || message.Type() == "error" && !meant.MatchString(message.Text()) {
 			note(message.Text())
 		}
 	})

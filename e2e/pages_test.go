@@ -1,7 +1,16 @@
 package e2e
 
 import (
+	"bytes"
+	"errors"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,6 +35,22 @@ func quiet(t *testing.T) Box {
 func (b tab) hasFocus(locator playwright.Locator) {
 	b.t.Helper()
 	Check(b.t, locator.And(b.Locator(":focus")).WaitFor())
+}
+
+// bufferingProxy sends nothing of an answer before it has all of it.
+func bufferingProxy(t *testing.T, to string, down *atomic.Bool) *httptest.Server {
+	target, err := url.Parse(to)
+	Check(t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.ErrorLog = log.New(io.Discard, "", 0)
+	proxy.ModifyResponse = func(response *http.Response) error {
+		body, err := io.ReadAll(response.Body)
+		response.Body = io.NopCloser(bytes.NewReader(body))
+		return errors.Join(err, Unless(!down.Load(), "down"))
+	}
+	server := httptest.NewServer(proxy)
+	t.Cleanup(server.Close)
+	return server
 }
 
 func TestPages(t *testing.T) {
@@ -73,17 +98,53 @@ func TestPages(t *testing.T) {
 		Check(t, b.field("I have read").Check())
 		b.press("Apply to sandbox")
 		b.sees("#status", "applied")
+		b.follow("History")
+		b.follow("Change 1")
+		b.follow("Revert")
+		b.fill("Reason", "Nor here")
+		b.press("Apply to sandbox")
+		b.sees("h1", "Change 2")
+	})
+
+	t.Run("by keyboard alone", func(t *testing.T) {
+		s.local("user", "create", "typist", "--role", "editor")
+		b := s.newTab(t, true)
+		b.open(s.local("user", "link", "typist", "--url", s.client.URL))
+		b.journeyByKeyboard()
 	})
 
 	t.Run("pages follow the cluster, and leave the reader alone", func(t *testing.T) {
 		b := s.signIn(t, "auditor", true)
+		var down atomic.Bool
+		proxy := bufferingProxy(t, s.client.URL, &down)
 		b.follow("default")
+		// More tabs than a browser has connections to one site over HTTP/1.1.
+		var others []tab
+		for range 8 {
+			page, err := b.Context().NewPage()
+			Check(t, err)
+			others = append(others, tab{page, t})
+			others[len(others)-1].open(proxy.URL + "/pools/default")
+		}
 		summary := b.Locator("summary", playwright.PageLocatorOptions{HasText: "in Europe/Paris"})
 		Check(t, summary.Click())
 		box.Patch(t, pool.Ref("default"), `spec: {limits: {cpu: "48"}}`)
 		start := time.Now()
 		b.sees("main", "8 of 48 vCPU")
 		t.Log("on the page after", time.Since(start))
+		for _, other := range others {
+			other.sees("main", "8 of 48 vCPU")
+		}
+		t.Log("and so they do through a proxy that buffers, and after it has dropped them")
+		down.Store(true)
+		proxy.CloseClientConnections()
+		others[0].sees("#offline", "Not updating")
+		box.Patch(t, pool.Ref("default"), `spec: {limits: {cpu: "64"}}`)
+		down.Store(false)
+		for _, other := range others {
+			other.sees("main", "8 of 64 vCPU")
+			Check(t, other.Close())
+		}
 		b.hasFocus(summary)
 		b.sees("details[open]", "1 node from")
 

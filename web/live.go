@@ -13,6 +13,7 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/pool"
 	"github.com/berth-dev/berth/internal/recent"
+	"github.com/berth-dev/berth/internal/runtimeclass"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/zone"
 	"github.com/berth-dev/berth/views"
@@ -26,6 +27,7 @@ type derived struct {
 	fragments  recent.Cache[fragmentKey, fragment]
 	stuck      recent.Cache[string, map[pool.PodName]placement.Verdict]
 	scaleDowns recent.Cache[[2]string, plan.ScaleDown]
+	users      recent.Cache[string, map[string][]*runtimeclass.User]
 	tallies    recent.Cache[string, []*zone.Tally]
 }
 

@@ -38,7 +38,8 @@ func (s *server) runtimePage(c echo.Context, cluster *snapshot.Snapshot) (views.
 	if page.Unreadable != "" {
 		return page, nil
 	}
-	users, reach := runtimeclass.Users(cluster), runtimeclass.Reacher(cluster)
+	users := latest(&s.derived.users, cluster, cluster.Cluster, func() map[string][]*runtimeclass.User { return runtimeclass.Users(cluster) })
+	reach := runtimeclass.Reacher(cluster)
 	for _, class := range cluster.RuntimeClasses {
 		page.Classes = append(page.Classes, views.RuntimeClass{
 			Name: class.Name, Class: runtimeclass.ClassOf(class.Body), Owner: gitops.OwnerOfBody(class.Body), Reach: reach(class), Users: users[class.Name],

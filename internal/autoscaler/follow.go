@@ -74,8 +74,8 @@ func takeover(predicted plan.ScaleDown, applied time.Time, cluster *snapshot.Sna
 // Pods lists the autoscaler's own.
 func (t Target) Pods(cluster *snapshot.Snapshot) (pods []*snapshot.Pod) {
 	owner := snapshot.Owner{Kind: snapshot.DeploymentKind, Name: t.Ref.Name}
-	for pod := range cluster.AllPods() {
-		if pod.Owner == owner && pod.Namespace == t.Ref.Namespace {
+	for pod := range cluster.PodsIn(t.Ref.Namespace) {
+		if pod.Owner == owner {
 			pods = append(pods, pod)
 		}
 	}

@@ -33,7 +33,7 @@ func (r *rule) evaluated() bool {
 
 // census counts pods by shape and zone, and knows their rules.
 type census struct {
-	counts      map[*snapshot.Shape]map[string]int
+	counts      map[*snapshot.Shape]*zoneCounts
 	inNamespace map[string][]*snapshot.Shape
 	rules       map[*snapshot.Shape][]*rule
 	attractions map[*snapshot.Shape][]*rule // pod affinities
@@ -52,7 +52,7 @@ type successor struct {
 
 func newCensus(cluster *snapshot.Snapshot) *census {
 	c := &census{
-		counts:      map[*snapshot.Shape]map[string]int{},
+		counts:      map[*snapshot.Shape]*zoneCounts{},
 		inNamespace: map[string][]*snapshot.Shape{},
 		rules:       map[*snapshot.Shape][]*rule{},
 		attractions: map[*snapshot.Shape][]*rule{},
@@ -62,25 +62,54 @@ func newCensus(cluster *snapshot.Snapshot) *census {
 	for _, node := range cluster.Nodes {
 		zone := node.Zone()
 		for _, pod := range node.Pods {
-			if c.counts[pod.Shape] == nil {
+			byZone := c.counts[pod.Shape]
+			if byZone == nil {
 				c.enrol(pod.Shape)
 				c.enrolSuccessor(cluster, pod.Shape)
+				byZone = c.counts[pod.Shape]
 			}
 			if !pod.Terminating || pod.Moves() {
-				c.add(pod.Shape, zone, 1)
+				byZone.add(zone, 1)
 			}
 		}
 	}
 	return c
 }
 
-func (c *census) add(shape *snapshot.Shape, zone string, delta int) { c.counts[shape][zone] += delta }
+func (c *census) add(shape *snapshot.Shape, zone string, delta int) { c.counts[shape].add(zone, delta) }
+
+// zoneCounts is a list and not a map: there are few zones, and 150,000 pods to count.
+type zoneCounts []zoneCount
+
+type zoneCount struct {
+	zone string
+	pods int
+}
+
+func (z *zoneCounts) add(zone string, delta int) {
+	for i := range *z {
+		if (*z)[i].zone == zone {
+			(*z)[i].pods += delta
+			return
+		}
+	}
+	*z = append(*z, zoneCount{zone, delta})
+}
+
+func (z *zoneCounts) in(zone string) int {
+	for _, count := range *z {
+		if count.zone == zone {
+			return count.pods
+		}
+	}
+	return 0
+}
 
 // podAffinity cannot be evaluated for a node that does not exist yet.
 const podAffinity = "a required pod affinity"
 
 func (c *census) enrol(shape *snapshot.Shape) {
-	c.counts[shape] = map[string]int{}
+	c.counts[shape] = &zoneCounts{}
 	c.inNamespace[shape.Namespace] = append(c.inNamespace[shape.Namespace], shape)
 	affinity := ptr.Deref(shape.Affinity, corev1.Affinity{})
 	if affinity.PodAffinity != nil && len(affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0 {
@@ -170,7 +199,7 @@ func (c *census) inZone(r *rule, zone string) (count int) {
 		}
 	}
 	for _, shape := range r.selected {
-		count += c.counts[shape][zone]
+		count += c.counts[shape].in(zone)
 	}
 	return count
 }

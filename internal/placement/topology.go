@@ -19,7 +19,7 @@ import (
 // getsAlong reports whether the pods already on a host leave room for this one: its ports, anti-affinities and spreads.
 func (s *simulation) getsAlong(d *demand, h *host) bool {
 	repels := func(owner, other *snapshot.Shape) bool {
-		return slices.ContainsFunc(s.census.rules[owner], func(r *rule) bool {
+		return owner.Affinity != nil && slices.ContainsFunc(s.census.rules[owner], func(r *rule) bool {
 			return r.key == corev1.LabelHostname && r.spread == nil && r.selects(other)
 		})
 	}
@@ -194,7 +194,7 @@ func (g zoneGate) refusal(zone string) string {
 		}
 	}
 	for _, r := range g.repellers {
-		if g.census.counts[r.owner][zone] > 0 {
+		if g.census.counts[r.owner].in(zone) > 0 {
 			return "offers only zones that another pod's anti-affinity rules out"
 		}
 	}

@@ -133,6 +133,24 @@ func (s *Snapshot) AllPods() iter.Seq[*Pod] {
 	}
 }
 
+// PodsIn is AllPods for one namespace.
+func (s *Snapshot) PodsIn(namespace string) iter.Seq[*Pod] {
+	return func(yield func(*Pod) bool) {
+		each := func(pods []*Pod) bool {
+			i, _ := slices.BinarySearchFunc(pods, namespace, func(p *Pod, namespace string) int { return cmp.Compare(p.Namespace, namespace) })
+			for ; i < len(pods) && pods[i].Namespace == namespace; i++ {
+				if !yield(pods[i]) {
+					return false
+				}
+			}
+			return true
+		}
+		for i, more := 0, each(s.Pending); more && i < len(s.Nodes); i++ {
+			more = each(s.Nodes[i].Pods)
+		}
+	}
+}
+
 // TotalsOf sums a pool's nodes; "" stands for the nodes outside any pool.
 func (s *Snapshot) TotalsOf(pool string) Totals { return s.totals[pool] }
 

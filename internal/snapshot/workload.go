@@ -178,7 +178,7 @@ func (s *Snapshot) Workload(kind, namespace, name string) *Workload {
 	return nil
 }
 
-// Workloads lists those of some kinds, by Key.
+// Workloads lists those of some kinds, by namespace, kind and name.
 func (s *Snapshot) Workloads(kinds ...string) (workloads []*Workload) {
 	for _, kind := range kinds {
 		for controller := range maps.Values(s.controllers[kind]) {
@@ -187,7 +187,13 @@ func (s *Snapshot) Workloads(kinds ...string) (workloads []*Workload) {
 			}
 		}
 	}
-	return sortedBy(workloads, (*Workload).Key)
+	slices.SortFunc(workloads, func(a, b *Workload) int {
+		if a.Namespace != b.Namespace {
+			return strings.Compare(a.Namespace, b.Namespace)
+		}
+		return cmp.Or(strings.Compare(a.Kind, b.Kind), strings.Compare(a.Name, b.Name))
+	})
+	return workloads
 }
 
 // DaemonSets lists the shapes of the pods that a new node may be given.

@@ -60,10 +60,8 @@ type claim struct {
 
 func podsIn(cluster *snapshot.Snapshot, namespace string) map[string]*snapshot.Pod {
 	pods := map[string]*snapshot.Pod{}
-	for pod := range cluster.AllPods() {
-		if pod.Namespace == namespace {
-			pods[pod.Name] = pod
-		}
+	for pod := range cluster.PodsIn(namespace) {
+		pods[pod.Name] = pod
 	}
 	return pods
 }
