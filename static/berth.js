@@ -41,3 +41,13 @@ document.addEventListener("click", async ({ target }) => {
     target.textContent = "Copied";
   }
 });
+
+document.addEventListener("keydown", (event) => {
+  const search = document.getElementById("search");
+  const typing = event.target.closest?.("input, textarea, select");
+  if (event.key === "/" && search && !typing && !event.ctrlKey && !event.metaKey) {
+    event.preventDefault();
+    search.focus();
+    search.select();
+  }
+});

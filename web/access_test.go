@@ -47,6 +47,12 @@ var rules = map[string]audience{
 	"GET /api/v1/zones": readers, "GET /api/v1/zones/layout": readers, "GET /api/v1/audit": auditors, "GET /api/v1/audit/report": auditors,
 	"GET /api/v1/users": admins, "POST /api/v1/users": admins, "PATCH /api/v1/users/:name": admins, "POST /api/v1/users/:name/password": admins,
 	"GET /api/v1/tokens": admins, "POST /api/v1/tokens": admins, "DELETE /api/v1/tokens/:id": admins,
+	"GET /search": readers, "GET /workloads": readers, "GET /workloads/:namespace/:kind/:name": readers, "GET /pods": readers,
+	"GET /pending": readers, "GET /nodes": readers, "GET /nodes/:name": readers, "GET /removals": readers,
+	"GET /api/v1/search": readers, "GET /api/v1/workloads": readers, "GET /api/v1/workloads/:namespace/:kind/:name": readers, "GET /api/v1/pods": readers,
+	"GET /api/v1/pending": readers, "GET /api/v1/nodes": readers, "GET /api/v1/nodes/:name": readers, "GET /api/v1/node-map": readers,
+	"GET /api/v1/removals": readers,
+
 	"GET /preview": readers, "POST /preview": readers,
 	"GET /inbox": readers, "GET /changes/object": readers, "GET /api/v1/object": readers,
 	"GET /audit/report": auditors, "GET /audit/chain": auditors, "GET /changes/export": auditors,

@@ -13,6 +13,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/inventory"
 	"github.com/berth-dev/berth/internal/tree"
 )
 
@@ -32,6 +33,16 @@ func (s *server) routeAPI(e *echo.Echo) {
 	route("GET /zones", reply(s.apiTallies))
 	route("GET /zones/layout", reply(s.apiLayout))
 	route("GET /runtime-classes", reply(s.apiRuntimeClasses))
+
+	route("GET /search", replyLive(s, searchOf))
+	route("GET /workloads", replyLive(s, listed(inventory.Workloads)))
+	route("GET /workloads/:namespace/:kind/:name", replyLive(s, s.workloadOf))
+	route("GET /pods", replyLive(s, listed(inventory.Pods)))
+	route("GET /pending", replyLive(s, pendingOf))
+	route("GET /nodes", replyLive(s, listed(inventory.Nodes)))
+	route("GET /nodes/:name", replyLive(s, s.nodeOf))
+	route("GET /node-map", replyLive(s, listed(inventory.MapNodes)))
+	route("GET /removals", reply(s.removalsOf))
 
 	route("GET /documents", reply(s.apiDocuments))
 	route("GET /documents/export", s.apiBundle)

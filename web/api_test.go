@@ -17,6 +17,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fixture"
 	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/removal"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/tree"
@@ -154,6 +155,24 @@ func TestTheAPIIsAsItsOpenAPIDocumentSays(t *testing.T) {
 	if last := viewer.call("GET /pools/default/nodes?limit=1&after="+first.At("next").Text(), "", ok, `"node":"default-b"`); last.At("next") != tree.Absent {
 		t.Errorf("a page follows the last: %s", last)
 	}
+
+	t.Log("what runs where")
+	var running fixture.Cluster
+	running.Pod("default-a", fixture.Pod{Name: "web-1"})
+	running.Pod("", fixture.Pod{Name: "web-2", Patch: "{spec: {nodeSelector: {disk: nvme}}, status: null}"})
+	site.Put(t, running.Manifest())
+	Await(t, site.cluster, "the pods", func(c *snapshot.Snapshot) bool { return c.Total.Pods == 1 && len(c.Pending) == 1 })
+	tenant := removal.Tenant{WorkloadRef: snapshot.ParseWorkloadRef("default/Deployment/web"), Pods: 1}
+	Check(t, site.Removals.Add(t.Context(), clusterName, []removal.Removal{{Node: "old", Cause: removal.Expiry, Workloads: []removal.Tenant{tenant}}}))
+	for request, want := range map[string]string{
+		"/search?q=web": `"name":"web-1"`, "/workloads?state=pending": `"pods":2`, "/workloads/default/Deployment/web": `"cause":"expiry"`,
+		"/pods?node=default-a": `"total":1`, "/pending?namespace=default": `"key":"disk","label":"nvme"`, "/nodes?zone=b&sort=-cpu": `"name":"default-b"`,
+		"/nodes/default-a": `"pods":1`, "/nodes/old": `"cause":"expiry"`, "/node-map": `"zones":["a","b"]`, "/removals?node=old": `"name":"web"`,
+	} {
+		viewer.call("GET "+request, "", ok, want)
+	}
+	viewer.call("GET /pods?sort=colour", "", invalid, `"path":"sort"`)
+	viewer.call("GET /workloads/default/Deployment/none", "", http.StatusNotFound, "sees no Deployment")
 
 	t.Log("access")
 	admin.call("POST /users", "{name: dev, role: boss}", invalid, `"path":"role"`)

@@ -95,6 +95,7 @@ func (s *server) fillPoolForm(c echo.Context, edit *poolEdit) error {
 	// Read back through the form, so that whatever it cannot show exactly is still no edit.
 	edit.opened, _ = edit.values.Spec()
 	if c.QueryParam("from") == "" {
+		edit.values.Suggest(c.QueryParams())
 		return nil
 	}
 

@@ -13,12 +13,14 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/removal"
 	"github.com/berth-dev/berth/static"
 )
 
 // Config is what the server is made of.
 type Config struct {
 	Changes  *change.Service
+	Removals removal.Log
 	Accounts auth.Accounts
 	Access   Access
 	// CookieKeys sign and encrypt the cookie. Each is 32 bytes.
@@ -59,6 +61,7 @@ func New(config Config) *echo.Echo {
 	e.POST("/sign-out", s.signOut, anyone...)
 	s.routeAccess(e)
 	s.routeDocuments(e)
+	s.routeInventory(e)
 
 	readers := []echo.MiddlewareFunc{s.browser, signedIn}
 	e.GET("/", s.overview, readers...)

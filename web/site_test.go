@@ -24,6 +24,7 @@ import (
 	"github.com/berth-dev/berth/internal/fleet"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/removal"
 	"github.com/berth-dev/berth/internal/runtimeclass"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/store"
@@ -65,6 +66,7 @@ func newSiteAt(t *testing.T, box Box, now func() time.Time) *site {
 		Now:        time.Now,
 		Log:        log,
 	}
+	s.Removals = removal.Log{Store: db, Changes: s.Changes, Now: now}
 	handler := web.New(s.Config)
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)

@@ -25,6 +25,7 @@ import (
 	"github.com/berth-dev/berth/internal/fleet"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/removal"
 	"github.com/berth-dev/berth/internal/runtimeclass"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/zone"
@@ -111,8 +112,10 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 		jobs.Go(func() { sender.Run(background) })
 	}
 	jobs.Go(func() { changes.Run(background) })
+	removals := removal.Log{Store: db, Changes: changes, Now: time.Now}
+	jobs.Go(func() { removals.Run(background, log) })
 
-	config := web.Config{Changes: changes, Accounts: o.access.accounts(db), Access: access, Now: time.Now, Log: log}
+	config := web.Config{Changes: changes, Removals: removals, Accounts: o.access.accounts(db), Access: access, Now: time.Now, Log: log}
 	for i, name := range []string{"cookie-signing", "cookie-encryption"} {
 		if config.CookieKeys[i], err = db.Secret(ctx, name); err != nil {
 			return fmt.Errorf("load the %s key: %w", name, err)

@@ -10,7 +10,11 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/importer"
+	"github.com/berth-dev/berth/internal/inventory"
+	"github.com/berth-dev/berth/internal/pending"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/removal"
+	"github.com/berth-dev/berth/internal/workload"
 )
 
 // route is one operation of the API, as its OpenAPI document tells of it.
@@ -41,11 +45,22 @@ var (
 		query("in", "A cluster."), query("object", "An object or document: NodePool/default."), query("field", "A field: limits.cpu."),
 		query("person", "Who made or approved it."), query("outcome", "A status, or broke-glass."), query("q", "Words in its reason."),
 	}, period...)
-	subject = []parameter{
+	numbered   = query("page", "From 1.")
+	older      = query("before", "The `next` of the page before.")
+	namespace  = query("namespace", "Only this namespace.")
+	ofWorkload = query("workload", "Only this one: namespace/Kind/name.")
+	named      = query("q", "Part of a name, or of namespace/name.")
+	located    = []parameter{query("pool", "Only this pool; - for none."), query("zone", "Only this zone; - for none.")}
+	nodeFilter = append([]parameter{cluster[0], named, query("state", "ready, launching, not-ready, cordoned, drifted or draining.")}, located...)
+	subject    = []parameter{
 		query("namespace", "Of the workload or database."), query("workload", "Kind/name."), query("database", "A KubeBlocks Cluster."),
 		query("component", "Of the database."), query("sharding", "In place of a component."),
 	}
 )
+
+func sortedBy(columns string) parameter {
+	return query("sort", "name, "+columns+"; after a minus for descending order.")
+}
 
 func steering(id, verb, summary string) route {
 	return route{id: id, route: "POST /changes/{id}/" + verb, summary: summary, role: auth.Editor, request: of[api.SteerRequest](), reply: of[change.Change]()}
@@ -73,6 +88,38 @@ var routes = []route{
 	{
 		id: "listRuntimeClasses", route: "GET /runtime-classes", summary: "Runtime classes and their users",
 		query: slices.Concat(cluster, paging), reply: of[api.Page[api.RuntimeClass]](),
+	},
+
+	{id: "search", route: "GET /search", summary: "Namespaces, workloads, pods, nodes and pools by name", query: append(cluster, named), reply: of[inventory.Results]()},
+	{
+		id: "listWorkloads", route: "GET /workloads", summary: "Workloads of every kind, and bare pods", reply: of[inventory.List[inventory.Workload]](),
+		query: append(cluster, named, namespace, query("kind", "Only this kind."), query("state", "ready, pending or not-ready."),
+			sortedBy("pods, pending, spot, restarts, cpu or memory"), numbered),
+	},
+	{
+		id: "getWorkload", route: "GET /workloads/{namespace}/{kind}/{name}", summary: "Where a workload runs, what will move it, and what has",
+		query: append(cluster, older), reply: of[workload.Report](),
+	},
+	{
+		id: "listPods", route: "GET /pods", summary: "The pods that have not finished", reply: of[inventory.List[inventory.Pod]](),
+		query: slices.Concat(cluster, located, []parameter{
+			named, namespace, ofWorkload, query("node", "Only this node."), query("state", "ready, pending, not-ready, crashing or terminating."),
+			sortedBy("node, restarts, cpu or age"), numbered,
+		}),
+	},
+	{
+		id: "explainPending", route: "GET /pending", summary: "The Pending pods by cause, with each pool's verdict",
+		query: append(cluster, namespace, ofWorkload, query("cause", "Only this cause."), numbered), reply: of[pending.Report](),
+	},
+	{
+		id: "listNodes", route: "GET /nodes", summary: "The nodes", reply: of[inventory.List[inventory.Node]](),
+		query: slices.Concat(nodeFilter, []parameter{sortedBy("pool, zone, pods, cpu, memory or age"), numbered}),
+	},
+	{id: "getNode", route: "GET /nodes/{name}", summary: "A node, or why it went", query: cluster, reply: of[api.NodeDetail]()},
+	{id: "mapNodes", route: "GET /node-map", summary: "The nodes by pool, zone and requests", query: nodeFilter, reply: of[inventory.Map]()},
+	{
+		id: "listRemovals", route: "GET /removals", summary: "The nodes that went in the last 30 days, and why",
+		query: append(cluster, query("node", "Only this node."), ofWorkload, older), reply: of[removal.History](),
 	},
 
 	{id: "listDocuments", route: "GET /documents", summary: "The documents that a cluster has", query: cluster, reply: of[[]document.Document]()},

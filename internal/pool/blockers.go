@@ -41,6 +41,12 @@ func blockers(cluster *snapshot.Snapshot, node *snapshot.Node, now time.Time) []
 	return found
 }
 
+// BlocksDrain is a clause that says how a pod keeps its node from being drained. It is empty if the pod does not.
+func BlocksDrain(cluster *snapshot.Snapshot, pod *snapshot.Pod, now time.Time) string {
+	b, _ := podBlocker(cluster, pod, now)
+	return b.text
+}
+
 func podBlocker(cluster *snapshot.Snapshot, pod *snapshot.Pod, now time.Time) (blocker, bool) {
 	if protected, until := pod.Protected(now); protected && !pod.Terminating {
 		b := blocker{code: codeDoNotDisrupt, text: "pod " + pod.Key() + " has the do-not-disrupt annotation", lasting: until.IsZero()}

@@ -44,26 +44,21 @@ const (
 // Standings explains each node of a pool.
 func Standings(cluster *snapshot.Snapshot, pool *snapshot.Pool, now time.Time) []Standing {
 	nodes := cluster.NodesOf(pool.Name)
-	e := explainer{cluster: cluster, pool: pool, now: now, waits: map[karpv1.DisruptionReason]Standing{}}
-	pacer := newPacer(pool, nodes)
-	for _, reason := range budget.Reasons {
-		wait := Standing{Phase: Waiting}
-		if wait.Why, wait.Until = pacer.wait(reason, now); pacer.at(reason, now) == 0 {
-			wait.Phase = Held
-		}
-		e.waits[reason] = wait
-	}
+	e := newExplainer(cluster, pool, nodes, now)
 	if cluster.TotalsOf(pool.Name).Drifted > 0 && !pool.Static() {
 		e.verdicts = placement.Drain(cluster, slices.DeleteFunc(slices.Clone(cluster.Nodes),
 			func(n *snapshot.Node) bool { return n.Claim == nil || n.Claim.Drifted == "" }))
 	}
 	standings := make([]Standing, len(nodes))
 	for i, node := range nodes {
-		s := e.explain(node)
-		s.Node, s.Why, s.Events = node, words.Sentence(s.Why), cluster.EventsOf(node)
-		standings[i] = s
+		standings[i] = e.standing(node)
 	}
 	return standings
+}
+
+// StandingOf explains one node of a pool. Unlike Standings, it does not look for places for the pods of a drifted node.
+func StandingOf(cluster *snapshot.Snapshot, pool *snapshot.Pool, node *snapshot.Node, now time.Time) Standing {
+	return newExplainer(cluster, pool, cluster.NodesOf(pool.Name), now).standing(node)
 }
 
 // Calendar returns the allowance for each reason over CalendarSpan.
@@ -83,6 +78,25 @@ type explainer struct {
 	now      time.Time
 	waits    map[karpv1.DisruptionReason]Standing // Why is empty if the budget has room
 	verdicts map[*snapshot.Pod]placement.Verdict
+}
+
+func newExplainer(cluster *snapshot.Snapshot, pool *snapshot.Pool, nodes []*snapshot.Node, now time.Time) explainer {
+	e := explainer{cluster: cluster, pool: pool, now: now, waits: map[karpv1.DisruptionReason]Standing{}}
+	pacer := newPacer(pool, nodes)
+	for _, reason := range budget.Reasons {
+		wait := Standing{Phase: Waiting}
+		if wait.Why, wait.Until = pacer.wait(reason, now); pacer.at(reason, now) == 0 {
+			wait.Phase = Held
+		}
+		e.waits[reason] = wait
+	}
+	return e
+}
+
+func (e explainer) standing(node *snapshot.Node) Standing {
+	s := e.explain(node)
+	s.Node, s.Why, s.Events = node, words.Sentence(s.Why), e.cluster.EventsOf(node)
+	return s
 }
 
 func (e explainer) explain(node *snapshot.Node) Standing {

@@ -172,6 +172,7 @@ func (b *Builder) next() *Snapshot {
 	s.configMaps = maps.Clone(b.Statuses.items)
 	maps.Copy(s.configMaps, b.Priorities.items)
 	b.updateWorkloads(&s)
+	b.updateLaunches(&s)
 	return &s
 }
 

@@ -95,6 +95,7 @@ type Claim struct {
 	Terminating bool   // the instance itself is being shut down
 	Drifted     string // Karpenter's reason; empty if it has not marked the claim
 	DriftedAt   time.Time
+	Course      Course
 
 	// QuietSince is when consolidateAfter last started counting.
 	QuietSince time.Time
@@ -116,6 +117,7 @@ func TrimClaim(claim *karpv1.NodeClaim) *Claim {
 		Capacity:    ResourcesOf(claim.Status.Capacity),
 		Deleting:    claim.DeletionTimestamp != nil,
 		QuietSince:  claim.Status.LastPodEventTime.Time,
+		Course:      courseOf(claim),
 	}
 	if after := claim.Spec.ExpireAfter.Duration; after != nil {
 		c.Expires = c.Created.Add(*after)

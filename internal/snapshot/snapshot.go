@@ -37,7 +37,9 @@ type Snapshot struct {
 	pdbs    map[string][]*PDB // by namespace
 	volumes map[string]*Volume
 	claims  map[string]*VolumeClaim
-	events  map[string][]*Event // by the involved object's name
+	events  map[string][]*Event // by Event.Object
+	// unlaunched are the claims whose launch has failed so far.
+	unlaunched []*Claim
 
 	storageClasses map[string]*StorageClass
 	podScalers     map[string][]*PodScaler // by their target

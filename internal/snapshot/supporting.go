@@ -1,10 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
-	"time"
-
-	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -35,32 +31,5 @@ func TrimPDB(pdb *policyv1.PodDisruptionBudget) *PDB {
 		Allowed:        status.DisruptionsAllowed,
 		Permanent:      status.DisruptionsAllowed == 0 && status.DesiredHealthy >= status.ExpectedPods,
 		FreesUnhealthy: policy != nil && *policy == policyv1.AlwaysAllow,
-	}
-}
-
-// Event is Karpenter's word on why it leaves a node alone.
-type Event struct {
-	Object  string // the node's or the claim's name
-	Reason  string
-	Message string
-	Time    time.Time
-}
-
-// TrimEvent gives nil for the events that explain no wait.
-func TrimEvent(event *corev1.Event) *Event {
-	kind := event.InvolvedObject.Kind
-	if kind != "Node" && kind != "NodeClaim" {
-		return nil
-	}
-	switch event.Reason {
-	case "DisruptionBlocked", "Unconsolidatable", "FailedDraining":
-		return &Event{
-			Object:  event.InvolvedObject.Name,
-			Reason:  event.Reason,
-			Message: event.Message,
-			Time:    cmp.Or(event.LastTimestamp.Time, event.CreationTimestamp.Time),
-		}
-	default:
-		return nil
 	}
 }

@@ -1,0 +1,184 @@
+// Package inventory searches, lists and maps what a cluster runs.
+//
+// It keeps no index: each answer is one pass over a snapshot, which allocates nothing for a pod that is not shown.
+package inventory
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// Query filters, sorts and pages a list. Each list heeds the filters that apply to it.
+type Query struct {
+	// Text is part of a name, or of namespace/name.
+	Text                              string
+	Namespace, Kind, Node, Pool, Zone string
+	Workload                          snapshot.WorkloadRef
+	State                             string
+	// Sort names a column, after a minus for descending order.
+	Sort string
+	// Page counts from 1. One past the end gives the last.
+	Page int
+}
+
+// None stands in a Query for no pool, or no zone.
+const None = "-"
+
+// PageSize is the number of items on a page.
+const PageSize = 50
+
+// Paging says where in a list a page is.
+type Paging struct {
+	Total int `json:"total"`
+	Page  int `json:"page"`
+	Pages int `json:"pages"`
+}
+
+// Paginate returns the page nearest to the one asked for, and its bounds in the list.
+func Paginate(total, page, size int) (p Paging, from, to int) {
+	p = Paging{Total: total, Pages: max(1, (total+size-1)/size)}
+	p.Page = min(max(page, 1), p.Pages)
+	return p, (p.Page - 1) * size, min(p.Page*size, total)
+}
+
+// List is one page.
+type List[T any] struct {
+	Items []T `json:"items"`
+	Paging
+}
+
+// columns are the ways to sort a list. That by "name" is total, and breaks the others' ties.
+type columns[T any] map[string]func(a, b T) int
+
+func (c columns[T]) order(sort string) (func(a, b T) int, error) {
+	name, descending := strings.CutPrefix(cmp.Or(sort, "name"), "-")
+	by, byName, sign := c[name], c["name"], 1
+	if by == nil {
+		return nil, fault.At("sort", fault.New(fault.Invalid, "This list cannot be sorted by %q. Use %s.", name, words.Or(slices.Sorted(maps.Keys(c)))))
+	}
+	if descending {
+		sign = -1
+	}
+	return func(a, b T) int {
+		if order := by(a, b); order != 0 {
+			return sign * order
+		}
+		return byName(a, b)
+	}, nil
+}
+
+// states are the conditions that a list can be filtered by.
+type states[T any] map[string]func(T) bool
+
+func (s states[T]) test(state string) (func(T) bool, error) {
+	if state == "" {
+		return func(T) bool { return true }, nil
+	}
+	if s[state] == nil {
+		return nil, fault.At("state", fault.New(fault.Invalid, "This list has no state %q. Use %s.", state, words.Or(slices.Sorted(maps.Keys(s)))))
+	}
+	return s[state], nil
+}
+
+// pageOf takes time in proportion to the list, where sorting 150,000 pods would take ten times as long.
+func pageOf[T, Row any](all iter.Seq[T], page int, order func(a, b T) int, row func(T) Row) List[Row] {
+	const lastPage = 1 << 20 // so that nothing overflows
+	first := best[T]{size: min(max(page, 1), lastPage) * PageSize, order: order}
+	for item := range all {
+		first.offer(item)
+	}
+	paging, from, to := Paginate(first.offered, page, PageSize)
+	list := List[Row]{Paging: paging, Items: make([]Row, 0, to-from)}
+	for _, item := range first.sorted(from) {
+		list.Items = append(list.Items, row(item))
+	}
+	return list
+}
+
+// best keeps the first few of all that it is offered.
+type best[T any] struct {
+	size    int
+	order   func(a, b T) int
+	items   []T
+	offered int
+	// pruned is set once items[size-1] is a bound on those worth keeping.
+	pruned bool
+}
+
+func (b *best[T]) offer(item T) {
+	if b.offered++; b.pruned && b.order(item, b.items[b.size-1]) > 0 {
+		return
+	}
+	if b.items = append(b.items, item); len(b.items) == 2*b.size {
+		b.prune()
+	}
+}
+
+func (b *best[T]) prune() {
+	if len(b.items) > b.size {
+		settle(b.items, b.size-1, b.order)
+		b.items, b.pruned = b.items[:b.size], true
+	}
+}
+
+// sorted returns those kept, but for the first skip.
+func (b *best[T]) sorted(skip int) []T {
+	if b.prune(); skip > 0 {
+		settle(b.items, skip, b.order)
+	}
+	slices.SortFunc(b.items[skip:], b.order)
+	return b.items[skip:]
+}
+
+// settle is quickselect: it puts the nth item in its place, with the lesser ones before it.
+func settle[T any](items []T, n int, order func(a, b T) int) {
+	for low, high := 0, len(items)-1; low < high; {
+		pivot, i, j := items[low+rand.IntN(high-low+1)], low, high
+		for i <= j {
+			for order(items[i], pivot) < 0 {
+				i++
+			}
+			for order(items[j], pivot) > 0 {
+				j--
+			}
+			if i <= j {
+				items[i], items[j] = items[j], items[i]
+				i, j = i+1, j-1
+			}
+		}
+		if j < n {
+			low = i
+		}
+		if n < i {
+			high = j
+		}
+	}
+}
+
+// pattern is a search for a name. Kubernetes' names are in lower case.
+type pattern struct{ namespace, name string }
+
+func patternOf(text string) pattern {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if namespace, name, qualified := strings.Cut(text, "/"); qualified {
+		return pattern{namespace, name}
+	}
+	return pattern{name: text}
+}
+
+func (p pattern) matches(namespace, name string) bool {
+	return strings.Contains(name, p.name) && strings.Contains(namespace, p.namespace)
+}
+
+// is reports whether a value passes a filter, which may be unset.
+func is(filter, value string) bool {
+	return filter == "" || filter == value || filter == None && value == ""
+}

@@ -1,0 +1,125 @@
+package inventory
+
+import (
+	"cmp"
+	"iter"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// Node is a row of the list of nodes.
+type Node struct {
+	Name         string    `json:"name"`
+	Pool         string    `json:"pool,omitempty"`
+	Zone         string    `json:"zone,omitempty"`
+	InstanceType string    `json:"instanceType,omitempty"`
+	CapacityType string    `json:"capacityType,omitempty"`
+	State        NodeState `json:"state"`
+	Pods         int       `json:"pods"`
+	// CPU and Memory are the shares of what is allocatable that pods request.
+	CPU     float64   `json:"cpu"`
+	Memory  float64   `json:"memory"`
+	Created time.Time `json:"created"`
+}
+
+// NodeState sums a node up.
+type NodeState string
+
+// The states of a node.
+const (
+	NodeReady     NodeState = "ready"
+	NodeLaunching NodeState = "launching"
+	NodeUnready   NodeState = "not-ready"
+	NodeCordoned  NodeState = "cordoned"
+	NodeDrifted   NodeState = "drifted"
+	NodeDraining  NodeState = "draining"
+)
+
+// NodeStates lists them.
+var NodeStates = []NodeState{NodeReady, NodeLaunching, NodeUnready, NodeCordoned, NodeDrifted, NodeDraining}
+
+func nodeState(node *snapshot.Node) NodeState {
+	switch {
+	case node.Leaving():
+		return NodeDraining
+	case node.Launching:
+		return NodeLaunching
+	case !node.Ready:
+		return NodeUnready
+	case node.Cordoned:
+		return NodeCordoned
+	case node.Claim != nil && node.Claim.Drifted != "":
+		return NodeDrifted
+	default:
+		return NodeReady
+	}
+}
+
+func requested(node *snapshot.Node, name corev1.ResourceName) float64 {
+	if allocatable := node.Allocatable[name]; allocatable > 0 {
+		return float64(node.Requested[name]) / float64(allocatable)
+	}
+	return 0
+}
+
+// NodeRow sums a node up.
+func NodeRow(node *snapshot.Node) Node {
+	return Node{
+		Name: node.Name, Pool: node.Pool, Zone: node.Zone(), InstanceType: node.InstanceType(), CapacityType: node.CapacityType(),
+		State: nodeState(node), Pods: len(node.Pods), Created: node.Created,
+		CPU: requested(node, corev1.ResourceCPU), Memory: requested(node, corev1.ResourceMemory),
+	}
+}
+
+func byRequested(name corev1.ResourceName) func(a, b *snapshot.Node) int {
+	return func(a, b *snapshot.Node) int { return cmp.Compare(requested(a, name), requested(b, name)) }
+}
+
+var nodeColumns = columns[*snapshot.Node]{
+	"name":   func(a, b *snapshot.Node) int { return strings.Compare(a.Name, b.Name) },
+	"pool":   func(a, b *snapshot.Node) int { return strings.Compare(a.Pool, b.Pool) },
+	"zone":   func(a, b *snapshot.Node) int { return strings.Compare(a.Zone(), b.Zone()) },
+	"pods":   func(a, b *snapshot.Node) int { return cmp.Compare(len(a.Pods), len(b.Pods)) },
+	"age":    func(a, b *snapshot.Node) int { return b.Created.Compare(a.Created) },
+	"cpu":    byRequested(corev1.ResourceCPU),
+	"memory": byRequested(corev1.ResourceMemory),
+}
+
+var nodeStates = func() states[*snapshot.Node] {
+	all := states[*snapshot.Node]{}
+	for _, state := range NodeStates {
+		all[string(state)] = func(node *snapshot.Node) bool { return nodeState(node) == state }
+	}
+	return all
+}()
+
+// covers reports whether a node is where the query looks.
+func (q Query) covers(node *snapshot.Node) bool {
+	return is(q.Node, node.Name) && is(q.Pool, node.Pool) && (q.Zone == "" || is(q.Zone, node.Zone()))
+}
+
+func (q Query) nodes(cluster *snapshot.Snapshot) (iter.Seq[*snapshot.Node], error) {
+	inState, err := nodeStates.test(q.State)
+	text := patternOf(q.Text)
+	return func(yield func(*snapshot.Node) bool) {
+		for _, node := range cluster.Nodes {
+			if q.covers(node) && text.matches("", node.Name) && inState(node) && !yield(node) {
+				return
+			}
+		}
+	}, err
+}
+
+// Nodes lists them.
+func Nodes(cluster *snapshot.Snapshot, q Query) (List[Node], error) {
+	order, orderErr := nodeColumns.order(q.Sort)
+	nodes, stateErr := q.nodes(cluster)
+	if err := cmp.Or(orderErr, stateErr); err != nil {
+		return List[Node]{}, err
+	}
+	return pageOf(nodes, q.Page, order, NodeRow), nil
+}

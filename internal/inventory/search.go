@@ -1,0 +1,110 @@
+package inventory
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// Results are the best few matches of each sort.
+type Results struct {
+	Namespaces Matches[Group]    `json:"namespaces"`
+	Workloads  Matches[Workload] `json:"workloads"`
+	Pods       Matches[Pod]      `json:"pods"`
+	Nodes      Matches[Node]     `json:"nodes"`
+	Pools      Matches[Group]    `json:"pools"`
+}
+
+// Matches are the best of Total.
+type Matches[T any] struct {
+	Items []T `json:"items,omitempty"`
+	Total int `json:"total"`
+}
+
+// Group is a namespace or a pool.
+type Group struct {
+	Name string `json:"name"`
+	Pods int    `json:"pods"`
+}
+
+// Total counts the matches of every sort.
+func (r Results) Total() int {
+	return r.Namespaces.Total + r.Workloads.Total + r.Pods.Total + r.Nodes.Total + r.Pools.Total
+}
+
+// Search finds a text in names. Those that start with it come first, and of those the shortest, so that a whole name leads.
+func Search(cluster *snapshot.Snapshot, text string) (r Results) {
+	p := patternOf(text)
+	if p == (pattern{}) {
+		return r
+	}
+	workloads, inNamespace := newRanking[*Workload](p), map[string]int{}
+	for _, w := range tally(cluster) {
+		inNamespace[w.Namespace] += w.Pods
+		workloads.consider(w.Namespace, w.Name, w.Kind, w)
+	}
+	namespaces, pools := newRanking[Group](pattern{name: cmp.Or(p.namespace, p.name)}), newRanking[Group](p)
+	for name, pods := range inNamespace {
+		namespaces.consider("", name, "", Group{name, pods})
+	}
+	for _, pool := range cluster.Pools {
+		pools.consider("", pool.Name, "", Group{pool.Name, cluster.TotalsOf(pool.Name).Pods})
+	}
+	nodes, pods := newRanking[*snapshot.Node](p), newRanking[*snapshot.Pod](p)
+	for _, node := range cluster.Nodes {
+		nodes.consider("", node.Name, "", node)
+	}
+	for pod := range cluster.AllPods() {
+		pods.consider(pod.Namespace, pod.Name, "", pod)
+	}
+	same := func(g Group) Group { return g }
+	return Results{
+		Namespaces: matches(namespaces, same),
+		Workloads:  matches(workloads, func(w *Workload) Workload { return *w }),
+		Pods:       matches(pods, func(pod *snapshot.Pod) Pod { return podRow(cluster, pod) }),
+		Nodes:      matches(nodes, NodeRow),
+		Pools:      matches(pools, same),
+	}
+}
+
+type hit[T any] struct {
+	rank                  int
+	namespace, name, kind string
+	item                  T
+}
+
+type ranking[T any] struct {
+	pattern
+	best[hit[T]]
+}
+
+func newRanking[T any](p pattern) *ranking[T] {
+	const most = 8
+	return &ranking[T]{p, best[hit[T]]{size: most, order: func(a, b hit[T]) int {
+		if a.rank != b.rank {
+			return a.rank - b.rank
+		}
+		return cmp.Or(strings.Compare(a.name, b.name), strings.Compare(a.namespace, b.namespace), strings.Compare(a.kind, b.kind))
+	}}}
+}
+
+func (r *ranking[T]) consider(namespace, name, kind string, item T) {
+	const longestName = 253
+	if !r.matches(namespace, name) {
+		return
+	}
+	rank := len(name)
+	if !strings.HasPrefix(name, r.name) {
+		rank += longestName
+	}
+	r.offer(hit[T]{rank, namespace, name, kind, item})
+}
+
+func matches[T, Row any](r *ranking[T], row func(T) Row) Matches[Row] {
+	m := Matches[Row]{Total: r.offered}
+	for _, h := range r.sorted(0) {
+		m.Items = append(m.Items, row(h.item))
+	}
+	return m
+}

@@ -1,0 +1,79 @@
+package pending
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// group is pods that every pool must judge alike.
+type group struct {
+	pods      int
+	oldest    *snapshot.Pod
+	workloads map[snapshot.WorkloadRef]bool
+}
+
+// likeness is equal for the pods of a group.
+type likeness struct {
+	asks, volumes  string
+	gated, perNode bool
+}
+
+// groupAlike returns the largest group first.
+func groupAlike(cluster *snapshot.Snapshot, q Query) (groups []*group) {
+	asks, byLikeness := map[*snapshot.Shape]string{}, map[likeness]*group{}
+	for _, pod := range cluster.Pending {
+		if pod.Terminating || q.Namespace != "" && pod.Namespace != q.Namespace || q.Workload.Name != "" && !cluster.Owns(q.Workload, pod) {
+			continue
+		}
+		if asks[pod.Shape] == "" {
+			asks[pod.Shape] = asksOf(pod.Shape)
+		}
+		key := likeness{asks[pod.Shape], volumesOf(cluster, pod), gated(pod), pod.PerNode()}
+		g := byLikeness[key]
+		if g == nil {
+			g = &group{oldest: pod, workloads: map[snapshot.WorkloadRef]bool{}}
+			byLikeness[key], groups = g, append(groups, g)
+		}
+		if g.pods++; pod.Created.Before(g.oldest.Created) {
+			g.oldest = pod
+		}
+		g.workloads[cluster.WorkloadOf(pod)] = true
+	}
+	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(b.pods, a.pods) })
+	return groups
+}
+
+// asksOf encodes what a shape asks of a node. Shapes differ in more than that: each pod of a StatefulSet has its own.
+func asksOf(shape *snapshot.Shape) string {
+	spec := corev1.PodSpec{NodeSelector: shape.NodeSelector, Affinity: shape.Affinity, Tolerations: shape.Tolerations, TopologySpreadConstraints: shape.Spread}
+	if a := shape.Affinity; len(shape.Spread) > 0 || a != nil && (a.PodAffinity != nil || a.PodAntiAffinity != nil) {
+		spec.Hostname, spec.Subdomain = shape.Controller.Name, shape.Namespace // A rule about other pods depends on who has it.
+	}
+	encoded, _ := spec.Marshal() // Generated marshallers do not fail.
+	for _, name := range slices.Sorted(maps.Keys(shape.Requests)) {
+		encoded = strconv.AppendInt(append(append(encoded, name...), '='), shape.Requests[name], 10)
+	}
+	return string(strconv.AppendBool(encoded, shape.UsesDevices))
+}
+
+// volumesOf encodes where a pod's volumes are, whatever their names.
+func volumesOf(cluster *snapshot.Snapshot, pod *snapshot.Pod) (where string) {
+	for _, claim := range pod.VolumeClaims {
+		switch affinity, known := cluster.VolumeAffinity(pod.Namespace, claim); {
+		case affinity != nil:
+			encoded, _ := affinity.Marshal()
+			where += string(encoded)
+		case cluster.VolumeClaim(pod.Namespace, claim) == nil:
+			where += "missing"
+		case !known:
+			where += "unbound"
+		}
+	}
+	return where
+}

@@ -1,0 +1,167 @@
+package placement
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// Outlook says whether a pool can launch a node for a pod.
+type Outlook string
+
+// The outlooks.
+const (
+	CanLaunch Outlook = "can launch"
+	Uncertain Outlook = "unknown"
+	RuledOut  Outlook = "ruled out"
+)
+
+// Prospect is what one pool can do for a Pending pod.
+type Prospect struct {
+	Pool    string  `json:"pool"`
+	Outlook Outlook `json:"outlook"`
+	// Obstacles rule the pool out, or may. All of them have to go.
+	Obstacles []Obstacle `json:"obstacles,omitempty"`
+}
+
+// distance orders prospects by how much would have to change.
+func (p Prospect) distance() (d int) {
+	if p.Outlook == RuledOut {
+		d = 1000
+	}
+	for _, o := range p.Obstacles {
+		if d += 10 + slices.Index(barriers, o.Barrier); o.final {
+			d += 100
+		}
+	}
+	return d
+}
+
+// Prospects judges every pool for each of some Pending pods, the most promising pool first. Each pod is judged as if it were the only one.
+func Prospects(cluster *snapshot.Snapshot, pods []*snapshot.Pod) [][]Prospect {
+	if len(pods) == 0 {
+		return nil
+	}
+	s := &simulation{cluster: cluster, launchers: newLaunchers(cluster), daemonSets: cluster.DaemonSets(), demands: map[demandKey]*demand{}}
+	s.countNeighbours(pods)
+	all := make([][]Prospect, len(pods))
+	for i, pod := range pods {
+		d := s.demand(pod)
+		if slices.ContainsFunc(s.census.rules[pod.Shape], func(r *rule) bool {
+			return r.key == corev1.LabelTopologyZone && !slices.Equal(r.namespaces, []string{pod.Namespace})
+		}) {
+			d.unevaluated = "a rule on the pods of other namespaces"
+		}
+		zones := s.zoneGate(d)
+		for _, l := range s.launchers {
+			all[i] = append(all[i], s.prospect(d, l, zones))
+		}
+		slices.SortStableFunc(all[i], func(a, b Prospect) int { return cmp.Compare(a.distance(), b.distance()) })
+	}
+	return all
+}
+
+// countNeighbours takes a census of only the namespaces in which one of the pods has a rule about others. Most often there is none.
+func (s *simulation) countNeighbours(pods []*snapshot.Pod) {
+	namespaces, narrow := sets.New[string](), *s.cluster
+	for _, pod := range pods {
+		if minds(pod.Shape) {
+			namespaces.Insert(pod.Namespace)
+		}
+	}
+	narrow.Nodes = nil
+	for _, node := range s.cluster.Nodes {
+		if len(namespaces) == 0 {
+			break
+		}
+		part := &snapshot.Node{Name: node.Name, Labels: node.Labels}
+		for _, pod := range node.Pods {
+			if namespaces.Has(pod.Namespace) {
+				part.Pods = append(part.Pods, pod)
+			}
+		}
+		narrow.Nodes, s.hosts = append(narrow.Nodes, part), append(s.hosts, &host{node: node.Name, labels: node.Labels, taints: node.Taints})
+	}
+	s.census = newCensus(&narrow)
+	for _, pod := range pods {
+		if s.census.counts[pod.Shape] == nil {
+			s.census.enrol(pod.Shape)
+		}
+	}
+}
+
+// minds reports whether other pods can close a zone to a pod. They cannot be in its way on a new node.
+func minds(shape *snapshot.Shape) bool {
+	if a := shape.Affinity; a != nil && a.PodAntiAffinity != nil && slices.ContainsFunc(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
+		func(term corev1.PodAffinityTerm) bool { return term.TopologyKey != corev1.LabelHostname }) {
+		return true
+	}
+	return slices.ContainsFunc(shape.Spread, func(c corev1.TopologySpreadConstraint) bool {
+		return c.WhenUnsatisfiable == corev1.DoNotSchedule && c.TopologyKey != corev1.LabelHostname
+	})
+}
+
+func (s *simulation) prospect(d *demand, l *launcher, zones zoneGate) Prospect {
+	p := Prospect{Pool: l.pool.Name, Outlook: RuledOut, Obstacles: l.obstacles(d)}
+	if len(p.Obstacles) > 0 {
+		return p
+	}
+	_, wary := s.try(d, l, zones, false)
+	if wary == "" && d.unevaluated == "" {
+		p.Outlook = CanLaunch
+		return p
+	}
+	if wary == "" {
+		p.Outlook, p.Obstacles = Uncertain, []Obstacle{{Barrier: Unseen, Why: "The pod has " + d.unevaluated + ", which Berth does not evaluate."}}
+		return p
+	}
+	_, refusal := s.try(d, l, zones, true)
+	certain := refusal != ""
+	if !certain {
+		p.Outlook, refusal = Uncertain, wary
+	}
+	o := s.blame(d, l, zones, certain)
+	o.Why = words.Sentence("the pool " + refusal)
+	p.Obstacles = []Obstacle{o}
+	return p
+}
+
+// try launches a node for the pod and takes it back. It returns what the pool would then use.
+func (s *simulation) try(d *demand, l *launcher, zones zoneGate, hopeful bool) (used snapshot.Resources, refusal string) {
+	s.hopeful, s.current = hopeful, &departure{node: &snapshot.Node{}, unplaced: d.Requests, imagined: map[*launcher]bool{}}
+	defer s.current.revert()
+	refusal = s.launch(d, l, zones)
+	return l.used.Clone(), refusal
+}
+
+// blame finds what a launch fails on, by trying it without each thing in turn.
+func (s *simulation) blame(d *demand, l *launcher, zones zoneGate, certain bool) Obstacle {
+	limits := l.limits
+	l.limits = nil
+	defer func() { l.limits = limits }()
+	// A type that has been seen tells best how much room a node takes.
+	used, refusal := s.try(d, l, zones, false)
+	if refusal != "" && certain {
+		used, refusal = s.try(d, l, zones, true)
+	}
+	if refusal == "" {
+		maps.DeleteFunc(used, func(name corev1.ResourceName, amount int64) bool {
+			limit, limited := limits[name]
+			return !limited || amount <= limit
+		})
+		return limitObstacle(used)
+	}
+	if _, refusal = s.try(d, l, zoneGate{}, certain); refusal == "" {
+		return Obstacle{Barrier: Spread, Fix: "Have a pool that the pod may use offer the zone it needs, or soften the pod's spread or anti-affinity."}
+	}
+	if certain {
+		return Obstacle{Barrier: Size, Fix: "Request less, or allow more instance types in the pool.", Remedy: &Remedy{}}
+	}
+	return Obstacle{Barrier: Unseen}
+}

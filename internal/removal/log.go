@@ -1,0 +1,129 @@
+// Package removal remembers which nodes went, why, and what ran on them. Kubernetes' own events last an hour.
+package removal
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/store"
+)
+
+// Retention is how long a removal is kept.
+const Retention = 30 * 24 * time.Hour
+
+// Removal is a node that has gone.
+type Removal struct {
+	Node string `json:"node"`
+	Pool string `json:"pool,omitempty"`
+	Zone string `json:"zone,omitempty"`
+	// Began is when its drain did.
+	Began time.Time `json:"began"`
+	Gone  time.Time `json:"gone"`
+	Cause Cause     `json:"cause"`
+	// Detail is a sentence.
+	Detail string `json:"detail"`
+	// Change is the one that drifted it.
+	Change int64 `json:"change,omitempty"`
+	// Workloads had pods on it before its drain began. Asked about one workload, Berth names only that one.
+	Workloads []Tenant `json:"workloads,omitempty"`
+}
+
+// Tenant is a workload's share of a node.
+type Tenant struct {
+	snapshot.WorkloadRef
+	Pods int `json:"pods"`
+}
+
+// Log is the removals of all clusters.
+type Log struct {
+	Store   *store.Store
+	Changes *change.Service
+	Now     func() time.Time
+}
+
+// Query selects a cluster's removals: all, those of a node, or those that moved a workload.
+type Query struct {
+	Cluster, Node string
+	Workload      snapshot.WorkloadRef
+	// Before is the Next of the page before.
+	Before int64
+}
+
+// History is a page of removals, newest first.
+type History struct {
+	Removals []Removal `json:"removals,omitempty"`
+	// Next is set if there are older ones.
+	Next int64 `json:"next,omitempty"`
+	// Gaps are the times within the last 30 days that Berth knows nothing of, newest first.
+	Gaps []change.Gap `json:"gaps,omitempty"`
+}
+
+const pageSize = 15
+
+// History reads the log.
+func (l Log) History(ctx context.Context, q Query) (h History, err error) {
+	query := store.RemovalQuery{Cluster: q.Cluster, Node: q.Node, Before: q.Before, Limit: pageSize + 1}
+	if q.Workload != (snapshot.WorkloadRef{}) {
+		if query.Workload = q.Workload.String(); q.Node != "" {
+			return h, fault.New(fault.Invalid, "Ask for the removals of a node or of a workload, not of both.")
+		}
+	}
+	rows, err := l.Store.Removals(ctx, query)
+	if err != nil {
+		return h, fmt.Errorf("read the removals in %s: %w", q.Cluster, err)
+	}
+	if len(rows) > pageSize {
+		rows, h.Next = rows[:pageSize], rows[pageSize-1].ID
+	}
+	for _, row := range rows {
+		r := Removal{
+			Node: row.Node, Pool: row.Pool, Zone: row.Zone, Began: time.Unix(row.Began, 0).UTC(), Gone: time.Unix(row.Gone, 0).UTC(),
+			Cause: Cause(row.Cause), Detail: row.Detail, Change: row.Change,
+		}
+		tenants, err := l.Store.Tenants(ctx, row.ID)
+		if err != nil {
+			return h, fmt.Errorf("read what ran on %s: %w", row.Node, err)
+		}
+		for _, t := range tenants {
+			if t.Workload == cmp.Or(query.Workload, t.Workload) {
+				r.Workloads = append(r.Workloads, Tenant{snapshot.ParseWorkloadRef(t.Workload), t.Pods})
+			}
+		}
+		h.Removals = append(h.Removals, r)
+	}
+	gaps, err := l.Changes.Gaps(ctx, l.Now().Add(-Retention), l.Now())
+	h.Gaps = slices.DeleteFunc(gaps, func(g change.Gap) bool { return g.Cluster != q.Cluster })
+	slices.Reverse(h.Gaps)
+	return h, err
+}
+
+// Add keeps some removals, all or none.
+func (l Log) Add(ctx context.Context, cluster string, removals []Removal) error {
+	return l.Store.Update(ctx, func(tx store.Tx) error {
+		for _, r := range removals {
+			tenants := make([]store.Tenant, len(r.Workloads))
+			for i, t := range r.Workloads {
+				tenants[i] = store.Tenant{Workload: t.String(), Pods: t.Pods}
+			}
+			row := store.Removal{
+				Cluster: cluster, Node: r.Node, Pool: r.Pool, Zone: r.Zone, Began: r.Began.Unix(), Gone: r.Gone.Unix(),
+				Cause: string(r.Cause), Detail: r.Detail, Change: r.Change,
+			}
+			if err := tx.AddRemoval(ctx, row, tenants); err != nil {
+				return fmt.Errorf("record the removal of %s: %w", r.Node, err)
+			}
+		}
+		return nil
+	})
+}
+
+// Prune forgets what is older than Retention.
+func (l Log) Prune(ctx context.Context) error {
+	return l.Store.Update(ctx, func(tx store.Tx) error { return tx.PruneRemovals(ctx, l.Now().Add(-Retention).Unix()) })
+}

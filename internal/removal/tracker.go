@@ -1,0 +1,106 @@
+package removal
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// Tracker tells a cluster's removals from its successive snapshots. Its zero value has seen none.
+type Tracker struct {
+	nodes map[string]*tracked
+	// interrupted is set while the last snapshot could not be trusted.
+	interrupted bool
+}
+
+type tracked struct {
+	// calm is the node as last seen before its drain, which is when it still had its pods.
+	calm, last *snapshot.Node
+	// leaving is nil unless it is being drained.
+	leaving *Removal
+	// deleted is when its deletion was first seen.
+	deleted time.Time
+}
+
+// Observe returns the nodes that have gone since the last snapshot.
+// driftedBy names the change behind a node's drift. It is asked early, since a change is closed once its last node has gone.
+func (t *Tracker) Observe(cluster *snapshot.Snapshot, now time.Time, driftedBy func(node string) int64) (gone []Removal) {
+	if cluster.Health.State != snapshot.Live || !cluster.Sees("nodes") {
+		t.interrupted = true
+		return nil
+	}
+	if t.nodes == nil {
+		t.nodes = map[string]*tracked{}
+	}
+	present := 0
+	for _, node := range cluster.Nodes {
+		n := t.nodes[node.Name]
+		if n == nil && node.Launching { // It has run nothing, and will change its name.
+			continue
+		} else if n == nil {
+			n = &tracked{calm: node}
+			t.nodes[node.Name] = n
+		}
+		present++
+		if n.last = node; draining(node) {
+			if len(n.calm.Pods) == 0 { // It was given pods without ever being seen at rest.
+				n.calm = node
+			}
+			n.leave(cluster, now, driftedBy)
+		} else {
+			*n = tracked{calm: node, last: node}
+		}
+	}
+	if present < len(t.nodes) {
+		gone = t.collect(cluster, now, driftedBy)
+	}
+	t.interrupted = false
+	return gone
+}
+
+func (t *Tracker) collect(cluster *snapshot.Snapshot, now time.Time, driftedBy func(string) int64) (gone []Removal) {
+	for name, n := range t.nodes {
+		if cluster.Node(name) != nil {
+			continue
+		}
+		n.leave(cluster, now, driftedBy)
+		r := *n.leaving
+		if r.Gone, r.Workloads = now, tenants(cluster, n.calm); t.interrupted {
+			r.Detail += " It went while Berth was not watching, some time before this."
+		}
+		gone = append(gone, r)
+		delete(t.nodes, name)
+	}
+	slices.SortFunc(gone, func(a, b Removal) int { return cmp.Or(a.Began.Compare(b.Began), cmp.Compare(a.Node, b.Node)) })
+	return gone
+}
+
+func (n *tracked) leave(cluster *snapshot.Snapshot, now time.Time, driftedBy func(string) int64) {
+	if n.leaving == nil {
+		n.leaving = &Removal{Node: n.last.Name, Pool: n.calm.Pool, Zone: n.calm.Zone(), Began: now, Cause: Unknown}
+	}
+	// A drain that drags on past the node's expiry was not caused by it. A node that was only cordoned can still expire.
+	if n.last.Deleting {
+		n.deleted = cmp.Or(n.deleted, now)
+	}
+	r := n.leaving
+	if cause, detail := causeOf(cluster, n.last, cmp.Or(n.deleted, now)); cause != r.Cause && cause != Unknown || r.Cause == Unknown {
+		if r.Cause, r.Detail, r.Change = cause, detail, 0; cause == Drift {
+			r.Change = driftedBy(r.Node)
+		}
+	}
+}
+
+func tenants(cluster *snapshot.Snapshot, node *snapshot.Node) (all []Tenant) {
+	for _, pod := range node.Pods {
+		ref := cluster.WorkloadOf(pod)
+		if i := slices.IndexFunc(all, func(t Tenant) bool { return t.WorkloadRef == ref }); i >= 0 {
+			all[i].Pods++
+		} else {
+			all = append(all, Tenant{ref, 1})
+		}
+	}
+	return all
+}

@@ -1,0 +1,135 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth-dev/berth/internal/inventory"
+	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/provider"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// Footprint is where a workload's pods are.
+type Footprint struct {
+	inventory.Workload
+	// Exists is false for one that is only remembered.
+	Exists bool `json:"exists"`
+	// Zones, Pools and Capacity have the largest share first.
+	Zones    []Share `json:"zones,omitempty"`
+	Pools    []Share `json:"pools,omitempty"`
+	Capacity []Share `json:"capacity,omitempty"`
+	// Blocking counts the pods that hold up the drain of their node. Blockers explains the first few.
+	Blocking int      `json:"blocking"`
+	Blockers []string `json:"blockers,omitempty"`
+	// Drifted counts the pods on nodes that Karpenter means to replace, whoever caused that.
+	Drifted int `json:"drifted"`
+	// NextExpiry is the earliest of its nodes'.
+	NextExpiry time.Time `json:"nextExpiry,omitzero"`
+
+	pods []*snapshot.Pod
+}
+
+// Share is the pods in one zone or pool, or on one type of capacity. Its name is empty if their nodes have none.
+type Share struct {
+	Name  string `json:"name"`
+	Pods  int    `json:"pods"`
+	Ready int    `json:"ready"`
+	// Tied have a volume that cannot leave their zone.
+	Tied int `json:"tied,omitempty"`
+}
+
+// FootprintOf finds a workload's pods.
+func FootprintOf(cluster *snapshot.Snapshot, ref snapshot.WorkloadRef, now time.Time) Footprint {
+	f := Footprint{Workload: inventory.Workload{WorkloadRef: ref}}
+	for _, pod := range cluster.Pending {
+		if cluster.Owns(ref, pod) {
+			f.Count(pod, false)
+		}
+	}
+	for _, node := range cluster.Nodes {
+		for _, pod := range node.Pods {
+			if cluster.Owns(ref, pod) {
+				f.place(pod, node, tied(cluster, pod))
+			}
+		}
+	}
+	for _, shares := range [][]Share{f.Zones, f.Pools, f.Capacity} {
+		slices.SortFunc(shares, func(a, b Share) int { return cmp.Or(cmp.Compare(b.Pods, a.Pods), cmp.Compare(a.Name, b.Name)) })
+	}
+	f.findBlockers(cluster, now)
+	f.Exists = f.Pods > 0 || cluster.Workload(ref.Kind, ref.Namespace, ref.Name) != nil
+	return f
+}
+
+func (f *Footprint) place(pod *snapshot.Pod, node *snapshot.Node, tied bool) {
+	f.Count(pod, node.Spot())
+	f.pods = append(f.pods, pod)
+	add := func(shares *[]Share, name string) {
+		i := slices.IndexFunc(*shares, func(s Share) bool { return s.Name == name })
+		if i < 0 {
+			i, *shares = len(*shares), append(*shares, Share{Name: name})
+		}
+		share := &(*shares)[i]
+		if share.Pods++; inventory.StateOf(pod) == inventory.PodReady {
+			share.Ready++
+		}
+		if tied {
+			share.Tied++
+		}
+	}
+	add(&f.Zones, node.Zone())
+	add(&f.Pools, node.Pool)
+	add(&f.Capacity, node.CapacityType())
+	if claim := node.Claim; claim != nil {
+		if claim.Drifted != "" {
+			f.Drifted++
+		}
+		if !claim.Expires.IsZero() && (f.NextExpiry.IsZero() || claim.Expires.Before(f.NextExpiry)) {
+			f.NextExpiry = claim.Expires
+		}
+	}
+}
+
+// tied reports whether one of a pod's volumes can be attached in only one zone, or on one node.
+func tied(cluster *snapshot.Snapshot, pod *snapshot.Pod) bool {
+	return slices.ContainsFunc(pod.VolumeClaims, func(claim string) bool {
+		affinity, _ := cluster.VolumeAffinity(pod.Namespace, claim)
+		return affinity != nil && len(affinity.NodeSelectorTerms) == 1 &&
+			slices.ContainsFunc(affinity.NodeSelectorTerms[0].MatchExpressions, func(e corev1.NodeSelectorRequirement) bool {
+				key := provider.Normalize(e.Key)
+				return (key == corev1.LabelTopologyZone || key == corev1.LabelHostname) && e.Operator == corev1.NodeSelectorOpIn && len(e.Values) == 1
+			})
+	})
+}
+
+func (f *Footprint) findBlockers(cluster *snapshot.Snapshot, now time.Time) {
+	const most = 8
+	// Pods that are alike in these are alike to a drain.
+	type likeness struct {
+		shape                         *snapshot.Shape
+		ready, terminating, protected bool
+	}
+	blocks := map[likeness]bool{}
+	for _, pod := range f.pods {
+		key := likeness{shape: pod.Shape, ready: pod.Ready, terminating: pod.Terminating}
+		if pod.DoNotDisrupt != "" {
+			key.protected, _ = pod.Protected(now)
+		}
+		blocking, known := blocks[key]
+		if !known {
+			blocking = pool.BlocksDrain(cluster, pod, now) != ""
+			blocks[key] = blocking
+		}
+		if !blocking {
+			continue
+		}
+		if f.Blocking++; len(f.Blockers) < most {
+			f.Blockers = append(f.Blockers, words.Sentence(pool.BlocksDrain(cluster, pod, now)))
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package views
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/berth-dev/berth/internal/pending"
+	"github.com/berth-dev/berth/internal/placement"
+)
+
+var (
+	causeTitles = map[pending.Cause]string{
+		pending.Cause(placement.Limit):    "A pool is at its limit",
+		pending.Cause(placement.NotReady): "A pool is not ready",
+		pending.Cause(placement.Spread):   "No pool offers the zone that its spread needs",
+		pending.Cause(placement.Size):     "Too large for its pool",
+		pending.Cause(placement.Volume):   "Held back by a volume",
+		pending.Cause(placement.Taint):    "A taint is not tolerated",
+		pending.Cause(placement.Selector): "No pool matches its selector",
+		pending.Cause(placement.Static):   "Every pool has a fixed size",
+		pending.Launchable:                "A pool can launch a node",
+		pending.Gated:                     "Held by a scheduling gate",
+		pending.OwnNode:                   "Waiting for its own node",
+		pending.NoPools:                   "There is no pool",
+		pending.Unknown:                   "Berth cannot tell",
+	}
+	outlookTones = map[placement.Outlook]tone{placement.CanLaunch: good, placement.Uncertain: warning, placement.RuledOut: bad}
+)
+
+// remedyURL opens a pool's form with a remedy typed in.
+func remedyURL(ctx context.Context, pool string, r *placement.Remedy) string {
+	var query []string
+	for _, name := range slices.Sorted(maps.Keys(r.Limits)) {
+		amount := resource.NewQuantity(r.Limits[name], resource.DecimalSI)
+		switch name {
+		case corev1.ResourceCPU:
+			amount.SetMilli(r.Limits[name])
+		case corev1.ResourceMemory, corev1.ResourceEphemeralStorage:
+			const gib = 1 << 30
+			amount = resource.NewQuantity((r.Limits[name]+gib-1)/gib*gib, resource.BinarySI)
+		}
+		query = append(query, "limit", string(name)+"="+amount.String())
+	}
+	if r.Allow != "" {
+		query = append(query, "allow", r.Key+"="+r.Allow)
+	} else if r.Key != "" {
+		query = append(query, "label", r.Key+"="+r.Label)
+	}
+	return here(ctx, PoolPath(pool)+"/edit", query...)
+}

@@ -1,0 +1,97 @@
+package web
+
+import (
+	"math"
+	"net/http"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/inventory"
+	"github.com/berth-dev/berth/internal/pending"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/views"
+)
+
+// routeInventory adds the pages about what runs where.
+func (s *server) routeInventory(e *echo.Echo) {
+	readers := []echo.MiddlewareFunc{s.browser, signedIn}
+	e.GET("/search", show(s, searchOf, views.Search), readers...)
+	e.GET("/workloads", show(s, listed(inventory.Workloads), views.Workloads), readers...)
+	e.GET("/workloads/:namespace/:kind/:name", show(s, s.workloadPage, views.Workload), readers...)
+	e.GET("/pods", show(s, listed(inventory.Pods), views.Pods), readers...)
+	e.GET("/pending", show(s, pendingOf, views.Pending), readers...)
+	e.GET("/nodes", show(s, listed(nodesPage), views.Nodes), readers...)
+	e.GET("/nodes/:name", show(s, s.nodePage, views.Node), readers...)
+	e.GET("/removals", s.removals, readers...)
+}
+
+// question is what a request asks of a cluster. A page and the API share it.
+type question[T any] func(echo.Context, *snapshot.Snapshot) (T, error)
+
+// show makes a page of an answer. What is not found is waited for, since it may be loading, or have just been made.
+func show[T any](s *server, ask question[T], page func(*snapshot.Snapshot, T) templ.Component) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		cluster, err := s.cluster(c)
+		if err != nil {
+			return err
+		}
+		switch answer, err := ask(c, cluster); {
+		case err == nil:
+			return s.render(c, http.StatusOK, page(cluster, answer))
+		case fault.CodeOf(err) != fault.NotFound:
+			return err
+		case fromHTMX(c):
+			return s.render(c, http.StatusOK, views.Missing(cluster, err.Error()))
+		default:
+			return s.render(c, http.StatusNotFound, views.Missing(cluster, err.Error()))
+		}
+	}
+}
+
+func replyLive[T any](s *server, ask question[T]) echo.HandlerFunc {
+	return reply(func(c echo.Context) (none T, _ error) {
+		cluster, err := s.liveCluster(c)
+		if err != nil {
+			return none, err
+		}
+		return ask(c, cluster)
+	})
+}
+
+func listed[T any](list func(*snapshot.Snapshot, inventory.Query) (T, error)) question[T] {
+	return func(c echo.Context, cluster *snapshot.Snapshot) (none T, _ error) {
+		q, err := listQuery(c)
+		if err != nil {
+			return none, err
+		}
+		return list(cluster, q)
+	}
+}
+
+func listQuery(c echo.Context) (inventory.Query, error) {
+	param := func(name string) string { return strings.TrimSpace(c.QueryParam(name)) }
+	page, err := wholeNumber("page", param("page"))
+	q := inventory.Query{
+		Text: param("q"), Namespace: param("namespace"), Kind: param("kind"), Node: param("node"), Pool: param("pool"), Zone: param("zone"),
+		Workload: snapshot.ParseWorkloadRef(param("workload")), State: param("state"), Sort: param("sort"), Page: int(min(page, math.MaxInt32)),
+	}
+	if param("workload") != "" && q.Workload.Name == "" {
+		return q, fault.At("workload", fault.New(fault.Invalid, "Name a workload as namespace/Kind/name, not as %q.", param("workload")))
+	}
+	return q, err
+}
+
+func searchOf(c echo.Context, cluster *snapshot.Snapshot) (inventory.Results, error) {
+	return inventory.Search(cluster, c.QueryParam("q")), nil
+}
+
+func pendingOf(c echo.Context, cluster *snapshot.Snapshot) (pending.Report, error) {
+	q, err := listQuery(c)
+	if err != nil {
+		return pending.Report{}, err
+	}
+	return pending.Explain(cluster, pending.Query{Namespace: q.Namespace, Workload: q.Workload, Cause: pending.Cause(c.QueryParam("cause")), Page: q.Page}), nil
+}

@@ -1,0 +1,81 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/inventory"
+	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/removal"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/views"
+)
+
+func nodesPage(cluster *snapshot.Snapshot, q inventory.Query) (page views.NodesPage, err error) {
+	if page.List, err = inventory.Nodes(cluster, q); err == nil {
+		page.Map, err = inventory.MapNodes(cluster, q)
+	}
+	return page, err
+}
+
+func (s *server) nodeOf(c echo.Context, cluster *snapshot.Snapshot) (api.NodeDetail, error) {
+	name := c.Param("name")
+	history, err := s.Removals.History(c.Request().Context(), removal.Query{Cluster: cluster.Cluster, Node: name})
+	detail, node := api.NodeDetail{Removals: history.Removals}, cluster.Node(name)
+	switch {
+	case err != nil, node == nil && len(detail.Removals) > 0:
+		return detail, err
+	case node == nil:
+		return detail, fault.New(fault.NotFound, "Berth sees no node %s in %s, and has not seen one go.", name, cluster.Cluster)
+	}
+	detail.Node, detail.Labels, detail.Events = new(inventory.NodeRow(node)), node.Labels, cluster.EventsOf(node)
+	for _, taint := range node.Taints {
+		detail.Taints = append(detail.Taints, taint.ToString())
+	}
+	if p := cluster.Pool(node.Pool); p != nil && node.Claim != nil {
+		standing := pool.StandingOf(cluster, p, node, s.Now())
+		detail.Standing = api.Standing{Node: name, Phase: string(standing.Phase), Why: standing.Why, Until: standing.Until, Drifted: node.Claim.Drifted}
+		detail.Expires = node.Claim.Expires
+	}
+	return detail, nil
+}
+
+func (s *server) nodePage(c echo.Context, cluster *snapshot.Snapshot) (page views.NodePage, err error) {
+	q, err := listQuery(c)
+	if err != nil {
+		return page, err
+	}
+	if page.NodeDetail, err = s.nodeOf(c, cluster); err != nil {
+		return page, err
+	}
+	page.Name, q.Node = c.Param("name"), c.Param("name")
+	page.List, err = inventory.Pods(cluster, q)
+	return page, err
+}
+
+func (s *server) removalsOf(c echo.Context) (removal.History, error) {
+	cluster, err := s.cluster(c)
+	if err != nil {
+		return removal.History{}, err
+	}
+	q, err := listQuery(c)
+	if err != nil {
+		return removal.History{}, err
+	}
+	before, err := wholeNumber("before", c.QueryParam("before"))
+	if err != nil {
+		return removal.History{}, err
+	}
+	return s.Removals.History(c.Request().Context(), removal.Query{Cluster: cluster.Cluster, Node: q.Node, Workload: q.Workload, Before: before})
+}
+
+func (s *server) removals(c echo.Context) error {
+	history, err := s.removalsOf(c)
+	if err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, views.Removals(history))
+}

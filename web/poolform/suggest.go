@@ -1,0 +1,58 @@
+package poolform
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth-dev/berth/internal/provider"
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// Suggest types in what a link asks for: limit=cpu=64, allow=key=value or label=key=value. It is checked like any other input.
+func (v *Values) Suggest(query url.Values) {
+	for name, edit := range map[string]func(key, value string){"limit": v.limit, "allow": v.allow, "label": v.label} {
+		for _, pair := range query[name] {
+			if key, value, complete := strings.Cut(pair, "="); complete {
+				edit(key, value)
+			}
+		}
+	}
+}
+
+func (v *Values) limit(name, amount string) {
+	switch corev1.ResourceName(name) {
+	case corev1.ResourceCPU:
+		v.CPU = amount
+	case corev1.ResourceMemory:
+		v.Memory = amount
+	case snapshot.GPU:
+		v.GPU = amount
+	case snapshot.Nodes:
+		v.Nodes = amount
+	default:
+		v.Limits = withPair(v.Limits, Pair{name, amount})
+	}
+}
+
+func (v *Values) label(key, value string) { v.Labels = withPair(v.Labels, Pair{key, value}) }
+
+// allow only widens: a key without values allows them all already.
+func (v *Values) allow(key, value string) {
+	for i, pick := range v.Picks {
+		if pick.Key == key && len(pick.Values) > 0 && !slices.Contains(pick.Values, value) {
+			v.Picks[i].Values = append(pick.Values, value)
+		}
+	}
+	for i, r := range v.Requirements {
+		if provider.Normalize(r.Key) == key && r.Operator == string(corev1.NodeSelectorOpIn) {
+			v.Requirements[i].Values += ", " + value
+		}
+	}
+}
+
+func withPair(pairs []Pair, pair Pair) []Pair {
+	return append(slices.DeleteFunc(pairs, func(p Pair) bool { return p.Key == pair.Key }), pair)
+}

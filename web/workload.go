@@ -1,0 +1,37 @@
+package web
+
+import (
+	"net/url"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/inventory"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/workload"
+	"github.com/berth-dev/berth/views"
+)
+
+func (s *server) workloadOf(c echo.Context, cluster *snapshot.Snapshot) (workload.Report, error) {
+	before, err := wholeNumber("before", c.QueryParam("before"))
+	if err != nil {
+		return workload.Report{}, err
+	}
+	ref := snapshot.WorkloadRef{Namespace: c.Param("namespace"), Kind: c.Param("kind"), Name: c.Param("name")}
+	if name, err := url.PathUnescape(ref.Name); err == nil { // An owner of another kind may be named anything.
+		ref.Name = name
+	}
+	return workload.Reporter{Changes: s.view(c), Removals: s.Removals}.Report(c.Request().Context(), cluster, ref, before)
+}
+
+func (s *server) workloadPage(c echo.Context, cluster *snapshot.Snapshot) (page views.WorkloadPage, err error) {
+	q, err := listQuery(c)
+	if err != nil {
+		return page, err
+	}
+	if page.Report, err = s.workloadOf(c, cluster); err != nil {
+		return page, err
+	}
+	q.Workload = page.WorkloadRef
+	page.List, err = inventory.Pods(cluster, q)
+	return page, err
+}
