@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/pending"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/tree"
 )
@@ -57,6 +58,11 @@ func (c Client) Steer(ctx context.Context, id int64, verb, reason string) (chang
 // Clusters lists the clusters and their pools.
 func (c Client) Clusters(ctx context.Context) ([]Cluster, error) {
 	return call[[]Cluster](ctx, c, http.MethodGet, "/clusters", tree.Absent)
+}
+
+// Pending explains the first cluster's Pending pods: those of a namespace, or with "" all.
+func (c Client) Pending(ctx context.Context, namespace string) (pending.Report, error) {
+	return call[pending.Report](ctx, c, http.MethodGet, "/pending?namespace="+url.QueryEscape(namespace), tree.Absent)
 }
 
 // History returns every change, newest first.

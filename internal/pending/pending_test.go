@@ -1,0 +1,119 @@
+package pending_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/berth-dev/berth/internal/fixture"
+	"github.com/berth-dev/berth/internal/pending"
+	"github.com/berth-dev/berth/internal/placement"
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+func TestVerdicts(t *testing.T) {
+	zones, seenType := fixture.Requirements(fixture.In(fixture.Zone, "a")), fixture.Requirements(fixture.In("node.kubernetes.io/instance-type", "m-4"))
+	tainted := fixture.Template("taints: [{key: team, value: ml, effect: NoSchedule}]")
+	const spread = `spec: {topologySpreadConstraints: [{topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: DoNotSchedule,
+		labelSelector: {matchLabels: {app: web}}}]}`
+	for name, c := range map[string]struct {
+		pool, pod, cpu string
+		cause          string
+		outlook        placement.Outlook
+		says           string
+		remedy         *placement.Remedy
+	}{
+		"nothing in the way": {cause: "launchable", outlook: placement.CanLaunch},
+		"a taint":            {pool: tainted, cause: "taint", outlook: placement.RuledOut, says: "{key: team, operator: Exists}"},
+		"a label that no pool sets": {
+			pod: "spec: {nodeSelector: {disk: nvme}}", cause: "selector", outlook: placement.RuledOut, says: "does not offer disk=nvme",
+			remedy: &placement.Remedy{Key: "disk", Label: "nvme"},
+		},
+		"a selector and a taint are both named": {
+			pool: tainted, pod: "spec: {nodeSelector: {karpenter.sh/nodepool: other}}", cause: "selector", outlook: placement.RuledOut, says: "team=ml:NoSchedule",
+		},
+		"a volume in another zone": {
+			pool: zones, pod: "spec: {volumes: [{name: data, persistentVolumeClaim: {claimName: far}}]}", cause: "volume", outlook: placement.RuledOut,
+			says: "which the volume far needs", remedy: &placement.Remedy{Key: fixture.Zone, Allow: "z"},
+		},
+		"a claim that is missing": {pod: "spec: {volumes: [{name: data, persistentVolumeClaim: {claimName: lost}}]}", cause: "volume", says: "lost does not exist"},
+		"a spent limit": {
+			pool: `spec: {limits: {cpu: "4", memory: 1Ti}}`, cause: "limit", outlook: placement.RuledOut, says: "at least 8 vCPU",
+			remedy: &placement.Remedy{Limits: snapshot.Resources{"cpu": 8000}},
+		},
+		"a limit that only an unseen type would fit": {
+			pool: `spec: {limits: {cpu: "6"}}`, cause: "unknown", outlook: placement.Uncertain, says: "limit of 6 vCPU",
+			remedy: &placement.Remedy{Limits: snapshot.Resources{"cpu": 8000}},
+		},
+		"larger than every allowed type": {pool: seenType, cpu: "6", cause: "size", outlook: placement.RuledOut, says: "large enough", remedy: &placement.Remedy{}},
+		"larger than every seen type":    {cpu: "6", cause: "unknown", outlook: placement.Uncertain, says: "catalogue is not visible"},
+		"a spread that needs a zone":     {pool: zones, pod: spread, cause: "spread", outlook: placement.RuledOut, says: "cannot put it in b"},
+		"a resource claim":               {pod: "spec: {resourceClaims: [{name: gpu}]}", cause: "unknown", outlook: placement.Uncertain, says: "does not evaluate"},
+		"a static pool":                  {pool: "spec: {replicas: 1}", cause: "static-pool", outlook: placement.RuledOut, says: "fixed number"},
+		"a scheduling gate": {
+			pod:   `status: {conditions: [{type: PodScheduled, status: "False", message: Scheduling is blocked due to non-empty scheduling gates}]}`,
+			cause: "gated", says: "scheduling gate",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var objects fixture.Cluster
+			objects.Pool("default", c.pool)
+			objects.Pool("fixed", "spec: {replicas: 1}")
+			objects.Node(fixture.Node{Name: "n1"}, fixture.Pod{})
+			objects.Node(fixture.Node{Name: "n2", Pool: "fixed", Zone: "b"})
+			objects.Volume("far", fixture.Zone, "z")
+			objects.Pod("", fixture.Pod{CPU: c.cpu, Patch: c.pod})
+			got := pending.Explain(objects.Snapshot(), pending.Query{}).Cases[0]
+			var nearest placement.Prospect
+			if len(got.Pools) > 0 {
+				nearest = got.Pools[0]
+			}
+			if string(got.Cause) != c.cause || nearest.Outlook != c.outlook || !strings.Contains(fmt.Sprint(got.Note, nearest.Obstacles), c.says) {
+				t.Fatalf("want %s, %q and %q; got %+v", c.cause, c.outlook, c.says, got)
+			}
+			if len(nearest.Obstacles) > 0 {
+				if diff := cmp.Diff(c.remedy, nearest.Obstacles[0].Remedy); diff != "" {
+					t.Error(diff)
+				}
+			}
+		})
+	}
+}
+
+func TestPodsAreGroupedByCause(t *testing.T) {
+	var objects fixture.Cluster
+	objects.Pool("default")
+	objects.Node(fixture.Node{Name: "n1"})
+	objects.Pod("", fixture.Pod{App: "easy"})
+	for _, app := range []string{"a", "a", "b"} {
+		objects.Pod("", fixture.Pod{App: app, Patch: "spec: {nodeSelector: {disk: nvme}}"})
+	}
+	event := func(name, about, reason string) {
+		objects.Add(fmt.Sprintf(`{apiVersion: v1, kind: Event, metadata: {name: %s}, involvedObject: %s, reason: %s, message: %[1]s,
+			lastTimestamp: "2027-01-14T14:49:00Z"}`, name, about, reason))
+	}
+	event("no-disk", "{kind: Pod, namespace: default, name: a-2}", "FailedScheduling")
+	event("sold-out", "{kind: NodeClaim, name: gone}", "InsufficientCapacityError")
+	objects.Add(`{apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: stuck},
+		status: {conditions: [{type: Launched, status: Unknown, reason: LaunchFailed, message: no quota}]}}`)
+	cluster := objects.Snapshot()
+
+	r := pending.Explain(cluster, pending.Query{})
+	if diff := cmp.Diff([]pending.Tally{{Cause: "selector", Pods: 3}, {Cause: "launchable", Pods: 1}}, r.Causes); diff != "" {
+		t.Fatal(diff)
+	}
+	if c := r.Cases[0]; c.WorkloadCount != 2 || c.Karpenter == nil || c.Karpenter.Message != "no-disk" {
+		t.Errorf("the first case is %+v", c)
+	}
+	if f := r.LaunchFailures; len(f) != 2 || f[0].Message != "sold-out" || f[1].Message != "NodeClaim stuck: no quota" {
+		t.Errorf("the launch failures are %+v", f)
+	}
+	if r := pending.Explain(cluster, pending.Query{Workload: snapshot.ParseWorkloadRef("default/Deployment/b")}); r.Pods != 1 {
+		t.Errorf("b has %+v", r)
+	}
+	if r := pending.Explain(cluster, pending.Query{Cause: pending.Launchable}); len(r.Cases) != 1 || r.Cases[0].Example != "default/easy-1" {
+		t.Errorf("launchable are %+v", r.Cases)
+	}
+}

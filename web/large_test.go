@@ -1,0 +1,104 @@
+package web_test
+
+import (
+	"crypto/rand"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/PuerkitoBio/goquery"
+
+	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/fixture"
+	"github.com/berth-dev/berth/internal/removal"
+	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/store"
+	"github.com/berth-dev/berth/web"
+)
+
+// inMemory is a cluster that can only be looked at.
+type inMemory struct {
+	change.Backend
+	builder *snapshot.Builder
+}
+
+func (inMemory) Name() string { return clusterName }
+
+func (m inMemory) Snapshot() *snapshot.Snapshot {
+	return m.builder.Snapshot(snapshot.Health{State: snapshot.Live, Since: fixture.Now}, snapshot.PoolSchema{})
+}
+
+var inventoryPages = []string{
+	"/search?q=e", "/search?q=service-4242", "/workloads?sort=-cpu", "/workloads/team-1/Deployment/service-1", "/pods", "/pods?sort=-cpu", "/pods?page=1500",
+	"/pending", "/pending?cause=selector", "/nodes?sort=-cpu", "/nodes?pool=pool-1&zone=eu-west-1a", "/nodes/ip-10-0-0-1.eu-west-1.compute.internal",
+}
+
+// largeSite returns what gets a page as a viewer of a cluster of 5,000 nodes.
+func largeSite(t testing.TB) func(path string) *httptest.ResponseRecorder {
+	db, err := store.Open(t.Context(), t.TempDir())
+	Check(t, err)
+	t.Cleanup(func() { _ = db.Close() })
+	log, accounts := slog.New(slog.NewTextHandler(t.Output(), nil)), auth.Accounts{Store: db, Now: time.Now, Throttle: &auth.Throttle{}}
+	changes := change.New(change.Config{Store: db, Backends: []change.Backend{inMemory{builder: fixture.Large(5000)}}, Now: time.Now, Log: log})
+	handler := web.New(web.Config{
+		Changes: changes, Removals: removal.Log{Store: db, Changes: changes, Now: time.Now}, Accounts: accounts,
+		CookieKeys: [2][]byte{make([]byte, 32), make([]byte, 32)}, Now: time.Now, Log: log,
+	})
+	password := rand.Text()
+	Check(t, accounts.CreateUser(t.Context(), "dev", password, auth.Viewer))
+	var cookies []*http.Cookie
+	send := func(request *http.Request) *httptest.ResponseRecorder {
+		for _, cookie := range cookies {
+			request.AddCookie(cookie)
+		}
+		response := httptest.NewRecorder()
+		handler.ServeHTTP(response, request)
+		if set := response.Header().Get("Set-Cookie"); set != "" {
+			cookie, err := http.ParseSetCookie(set)
+			Check(t, err)
+			cookies = []*http.Cookie{cookie}
+		}
+		return response
+	}
+	get := func(path string) *httptest.ResponseRecorder {
+		return send(httptest.NewRequest(http.MethodGet, path, nil))
+	}
+	doc, err := goquery.NewDocumentFromReader(get("/sign-in").Body)
+	Check(t, err)
+	form := url.Values{"username": {"dev"}, "password": {password}, "csrf": {doc.Find("[name=csrf]").AttrOr("value", "")}}
+	signIn := httptest.NewRequest(http.MethodPost, "/sign-in", strings.NewReader(form.Encode()))
+	signIn.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	send(signIn)
+	return get
+}
+
+func TestInventoryPagesStaySmall(t *testing.T) {
+	t.Parallel()
+	get := largeSite(t)
+	for _, path := range inventoryPages {
+		if page := get(path); page.Code != http.StatusOK || page.Body.Len() > 100_000 {
+			t.Errorf("%s: status %d, %d bytes", path, page.Code, page.Body.Len())
+		}
+	}
+}
+
+// Nothing is kept from one request to the next, so a cluster that changes costs only its next snapshot more.
+func BenchmarkInventoryPages(b *testing.B) {
+	get := largeSite(b)
+	for _, path := range inventoryPages {
+		b.Run(path[1:], func(b *testing.B) {
+			b.ReportAllocs()
+			size := get(path).Body.Len()
+			for b.Loop() {
+				get(path)
+			}
+			b.ReportMetric(float64(size)/1000, "KB")
+		})
+	}
+}

@@ -1,0 +1,26 @@
+package poolform_test
+
+import (
+	"net/url"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/berth-dev/berth/web/poolform"
+)
+
+func TestSuggestOnlyWidens(t *testing.T) {
+	got := poolform.Values{
+		Picks:        []poolform.Pick{{Key: "zone", Values: []string{"a"}}, {Key: "arch"}},
+		Requirements: []poolform.Requirement{{Key: "tier", Operator: "In", Values: "x"}, {Key: "tier", Operator: "NotIn", Values: "z"}},
+	}
+	got.Suggest(url.Values{"limit": {"cpu=8", "pods=9", "nonsense"}, "allow": {"zone=b", "arch=arm64", "tier=y"}, "label": {"disk=nvme"}})
+	want := poolform.Values{
+		CPU: "8", Limits: []poolform.Pair{{Key: "pods", Value: "9"}}, Labels: []poolform.Pair{{Key: "disk", Value: "nvme"}},
+		Picks:        []poolform.Pick{{Key: "zone", Values: []string{"a", "b"}}, {Key: "arch"}},
+		Requirements: []poolform.Requirement{{Key: "tier", Operator: "In", Values: "x, y"}, {Key: "tier", Operator: "NotIn", Values: "z"}},
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
