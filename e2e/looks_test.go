@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -28,6 +27,12 @@ type look struct {
 	scheme *playwright.ColorScheme
 }
 
+// withAxe has axe-core in every page that the tab opens from now on.
+func (b tab) withAxe() tab {
+	Check(b.t, b.AddInitScript(playwright.Script{Path: new("testdata/axe.min.js")}))
+	return b
+}
+
 // check fails the test on a serious finding of axe-core's, and on a page that is wider than the screen.
 func (b tab) check(name string) {
 	b.t.Helper()
@@ -35,10 +40,6 @@ func (b tab) check(name string) {
 	if *everyLook {
 		looks = append(looks, look{1440, playwright.ColorSchemeDark}, look{390, playwright.ColorSchemeLight})
 	}
-	axe, err := os.ReadFile("testdata/axe.min.js")
-	Check(b.t, err)
-	_, err = b.Evaluate("() => {" + string(axe) + "}")
-	Check(b.t, err)
 	for i, l := range looks {
 		Check(b.t, b.SetViewportSize(l.width, 900))
 		Check(b.t, b.EmulateMedia(playwright.PageEmulateMediaOptions{ColorScheme: l.scheme}))
@@ -95,10 +96,10 @@ func TestEveryPageIsAccessible(t *testing.T) {
 	t.Parallel()
 	box := Start(t)
 	s := serve(t, box.Kubeconfig())
-	tabs := map[string]tab{"admin": s.signIn(t, "admin", true)}
+	tabs := map[string]tab{"admin": s.signIn(t, "admin", true).withAxe()}
 	for _, role := range []string{"viewer", "auditor", "editor"} {
 		if *everyLook {
-			tabs[role] = s.signIn(t, role, true)
+			tabs[role] = s.signIn(t, role, true).withAxe()
 		}
 	}
 	admin := tabs["admin"]
@@ -146,7 +147,7 @@ func TestEveryPageIsAccessible(t *testing.T) {
 	admin.check("an export")
 	admin.open("/nowhere")
 	admin.check("not found")
-	stranger := s.newTab(t, true)
+	stranger := s.newTab(t, true).withAxe()
 	stranger.open("/")
 	stranger.check("sign-in")
 
@@ -164,12 +165,20 @@ func TestEveryPageIsAccessible(t *testing.T) {
 // tabTo moves the focus with the Tab key alone.
 func (b tab) tabTo(target playwright.Locator) {
 	b.t.Helper()
-	Check(b.t, target.WaitFor())
-	for range 300 {
-		if focused, err := target.Evaluate("e => e === document.activeElement", nil); err == nil && focused == true {
+	// Once it is there, further presses do nothing, so that the test need not ask after each.
+	_, err := target.Evaluate(`e => {
+		const hold = event => event.key === "Tab" && event.preventDefault();
+		e.addEventListener("keydown", hold);
+		e.release = () => e === document.activeElement && (e.removeEventListener("keydown", hold), true);
+	}`, nil)
+	Check(b.t, err)
+	for range 30 {
+		if there, err := target.Evaluate("e => e.release()", nil); err == nil && there == true {
 			return
 		}
-		Check(b.t, b.Keyboard().Press("Tab"))
+		for range 8 {
+			Check(b.t, b.Keyboard().Press("Tab"))
+		}
 	}
 	b.t.Fatal("the Tab key does not reach it")
 }

@@ -17,7 +17,7 @@ import (
 
 // routeInventory adds the pages about what runs where.
 func (s *server) routeInventory(e *echo.Echo) {
-	readers := []echo.MiddlewareFunc{s.browser, signedIn}
+	readers := []echo.MiddlewareFunc{s.browser, signedIn, s.shareLive}
 	e.GET("/search", show(s, searchOf, views.Search), readers...)
 	e.GET("/workloads", show(s, listed(inventory.Workloads), views.Workloads), readers...)
 	e.GET("/workloads/:namespace/:kind/:name", show(s, s.workloadPage, views.Workload), readers...)

@@ -23,6 +23,7 @@ import (
 var pages = []string{
 	"/", "/pools/pool-0", "/pools/pool-1", "/pools/pool-1/edit", "/autoscaler", "/autoscaler/edit", "/zones",
 	"/zones/layout?namespace=team-0&workload=Deployment/service-0", "/runtime-classes", "/fleet", "/fleet/compare", "/inbox", "/changes", "/changes/1",
+	"/search?q=service-42", "/workloads?sort=-cpu", "/workloads/team-0/Deployment/service-0", "/pods?sort=-restarts", "/pending", "/nodes", "/nodes/" + nodeName(0),
 }
 
 func propose(kind, name, spec string) api.PlanRequest {
