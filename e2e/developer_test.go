@@ -115,6 +115,7 @@ func TestDevelopersFindTheCause(t *testing.T) {
 		return errors.Join(err, Unless(claim.Status.Phase == corev1.ClaimBound, "the claim is %s", claim.Status.Phase))
 	})
 	box.Put(t, oneReplica("intolerant", "nodeSelector: {karpenter.sh/nodepool: stable}")+
+		oneReplica("picky", "nodeSelector: {disk: nvme}")+
 		oneReplica("limited", inPool("capped"))+
 		oneReplica("anchored", "volumes: [{name: data, persistentVolumeClaim: {claimName: far}}]")+
 		// No scheduler takes this one up, so it can be judged at leisure before its twin is made.
@@ -134,7 +135,7 @@ func TestDevelopersFindTheCause(t *testing.T) {
 		barrier              placement.Barrier
 		scheduler, karpenter string
 	}{
-		{"reindex", "default", placement.Selector, "node affinity/selector", `label "disk" does not have known values`},
+		{"picky", "default", placement.Selector, "node affinity/selector", `label "disk" does not have known values`},
 		{"intolerant", "stable", placement.Taint, "untolerated taint", "nodepool/stable:NoSchedule"},
 		{"limited", "capped", placement.Limit, "nodes are available", "exceed limits for nodepool (NodePool=capped)"},
 		{"anchored", "default", placement.Volume, "PersistentVolume's node affinity", "eu-west-1d"},
@@ -205,6 +206,6 @@ func TestDevelopersFindTheCause(t *testing.T) {
 	b.sees("#removals", home)
 	b.fits("removals")
 	b.open("/pods?namespace=default&state=pending&sort=-age")
-	b.sees("#total", "3 pods")
+	b.sees("#total", "4 pods")
 	b.fits("pods")
 }

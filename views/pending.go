@@ -21,7 +21,7 @@ var (
 		pending.Cause(placement.Volume):   "Held back by a volume",
 		pending.Cause(placement.Taint):    "A taint is not tolerated",
 		pending.Cause(placement.Selector): "No pool matches its selector",
-		pending.Cause(placement.Static):   "Every pool has a fixed size",
+		pending.Cause(placement.Static):   "Its pool has a fixed size",
 		pending.Launchable:                "A pool can launch a node",
 		pending.Gated:                     "Held by a scheduling gate",
 		pending.OwnNode:                   "Waiting for its own node",

@@ -5,7 +5,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/berth-dev/berth/internal/inventory"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/workload"
 	"github.com/berth-dev/berth/views"
@@ -31,7 +30,6 @@ func (s *server) workloadPage(c echo.Context, cluster *snapshot.Snapshot) (page 
 	if page.Report, err = s.workloadOf(c, cluster); err != nil {
 		return page, err
 	}
-	q.Workload = page.WorkloadRef
-	page.List, err = inventory.Pods(cluster, q)
+	page.List, err = page.Footprint.List(cluster, q)
 	return page, err
 }

@@ -54,19 +54,29 @@ func StateOf(pod *snapshot.Pod) PodState {
 	}
 }
 
-var podColumns = columns[*snapshot.Pod]{
-	"name": func(a, b *snapshot.Pod) int {
-		if order := strings.Compare(a.Namespace, b.Namespace); order != 0 {
-			return order
+func podColumns() columns[*snapshot.Pod] {
+	// A shape's requests are several cache misses away.
+	cpus := map[*snapshot.Shape]int64{}
+	cpu := func(pod *snapshot.Pod) int64 {
+		amount, known := cpus[pod.Shape]
+		if !known {
+			amount = pod.Requests[corev1.ResourceCPU]
+			cpus[pod.Shape] = amount
 		}
-		return strings.Compare(a.Name, b.Name)
-	},
-	"node":     func(a, b *snapshot.Pod) int { return strings.Compare(a.Node, b.Node) },
-	"restarts": func(a, b *snapshot.Pod) int { return cmp.Compare(a.Restarts, b.Restarts) },
-	"age":      func(a, b *snapshot.Pod) int { return b.Created.Compare(a.Created) },
-	"cpu": func(a, b *snapshot.Pod) int {
-		return cmp.Compare(a.Requests[corev1.ResourceCPU], b.Requests[corev1.ResourceCPU])
-	},
+		return amount
+	}
+	return columns[*snapshot.Pod]{
+		"name": func(a, b *snapshot.Pod) int {
+			if order := strings.Compare(a.Namespace, b.Namespace); order != 0 {
+				return order
+			}
+			return strings.Compare(a.Name, b.Name)
+		},
+		"node":     func(a, b *snapshot.Pod) int { return strings.Compare(a.Node, b.Node) },
+		"restarts": func(a, b *snapshot.Pod) int { return cmp.Compare(a.Restarts, b.Restarts) },
+		"age":      func(a, b *snapshot.Pod) int { return b.Created.Compare(a.Created) },
+		"cpu":      func(a, b *snapshot.Pod) int { return cmp.Compare(cpu(a), cpu(b)) },
+	}
 }
 
 var podStates = func() states[*snapshot.Pod] {
@@ -79,28 +89,33 @@ var podStates = func() states[*snapshot.Pod] {
 
 // Pods lists them, Pending ones included.
 func Pods(cluster *snapshot.Snapshot, q Query) (List[Pod], error) {
-	order, orderErr := podColumns.order(q.Sort)
+	var batches [][]*snapshot.Pod
+	if q.Node+q.Pool+q.Zone == "" {
+		batches = append(batches, cluster.Pending)
+	}
+	for _, node := range cluster.Nodes {
+		if q.covers(node) {
+			batches = append(batches, node.Pods)
+		}
+	}
+	return PodsAmong(cluster, q, batches...)
+}
+
+// PodsAmong lists some pods that have been found already, wherever they are.
+func PodsAmong(cluster *snapshot.Snapshot, q Query, batches ...[]*snapshot.Pod) (List[Pod], error) {
+	order, orderErr := podColumns().order(q.Sort)
 	inState, stateErr := podStates.test(q.State)
 	if err := cmp.Or(orderErr, stateErr); err != nil {
 		return List[Pod]{}, err
 	}
 	text, anyWorkload := patternOf(q.Text), q.Workload == snapshot.WorkloadRef{}
 	matching := func(yield func(*snapshot.Pod) bool) {
-		offer := func(pods []*snapshot.Pod) bool {
+		for _, pods := range batches {
 			for _, pod := range pods {
 				wanted := is(q.Namespace, pod.Namespace) && (anyWorkload || cluster.Owns(q.Workload, pod)) && text.matches(pod.Namespace, pod.Name)
 				if wanted && inState(pod) && !yield(pod) {
-					return false
+					return
 				}
-			}
-			return true
-		}
-		if q.Node+q.Pool+q.Zone == "" && !offer(cluster.Pending) {
-			return
-		}
-		for _, node := range cluster.Nodes {
-			if q.covers(node) && !offer(node.Pods) {
-				return
 			}
 		}
 	}

@@ -39,8 +39,8 @@ type Obstacle struct {
 	Fix     string  `json:"fix,omitempty"`
 	// Remedy is set if an edit of the pool would remove it.
 	Remedy *Remedy `json:"remedy,omitempty"`
-	// final is set if the pool was never meant for the pod.
-	final bool
+	// remoteness grows with the odds that the pool was never meant for the pod.
+	remoteness int
 }
 
 // Remedy is an edit of a pool. It is empty if a person has to choose the values.
@@ -55,9 +55,6 @@ type Remedy struct {
 
 // obstacles lists all that rules a pool out whatever else runs. An offer stops at the first, and mending only that would not help.
 func (l *launcher) obstacles(d *demand) (found []Obstacle) {
-	if l.pool.Static() {
-		return []Obstacle{{Barrier: Static, Why: "The pool keeps a fixed number of nodes, and launches none for a Pending pod.", final: true}}
-	}
 	if d.clash != "" {
 		return []Obstacle{{Barrier: Volume, Why: "No node can suit the pod: " + d.clash + ".", Fix: "Let the pod run where its volume is, or give it a new volume."}}
 	}
@@ -71,6 +68,11 @@ func (l *launcher) obstacles(d *demand) (found []Obstacle) {
 			Barrier: Taint,
 			Why:     "The pool has the taint " + taint.ToString() + ", which the pod does not tolerate.",
 			Fix:     fmt.Sprintf("If the pod belongs there, give it the toleration {key: %s, operator: Exists}.", taint.Key),
+		})
+	}
+	if l.pool.Static() {
+		found = append(found, Obstacle{
+			Barrier: Static, Why: "The pool keeps a fixed number of nodes, and launches none for a Pending pod.", Fix: "Raise its replicas.", remoteness: 50,
 		})
 	}
 	if trouble := l.pool.Trouble(); trouble != "" && l.pool.Observed() {
@@ -108,7 +110,7 @@ func (l *launcher) against(d *demand, term scheduling.Requirements) (found []Obs
 func (l *launcher) unoffered(d *demand, wanted *scheduling.Requirement) Obstacle {
 	key, described := wanted.Key, Describe(wanted)
 	if key == karpv1.NodePoolLabelKey {
-		return Obstacle{Barrier: Selector, Why: "The pod selects " + described + ".", final: true}
+		return Obstacle{Barrier: Selector, Why: "The pod selects " + described + ".", remoteness: 100}
 	}
 	o := Obstacle{Barrier: Selector, Why: "The pool does not offer " + described + ", which the pod selects.", Fix: "Change the pod's selector"}
 	if claim := d.volumeKeys[key]; claim != "" {

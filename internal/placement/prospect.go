@@ -36,9 +36,7 @@ func (p Prospect) distance() (d int) {
 		d = 1000
 	}
 	for _, o := range p.Obstacles {
-		if d += 10 + slices.Index(barriers, o.Barrier); o.final {
-			d += 100
-		}
+		d += 10 + slices.Index(barriers, o.Barrier) + o.remoteness
 	}
 	return d
 }

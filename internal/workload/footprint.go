@@ -31,7 +31,13 @@ type Footprint struct {
 	// NextExpiry is the earliest of its nodes'.
 	NextExpiry time.Time `json:"nextExpiry,omitzero"`
 
-	pods []*snapshot.Pod
+	// pods have a node, and waiting do not.
+	pods, waiting []*snapshot.Pod
+}
+
+// List returns a page of its pods.
+func (f Footprint) List(cluster *snapshot.Snapshot, q inventory.Query) (inventory.List[inventory.Pod], error) {
+	return inventory.PodsAmong(cluster, q, f.waiting, f.pods)
 }
 
 // Share is the pods in one zone or pool, or on one type of capacity. Its name is empty if their nodes have none.
@@ -49,6 +55,7 @@ func FootprintOf(cluster *snapshot.Snapshot, ref snapshot.WorkloadRef, now time.
 	for _, pod := range cluster.Pending {
 		if cluster.Owns(ref, pod) {
 			f.Count(pod, false)
+			f.waiting = append(f.waiting, pod)
 		}
 	}
 	for _, node := range cluster.Nodes {
