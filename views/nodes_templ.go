@@ -338,7 +338,7 @@ func nodeMap(m inventory.Map) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<p class=\"tabs small\"><span class=\"muted\">Each square is a node. Requested, of CPU or memory, whichever is more:</span> ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<p class=\"spaced small\"><span class=\"muted\">Each square is a node. Requested, of CPU or memory, whichever is more:</span> ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -90,7 +90,7 @@ var routes = []route{
 		query: slices.Concat(cluster, paging), reply: of[api.Page[api.RuntimeClass]](),
 	},
 
-	{id: "search", route: "GET /search", summary: "Namespaces, workloads, pods, nodes and pools by name", query: append(cluster, named), reply: of[inventory.Results]()},
+	{id: "search", route: "GET /search", summary: "Find a workload, pod, node or the like", query: append(cluster, named), reply: of[inventory.Results]()},
 	{
 		id: "listWorkloads", route: "GET /workloads", summary: "Workloads of every kind, and bare pods", reply: of[inventory.List[inventory.Workload]](),
 		query: append(cluster, named, namespace, query("kind", "Only this kind."), query("state", "ready, pending or not-ready."),

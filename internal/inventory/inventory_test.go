@@ -35,7 +35,9 @@ func joined[T any](items []T, name func(T) string) string {
 	return strings.Join(names, " ")
 }
 
-func lists[T any](t *testing.T, list func(*snapshot.Snapshot, inventory.Query) (inventory.List[T], error), name func(T) string, want map[inventory.Query]string) {
+type lister[T any] func(*snapshot.Snapshot, inventory.Query) (inventory.List[T], error)
+
+func lists[T any](t *testing.T, list lister[T], name func(T) string, want map[inventory.Query]string) {
 	t.Helper()
 	for q, names := range want {
 		if got, err := list(small(), q); err != nil || joined(got.Items, name) != names {

@@ -32,7 +32,11 @@ func TestVerdicts(t *testing.T) {
 			remedy: &placement.Remedy{Key: "disk", Label: "nvme"},
 		},
 		"a selector and a taint are both named": {
-			pool: tainted, pod: "spec: {nodeSelector: {karpenter.sh/nodepool: other}}", cause: "selector", outlook: placement.RuledOut, says: "team=ml:NoSchedule",
+			pool: tainted, pod: "spec: {nodeSelector: {disk: nvme}}", cause: "selector", outlook: placement.RuledOut, says: "team=ml:NoSchedule",
+			remedy: &placement.Remedy{Key: "disk", Label: "nvme"},
+		},
+		"a pool that is not there": {
+			pool: tainted, pod: "spec: {nodeSelector: {karpenter.sh/nodepool: other}}", cause: "selector", outlook: placement.RuledOut, says: "nodepool=other",
 		},
 		"a volume in another zone": {
 			pool: zones, pod: "spec: {volumes: [{name: data, persistentVolumeClaim: {claimName: far}}]}", cause: "volume", outlook: placement.RuledOut,

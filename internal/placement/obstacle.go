@@ -43,6 +43,9 @@ type Obstacle struct {
 	remoteness int
 }
 
+// elsewhere is the remoteness of a pool when the pod names another.
+const elsewhere = 100
+
 // Remedy is an edit of a pool. It is empty if a person has to choose the values.
 type Remedy struct {
 	// Limits leave room for one more node. CPU is in millicores.
@@ -63,6 +66,9 @@ func (l *launcher) obstacles(d *demand) (found []Obstacle) {
 			found = against
 		}
 	}
+	if i := slices.IndexFunc(found, func(o Obstacle) bool { return o.remoteness == elsewhere }); i >= 0 {
+		return found[i : i+1] // The pod asks for another pool by name, so the rest is beside the point.
+	}
 	if taint, untolerated := d.Untolerated(l.pool.Spec.Template.Spec.Taints); untolerated {
 		found = append(found, Obstacle{
 			Barrier: Taint,
@@ -72,7 +78,7 @@ func (l *launcher) obstacles(d *demand) (found []Obstacle) {
 	}
 	if l.pool.Static() {
 		found = append(found, Obstacle{
-			Barrier: Static, Why: "The pool keeps a fixed number of nodes, and launches none for a Pending pod.", Fix: "Raise its replicas.", remoteness: 50,
+			Barrier: Static, Why: "The pool keeps a fixed number of nodes, and launches none for a Pending pod.", Fix: "Raise its replicas.", remoteness: elsewhere / 2,
 		})
 	}
 	if trouble := l.pool.Trouble(); trouble != "" && l.pool.Observed() {
@@ -110,7 +116,7 @@ func (l *launcher) against(d *demand, term scheduling.Requirements) (found []Obs
 func (l *launcher) unoffered(d *demand, wanted *scheduling.Requirement) Obstacle {
 	key, described := wanted.Key, Describe(wanted)
 	if key == karpv1.NodePoolLabelKey {
-		return Obstacle{Barrier: Selector, Why: "The pod selects " + described + ".", remoteness: 100}
+		return Obstacle{Barrier: Selector, Why: "The pod selects " + described + ".", remoteness: elsewhere}
 	}
 	o := Obstacle{Barrier: Selector, Why: "The pool does not offer " + described + ", which the pod selects.", Fix: "Change the pod's selector"}
 	if claim := d.volumeKeys[key]; claim != "" {

@@ -52,10 +52,12 @@ func TestCauses(t *testing.T) {
 		cause  removal.Cause
 		change int64
 	}{
-		"drift":                      {node: chosen("Drifted"), cause: removal.Drift, change: 7},
-		"consolidation":              {node: chosen("Underutilized"), cause: removal.Consolidation},
-		"emptiness":                  {node: chosen("Empty"), cause: removal.Emptiness},
-		"told only by an event":      {fixture.Node{Patch: deleted}, `reason: DisruptionTerminating, message: "Disrupting NodeClaim: Empty/Delete"`, removal.Emptiness, 0},
+		"drift":         {node: chosen("Drifted"), cause: removal.Drift, change: 7},
+		"consolidation": {node: chosen("Underutilized"), cause: removal.Consolidation},
+		"emptiness":     {node: chosen("Empty"), cause: removal.Emptiness},
+		"told only by an event": {
+			node: fixture.Node{Patch: deleted}, event: `reason: DisruptionTerminating, message: "Disrupting NodeClaim: Empty/Delete"`, cause: removal.Emptiness,
+		},
 		"expiry":                     {node: fixture.Node{Patch: deleted, ClaimPatch: "spec: {expireAfter: 1h}"}, cause: removal.Expiry},
 		"interruption":               {fixture.Node{Patch: deleted}, "reason: SpotInterrupted, message: warned", removal.Interruption, 0},
 		"the cluster-autoscaler":     {node: fixture.Node{Patch: "spec: {taints: [{key: ToBeDeletedByClusterAutoscaler}]}"}, cause: removal.Autoscaler},
@@ -114,7 +116,9 @@ func TestTheLogPagesAndForgets(t *testing.T) {
 	check(log.Add(t.Context(), "staging", removals))
 	check(log.Prune(t.Context()))
 
-	for want, q := range map[int]removal.Query{31: {Cluster: "prod"}, 15: {Cluster: "prod", Workload: web}, 1: {Cluster: "prod", Node: "n3"}, 0: {Cluster: "dev"}} {
+	for want, q := range map[int]removal.Query{
+		31: {Cluster: "prod"}, 15: {Cluster: "prod", Workload: web}, 1: {Cluster: "prod", Node: "n3"}, 0: {Cluster: "dev"},
+	} {
 		var got []removal.Removal
 		for more := true; more; more = q.Before != 0 {
 			h, err := log.History(t.Context(), q)

@@ -15,7 +15,8 @@ import (
 func footprint() workload.Footprint {
 	var objects fixture.Cluster
 	objects.Pool("default")
-	objects.Node(fixture.Node{Name: "n1", Spot: true}, fixture.Pod{Name: "w1"}, fixture.Pod{Name: "w2", Patch: "status: {conditions: []}"}, fixture.Pod{App: "webby"})
+	objects.Node(fixture.Node{Name: "n1", Spot: true},
+		fixture.Pod{Name: "w1"}, fixture.Pod{Name: "w2", Patch: "status: {conditions: []}"}, fixture.Pod{App: "webby"})
 	objects.Node(fixture.Node{Name: "n2", Zone: "b", Drifted: "NodePoolDrifted"}, fixture.Pod{Name: "w3", Patch: objects.Volume("data", fixture.Zone, "b")})
 	objects.Pod("", fixture.Pod{Name: "w4"})
 	objects.Add(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {namespace: default, name: web},
