@@ -75,7 +75,8 @@ func (s *server) apiNewUser(c echo.Context) error {
 		return err
 	}
 	password := auth.NewPassword()
-	if err := s.Accounts.AddUser(c.Request().Context(), visitorOf(c).actor, request.Name, password, auth.Grant{Role: request.Role, Scope: request.Scope}); err != nil {
+	grant := auth.Grant{Role: request.Role, Scope: request.Scope}
+	if err := s.Accounts.AddUser(c.Request().Context(), visitorOf(c).actor, request.Name, password, grant); err != nil {
 		return err
 	}
 	return c.JSON(http.StatusCreated, api.Secret{Name: request.Name, Secret: password})

@@ -48,7 +48,8 @@ func poolSummary(cluster *snapshot.Snapshot, p *snapshot.Pool) api.Pool {
 func (s *server) liveCluster(c echo.Context) (*snapshot.Snapshot, error) {
 	cluster, err := s.cluster(c)
 	if err == nil && cluster.Health.State != snapshot.Live {
-		return nil, fault.New(fault.Unavailable, "%s is %s. Try again once GET /clusters has it as live. %s", cluster.Cluster, cluster.Health.State, cluster.Health.Problem)
+		return nil, fault.New(fault.Unavailable, "%s is %s. Try again once GET /clusters has it as live. %s",
+			cluster.Cluster, cluster.Health.State, cluster.Health.Problem)
 	}
 	return cluster, err
 }

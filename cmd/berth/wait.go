@@ -28,9 +28,9 @@ func follow(ctx context.Context, client api.Client, c change.Change, timeout tim
 		latest, err := client.Change(ctx, c.ID)
 		if _, refused := errors.AsType[*api.RefusedError](err); refused {
 			return false, err
-		} else if err != nil { // Berth may be restarting, and the change outlives that.
+		} else if err != nil {
 			say("berth", "no answer; still trying")
-			return false, nil
+			return false, nil //nolint:nilerr // Berth may be restarting, and the change outlives that.
 		}
 		c = latest
 		for _, t := range c.Targets {

@@ -84,7 +84,7 @@ var routes = []route{
 		id: "listTallies", route: "GET /zones", summary: "The pods of each workload and database by zone",
 		query: slices.Concat(cluster, paging), reply: of[api.Page[api.Tally]](),
 	},
-	{id: "getLayout", route: "GET /zones/layout", summary: "Where replicas and their volumes are", query: slices.Concat(cluster, subject), reply: of[api.Layout]()},
+	{id: "getLayout", route: "GET /zones/layout", summary: "Where replicas and volumes are", query: slices.Concat(cluster, subject), reply: of[api.Layout]()},
 	{
 		id: "listRuntimeClasses", route: "GET /runtime-classes", summary: "Runtime classes and their users",
 		query: slices.Concat(cluster, paging), reply: of[api.Page[api.RuntimeClass]](),
@@ -124,7 +124,7 @@ var routes = []route{
 
 	{id: "listDocuments", route: "GET /documents", summary: "The documents that a cluster has", query: cluster, reply: of[[]document.Document]()},
 	{id: "exportDocuments", route: "GET /documents/export", summary: "The latest revision of every document", reply: of[document.Bundle]()},
-	{id: "import", route: "POST /imports", summary: "Convert another tool's settings into documents", request: of[api.ImportRequest](), reply: of[importer.Result]()},
+	{id: "import", route: "POST /imports", summary: "Make documents of another tool's settings", request: of[api.ImportRequest](), reply: of[importer.Result]()},
 	{id: "plan", route: "POST /plans", summary: "Plan a change. A plan with errors is an answer too", request: of[api.PlanRequest](), reply: of[plan.Plan]()},
 	{
 		id: "apply", route: "POST /changes", summary: "Make or export a change. With nothing to do, the status is 200 and the id 0", role: auth.Editor,

@@ -25,7 +25,8 @@ func (Kind) Export(ref plan.ObjectRef, before, after tree.Value) []plan.Export {
 	}
 	old, oldErr := (&snapshot.Snapshot{}).With(before)
 	next, err := (&snapshot.Snapshot{}).With(after)
-	if oldErr != nil || err != nil || len(old.Autoscalers) != 1 || len(next.Autoscalers) != 1 || slices.Equal(old.Autoscalers[0].Words, next.Autoscalers[0].Words) {
+	if oldErr != nil || err != nil || len(old.Autoscalers) != 1 || len(next.Autoscalers) != 1 ||
+		slices.Equal(old.Autoscalers[0].Words, next.Autoscalers[0].Words) {
 		return nil
 	}
 	return []plan.Export{{Object: ref.String(), Format: plan.HelmValues, Text: helmValues(old.Autoscalers[0].Words, next.Autoscalers[0].Words)}}

@@ -64,14 +64,15 @@ func TestManifests(t *testing.T) {
 
 	t.Run("with and without a dry run", func(t *testing.T) {
 		r := s.rig(t, `spec: {template: {metadata: {labels: {team: a}}}}`)
+		pool := "NodePool/" + r.name
 		cases := map[string]string{
 			`spec: {disruption: null, template: {spec: {expireAfter: null}}}`: "Changes 1 field and replaces no nodes",
 			`spec: {disruption: {budgets: null, consolidationPolicy: null}}`:  "No changes.",
 			`spec: {template: {metadata: null}}`:                              "Replaces 2 of 2 nodes",
 			`metadata: {name: new}`:                                           "replaces no nodes",
-			`spec: {limit: {cpu: 1}}`:                                         "pool.yaml, line 11: NodePool/" + r.name + ": unknown field spec.limit; did you mean limits?",
+			`spec: {limit: {cpu: 1}}`:                                         "pool.yaml, line 11: " + pool + ": unknown field spec.limit; did you mean limits?",
 			`spec: {weight: 101}`:                                             "less than or equal to 100",
-			`spec: {disruption: {consolidateAfter: 1d}}`:                      "line 8: NodePool/" + r.name + ": spec.disruption.consolidateAfter should match",
+			`spec: {disruption: {consolidateAfter: 1d}}`:                      "line 8: " + pool + ": spec.disruption.consolidateAfter should match",
 			`spec: {limits: {memory: 16GB}}`:                                  "16Gi for powers of two",
 			`spec: {weight: "5"}`:                                             "take the quotes off",
 			`spec: {template: {metadata: {labels: {team: 5}}}}`:               "must be of type string",

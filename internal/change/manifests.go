@@ -95,7 +95,8 @@ func (t *targeter) tryManifest(ctx context.Context, m manifest.Resolution, base 
 		t.target.Findings.Add(plan.Error, "invalid-value", "%s%s: %s", m.At(field.Path), m.Ref, field.Message)
 	}
 	if err := document.CheckName(m.Ref.Name); err != nil {
-		t.target.Findings.Add(plan.Error, "invalid-value", "%s%q is not a valid name. Use lower-case letters, digits, '-' and '.'.", m.At("metadata.name"), m.Ref.Name)
+		t.target.Findings.Add(plan.Error, "invalid-value", "%s%q is not a valid name. Use lower-case letters, digits, '-' and '.'.",
+			m.At("metadata.name"), m.Ref.Name)
 	}
 	if len(t.target.Findings) > found {
 		return nil

@@ -54,7 +54,8 @@ func (b *Bundle) add(source string, entry document.Entry, kinds []plan.Kind) err
 			return err
 		}
 	case version == "" && kind == "":
-		b.Skipped = append(b.Skipped, fmt.Sprintf("%s: no apiVersion or kind at line %d; `berth import` reads other formats", cmp.Or(source, "the input"), entry.Line()))
+		b.Skipped = append(b.Skipped, fmt.Sprintf("%s: no apiVersion or kind at line %d; `berth import` reads other formats",
+			cmp.Or(source, "the input"), entry.Line()))
 		return nil
 	}
 	if meant := misspelt(version, kind); meant != "" {

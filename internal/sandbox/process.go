@@ -82,7 +82,7 @@ func (p *Process) PeakMemory() int64 { return PeakMemory(p.cmd.ProcessState) }
 
 // PeakMemory is in bytes.
 func PeakMemory(ended *os.ProcessState) int64 {
-	peak := int64(ended.SysUsage().(*syscall.Rusage).Maxrss)
+	peak := int64(ended.SysUsage().(*syscall.Rusage).Maxrss) //nolint:unconvert // It is 32 bits on some platforms.
 	if runtime.GOOS == "darwin" {
 		return peak
 	}

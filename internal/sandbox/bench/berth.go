@@ -93,8 +93,7 @@ func get(ctx context.Context, client *http.Client, url string, to io.Writer, hea
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
-	_, err = send(client, request, to)
-	return err
+	return send(client, request, to)
 }
 
 // timings are durations, in any order.

@@ -30,7 +30,9 @@ var founded = metav1.NewTime(time.Now().Add(-48 * time.Hour).Truncate(24 * time.
 func (c company) pods() int { return c.nodes * podsPerNode }
 
 func meta(namespace, name string, labels map[string]string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: labels, UID: types.UID(digest(namespace+name, 36)), CreationTimestamp: founded, Generation: 1}
+	return metav1.ObjectMeta{
+		Namespace: namespace, Name: name, Labels: labels, UID: types.UID(digest(namespace+name, 36)), CreationTimestamp: founded, Generation: 1,
+	}
 }
 
 func ownedBy(kind string, owner metav1.ObjectMeta) []metav1.OwnerReference {
@@ -49,7 +51,8 @@ type workload struct {
 func (c company) workload(n int) workload {
 	name := fmt.Sprint("service-", n)
 	labels := map[string]string{
-		"app.kubernetes.io/name": name, "app.kubernetes.io/version": "1.42.0", "app.kubernetes.io/part-of": "shop", "team": fmt.Sprint("team-", n/workloadsPerNamespace),
+		"app.kubernetes.io/name": name, "app.kubernetes.io/version": "1.42.0", "app.kubernetes.io/part-of": "shop",
+		"team": fmt.Sprint("team-", n/workloadsPerNamespace),
 	}
 	w := workload{
 		ObjectMeta: meta(labels["team"], name, labels), stateful: n%50 == 49, hash: digest(name, 10),
@@ -77,10 +80,12 @@ func (w workload) owners() []runtime.Object {
 		Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: 7, CurrentHealthy: replicas, DesiredHealthy: replicas - 7, ExpectedPods: replicas},
 	}
 	if w.stateful {
-		return []runtime.Object{pdb, &appsv1.StatefulSet{ObjectMeta: w.ObjectMeta, Spec: appsv1.StatefulSetSpec{Replicas: count, Selector: w.selector, Template: w.template}}}
+		spec := appsv1.StatefulSetSpec{Replicas: count, Selector: w.selector, Template: w.template}
+		return []runtime.Object{pdb, &appsv1.StatefulSet{ObjectMeta: w.ObjectMeta, Spec: spec}}
 	}
 	set := &appsv1.ReplicaSet{ObjectMeta: w.replicaSet(), Spec: appsv1.ReplicaSetSpec{Replicas: count, Selector: w.selector, Template: w.template}}
-	owners := []runtime.Object{set, &appsv1.Deployment{ObjectMeta: w.ObjectMeta, Spec: appsv1.DeploymentSpec{Replicas: count, Selector: w.selector, Template: w.template}}}
+	spec := appsv1.DeploymentSpec{Replicas: count, Selector: w.selector, Template: w.template}
+	owners := []runtime.Object{set, &appsv1.Deployment{ObjectMeta: w.ObjectMeta, Spec: spec}}
 	if strings.ContainsAny(w.hash[:1], "01234567") {
 		owners = append(owners, pdb)
 	}

@@ -104,22 +104,22 @@ func commit(ctx context.Context, box *sandbox.Sandbox, puts []put) error {
 	if err != nil {
 		return err
 	}
-	_, err = send(http.DefaultClient, request, io.Discard)
-	return err
+	return send(http.DefaultClient, request, io.Discard)
 }
 
-// send copies a reply's body, and returns its length.
-func send(client *http.Client, request *http.Request, to io.Writer) (int64, error) {
+// send copies a reply's body.
+func send(client *http.Client, request *http.Request, to io.Writer) error {
 	response, err := client.Do(request)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(response.Body, 300)) // The status is the news.
-		return 0, fmt.Errorf("%s: %s: %s", request.URL.Path, response.Status, text)
+		return fmt.Errorf("%s: %s: %s", request.URL.Path, response.Status, text)
 	}
-	return io.Copy(to, response.Body)
+	_, err = io.Copy(to, response.Body)
+	return err
 }
 
 // churn restarts 200 pods a second, all over the cluster, until ctx ends.

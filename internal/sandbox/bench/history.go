@@ -64,7 +64,8 @@ func multiply(ctx context.Context, file string, changes int64) error {
 		CREATE TEMP TABLE copies AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE (i + 1) * %[1]d < %[2]d) SELECT i * %[1]d AS shift FROM n;
 		CREATE TEMP TABLE originals AS SELECT * FROM events WHERE change > 0;
 		CREATE TEMP TABLE marks AS SELECT * FROM facets;
-		INSERT INTO events SELECT NULL, strftime('%%Y-%%m-%%dT%%H:%%M:%%SZ', 1700000000 + 60 * (change + shift), 'unixepoch'), type, actor, change + shift, '', body, hash
+		INSERT INTO events SELECT NULL, strftime('%%Y-%%m-%%dT%%H:%%M:%%SZ', 1700000000 + 60 * (change + shift), 'unixepoch'),
+			type, actor, change + shift, '', body, hash
 			FROM copies CROSS JOIN originals;
 		INSERT INTO facets SELECT facet, value, change + shift FROM (SELECT DISTINCT facet, value FROM marks ORDER BY 1, 2)
 			CROSS JOIN copies CROSS JOIN marks USING (facet, value);`, changes, *entries))

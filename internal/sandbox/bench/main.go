@@ -49,7 +49,8 @@ func run(ctx context.Context) error {
 	defer os.RemoveAll(scratch)
 	var results table
 	defer results.print()
-	fmt.Printf("%d cores, %s/%s, %s; the API server, etcd and the load share them with Berth.\n\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
+	fmt.Printf("%d cores, %s/%s, %s; the API server, etcd and the load share them with Berth.\n\n",
+		runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
 	all := strings.Split(*sizes, ",")
 	for i, size := range all {
 		nodes, err := strconv.Atoi(size)

@@ -20,7 +20,8 @@ func digest(text string, length int) string {
 
 func amounts(millicores, mebibytes int64) corev1.ResourceList {
 	return corev1.ResourceList{
-		corev1.ResourceCPU: *resource.NewMilliQuantity(millicores, resource.DecimalSI), corev1.ResourceMemory: *resource.NewQuantity(mebibytes<<20, resource.BinarySI),
+		corev1.ResourceCPU:    *resource.NewMilliQuantity(millicores, resource.DecimalSI),
+		corev1.ResourceMemory: *resource.NewQuantity(mebibytes<<20, resource.BinarySI),
 	}
 }
 

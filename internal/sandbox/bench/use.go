@@ -1,29 +1,24 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"log"
 	"math/rand/v2"
 	"net/http"
-	"regexp"
-	"strconv"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fixture"
-	"github.com/berth-dev/berth/views"
 )
 
 var pages = []string{
 	"/", "/pools/pool-0", "/pools/pool-1", "/pools/pool-1/edit", "/autoscaler", "/autoscaler/edit", "/zones",
 	"/zones/layout?namespace=team-0&workload=Deployment/service-0", "/runtime-classes", "/fleet", "/fleet/compare", "/inbox", "/changes", "/changes/1",
-	"/search?q=service-42", "/workloads?sort=-cpu", "/workloads/team-0/Deployment/service-0", "/pods?sort=-restarts", "/pending", "/nodes", "/nodes/" + nodeName(0),
+	"/search?q=service-42", "/workloads?sort=-cpu", "/workloads/team-0/Deployment/service-0", "/pods?sort=-restarts", "/pending",
+	"/nodes", "/nodes/" + nodeName(0),
 }
 
 func propose(kind, name, spec string) api.PlanRequest {
@@ -117,82 +112,4 @@ func (t *trial) notePages(ctx context.Context, b berth, client *http.Client, wha
 	t.note(fmt.Sprintf("Slowest of %d %s, p95", len(paths), what), "%d ms, `%s`", slowest.Milliseconds(), slowPath)
 	t.note(fmt.Sprintf("Largest of %d %s, uncompressed", len(paths), what), "%d KB, `%s`", most/1000, bigPath)
 	return nil
-}
-
-// measureViewers has 200 people keep pages open as a browser does, and times each one's sight of five edits of the pools' limits.
-func (t *trial) measureViewers(ctx context.Context, b berth) error {
-	const viewers, edits = 200, 5
-	client, err := b.browser(ctx, "viewer", "viewer")
-	if err != nil {
-		return err
-	}
-	var (
-		mu       sync.Mutex
-		marker   = "none"
-		since    time.Time
-		delays   timings
-		failure  error
-		watching sync.WaitGroup
-	)
-	quiet, err := t.apiRequestsIn(ctx, 5*time.Second)
-	open, closeAll := context.WithCancel(ctx)
-	defer watching.Wait()
-	defer closeAll()
-	for n := range viewers {
-		watching.Go(func() {
-			viewer, path, seen := &http.Client{Jar: client.Jar, Transport: &http.Transport{}}, []string{"/", "/pools/pool-1"}[n%2], "none"
-			for time.Sleep(rand.N(views.LiveEvery)); open.Err() == nil; time.Sleep(views.LiveEvery) {
-				var html bytes.Buffer
-				err := get(open, viewer, b.URL+path, &html, "HX-Request", "true", "HX-Trigger", views.LiveFragment)
-				mu.Lock()
-				if open.Err() == nil && err != nil {
-					failure = err
-				} else if seen != marker && bytes.Contains(html.Bytes(), []byte(marker)) {
-					seen, delays = marker, append(delays, time.Since(since))
-				}
-				mu.Unlock()
-			}
-		})
-	}
-	busy, busyErr := t.apiRequestsIn(ctx, 5*time.Second)
-	for edit := 1; edit <= edits && err == nil; edit++ {
-		limit := 100_000 + rand.IntN(800_000)
-		mu.Lock()
-		marker, since = fmt.Sprint("of ", limit, " vCPU"), time.Now()
-		mu.Unlock()
-		patch := fmt.Sprintf(`{"spec":{"limits":{"cpu":%d}}}`, limit)
-		err = errors.Join(
-			t.box.Client.RESTClient().Patch("application/merge-patch+json").AbsPath("/apis/karpenter.sh/v1/nodepools/pool-1").Body([]byte(patch)).Do(ctx).Error(),
-			await(ctx, func() bool {
-				mu.Lock()
-				defer mu.Unlock()
-				return len(delays) == edit*viewers || failure != nil
-			}))
-	}
-	closeAll()
-	if watching.Wait(); errors.Join(err, busyErr, failure) != nil {
-		return errors.Join(err, busyErr, failure)
-	}
-	t.note("Cluster change to screen, 200 viewers: median, slowest", "%.2f s, %.2f s", delays.percentile(50).Seconds(), delays.percentile(100).Seconds())
-	t.note("Requests to the API server in 5 s: no viewers, 200", "%d, %d", quiet, busy)
-	return nil
-}
-
-var requestCount = regexp.MustCompile(`(?m)^apiserver_request_total\{.*resource="(?:pods|nodes|nodepools|nodeclaims|deployments)".*\} (\S+)$`)
-
-// apiRequestsIn counts those for the resources that the pages show.
-func (t *trial) apiRequestsIn(ctx context.Context, period time.Duration) (int, error) {
-	var totals [2]float64
-	for i := range totals {
-		time.Sleep(time.Duration(i) * period)
-		metrics, err := t.box.Client.RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(ctx)
-		if err != nil {
-			return 0, err
-		}
-		for _, match := range requestCount.FindAllStringSubmatch(string(metrics), -1) {
-			count, _ := strconv.ParseFloat(strings.TrimSpace(match[1]), 64) // Prometheus wrote it.
-			totals[i] += count
-		}
-	}
-	return int(totals[1] - totals[0]), nil
 }
