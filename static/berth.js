@@ -2,7 +2,8 @@
 "use strict";
 
 const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-document.cookie = `berth_zone=${zone}; path=/; max-age=31536000; samesite=lax`;
+const base = new URL("..", document.currentScript.src).pathname;
+document.cookie = `berth_zone=${zone}; path=${base}; max-age=31536000; samesite=lax`;
 
 // Whether a <details> is open is the reader's choice, not the server's.
 Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name) => name !== "open";

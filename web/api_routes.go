@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"cmp"
 	"io"
 	"net/http"
@@ -22,7 +23,8 @@ func (s *server) routeAPI(e *echo.Echo) {
 		e.Add(method, api.Prefix+path, handler, append([]echo.MiddlewareFunc{s.bearer}, guards...)...)
 	}
 	auditors, admins := only(auth.Actor.MustAudit), only(auth.Actor.MustAdminister)
-	e.GET(api.Prefix+"/openapi.json", func(c echo.Context) error { return c.JSONBlob(http.StatusOK, api.OpenAPI) })
+	described := bytes.Replace(api.OpenAPI, []byte(`"url": "`+api.Prefix), []byte(`"url": "`+s.Access.BasePath+api.Prefix), 1)
+	e.GET(api.Prefix+"/openapi.json", func(c echo.Context) error { return c.JSONBlob(http.StatusOK, described) })
 	route("GET /me", reply(apiIdentity))
 
 	route("GET /clusters", reply(s.apiClusters))

@@ -44,9 +44,10 @@ func (s *server) explain(c echo.Context, err error) (status int, refusal fault.E
 		return routing.Code, fault.Error{Code: fault.NotFound, Message: "Berth has nothing to " + c.Request().Method + " at this address."}
 	}
 	if !errors.Is(err, context.Canceled) {
-		s.Log.Error("request failed", "method", c.Request().Method, "path", c.Request().URL.Path, "error", err)
+		s.Log.Error("request failed", "request", requestID(c), "method", c.Request().Method, "path", c.Request().URL.Path, "error", err)
 	}
-	return statuses[fault.Internal], fault.Error{Code: fault.Internal, Message: "Berth could not finish this request. Its log says why."}
+	message := "Berth could not finish this request. Its log says why, under the request id " + requestID(c) + "."
+	return statuses[fault.Internal], fault.Error{Code: fault.Internal, Message: message}
 }
 
 func (s *server) handleError(err error, c echo.Context) {
@@ -65,7 +66,7 @@ func (s *server) handleError(err error, c echo.Context) {
 		// Without the query, which may hold a link's secret.
 		what := fmt.Sprintf("%s %.100s: %s", request.Method, request.URL.EscapedPath(), refusal.Message)
 		if err := s.Accounts.RecordDenial(request.Context(), actor, what); err != nil {
-			s.Log.Error("could not record a denial", "actor", actor.Name, "error", err)
+			s.Log.Error("could not record a denial", "request", requestID(c), "actor", actor.Name, "error", err)
 		}
 	}
 	signIn := "/sign-in?" + url.Values{"next": {request.URL.RequestURI()}}.Encode()

@@ -31,7 +31,7 @@ func (s *server) download(c echo.Context, name, format string, write func(head i
 	_ = http.NewResponseController(c.Response()).SetWriteDeadline(time.Now().Add(time.Hour)) // Without one, the server's own holds.
 	c.Response().WriteHeader(http.StatusOK)
 	if err := write(chain.Length); err != nil {
-		s.Log.Warn("an export broke off", "error", err)
+		s.Log.Warn("an export broke off", "request", requestID(c), "error", err)
 		panic(http.ErrAbortHandler) // so that half a file cannot pass for a whole one
 	}
 	return nil

@@ -79,6 +79,7 @@ func (s *server) shareLive(next echo.HandlerFunc) echo.HandlerFunc {
 
 // send writes a page, or leaves it to shareLive.
 func send(c echo.Context, status int, html *bytes.Buffer) error {
+	html = rebased(c, html)
 	if f, ok := c.Get(captureKey).(*fragment); ok {
 		f.status, f.html = status, html.Bytes()
 		return nil

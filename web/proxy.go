@@ -20,6 +20,8 @@ type Access struct {
 	TrustedProxies []netip.Prefix
 	// PublicURL is where people reach Berth, if that is known.
 	PublicURL string
+	// BasePath is the path that Berth is served under, such as /berth. It is empty at the root.
+	BasePath string
 }
 
 func (a Access) trusts(address netip.Addr) bool {

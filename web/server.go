@@ -13,6 +13,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/metrics"
 	"github.com/berth-dev/berth/static"
 )
 
@@ -25,6 +26,10 @@ type Config struct {
 	CookieKeys [2][]byte
 	Now        func() time.Time
 	Log        *slog.Logger
+	// Metrics may be nil.
+	Metrics *metrics.Metrics
+	// Stopping is closed when the server is about to shut down.
+	Stopping <-chan struct{}
 }
 
 type server struct {
@@ -35,12 +40,13 @@ type server struct {
 
 // New returns the handler for everything that Berth serves.
 func New(config Config) *echo.Echo {
-	s := &server{Config: config, cookies: newCookieStore(config.CookieKeys)}
+	s := &server{Config: config, cookies: newCookieStore(config.CookieKeys, config.Access.BasePath)}
 	e := echo.New()
 	e.HTTPErrorHandler = s.handleError
-	e.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{
-		LogErrorFunc: func(_ echo.Context, err error, stack []byte) error {
-			s.Log.Error("panic", "error", err, "stack", string(stack))
+	mountAt(e, config.Access.BasePath)
+	e.Use(s.logRequests, middleware.RecoverWithConfig(middleware.RecoverConfig{
+		LogErrorFunc: func(c echo.Context, err error, stack []byte) error {
+			s.Log.Error("panic", "request", requestID(c), "error", err, "stack", string(stack))
 			return err
 		},
 	}), secureHeaders, limitBody(document.MaxBytes))
@@ -101,6 +107,11 @@ func New(config Config) *echo.Echo {
 }
 
 func (s *server) readyz(c echo.Context) error {
+	select {
+	case <-s.Stopping:
+		return c.String(http.StatusServiceUnavailable, "stopping\n")
+	default:
+	}
 	if !s.Changes.Ready() {
 		return c.String(http.StatusServiceUnavailable, "loading\n")
 	}

@@ -20,9 +20,9 @@ const (
 	cookieSeconds = 30 * 24 * 60 * 60
 )
 
-func newCookieStore(keys [2][]byte) *sessions.CookieStore {
+func newCookieStore(keys [2][]byte, base string) *sessions.CookieStore {
 	store := sessions.NewCookieStore(keys[0], keys[1])
-	store.Options = &sessions.Options{Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode}
+	store.Options = &sessions.Options{Path: base + "/", HttpOnly: true, SameSite: http.SameSiteLaxMode}
 	store.MaxAge(cookieSeconds)
 	return store
 }

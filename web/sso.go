@@ -72,6 +72,6 @@ func (s *server) swapDeparture(c echo.Context, next tree.Value, seconds int) (tr
 	cookie, _ := s.cookies.Get(c.Request(), attemptCookie) // One that cannot be read is as good as none.
 	kept, _ := cookie.Values["departure"].(string)
 	cookie.Values["departure"] = string(next)
-	cookie.Options.Path, cookie.Options.MaxAge, cookie.Options.Secure = CallbackPath, seconds, s.Access.overTLS(c.Request())
+	cookie.Options.Path, cookie.Options.MaxAge, cookie.Options.Secure = s.Access.BasePath+CallbackPath, seconds, s.Access.overTLS(c.Request())
 	return tree.Value(kept), cookie.Save(c.Request(), c.Response())
 }

@@ -20,8 +20,9 @@ import (
 // clientSecretVariable has no flag, because anyone on the machine can read a process's arguments.
 const clientSecretVariable = "BERTH_OIDC_CLIENT_SECRET"
 
-// accessOptions are the flags of `berth serve` that say who gets in.
+// accessOptions are the flags of `berth serve` that say how people reach it, and who gets in.
 type accessOptions struct {
+	publicURL, basePath                                  string
 	issuer, clientID, secretFile, nameClaim, groupsClaim string
 	scopes, proxies                                      []string
 	rules                                                groupRules
@@ -31,6 +32,8 @@ type accessOptions struct {
 
 func (o *accessOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
+	flags.StringVar(&o.publicURL, "public-url", "", "the `URL` at which people reach Berth, for single sign-on and links")
+	flags.StringVar(&o.basePath, "base-path", "", "the `path` under which a proxy serves Berth (default: that of --public-url)")
 	flags.StringSliceVar(&o.proxies, "trusted-proxy", nil, "a `CIDR` whose X-Forwarded-For and X-Forwarded-Proto are believed; repeat for more")
 	flags.BoolVar(&o.localSignIn, "local-sign-in", true, "accept passwords and sign-in links; turn off with --local-sign-in=false")
 	flags.StringVar(&o.issuer, "oidc-issuer", "", "the `URL` of the identity provider for single sign-on")
@@ -49,11 +52,9 @@ func (o accessOptions) accounts(db *store.Store) auth.Accounts {
 }
 
 // resolve checks the flags against each other, and asks the provider nothing.
-func (o accessOptions) resolve(publicURL string, log *slog.Logger) (access web.Access, err error) {
-	access.PublicURL = publicURL
-	if u, err := url.Parse(publicURL); publicURL != "" &&
-		(err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || !strings.EqualFold(publicURL, u.Scheme+"://"+u.Host)) {
-		return access, errors.New("--public-url takes a scheme and a host without a path, such as https://berth.example.com")
+func (o accessOptions) resolve(log *slog.Logger) (access web.Access, err error) {
+	if access.PublicURL, access.BasePath, err = locate(o.publicURL, o.basePath); err != nil {
+		return access, err
 	}
 	for _, text := range o.proxies {
 		text = strings.TrimSpace(text)
@@ -68,7 +69,7 @@ func (o accessOptions) resolve(publicURL string, log *slog.Logger) (access web.A
 	}
 	switch {
 	case o.issuer != "":
-		access.Provider, err = o.provider(publicURL, log)
+		access.Provider, err = o.provider(access.PublicURL, log)
 	case !o.localSignIn:
 		err = errors.New("with --local-sign-in=false nobody could sign in; add --oidc-issuer")
 	case o.clientID != "" || o.secretFile != "" || o.rules != nil || o.defaultRole.value != "":

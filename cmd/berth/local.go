@@ -113,7 +113,9 @@ func userCommand() *cobra.Command {
 
 func linkCommand(use, short string, issue func(auth.Accounts, context.Context, string) (string, error)) *cobra.Command {
 	link := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1)}
-	url := link.Flags().String("url", cmp.Or(os.Getenv(variableOf("public-url")), serverURL()), "where the server is reached")
+	// Variables that a server would refuse leave the default.
+	site, _, _ := locate(cmp.Or(os.Getenv(variableOf("public-url")), serverURL()), os.Getenv(variableOf("base-path")))
+	url := link.Flags().String("url", cmp.Or(site, serverURL()), "where the server is reached")
 	return onDataDir(link, func(cmd *cobra.Command, args []string, accounts auth.Accounts) error {
 		secret, err := issue(accounts, cmd.Context(), args[0])
 		if err == nil {

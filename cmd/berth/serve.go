@@ -1,13 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
-	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -18,11 +16,11 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/berth-dev/berth/internal/aks"
-	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/autoscaler"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/cluster"
 	"github.com/berth-dev/berth/internal/fleet"
+	"github.com/berth-dev/berth/internal/metrics"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/pool"
 	"github.com/berth-dev/berth/internal/runtimeclass"
@@ -35,11 +33,11 @@ import (
 var kinds = []plan.Kind{pool.Kind{}, autoscaler.Kind{}, zone.Kind{}, runtimeclass.Kind{}, fleet.Kind{}}
 
 type serveOptions struct {
-	listen, dataDir, kubeconfig string
-	contexts                    []string
-	readOnly                    bool
-	publicURL                   string // without a trailing slash; may be empty
-	access                      accessOptions
+	dataDir  string
+	clusters clusterOptions
+	listen   listenOptions
+	access   accessOptions
+	log      logOptions
 }
 
 func serveCommand() *cobra.Command {
@@ -52,26 +50,29 @@ func serveCommand() *cobra.Command {
 		PreRunE: fromEnvironment,
 	}
 	dataDir := dataDirFlag(cmd)
-	cmd.Flags().StringVar(&o.listen, "listen", "127.0.0.1:8080", "the `address` to listen on")
-	cmd.Flags().StringVar(&o.kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default: as kubectl finds it, or the pod's credentials)")
-	cmd.Flags().StringSliceVar(&o.contexts, "context", nil, "a kubeconfig context to serve; repeat for more (default: the current one)")
-	cmd.Flags().BoolVar(&o.readOnly, "read-only", false, "plan, but never write to a cluster")
-	cmd.Flags().StringVar(&o.publicURL, "public-url", "", "the `URL` at which people reach Berth, for single sign-on and links")
+	o.clusters.addFlags(cmd)
+	o.listen.addFlags(cmd)
+	o.log.addFlags(cmd)
 	o.access.addFlags(cmd)
 	cmd.RunE = work(func(cmd *cobra.Command, _ []string) error {
-		o.dataDir, o.publicURL = *dataDir, strings.TrimRight(o.publicURL, "/")
-		return serve(cmd.Context(), o, cmd.OutOrStdout(), slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+		o.dataDir = *dataDir
+		log, libraries := o.log.loggers(cmd.ErrOrStderr())
+		klog.SetSlogLogger(libraries)
+		return serve(cmd.Context(), o, cmd.OutOrStdout(), log)
 	})
 	return cmd
 }
 
 func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger) error {
-	klog.SetSlogLogger(log)
 	sender, err := webhookSender()
 	if err != nil {
 		return misuse{err}
 	}
-	access, err := o.access.resolve(o.publicURL, log)
+	access, err := o.access.resolve(log)
+	if err != nil {
+		return misuse{err}
+	}
+	secure, err := o.listen.tlsConfig(log)
 	if err != nil {
 		return misuse{err}
 	}
@@ -86,11 +87,18 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 		return err
 	}
 	defer db.Close()
-	listener, err := net.Listen("tcp", o.listen)
+	site, err := listen("listen", o.listen.address, secure, log)
 	if err != nil {
-		return fmt.Errorf("%w; choose another address with --listen", err)
+		return err
 	}
-	defer listener.Close()
+	defer site.close()
+	var monitor *endpoint
+	if o.listen.metricsAddress != "" {
+		if monitor, err = listen("metrics-listen", o.listen.metricsAddress, nil, log); err != nil {
+			return err
+		}
+		defer monitor.close()
+	}
 
 	// The background work outlives ctx, so that changes in flight at shutdown still see their cluster.
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
@@ -99,29 +107,41 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 	defer stop()
 	var backends []change.Backend
 	azure := aks.New(azureCredential, arm.ClientOptions{}, autoscaler.AKSDefaults())
-	for _, c := range cluster.FromKubeconfig(o.kubeconfig, o.contexts) {
+	for _, c := range cluster.FromKubeconfig(o.clusters.kubeconfig, o.clusters.contexts) {
 		member := fleet.NewMember(c, azure, db)
 		backends = append(backends, member)
 		jobs.Go(func() { member.Run(background) })
 	}
 	changes := change.New(change.Config{
-		Store: db, Backends: backends, Kinds: kinds, ReadOnly: o.readOnly, Announce: sender.URL != "", Now: time.Now, Log: log,
+		Store: db, Backends: backends, Kinds: kinds, ReadOnly: o.clusters.readOnly, Announce: sender.URL != "", Now: time.Now, Log: log,
 	})
-	if sender.Store, sender.PublicURL, sender.Log = db, o.publicURL, log; sender.URL != "" {
+	if sender.Store, sender.PublicURL, sender.Log = db, access.PublicURL, log; sender.URL != "" {
 		jobs.Go(func() { sender.Run(background) })
 	}
 	jobs.Go(func() { changes.Run(background) })
 
-	config := web.Config{Changes: changes, Accounts: o.access.accounts(db), Access: access, Now: time.Now, Log: log}
+	config := web.Config{Changes: changes, Accounts: o.access.accounts(db), Access: access, Now: time.Now, Log: log, Stopping: ctx.Done()}
 	for i, name := range []string{"cookie-signing", "cookie-encryption"} {
 		if config.CookieKeys[i], err = db.Secret(ctx, name); err != nil {
 			return fmt.Errorf("load the %s key: %w", name, err)
 		}
 	}
-	if err := announce(ctx, out, config.Accounts, listener.Addr()); err != nil {
+	if err := announce(ctx, out, config, site.url()+access.BasePath); err != nil {
 		return err
 	}
-	return serveHTTP(ctx, listener, web.New(config), log)
+	log.Info("started", "version", version(), "clusters", changes.Clusters(), "readOnly", o.clusters.readOnly)
+	failed := make(chan error, 2)
+	if monitor != nil {
+		config.Metrics = metrics.New(version(), changes, db)
+		go func() { failed <- monitor.serve(config.Metrics.Handler(log)) }()
+	}
+	go func() { failed <- site.serve(web.New(config)) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+		return o.listen.drain(site, log)
+	}
 }
 
 // azureCredential is looked up only when a cluster's document names an AKS resource id.
@@ -129,39 +149,15 @@ func azureCredential() (azcore.TokenCredential, error) {
 	return azidentity.NewDefaultAzureCredential(nil)
 }
 
-func announce(ctx context.Context, out io.Writer, accounts auth.Accounts, address net.Addr) error {
-	url := "http://" + address.String()
-	if tcp, ok := address.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
-		url = fmt.Sprintf("http://localhost:%d", tcp.Port)
-	}
-	secret, err := accounts.SetupLink(ctx)
+// announce writes to standard output and not to the log, since the link is a secret.
+func announce(ctx context.Context, out io.Writer, config web.Config, url string) error {
+	secret, err := config.Accounts.SetupLink(ctx)
 	if err != nil {
 		return fmt.Errorf("make the setup link: %w", err)
 	}
 	fmt.Fprintln(out, "Berth is listening on", url)
 	if secret != "" {
-		fmt.Fprintf(out, "Create the first admin with this one-time link:\n\n    %s/setup?token=%s\n\n", url, secret)
+		fmt.Fprintf(out, "Create the first admin with this one-time link:\n\n    %s/setup?token=%s\n\n", cmp.Or(config.Access.PublicURL, url), secret)
 	}
 	return nil
-}
-
-func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
-	server := &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       time.Minute,
-		WriteTimeout:      5 * time.Minute,
-		IdleTimeout:       2 * time.Minute,
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
-		defer cancel()
-		return server.Shutdown(grace)
-	}
 }

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth-dev/berth/internal/cluster"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// clusterOptions are the flags that `berth serve` and `berth doctor` share.
+type clusterOptions struct {
+	kubeconfig string
+	contexts   []string
+	readOnly   bool
+}
+
+func (o *clusterOptions) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&o.kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default: as kubectl finds it, or the pod's credentials)")
+	cmd.Flags().StringSliceVar(&o.contexts, "context", nil, "a kubeconfig context to serve; repeat for more (default: the current one)")
+	cmd.Flags().BoolVar(&o.readOnly, "read-only", false, "plan, but never write to a cluster")
+}
+
+func doctorCommand() *cobra.Command {
+	var o clusterOptions
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check each cluster's connection, CRDs and permissions",
+		Long: "Check each cluster's connection, CRDs and permissions, as `berth serve` would meet them with the same flags or variables.\n" +
+			"It changes nothing, and exits 1 if something that Berth needs is missing.",
+		Args:    cobra.NoArgs,
+		PreRunE: fromEnvironment,
+	}
+	o.addFlags(cmd)
+	cmd.RunE = work(func(cmd *cobra.Command, _ []string) error {
+		clusters := cluster.FromKubeconfig(o.kubeconfig, o.contexts)
+		results := make([][]cluster.Diagnosis, len(clusters))
+		var checks sync.WaitGroup
+		for i, c := range clusters {
+			checks.Go(func() { results[i] = c.Diagnose(cmd.Context(), o.readOnly) })
+		}
+		checks.Wait()
+
+		var unfit []string
+		for i, c := range clusters {
+			fmt.Fprintln(cmd.OutOrStdout(), printable(c.Name()))
+			for _, d := range results[i] {
+				fmt.Fprintf(cmd.OutOrStdout(), "  %-8s %s\n", d.Verdict, printable(d.Text))
+			}
+			if slices.ContainsFunc(results[i], func(d cluster.Diagnosis) bool { return d.Verdict == cluster.Missing }) {
+				unfit = append(unfit, c.Name())
+			}
+		}
+		if unfit != nil {
+			return fmt.Errorf("something that Berth needs is missing in %s", words.And(unfit))
+		}
+		return nil
+	})
+	return cmd
+}

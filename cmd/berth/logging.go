@@ -1,0 +1,30 @@
+package main
+
+import (
+	"io"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+)
+
+var logLevels = map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
+
+// logOptions are the flags of `berth serve` that shape its log.
+type logOptions struct{ format, level *choice }
+
+func (o *logOptions) addFlags(cmd *cobra.Command) {
+	o.format = choiceFlag(cmd, "log-format", "", "how to write the log", "text", "json")
+	o.level = choiceFlag(cmd, "log-level", "", "the least that is logged; debug adds probes and live polls", "info", "debug", "warn", "error")
+}
+
+// loggers returns Berth's log, and the one for client-go. That never goes below info, where it would print the bodies of objects.
+func (o logOptions) loggers(out io.Writer) (own, libraries *slog.Logger) {
+	from := func(level slog.Level) *slog.Logger {
+		if o.format.value == "json" {
+			return slog.New(slog.NewJSONHandler(out, &slog.HandlerOptions{Level: level}))
+		}
+		return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: level}))
+	}
+	level := logLevels[o.level.value]
+	return from(level), from(max(level, slog.LevelInfo))
+}
