@@ -6,6 +6,9 @@ GOLANGCI := $(shell go env GOCACHE)/../berth/golangci-lint-$(GOLANGCI_VERSION)/g
 
 .PHONY: help build run demo demo-reset test test-unit test-e2e differential kills fuzz bench screenshots lint generate sandbox
 
+include deploy/dist.mk
+.DEFAULT_GOAL := help
+
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
