@@ -143,6 +143,14 @@ func TestSingleSignOn(t *testing.T) {
 	b.sees("#audit tr:has-text('Admin recovered')", "From viewer to admin")
 	b.sees("#audit tr:has-text('Signed in')", "By recovery link")
 	b.sees("#audit tr:has-text('(identity provider)')", "to no role")
+
+	t.Log("under a base path")
+	s.behindProxy(t)
+	b = s.newTab(t, true, site)
+	provider.QueueUser(&mockoidc.MockUser{Subject: "2", PreferredUsername: "visitor", Groups: []string{"staff"}})
+	b.open(s.client.URL + "/account")
+	b.follow("Continue with single sign-on")
+	b.sees("h1", "visitor")
 }
 
 func TestWrongAccessFlags(t *testing.T) {
@@ -150,11 +158,16 @@ func TestWrongAccessFlags(t *testing.T) {
 	s, dir := &server{t: t}, t.TempDir()
 	const serve, issuer = "serve --listen 127.0.0.1:0 --kubeconfig missing ", "--oidc-issuer http://127.0.0.1:1 --oidc-client-id berth "
 	for args, fix := range map[string]string{
-		serve + "--local-sign-in=false":               "add --oidc-issuer",
-		serve + "--trusted-proxy proxy":               "such as 10.0.0.0/8",
-		serve + "--public-url http://127.0.0.1/berth": "without a path",
-		serve + "--oidc-group staff=root":             "write GROUP=ROLE",
-		serve + "--oidc-issuer ftp://127.0.0.1:1":     "must be an https URL",
+		serve + "--local-sign-in=false":                          "add --oidc-issuer",
+		serve + "--trusted-proxy proxy":                          "such as 10.0.0.0/8",
+		serve + "--public-url http://127.0.0.1/?a=b":             "at most a path",
+		serve + "--base-path /a/../b":                            "such as /tools/berth",
+		serve + "--tls-cert-file missing":                        "needs both",
+		serve + "--log-format xml":                               "use text or json",
+		serve + "--oidc-group staff=root":                        "write GROUP=ROLE",
+		serve + "--oidc-issuer ftp://127.0.0.1:1":                "must be an https URL",
+		serve + "--public-url http://127.0.0.1/a --base-path /b": "give only one",
+		serve + "--tls-cert-file missing --tls-key-file missing": "no such file",
 		serve + issuer: "add --public-url",
 		serve + issuer + "--public-url http://127.0.0.1":   "would let nobody in",
 		"token create ci --role viewer --expires soon":     "such as 12h or 90d",

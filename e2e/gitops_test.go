@@ -9,22 +9,13 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/berth-dev/berth/internal/fixture"
 	"github.com/berth-dev/berth/internal/gitops"
 	"github.com/berth-dev/berth/internal/pool"
-	"github.com/berth-dev/berth/internal/sandbox"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 )
-
-const mayOnlyRead = `
-{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: reader},
- rules: [{apiGroups: ["*"], resources: ["*"], verbs: [get, list, watch]}]}
----
-{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: reader},
- roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: reader}, subjects: [{kind: User, name: limited}]}`
 
 // repository is a team's Git repository, with its CI.
 type repository struct {
@@ -62,12 +53,9 @@ func TestGitOpsJourney(t *testing.T) {
 	objects.Pool("web", `metadata: {annotations: {argocd.argoproj.io/tracking-id: "capacity:karpenter.sh/NodePool:/web"}}`,
 		fixture.Budgets(`{nodes: "2"}`), "spec: {disruption: {consolidateAfter: Never}}",
 		fixture.Requirements(fixture.In("karpenter.kwok.sh/instance-size", "large")))
-	box.Put(t, mayOnlyRead)
 	box.Put(t, objects.Manifest())
 	box.Put(t, deployment("web", "web", 2, "nodeSelector: {karpenter.sh/nodepool: web}"))
-	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
-	Check(t, sandbox.WriteKubeconfig(kubeconfig, "prod", map[string]*rest.Config{"prod": box.LimitedConfig()}))
-	s := serve(t, kubeconfig, "--read-only")
+	s := serve(t, install(t, box, "prod", "rbac: {level: read-only}"), "--read-only")
 	s.awaitPods(t, "web", 2)
 	nodes := func() []string { return nodesWith(claims(t, box, "web"), karpv1.ConditionTypeLaunched) }
 	old, marked := nodes(), watchDrift(t, box)

@@ -20,7 +20,7 @@ func TestMainJourney(t *testing.T) {
 	t.Parallel()
 	box := withControllers(t)
 	Check(t, box.Seed(t.Context()))
-	s := serve(t, box.Kubeconfig())
+	s := serve(t, installEditing(t, box))
 	original, marked := box.Get(t, pool.Ref("default")).At("spec"), watchDrift(t, box)
 	nodes := func() sets.Set[string] {
 		return sets.New(nodesWith(claims(t, box, "default"), karpv1.ConditionTypeLaunched)...)
@@ -119,7 +119,8 @@ func TestAutoscalerJourney(t *testing.T) {
 	t.Parallel()
 	box := withControllers(t)
 	Check(t, box.Seed(t.Context()))
-	b := serve(t, box.Kubeconfig()).signIn(t, "editor", true)
+	account := installEditing(t, box, "objects: [{kind: Deployment, namespace: kube-system, name: cluster-autoscaler}]")
+	b := serve(t, account).signIn(t, "editor", true)
 	deployment := plan.ObjectRef{APIVersion: "apps/v1", Resource: "deployments", Namespace: "kube-system", Name: "cluster-autoscaler"}
 	original := box.Get(t, deployment).At("spec")
 

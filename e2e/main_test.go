@@ -3,6 +3,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -58,12 +59,22 @@ type server struct {
 	client api.Client
 	// env has more variables for the next start.
 	env []string
+	// binary is the one that TestMain built, unless set.
+	binary string
+}
+
+func (s *server) command(args ...string) *exec.Cmd {
+	return exec.Command(cmp.Or(s.binary, filepath.Join(binaries, "berth")), args...)
 }
 
 func serve(t *testing.T, kubeconfig string, flags ...string) *server {
+	return serveWith(t, "", kubeconfig, flags...)
+}
+
+func serveWith(t *testing.T, binary, kubeconfig string, flags ...string) *server {
 	addresses, err := sandbox.FreeAddresses(1)
 	Check(t, err)
-	s := &server{t: t, address: addresses[0], dir: filepath.Join(t.TempDir(), "data"), kubeconfig: kubeconfig, flags: flags}
+	s := &server{t: t, address: addresses[0], dir: filepath.Join(t.TempDir(), "data"), kubeconfig: kubeconfig, flags: flags, binary: binary}
 	s.client = api.Client{URL: "http://" + s.address, Token: s.local("token", "create", "ci", "--role", "editor"), HTTP: http.DefaultClient}
 	s.start()
 	t.Cleanup(func() {
@@ -77,7 +88,7 @@ func serve(t *testing.T, kubeconfig string, flags ...string) *server {
 // start passes some settings as flags and some as variables, so that every test covers both.
 func (s *server) start() {
 	s.t.Helper()
-	cmd := exec.Command(filepath.Join(binaries, "berth"), append([]string{"serve", "--listen", s.address}, s.flags...)...)
+	cmd := s.command(append([]string{"serve", "--listen", s.address}, s.flags...)...)
 	cmd.Dir, cmd.Env = s.t.TempDir(), []string{"BERTH_DATA_DIR=" + s.dir, "BERTH_KUBECONFIG=" + s.kubeconfig, "HOME=" + s.dir}
 	cmd.Env = append(cmd.Env, s.env...)
 	var err error
@@ -85,7 +96,7 @@ func (s *server) start() {
 	Check(s.t, err)
 	Eventually(s.t, func() error {
 		Check(s.t, s.process.Err())
-		response, err := http.Get(s.client.URL + "/readyz")
+		response, err := s.client.HTTP.Get(s.client.URL + "/readyz")
 		if err != nil {
 			return err
 		}
@@ -102,8 +113,8 @@ type result struct {
 // berth runs the command line against the server, with input as its standard input.
 func (s *server) berth(token, input string, args ...string) result {
 	var stdout, stderr bytes.Buffer
-	cmd := exec.Command(filepath.Join(binaries, "berth"), args...)
-	cmd.Env = []string{"BERTH_URL=http://" + s.address, "BERTH_TOKEN=" + token}
+	cmd := s.command(args...)
+	cmd.Env = []string{"BERTH_URL=" + s.client.URL, "BERTH_TOKEN=" + token}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &stdout, &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		s.t.Error(err)

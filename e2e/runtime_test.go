@@ -34,7 +34,7 @@ func withRuntimes(t *testing.T) Box {
 func TestRuntimeJourney(t *testing.T) {
 	t.Parallel()
 	box := withRuntimes(t)
-	s := serve(t, box.Kubeconfig())
+	s := serve(t, installEditing(t, box))
 	b, original := s.signIn(t, "editor", true), plan.Content(box.Get(t, runtimeclass.Ref("kata")))
 
 	b.follow("Runtimes")

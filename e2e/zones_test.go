@@ -23,7 +23,7 @@ func TestZoneJourney(t *testing.T) {
 	t.Parallel()
 	box := withControllers(t)
 	Check(t, box.Seed(t.Context()))
-	s := serve(t, box.Kubeconfig())
+	s := serve(t, installEditing(t, box, "namespaces: [storefront]", "objects: [{kind: Cluster, namespace: shop, name: orders}]"))
 	b := s.signIn(t, "editor", true)
 	orders := zone.Ref(plan.Subject{Namespace: "shop", Database: "orders"})
 

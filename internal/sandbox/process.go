@@ -61,9 +61,14 @@ func (p *Process) Output() string {
 	return string(content)
 }
 
+// Terminate asks the program to end, and does not wait.
+func (p *Process) Terminate() {
+	_ = p.cmd.Process.Signal(syscall.SIGTERM) // It may have ended already.
+}
+
 // Stop asks the program to end and kills it if it lingers.
 func (p *Process) Stop() {
-	_ = p.cmd.Process.Signal(syscall.SIGTERM) // It may have ended already.
+	p.Terminate()
 	select {
 	case <-p.done:
 	case <-time.After(5 * time.Second):
