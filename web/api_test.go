@@ -17,6 +17,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fixture"
 	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/removal"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/tree"
@@ -133,6 +134,8 @@ func TestTheAPIIsAsItsOpenAPIDocumentSays(t *testing.T) {
 		second.call("POST /changes/"+strconv.Itoa(5+id)+"/"+verb, "reason: seen", ok, "seen")
 	}
 	admin.call("POST /changes", put("PoolOverride", "w", "pool: default, weight: 4", "reason: x, breakGlass: now"), created)
+	admin.call("POST /changes", put("RuntimeClass", "gvisor", "handler: runsc", "reason: x, export: true"), created, `"approval":"requested"`)
+	second.call("POST /changes/8/approve", "{}", ok, `"status":"exported"`)
 	second.call("POST /changes/7/comment", "reason: hm", ok, "hm")
 	second.call("POST /changes/7/review-glass", "{}", ok, `"reviewedBy":"second"`)
 	for _, verb := range []string{"pause", "cancel"} { // These take waves, and so several clusters. They answer as the others do.
@@ -155,6 +158,24 @@ func TestTheAPIIsAsItsOpenAPIDocumentSays(t *testing.T) {
 		t.Errorf("a page follows the last: %s", last)
 	}
 
+	t.Log("what runs where")
+	var running fixture.Cluster
+	running.Pod("default-a", fixture.Pod{Name: "web-1"})
+	running.Pod("", fixture.Pod{Name: "web-2", Patch: "{spec: {nodeSelector: {disk: nvme}}, status: null}"})
+	site.Put(t, running.Manifest())
+	Await(t, site.cluster, "the pods", func(c *snapshot.Snapshot) bool { return c.Total.Pods == 1 && len(c.Pending) == 1 })
+	tenant := removal.Tenant{WorkloadRef: snapshot.ParseWorkloadRef("default/Deployment/web"), Pods: 1}
+	Check(t, site.Removals.Add(t.Context(), clusterName, []removal.Removal{{Node: "old", Cause: removal.Expiry, Workloads: []removal.Tenant{tenant}}}))
+	for request, want := range map[string]string{
+		"/search?q=web": `"name":"web-1"`, "/workloads?state=pending": `"pods":2`, "/workloads/default/Deployment/web": `"cause":"expiry"`,
+		"/pods?node=default-a": `"total":1`, "/pending?namespace=default": `"key":"disk","label":"nvme"`, "/nodes?zone=b&sort=-cpu": `"name":"default-b"`,
+		"/nodes/default-a": `"pods":1`, "/nodes/old": `"cause":"expiry"`, "/node-map": `"zones":["a","b"]`, "/removals?node=old": `"name":"web"`,
+	} {
+		viewer.call("GET "+request, "", ok, want)
+	}
+	viewer.call("GET /pods?sort=colour", "", invalid, `"path":"sort"`)
+	viewer.call("GET /workloads/default/Deployment/none", "", http.StatusNotFound, "sees no Deployment")
+
 	t.Log("access")
 	admin.call("POST /users", "{name: dev, role: boss}", invalid, `"path":"role"`)
 	password := admin.call("POST /users", "{name: dev, role: editor, scope: env=dev}", created).At("secret").Text()
@@ -163,6 +184,11 @@ func TestTheAPIIsAsItsOpenAPIDocumentSays(t *testing.T) {
 	admin.call("POST /users/dev/password", "", ok, "secret")
 	admin.call("PATCH /users/dev", "disabled: true", ok, `"scope":"env=dev","disabled":true`)
 	admin.call("GET /users", "", ok, `"name":"dev"`)
+	admin.call("POST /tokens", "{name: brief, role: auditor}", http.StatusForbidden, "without an owner")
+	admin.call("POST /users", "{name: boss, role: admin}", created)
+	owned, err := site.Accounts.IssueToken(t.Context(), auth.CommandLine, auth.TokenRequest{Name: "owned", Owner: "boss", Role: auth.Admin})
+	Check(t, err)
+	admin.header.Set("Authorization", "Bearer "+owned)
 	viewer.header.Set("Authorization", "Bearer "+admin.call("POST /tokens", "{name: brief, role: auditor, expires: 1d}", created).At("secret").Text())
 	for request, want := range map[string]string{
 		"/audit?type=changes&limit=1": `"next"`, "/audit/report?verify=true": `"checked":true`, "/audit/chain": "token.created", "/changes/export": `"id":7`,

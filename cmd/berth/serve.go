@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -23,6 +25,7 @@ import (
 	"github.com/berth-dev/berth/internal/metrics"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/removal"
 	"github.com/berth-dev/berth/internal/runtimeclass"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/zone"
@@ -31,6 +34,9 @@ import (
 
 // kinds are the kinds of document that Berth knows.
 var kinds = []plan.Kind{pool.Kind{}, autoscaler.Kind{}, zone.Kind{}, runtimeclass.Kind{}, fleet.Kind{}}
+
+// gcPercent is lower than Go's own: nearly all of the heap is the snapshots, which stay, and doubling that is not worth the time it saves.
+const gcPercent = 40
 
 type serveOptions struct {
 	dataDir  string
@@ -64,6 +70,9 @@ func serveCommand() *cobra.Command {
 }
 
 func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	sender, err := webhookSender()
 	if err != nil {
 		return misuse{err}
@@ -119,8 +128,12 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 		jobs.Go(func() { sender.Run(background) })
 	}
 	jobs.Go(func() { changes.Run(background) })
+	removals := removal.Log{Store: db, Changes: changes, Now: time.Now}
+	jobs.Go(func() { removals.Run(background, log) })
 
-	config := web.Config{Changes: changes, Accounts: o.access.accounts(db), Access: access, Now: time.Now, Log: log, Stopping: ctx.Done()}
+	config := web.Config{
+		Changes: changes, Removals: removals, Accounts: o.access.accounts(db), Access: access, Now: time.Now, Log: log, Stopping: ctx.Done(),
+	}
 	for i, name := range []string{"cookie-signing", "cookie-encryption"} {
 		if config.CookieKeys[i], err = db.Secret(ctx, name); err != nil {
 			return fmt.Errorf("load the %s key: %w", name, err)

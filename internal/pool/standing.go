@@ -63,25 +63,20 @@ func Standings(cluster *snapshot.Snapshot, pool *snapshot.Pool, now time.Time) [
 func Explain(
 	cluster *snapshot.Snapshot, pool *snapshot.Pool, nodes []*snapshot.Node, stuck func(*snapshot.Snapshot) map[PodName]placement.Verdict, now time.Time,
 ) []Standing {
-	e := explainer{cluster: cluster, pool: pool, now: now, waits: map[karpv1.DisruptionReason]Standing{}}
-	pacer := newPacer(pool, cluster.NodesOf(pool.Name))
-	for _, reason := range budget.Reasons {
-		wait := Standing{Phase: Waiting}
-		if wait.Why, wait.Until = pacer.wait(reason, now); pacer.at(reason, now) == 0 {
-			wait.Phase = Held
-		}
-		e.waits[reason] = wait
-	}
+	e := newExplainer(cluster, pool, cluster.NodesOf(pool.Name), now)
 	if cluster.TotalsOf(pool.Name).Drifted > 0 && !pool.Static() {
 		e.verdicts = stuck(cluster)
 	}
 	standings := make([]Standing, len(nodes))
 	for i, node := range nodes {
-		s := e.explain(node)
-		s.Node, s.Why, s.Events = node, words.Sentence(s.Why), cluster.EventsOf(node)
-		standings[i] = s
+		standings[i] = e.standing(node)
 	}
 	return standings
+}
+
+// StandingOf explains one node of a pool. Unlike Standings, it does not look for places for the pods of a drifted node.
+func StandingOf(cluster *snapshot.Snapshot, pool *snapshot.Pool, node *snapshot.Node, now time.Time) Standing {
+	return newExplainer(cluster, pool, cluster.NodesOf(pool.Name), now).standing(node)
 }
 
 // Calendar returns the allowance for each reason over CalendarSpan.
@@ -101,6 +96,25 @@ type explainer struct {
 	now      time.Time
 	waits    map[karpv1.DisruptionReason]Standing // Why is empty if the budget has room
 	verdicts map[PodName]placement.Verdict
+}
+
+func newExplainer(cluster *snapshot.Snapshot, pool *snapshot.Pool, nodes []*snapshot.Node, now time.Time) explainer {
+	e := explainer{cluster: cluster, pool: pool, now: now, waits: map[karpv1.DisruptionReason]Standing{}}
+	pacer := newPacer(pool, nodes)
+	for _, reason := range budget.Reasons {
+		wait := Standing{Phase: Waiting}
+		if wait.Why, wait.Until = pacer.wait(reason, now); pacer.at(reason, now) == 0 {
+			wait.Phase = Held
+		}
+		e.waits[reason] = wait
+	}
+	return e
+}
+
+func (e explainer) standing(node *snapshot.Node) Standing {
+	s := e.explain(node)
+	s.Node, s.Why, s.Events = node, words.Sentence(s.Why), e.cluster.EventsOf(node)
+	return s
 }
 
 func (e explainer) explain(node *snapshot.Node) Standing {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"time"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -40,7 +41,7 @@ func TrimNode(node *corev1.Node) *Node {
 		Name:         node.Name,
 		Pool:         node.Labels[karpv1.NodePoolLabelKey],
 		Created:      node.CreationTimestamp.Time,
-		Labels:       node.Labels,
+		Labels:       shared(node.Labels),
 		Taints:       node.Spec.Taints,
 		Annotations:  autoscalerAnnotations(node.Annotations),
 		Capacity:     ResourcesOf(node.Status.Capacity),
@@ -56,6 +57,15 @@ func TrimNode(node *corev1.Node) *Node {
 		}
 	}
 	return n
+}
+
+// shared copies labels with one copy of each text: thousands of nodes have the same few.
+func shared(from map[string]string) labels.Set {
+	to := make(labels.Set, len(from))
+	for key, value := range from {
+		to[unique.Make(key).Value()] = unique.Make(value).Value()
+	}
+	return to
 }
 
 // Zone is empty if the node does not say.
@@ -95,6 +105,7 @@ type Claim struct {
 	Terminating bool   // the instance itself is being shut down
 	Drifted     string // Karpenter's reason; empty if it has not marked the claim
 	DriftedAt   time.Time
+	Course      Course
 
 	// QuietSince is when consolidateAfter last started counting.
 	QuietSince time.Time
@@ -109,13 +120,14 @@ func TrimClaim(claim *karpv1.NodeClaim) *Claim {
 		Name:        claim.Name,
 		NodeName:    claim.Status.NodeName,
 		Created:     claim.CreationTimestamp.Time,
-		Labels:      claim.Labels,
+		Labels:      shared(claim.Labels),
 		Hash:        claim.Annotations[karpv1.NodePoolHashAnnotationKey],
 		HashVersion: claim.Annotations[karpv1.NodePoolHashVersionAnnotationKey],
 		ImageID:     claim.Status.ImageID,
 		Capacity:    ResourcesOf(claim.Status.Capacity),
 		Deleting:    claim.DeletionTimestamp != nil,
 		QuietSince:  claim.Status.LastPodEventTime.Time,
+		Course:      courseOf(claim),
 	}
 	if after := claim.Spec.ExpireAfter.Duration; after != nil {
 		c.Expires = c.Created.Add(*after)

@@ -37,7 +37,9 @@ type Snapshot struct {
 	pdbs    map[string][]*PDB // by namespace
 	volumes map[string]*Volume
 	claims  map[string]*VolumeClaim
-	events  map[string][]*Event // by the involved object's name
+	events  map[string][]*Event // by Event.Object
+	// unlaunched are the claims whose launch has failed so far.
+	unlaunched []*Claim
 
 	storageClasses map[string]*StorageClass
 	podScalers     map[string][]*PodScaler // by their target
@@ -129,6 +131,24 @@ func (s *Snapshot) AllPods() iter.Seq[*Pod] {
 					return
 				}
 			}
+		}
+	}
+}
+
+// PodsIn is AllPods for one namespace.
+func (s *Snapshot) PodsIn(namespace string) iter.Seq[*Pod] {
+	return func(yield func(*Pod) bool) {
+		each := func(pods []*Pod) bool {
+			i, _ := slices.BinarySearchFunc(pods, namespace, func(p *Pod, namespace string) int { return cmp.Compare(p.Namespace, namespace) })
+			for ; i < len(pods) && pods[i].Namespace == namespace; i++ {
+				if !yield(pods[i]) {
+					return false
+				}
+			}
+			return true
+		}
+		for i, more := 0, each(s.Pending); more && i < len(s.Nodes); i++ {
+			more = each(s.Nodes[i].Pods)
 		}
 	}
 }
