@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,6 +59,8 @@ func TestGitOpsJourney(t *testing.T) {
 	s := serve(t, install(t, box, "prod", "rbac: {level: read-only}"), "--read-only")
 	s.awaitPods(t, "web", 2)
 	nodes := func() []string { return nodesWith(claims(t, box, "web"), karpv1.ConditionTypeLaunched) }
+	// A pod can be bound before Karpenter has written its node's name into the claim.
+	Eventually(t, func() error { return Unless(!slices.Contains(nodes(), ""), "a claim has no node yet") })
 	old, marked := nodes(), watchDrift(t, box)
 
 	viewer := s.local("token", "create", "pulls", "--role", "viewer")
