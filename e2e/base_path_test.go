@@ -124,7 +124,8 @@ func crawl(t *testing.T, client *http.Client, start string) map[string]bool {
 		for _, element := range doc.Find("*").Nodes {
 			for _, attribute := range element.Attr {
 				// Of any attribute, so that one which the server does not know to be an address is found too.
-				if attribute.Key != "value" && strings.HasPrefix(attribute.Val, "/") && !strings.HasPrefix(attribute.Val, basePath+"/") {
+				text := attribute.Key == "value" || strings.HasPrefix(attribute.Key, "aria-")
+				if !text && strings.HasPrefix(attribute.Val, "/") && !strings.HasPrefix(attribute.Val, basePath+"/") {
 					t.Errorf("%s has %s=%q", page.url, attribute.Key, attribute.Val)
 				}
 				to, err := here.Parse(attribute.Val)
