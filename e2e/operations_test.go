@@ -64,7 +64,7 @@ func testMetricsAndShutdown(t *testing.T, box Box) {
 		close(writing)
 		<-proceed
 		forward()
-	}), "--metrics-listen", addresses[0], "--shutdown-delay", "2s")
+	}), "--metrics-listen", addresses[0], "--shutdown-delay", "3s")
 	s.awaitPods(t, "default", 2)
 	applied := make(chan result, 1)
 	go func() {

@@ -1,0 +1,35 @@
+package metrics
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/store"
+)
+
+func TestCountsPastWhatOneSearchWalks(t *testing.T) {
+	db, err := store.Open(t.Context(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	counts, id := map[change.Status]int{change.Applied: 20_003, change.Failed: 1, change.Waiting: 0}, int64(0)
+	err = db.Update(t.Context(), func(tx store.Tx) (err error) {
+		for status, count := range counts {
+			for range count {
+				id++
+				err = errors.Join(err, tx.AddFacets(t.Context(), id, store.Facet{Name: "outcome", Value: string(status)}))
+			}
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for status, want := range counts {
+		if got, err := (history{db}).count(t.Context(), status); got != want || err != nil {
+			t.Errorf("%d are %s, want %d; error: %v", got, status, want, err)
+		}
+	}
+}
