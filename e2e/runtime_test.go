@@ -101,13 +101,13 @@ func TestRuntimeJourney(t *testing.T) {
 	b.sees("#imported", "converted from node.k8s.io/v1beta1")
 	b.picture("runtime-import")
 	var p plan.Plan
-	Check(t, json.Unmarshal([]byte(s.berth(s.client.Token, manifest, "plan", "-f", "-", "-o", "json").exits(0, "metadata.labels")), &p))
+	Check(t, json.Unmarshal([]byte(s.berth(s.client.Token, manifest, "plan", "-f", "-", "-o", "json").exits(0)), &p))
 	if runtimes := p.Targets[0].Impact.Runtimes; len(runtimes) != 1 || !runtimes[0].Created {
 		t.Errorf("got %+v", runtimes)
 	}
-	s.berth(s.client.Token, manifest, "apply", "-f", "-", "--reason", "x").exits(0, "written as node.k8s.io/v1")
+	s.berth(s.client.Token, manifest, "apply", "-f", "-", "--reason", "x").exits(0, "written as node.k8s.io/v1", "metadata.labels")
 	s.berth(s.client.Token, "{apiVersion: berth/v1, kind: RuntimeClass, metadata: {name: gvisor}, spec: {overhead: {podFixed: {cpu: 8}}}}",
-		"plan", "-f", "-", "-o", "markdown").exits(0, "### Next pods", "builds/CronJob/fuzz (pending)", "once recreated: cpu +16")
+		"plan", "-f", "-", "-o", "markdown").exits(0, "<summary>Next pods", "builds/CronJob/fuzz (pending)", "once recreated: cpu +16")
 
 	viewer := s.signIn(t, "viewer", false)
 	viewer.follow("Runtimes")

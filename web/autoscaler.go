@@ -10,7 +10,6 @@ import (
 	"github.com/berth-dev/berth/internal/autoscaler"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/views"
 )
@@ -52,7 +51,7 @@ func (s *server) autoscalerPage(c echo.Context, cluster *snapshot.Snapshot) (vie
 		page.Groups = target.NodeGroups(cluster)
 	}
 	page.Simulated = slices.ContainsFunc(target.Pods(cluster), func(p *snapshot.Pod) bool { return autoscaler.Simulated(cluster, p) })
-	page.Profiles = slices.DeleteFunc(holdings.Documents, func(r store.Revision) bool { return r.Kind != autoscaler.KindName })
+	page.Profiles = holdings.OfKind(autoscaler.KindName)
 	return page, nil
 }
 

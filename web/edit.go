@@ -1,6 +1,8 @@
 package web
 
 import (
+	"context"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -130,3 +132,17 @@ func (s *server) clusterOptions() (options []views.Option) {
 	}
 	return options
 }
+
+// freeRef returns ref, or with name-2 and so on if a document has it.
+func (s *server) freeRef(ctx context.Context, ref document.Ref, alsoTaken ...document.Document) (document.Ref, error) {
+	for name, n := ref.Name, 2; ; n++ {
+		latest, err := s.Changes.Document(ctx, ref)
+		taken := slices.ContainsFunc(alsoTaken, func(d document.Document) bool { return d.Ref() == ref })
+		if err != nil || latest.Spec == tree.Absent && !taken {
+			return ref, err
+		}
+		ref.Name = fmt.Sprintf("%s-%d", name, n)
+	}
+}
+
+func target(cluster string) document.Target { return document.Target{Clusters: []string{cluster}} }

@@ -47,7 +47,7 @@ func (s *server) freeze(c echo.Context) error {
 		return s.render(c, http.StatusOK, views.Form(form))
 	}
 
-	return s.reviewNew(c, "Review the freeze", form, "freeze-"+start.Value[:min(len(start.Value), len(time.DateOnly))], pool.Spec{
+	return s.reviewNewOverride(c, "Review the freeze", form, "freeze-"+start.Value[:min(len(start.Value), len(time.DateOnly))], pool.Spec{
 		Target:   document.Target{Clusters: clusters.Checked},
 		Pool:     pools.Value,
 		AllPools: pools.Value == "",

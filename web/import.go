@@ -15,7 +15,6 @@ import (
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/importer"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/internal/words"
 	"github.com/berth-dev/berth/views"
@@ -87,7 +86,7 @@ func (s *server) aimImported(ctx context.Context, cluster string, d document.Doc
 	if err != nil {
 		return tree.Absent, err
 	}
-	target, held := document.TargetOf(latest.Spec), slices.ContainsFunc(holdings.Documents, func(r store.Revision) bool { return r.Ref == d.Ref() })
+	target, held := document.TargetOf(latest.Spec), holdings.Has(d.Ref())
 	if matched, _ := s.Changes.Match(target); !held && !slices.Contains(matched, cluster) {
 		return tree.Absent, fault.New(fault.Invalid, "The document %s is for %s, and a name has only one. Choose another name, or add %s to it with `berth apply`.",
 			d.Ref(), cmp.Or(words.And(matched), "other clusters"), cluster)

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/pool"
@@ -24,10 +27,7 @@ func (s *server) overridesIn(ctx context.Context, cluster string) (overrides, er
 		return overrides{}, err
 	}
 	o := overrides{ledgers: holdings.Ledgers}
-	for _, revision := range holdings.Documents {
-		if revision.Kind != pool.KindName {
-			continue
-		}
+	for _, revision := range holdings.OfKind(pool.KindName) {
 		spec, err := pool.Decode(revision.Spec)
 		if err != nil {
 			return overrides{}, fmt.Errorf("read %s: %w", revision.Ref, err)
@@ -48,16 +48,14 @@ func (o overrides) hold(pools ...string) bool {
 
 func overrideRef(name string) document.Ref { return document.Ref{Kind: pool.KindName, Name: name} }
 
-// freeRef returns ref, or with name-2 and so on if a document has it.
-func (s *server) freeRef(ctx context.Context, ref document.Ref, alsoTaken ...document.Document) (document.Ref, error) {
-	for name, n := ref.Name, 2; ; n++ {
-		latest, err := s.Changes.Document(ctx, ref)
-		taken := slices.ContainsFunc(alsoTaken, func(d document.Document) bool { return d.Ref() == ref })
-		if err != nil || latest.Spec == tree.Absent && !taken {
-			return ref, err
-		}
-		ref.Name = fmt.Sprintf("%s-%d", name, n)
+// reviewNewOverride reviews a new override that a simple form describes.
+func (s *server) reviewNewOverride(c echo.Context, title string, form views.SimpleForm, name string, spec pool.Spec) error {
+	if document.CheckName(name) != nil {
+		name = "unnamed" // It comes from a field that the plan will refuse.
 	}
+	ref, err := s.freeRef(c.Request().Context(), overrideRef(name))
+	if err != nil {
+		return err
+	}
+	return s.reviewForm(c, title, form, change.Proposal{Put: []document.Document{document.New(ref, tree.Of(spec))}})
 }
-
-func target(cluster string) document.Target { return document.Target{Clusters: []string{cluster}} }

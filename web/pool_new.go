@@ -59,5 +59,5 @@ func (s *server) newPool(c echo.Context) error {
 			spec.Limits[resource] = document.Scalar(control.Value)
 		}
 	}
-	return s.reviewNew(c, "Review the new pool "+name.Value, form, name.Value, spec)
+	return s.reviewNewOverride(c, "Review the new pool "+name.Value, form, name.Value, spec)
 }

@@ -4,11 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"net/http"
-	"path"
 	"strconv"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -46,22 +43,6 @@ func (s *server) render(c echo.Context, status int, page templ.Component) error 
 }
 
 func fromHTMX(c echo.Context) bool { return c.Request().Header.Get("HX-Request") == "true" }
-
-// zones spares each request reading a file.
-var zones sync.Map
-
-// readersZone is what berth.js found, or UTC.
-func readersZone(c echo.Context) *time.Location {
-	if cookie, err := c.Cookie("berth_zone"); err == nil && cookie.Value != "Local" {
-		if zone, known := zones.Load(cookie.Value); known {
-			return zone.(*time.Location)
-		} else if zone, err := time.LoadLocation(cookie.Value); err == nil && path.Clean(cookie.Value) == cookie.Value {
-			zones.Store(cookie.Value, zone)
-			return zone
-		}
-	}
-	return time.UTC
-}
 
 func (s *server) clusterName(c echo.Context) string {
 	return cmp.Or(c.QueryParam("cluster"), s.Changes.Clusters()[0])

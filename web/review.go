@@ -11,12 +11,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/change"
-	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/fleet"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/pool"
-	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/views"
 )
 
@@ -116,18 +113,6 @@ func skippable(p plan.Plan) (clusters []string) {
 		return nil
 	}
 	return clusters
-}
-
-// reviewNew reviews a new override that a simple form describes.
-func (s *server) reviewNew(c echo.Context, title string, form views.SimpleForm, name string, spec pool.Spec) error {
-	if document.CheckName(name) != nil {
-		name = "unnamed" // It comes from a field that the plan will refuse.
-	}
-	ref, err := s.freeRef(c.Request().Context(), overrideRef(name))
-	if err != nil {
-		return err
-	}
-	return s.reviewForm(c, title, form, change.Proposal{Put: []document.Document{document.New(ref, tree.Of(spec))}})
 }
 
 // reviewForm reviews what a simple form proposes. Errors go to the controls named for their settings.

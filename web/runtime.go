@@ -10,7 +10,6 @@ import (
 	"github.com/berth-dev/berth/internal/gitops"
 	"github.com/berth-dev/berth/internal/runtimeclass"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/views"
 )
 
@@ -33,7 +32,7 @@ func (s *server) runtimePage(c echo.Context, cluster *snapshot.Snapshot) (views.
 	}
 	page := views.RuntimePage{
 		Cluster: cluster, Unreadable: runtimeclass.Unreadable(cluster), Unseen: runtimeclass.Unseen(cluster),
-		Documents: slices.DeleteFunc(holdings.Documents, func(r store.Revision) bool { return r.Kind != runtimeclass.KindName }),
+		Documents: holdings.OfKind(runtimeclass.KindName),
 	}
 	if page.Unreadable != "" {
 		return page, nil

@@ -15,7 +15,6 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/runtimeclass"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/internal/words"
 	"github.com/berth-dev/berth/views"
@@ -47,8 +46,7 @@ func (s *server) heldClass(ctx context.Context, cluster *snapshot.Snapshot, name
 		return h, err
 	}
 	h.spec, err = runtimeclass.Decode(latest.Spec)
-	held := slices.ContainsFunc(holdings.Documents, func(r store.Revision) bool { return r.Ref == h.ref })
-	if matched, _ := s.Changes.Match(h.spec.Target); !held && !slices.Contains(matched, cluster.Cluster) {
+	if matched, _ := s.Changes.Match(h.spec.Target); !holdings.Has(h.ref) && !slices.Contains(matched, cluster.Cluster) {
 		h.elsewhere = "The document " + h.ref.String() + " is for " + cmp.Or(words.And(matched), "other clusters") +
 			", and a name has only one. Add " + cluster.Cluster + " to it with `berth apply`."
 	}

@@ -61,8 +61,8 @@ func (s *server) inspect(c echo.Context, cluster *snapshot.Snapshot, subject pla
 		return zone.Report{}, nil, err
 	}
 	report, err := zone.Inspect(cluster, subject, holdings.Ledgers[zone.Ref(subject)])
-	return report, slices.DeleteFunc(holdings.Documents, func(r store.Revision) bool {
+	return report, slices.DeleteFunc(holdings.OfKind(zone.KindName), func(r store.Revision) bool {
 		spec, err := zone.Decode(r.Spec)
-		return r.Kind != zone.KindName || err != nil || spec.Subject != subject
+		return err != nil || spec.Subject != subject
 	}), err
 }

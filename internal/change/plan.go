@@ -99,7 +99,7 @@ func (s *Service) draft(ctx context.Context, p Proposal) (draft, error) {
 func (p Proposal) covers(t *targeter) bool {
 	name := t.target.Cluster
 	concerns := func(e plan.Edit) bool {
-		return appliesTo(e, name) || t.holdings.has(e.Ref) && t.before.Settings.Mode != snapshot.Observe
+		return appliesTo(e, name) || t.holdings.Has(e.Ref) && t.before.Settings.Mode != snapshot.Observe
 	}
 	switch {
 	case t.manifests.given():
@@ -133,7 +133,7 @@ func (p Proposal) unmatched(edits []plan.Edit) (refusals []*targeter) {
 
 func (p Proposal) checkFound(edits []plan.Edit, targeters []*targeter) error {
 	for _, edit := range edits {
-		held := slices.ContainsFunc(targeters, func(t *targeter) bool { return t.holdings.has(edit.Ref) })
+		held := slices.ContainsFunc(targeters, func(t *targeter) bool { return t.holdings.Has(edit.Ref) })
 		if slices.Contains(p.Remove, edit.Ref) && edit.Previous == tree.Absent && !held {
 			return fault.New(fault.NotFound, "There is no document %s. Check its kind and name.", edit.Ref)
 		}

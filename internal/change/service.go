@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/schema"
@@ -135,28 +134,4 @@ func (s *Service) kind(name string) (plan.Kind, error) {
 func (s *Service) isSetting(edit plan.Edit) bool {
 	kind, err := s.kind(edit.Kind)
 	return err == nil && kind.Setting()
-}
-
-// Holdings is what Berth has put in a cluster.
-type Holdings struct {
-	Documents []store.Revision
-	Ledgers   map[plan.ObjectRef]plan.Ledger
-}
-
-// Holdings returns a cluster's documents, and the fields that they have set.
-func (s *Service) Holdings(ctx context.Context, cluster string) (h Holdings, err error) {
-	if h.Documents, err = s.store.Holdings(ctx, cluster); err != nil {
-		return Holdings{}, err
-	}
-	h.Ledgers, err = s.store.Ledgers(ctx, cluster)
-	return h, err
-}
-
-func (h Holdings) has(ref document.Ref) bool {
-	return slices.ContainsFunc(h.Documents, func(r store.Revision) bool { return r.Ref == ref })
-}
-
-// Document returns a document's latest revision. Its spec is Absent if it does not exist.
-func (s *Service) Document(ctx context.Context, ref document.Ref) (store.Revision, error) {
-	return s.store.LatestRevision(ctx, ref)
 }

@@ -18,7 +18,7 @@ func (t *targeter) configures(edit plan.Edit) bool {
 // needsCluster is false if only Berth's own settings change. Those can be edited while the cluster is down.
 func (t *targeter) needsCluster() bool {
 	return slices.ContainsFunc(t.edits, func(e plan.Edit) bool {
-		return !t.isSetting(e) && (appliesTo(e, t.target.Cluster) || t.holdings.has(e.Ref))
+		return !t.isSetting(e) && (appliesTo(e, t.target.Cluster) || t.holdings.Has(e.Ref))
 	})
 }
 
