@@ -1,10 +1,7 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"runtime"
@@ -92,21 +89,4 @@ func PeakMemory(ended *os.ProcessState) int64 {
 		return peak
 	}
 	return peak << 10
-}
-
-// FreeAddresses returns n distinct loopback addresses that nothing listens on. They lie below the
-// ephemeral range, where any outgoing connection could take a port before its program has started.
-func FreeAddresses(n int) (addresses []string, err error) {
-	const lowest, count, attempts = 12000, 20000, 100
-	for try := 0; len(addresses) < n; try++ {
-		listener, listenErr := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", lowest+rand.IntN(count)))
-		if listenErr != nil && try < attempts {
-			continue
-		} else if listenErr != nil {
-			return nil, listenErr
-		}
-		defer func() { err = errors.Join(err, listener.Close()) }()
-		addresses = append(addresses, listener.Addr().String())
-	}
-	return addresses, nil
 }
