@@ -72,7 +72,7 @@ func TestManifests(t *testing.T) {
 			`metadata: {name: new}`:                                           "replaces no nodes",
 			`spec: {limit: {cpu: 1}}`:                                         "pool.yaml, line 11: " + pool + ": unknown field spec.limit; did you mean limits?",
 			`spec: {weight: 101}`:                                             "less than or equal to 100",
-			`spec: {disruption: {consolidateAfter: 1d}}`:                      "line 8: " + pool + ": spec.disruption.consolidateAfter should match",
+			`spec: {disruption: {consolidateAfter: 1d}}`:                      "line 9: " + pool + ": spec.disruption.consolidateAfter should match",
 			`spec: {limits: {memory: 16GB}}`:                                  "16Gi for powers of two",
 			`spec: {weight: "5"}`:                                             "take the quotes off",
 			`spec: {template: {metadata: {labels: {team: 5}}}}`:               "must be of type string",
