@@ -85,8 +85,8 @@ func workloadPath(ref snapshot.WorkloadRef) string {
 func nodePath(name string) string { return "/nodes/" + url.PathEscape(name) }
 
 var (
-	podTones = map[inventory.PodState]tone{
-		inventory.PodReady: good, inventory.PodPending: warning, inventory.PodUnready: warning, inventory.PodCrashing: bad, inventory.PodTerminating: plain,
+	podTones = map[snapshot.PodState]tone{
+		snapshot.PodReady: good, snapshot.PodPending: warning, snapshot.PodUnready: warning, snapshot.PodCrashing: bad, snapshot.PodTerminating: plain,
 	}
 	nodeTones = map[inventory.NodeState]tone{
 		inventory.NodeReady: good, inventory.NodeLaunching: info, inventory.NodeUnready: bad,

@@ -28,7 +28,7 @@ var (
 )
 
 // Workloads lists them.
-func Workloads(cluster *snapshot.Snapshot, list inventory.List[inventory.Workload]) templ.Component {
+func Workloads(cluster *snapshot.Snapshot, list inventory.List[snapshot.Tally]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -128,7 +128,7 @@ func Workloads(cluster *snapshot.Snapshot, list inventory.List[inventory.Workloa
 	})
 }
 
-func workloadRows(workloads []inventory.Workload) templ.Component {
+func workloadRows(workloads []snapshot.Tally) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -271,7 +271,7 @@ func workloadRows(workloads []inventory.Workload) templ.Component {
 
 func podFilters(cluster *snapshot.Snapshot) []Control {
 	return append(append([]Control{nameFilter, namespaceFilter, {Name: "node", Label: "Node"}}, placeFilters(cluster)...),
-		Control{Name: "state", Label: "State", Options: anyOf(inventory.PodStates)})
+		Control{Name: "state", Label: "State", Options: anyOf(snapshot.PodStates)})
 }
 
 // Pods lists them.

@@ -14,6 +14,7 @@ import (
 	"github.com/berth-dev/berth/internal/pending"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/removal"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/workload"
 )
 
@@ -92,7 +93,7 @@ var routes = []route{
 
 	{id: "search", route: "GET /search", summary: "Find a workload, pod, node or the like", query: append(cluster, named), reply: of[inventory.Results]()},
 	{
-		id: "listWorkloads", route: "GET /workloads", summary: "Workloads of every kind, and bare pods", reply: of[inventory.List[inventory.Workload]](),
+		id: "listWorkloads", route: "GET /workloads", summary: "Workloads of every kind, and bare pods", reply: of[inventory.List[snapshot.Tally]](),
 		query: append(cluster, named, namespace, query("kind", "Only this kind."), query("state", "ready, pending or not-ready."),
 			sortedBy("pods, pending, spot, restarts, cpu or memory"), numbered),
 	},

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sourcegraph/conc"
 	"sigs.k8s.io/yaml"
 
 	"github.com/berth-dev/berth/internal/plan"
@@ -27,7 +28,13 @@ func (Kind) Assess(before, after *snapshot.Snapshot, now time.Time) (impact plan
 		}
 		return impact, findings
 	}
-	old, next := was.ScaleDown(before, now), will.ScaleDown(after, now)
+	var (
+		old, next plan.ScaleDown
+		judging   conc.WaitGroup
+	)
+	judging.Go(func() { old = was.ScaleDown(before, now) })
+	judging.Go(func() { next = will.ScaleDown(after, now) })
+	judging.Wait()
 	next.ThresholdBefore = old.Threshold
 	for i, node := range next.Nodes {
 		if next.Nodes[i].Before = old.Nodes[i].After; node.After == plan.Candidate {

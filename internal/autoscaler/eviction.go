@@ -71,15 +71,16 @@ var gpuLabels = []string{
 // utilization returns the share of the node's scarcest resource that is requested. A GPU node counts only GPUs.
 func (r rules) utilization(node *snapshot.Node, now time.Time) (share float64, of corev1.ResourceName, measurable bool) {
 	measure := func(name corev1.ResourceName) float64 {
-		requested, available := int64(0), node.Allocatable[name]
+		requested, available := node.Requested[name], node.Allocatable[name]
 		for _, pod := range node.Pods {
 			switch {
 			case r.expendable(pod):
 			case r.ignoreDaemonSets && isDaemon(pod), r.ignoreMirrors && pod.Mirror:
 				available -= pod.Requests[name]
 			case !pod.StuckTerminating(now):
-				requested += pod.Requests[name]
+				continue
 			}
+			requested -= pod.Requests[name]
 		}
 		if available <= 0 {
 			return min(1, float64(requested))

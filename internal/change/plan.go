@@ -6,7 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
+
+	"github.com/sourcegraph/conc"
 
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
@@ -146,7 +147,7 @@ func (p Proposal) checkFound(edits []plan.Edit, targeters []*targeter) error {
 
 // planAll plans the clusters side by side, so that a slow one costs its own time only once.
 func planAll(ctx context.Context, edits []plan.Edit, targeters []*targeter) (draft, error) {
-	var planning sync.WaitGroup
+	var planning conc.WaitGroup // It hands a panic to the request, where sync's would end the server.
 	errs := make([]error, len(targeters))
 	for i, t := range targeters {
 		planning.Go(func() { errs[i] = t.plan(ctx) })

@@ -62,7 +62,7 @@ func TestLists(t *testing.T) {
 		{Node: "n1", Sort: "-name"}:  "web-1 old-web-1",
 		{Workload: snapshot.ParseWorkloadRef("default/CronJob/nightly")}: "nightly-28-x",
 	})
-	lists(t, inventory.Workloads, func(w inventory.Workload) string { return fmt.Sprintf("%s/%s:%d", w.Kind, w.Name, w.Pods) }, map[inventory.Query]string{
+	lists(t, inventory.Workloads, func(w snapshot.Tally) string { return fmt.Sprintf("%s/%s:%d", w.Kind, w.Name, w.Pods) }, map[inventory.Query]string{
 		{Sort: "-pods"}:     "Deployment/web:2 Pod/debug:1 CronJob/nightly:1 Deployment/old-web:1 Deployment/idle:0",
 		{Namespace: "shop"}: "Deployment/idle:0",
 		{Kind: "pod"}:       "Pod/debug:1",

@@ -1,6 +1,6 @@
 // Package inventory searches, lists and maps what a cluster runs.
 //
-// It keeps no index: each answer is one pass over a snapshot, which allocates nothing for a pod that is not shown.
+// It keeps no index: each answer is at most one pass over a snapshot, which allocates nothing for a pod that is not shown.
 package inventory
 
 import (

@@ -16,42 +16,11 @@ type Pod struct {
 	Workload snapshot.WorkloadRef `json:"workload"`
 	Node     string               `json:"node,omitempty"`
 	Zone     string               `json:"zone,omitempty"`
-	State    PodState             `json:"state"`
+	State    snapshot.PodState    `json:"state"`
 	Restarts int32                `json:"restarts"`
 	// Requests has CPU in millicores.
 	Requests snapshot.Resources `json:"requests"`
 	Created  time.Time          `json:"created"`
-}
-
-// PodState sums a pod up.
-type PodState string
-
-// The states of a pod.
-const (
-	PodReady       PodState = "ready"
-	PodPending     PodState = "pending"
-	PodUnready     PodState = "not-ready"
-	PodCrashing    PodState = "crashing"
-	PodTerminating PodState = "terminating"
-)
-
-// PodStates lists them.
-var PodStates = []PodState{PodReady, PodPending, PodUnready, PodCrashing, PodTerminating}
-
-// StateOf sums a pod up.
-func StateOf(pod *snapshot.Pod) PodState {
-	switch {
-	case pod.Terminating:
-		return PodTerminating
-	case pod.Node == "":
-		return PodPending
-	case pod.BackingOff:
-		return PodCrashing
-	case pod.Ready:
-		return PodReady
-	default:
-		return PodUnready
-	}
 }
 
 func podColumns() columns[*snapshot.Pod] {
@@ -81,8 +50,8 @@ func podColumns() columns[*snapshot.Pod] {
 
 var podStates = func() states[*snapshot.Pod] {
 	all := states[*snapshot.Pod]{}
-	for _, state := range PodStates {
-		all[string(state)] = func(pod *snapshot.Pod) bool { return StateOf(pod) == state }
+	for _, state := range snapshot.PodStates {
+		all[string(state)] = func(pod *snapshot.Pod) bool { return pod.State() == state }
 	}
 	return all
 }()
@@ -109,10 +78,12 @@ func PodsAmong(cluster *snapshot.Snapshot, q Query, batches ...[]*snapshot.Pod) 
 		return List[Pod]{}, err
 	}
 	text, anyWorkload := patternOf(q.Text), q.Workload == snapshot.WorkloadRef{}
+	everyPod := anyWorkload && q.Namespace == "" && text == pattern{}
 	matching := func(yield func(*snapshot.Pod) bool) {
 		for _, pods := range batches {
 			for _, pod := range pods {
-				wanted := is(q.Namespace, pod.Namespace) && (anyWorkload || cluster.Owns(q.Workload, pod)) && text.matches(pod.Namespace, pod.Name)
+				wanted := everyPod ||
+					is(q.Namespace, pod.Namespace) && (anyWorkload || cluster.Owns(q.Workload, pod)) && text.matches(pod.Namespace, pod.Name)
 				if wanted && inState(pod) && !yield(pod) {
 					return
 				}
@@ -124,7 +95,7 @@ func PodsAmong(cluster *snapshot.Snapshot, q Query, batches ...[]*snapshot.Pod) 
 
 func podRow(cluster *snapshot.Snapshot, pod *snapshot.Pod) Pod {
 	row := Pod{
-		Name: pod.Name, Workload: cluster.WorkloadOf(pod), Node: pod.Node, State: StateOf(pod),
+		Name: pod.Name, Workload: cluster.WorkloadOf(pod), Node: pod.Node, State: pod.State(),
 		Restarts: pod.Restarts, Requests: pod.Requests, Created: pod.Created,
 	}
 	if node := cluster.Node(pod.Node); node != nil {

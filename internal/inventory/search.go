@@ -9,11 +9,11 @@ import (
 
 // Results are the best few matches of each sort.
 type Results struct {
-	Namespaces Matches[Group]    `json:"namespaces"`
-	Workloads  Matches[Workload] `json:"workloads"`
-	Pods       Matches[Pod]      `json:"pods"`
-	Nodes      Matches[Node]     `json:"nodes"`
-	Pools      Matches[Group]    `json:"pools"`
+	Namespaces Matches[Group]          `json:"namespaces"`
+	Workloads  Matches[snapshot.Tally] `json:"workloads"`
+	Pods       Matches[Pod]            `json:"pods"`
+	Nodes      Matches[Node]           `json:"nodes"`
+	Pools      Matches[Group]          `json:"pools"`
 }
 
 // Matches are the best of Total.
@@ -39,8 +39,8 @@ func Search(cluster *snapshot.Snapshot, text string) (r Results) {
 	if p == (pattern{}) {
 		return r
 	}
-	workloads, inNamespace := newRanking[*Workload](p), map[string]int{}
-	for _, w := range tally(cluster) {
+	workloads, inNamespace := newRanking[*snapshot.Tally](p), map[string]int{}
+	for w := range cluster.Tallies() {
 		inNamespace[w.Namespace] += w.Pods
 		workloads.consider(w.Namespace, w.Name, w.Kind, w)
 	}
@@ -56,12 +56,14 @@ func Search(cluster *snapshot.Snapshot, text string) (r Results) {
 		nodes.consider("", node.Name, "", node)
 	}
 	for pod := range cluster.AllPods() {
-		pods.consider(pod.Namespace, pod.Name, "", pod)
+		if strings.Contains(pod.Name, p.name) { // Its namespace is another cache miss away.
+			pods.consider(pod.Namespace, pod.Name, "", pod)
+		}
 	}
 	same := func(g Group) Group { return g }
 	return Results{
 		Namespaces: matches(namespaces, same),
-		Workloads:  matches(workloads, func(w *Workload) Workload { return *w }),
+		Workloads:  matches(workloads, func(w *snapshot.Tally) snapshot.Tally { return *w }),
 		Pods:       matches(pods, func(pod *snapshot.Pod) Pod { return podRow(cluster, pod) }),
 		Nodes:      matches(nodes, NodeRow),
 		Pools:      matches(pools, same),

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/berth-dev/berth/internal/snapshot"
 )
@@ -48,13 +49,14 @@ type simulation struct {
 	// asScheduler measures spreads over the nodes there are, as kube-scheduler does, and not over all that pools offer.
 	asScheduler bool
 
-	remaining   []*snapshot.Node // the leaving nodes that are still there
-	hosts       []*host          // the nodes that stay, then those launched
-	unavailable []*host          // those that stay, and take no pods
-	launchers   []*launcher      // by falling weight
-	daemonSets  []*snapshot.Shape
-	census      *census
-	demands     map[demandKey]*demand
+	remaining    []*snapshot.Node // the leaving nodes that are still there
+	leavingZones sets.Set[string] // where they were at the start
+	hosts        []*host          // the nodes that stay, then those launched
+	unavailable  []*host          // those that stay, and take no pods
+	launchers    []*launcher      // by falling weight
+	daemonSets   []*snapshot.Shape
+	census       *census
+	demands      map[demandKey]*demand
 
 	fitter  fitter
 	current *departure
@@ -74,17 +76,19 @@ type departure struct {
 
 func newSimulation(cluster *snapshot.Snapshot, leaving []*snapshot.Node, hopeful bool) *simulation {
 	s := &simulation{
-		cluster:    cluster,
-		hopeful:    hopeful,
-		remaining:  slices.Clone(leaving),
-		launchers:  newLaunchers(cluster),
-		daemonSets: cluster.DaemonSets(),
-		census:     newCensus(cluster),
-		demands:    map[demandKey]*demand{},
+		cluster:      cluster,
+		hopeful:      hopeful,
+		remaining:    slices.Clone(leaving),
+		leavingZones: sets.New[string](),
+		launchers:    newLaunchers(cluster),
+		daemonSets:   cluster.DaemonSets(),
+		census:       newCensus(cluster),
+		demands:      map[demandKey]*demand{},
 	}
 	goes := map[string]bool{}
 	for _, node := range leaving {
 		goes[node.Name] = true
+		s.leavingZones.Insert(node.Zone())
 	}
 	for _, node := range cluster.Nodes {
 		switch {

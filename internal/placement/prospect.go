@@ -46,24 +46,31 @@ func Prospects(cluster *snapshot.Snapshot, pods []*snapshot.Pod) [][]Prospect {
 	if len(pods) == 0 {
 		return nil
 	}
-	s := &simulation{cluster: cluster, launchers: newLaunchers(cluster), daemonSets: cluster.DaemonSets(), demands: map[demandKey]*demand{}}
-	s.countNeighbours(pods)
-	all := make([][]Prospect, len(pods))
+	s := &simulation{cluster: cluster, launchers: newLaunchers(cluster), daemonSets: cluster.DaemonSets()}
+	// Other pods matter only to those for which a pool is left.
+	s.countNeighbours(nil)
+	all, open := make([][]Prospect, len(pods)), []*snapshot.Pod{}
 	for i, pod := range pods {
-		d := s.demand(pod)
-		if slices.ContainsFunc(s.census.rules[pod.Shape], func(r *rule) bool {
-			return r.key == corev1.LabelTopologyZone && !slices.Equal(r.namespaces, []string{pod.Namespace})
-		}) {
-			d.unevaluated = "a rule on the pods of other namespaces"
-		}
-		zones := s.zoneGate(d)
 		for _, l := range s.launchers {
-			all[i] = append(all[i], s.prospect(d, l, zones))
+			all[i] = append(all[i], Prospect{Pool: l.pool.Name, Outlook: RuledOut, Obstacles: l.obstacles(s.demand(pod))})
+		}
+		if slices.ContainsFunc(all[i], Prospect.unobstructed) {
+			open = append(open, pod)
+		}
+	}
+	s.countNeighbours(open)
+	for i, pod := range pods {
+		for j, l := range s.launchers {
+			if all[i][j].unobstructed() {
+				all[i][j] = s.prospect(pod, l)
+			}
 		}
 		slices.SortStableFunc(all[i], func(a, b Prospect) int { return cmp.Compare(a.distance(), b.distance()) })
 	}
 	return all
 }
+
+func (p Prospect) unobstructed() bool { return len(p.Obstacles) == 0 }
 
 // countNeighbours takes a census of only the namespaces in which one of the pods has a rule about others. Most often there is none.
 func (s *simulation) countNeighbours(pods []*snapshot.Pod) {
@@ -86,7 +93,7 @@ func (s *simulation) countNeighbours(pods []*snapshot.Pod) {
 		}
 		narrow.Nodes, s.hosts = append(narrow.Nodes, part), append(s.hosts, &host{node: node.Name, labels: node.Labels, taints: node.Taints})
 	}
-	s.census = newCensus(&narrow)
+	s.census, s.demands = newCensus(&narrow), map[demandKey]*demand{}
 	for _, pod := range pods {
 		if s.census.counts[pod.Shape] == nil {
 			s.census.enrol(pod.Shape)
@@ -105,11 +112,15 @@ func minds(shape *snapshot.Shape) bool {
 	})
 }
 
-func (s *simulation) prospect(d *demand, l *launcher, zones zoneGate) Prospect {
-	p := Prospect{Pool: l.pool.Name, Outlook: RuledOut, Obstacles: l.obstacles(d)}
-	if len(p.Obstacles) > 0 {
-		return p
+// prospect is for a pool that nothing rules out by itself.
+func (s *simulation) prospect(pod *snapshot.Pod, l *launcher) Prospect {
+	p, d := Prospect{Pool: l.pool.Name, Outlook: RuledOut}, s.demand(pod)
+	if slices.ContainsFunc(s.census.rules[pod.Shape], func(r *rule) bool {
+		return r.key == corev1.LabelTopologyZone && !slices.Equal(r.namespaces, []string{pod.Namespace})
+	}) {
+		d.unevaluated = "a rule on the pods of other namespaces"
 	}
+	zones := s.zoneGate(d)
 	_, wary := s.try(d, l, zones, false)
 	if wary == "" && d.unevaluated == "" {
 		p.Outlook = CanLaunch

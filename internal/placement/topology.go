@@ -119,7 +119,7 @@ func (s *simulation) spreadState(d *demand, r *rule) spreadState {
 				domains.Insert(h.zone())
 			}
 		}
-	} else if domains.Insert(s.domains(d, r)...); !s.hopeful {
+	} else if domains.Insert(s.domains(d, r)...); !s.hopeful && !domains.IsSuperset(s.leavingZones) {
 		// A dropped zone stays a domain until its last node has gone, and its nodes may wait for each other.
 		for _, node := range s.remaining {
 			if node != s.current.node && r.counts(d, node.Labels, node.Taints) {

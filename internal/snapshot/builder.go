@@ -130,14 +130,17 @@ func (b *Builder) Snapshot(health Health, schema PoolSchema) *Snapshot {
 }
 
 func (b *Builder) next() *Snapshot {
-	s := *b.last
+	s, changes := *b.last, recount{}
 	if _, ok := b.touched[""]; ok {
+		changes.count(s.Pending, false, -1)
 		s.Pending = b.pods("")
+		changes.count(s.Pending, false, 1)
 		delete(b.touched, "")
 	}
 	if len(b.touched) > 0 {
-		b.updateNodes(&s)
+		b.updateNodes(&s, changes)
 	}
+	s.tallies = changes.onto(s.tallies)
 	if b.Pools.flush() {
 		s.Pools = sortedBy(b.Pools.values(), func(p *Pool) string { return p.Name })
 	}
@@ -193,7 +196,7 @@ func (b *Builder) updateWorkloads(s *Snapshot) {
 	}
 }
 
-func (b *Builder) updateNodes(s *Snapshot) {
+func (b *Builder) updateNodes(s *Snapshot, changes recount) {
 	s.Total = s.Total.clone()
 	totals := make(map[string]Totals, len(s.totals))
 	for pool, t := range s.totals {
@@ -206,6 +209,7 @@ func (b *Builder) updateNodes(s *Snapshot) {
 		}
 		t.count(node, sign)
 		s.Total.count(node, sign)
+		changes.count(node.Pods, node.Spot(), sign)
 		if totals[node.Pool] = t; t.Nodes == 0 {
 			delete(totals, node.Pool)
 		}

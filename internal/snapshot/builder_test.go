@@ -61,6 +61,9 @@ func figures(s *snapshot.Snapshot) map[string]snapshot.Totals {
 	for _, node := range s.Nodes {
 		all[node.Name] = snapshot.Totals{Pods: len(node.Pods), Requested: node.Requested}
 	}
+	for w := range s.Tallies() {
+		all[w.String()] = snapshot.Totals{Pods: w.Pods, Ready: w.Pods - w.Pending, Spot: w.Spot, Requested: snapshot.Resources{corev1.ResourceCPU: w.CPU}}
+	}
 	for name, t := range all {
 		t.Requested, t.Capacity, t.Zones = t.Requested.Clone(), t.Capacity.Clone(), maps.Clone(t.Zones)
 		for _, r := range []snapshot.Resources{t.Requested, t.Capacity} {
@@ -82,19 +85,22 @@ func TestIncrementalSnapshotsEqualFreshOnesAndNeverChange(t *testing.T) {
 		)
 		for range rapid.IntRange(1, 30).Draw(t, "steps") {
 			cpu := snapshot.Resources{corev1.ResourceCPU: rapid.Int64Range(1, 9).Draw(t, "cpu")}
+			shape := &snapshot.Shape{Requests: cpu, Owner: rapid.SampledFrom([]snapshot.Owner{{}, {Kind: "Deployment", Name: "web"}}).Draw(t, "owner")}
 			switch node, pod := name.Draw(t, "node"), fmt.Sprint(rapid.IntRange(1, 5).Draw(t, "pod")); rapid.IntRange(0, 4).Draw(t, "op") {
 			case 0:
 				pool := rapid.SampledFrom([]string{"a", "b"}).Draw(t, "pool")
-				nodes[node] = &snapshot.Node{Name: node, Pool: pool, Capacity: cpu, Labels: map[string]string{fixture.Zone: pod}}
+				capacity := rapid.SampledFrom([]string{"spot", "on-demand"}).Draw(t, "capacity")
+				labels := map[string]string{fixture.Zone: pod, karpv1.CapacityTypeLabelKey: capacity}
+				nodes[node] = &snapshot.Node{Name: node, Pool: pool, Capacity: cpu, Labels: labels}
 				b.Nodes.Put(node, nodes[node])
 			case 1:
 				delete(nodes, node)
 				b.Nodes.Put(node, nil)
 			case 2:
-				pods[pod] = &snapshot.Pod{Name: pod, Node: node, Shape: &snapshot.Shape{Requests: cpu}}
+				pods[pod] = &snapshot.Pod{Name: pod, Node: node, Shape: shape}
 				b.Pods.Put(pod, pods[pod])
 			case 3:
-				pods[pod] = &snapshot.Pod{Name: pod, Shape: &snapshot.Shape{Requests: cpu}}
+				pods[pod] = &snapshot.Pod{Name: pod, Shape: shape}
 				b.Pods.Put(pod, pods[pod])
 			default:
 				delete(pods, pod)

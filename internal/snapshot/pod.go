@@ -104,3 +104,34 @@ func (p *Pod) Evicted() bool {
 	_, untolerated := p.Untolerated([]corev1.Taint{karpv1.DisruptedNoScheduleTaint})
 	return untolerated && !p.Terminating && p.Owner.Kind != "Node"
 }
+
+// PodState sums a pod up.
+type PodState string
+
+// The states of a pod.
+const (
+	PodReady       PodState = "ready"
+	PodPending     PodState = "pending"
+	PodUnready     PodState = "not-ready"
+	PodCrashing    PodState = "crashing"
+	PodTerminating PodState = "terminating"
+)
+
+// PodStates lists them.
+var PodStates = []PodState{PodReady, PodPending, PodUnready, PodCrashing, PodTerminating}
+
+// State sums the pod up.
+func (p *Pod) State() PodState {
+	switch {
+	case p.Terminating:
+		return PodTerminating
+	case p.Node == "":
+		return PodPending
+	case p.BackingOff:
+		return PodCrashing
+	case p.Ready:
+		return PodReady
+	default:
+		return PodUnready
+	}
+}

@@ -34,22 +34,27 @@ func (r WorkloadRef) Compare(other WorkloadRef) int {
 	return cmp.Or(strings.Compare(r.Name, other.Name), strings.Compare(r.Kind, other.Kind))
 }
 
-// Solitary reports whether each pod of the shape is a workload by itself.
-func (s *Shape) Solitary() bool { return s.Owner.Kind == "" || s.Owner.Kind == "Node" }
-
 // WorkloadOf names a pod's workload. The runs of a CronJob count as one.
-func (s *Snapshot) WorkloadOf(pod *Pod) WorkloadRef {
-	if pod.Solitary() {
-		return WorkloadRef{pod.Namespace, PodKind, pod.Name}
+func (s *Snapshot) WorkloadOf(pod *Pod) WorkloadRef { return s.scheduleOf(pod.ownerRef()) }
+
+// ownerRef takes a bare or static pod for a workload by itself.
+func (p *Pod) ownerRef() WorkloadRef {
+	if p.Owner.Kind == "" || p.Owner.Kind == "Node" {
+		return WorkloadRef{p.Namespace, PodKind, p.Name}
 	}
-	if pod.Owner.Kind == "Job" {
+	return WorkloadRef{p.Namespace, p.Owner.Kind, p.Owner.Name}
+}
+
+// scheduleOf returns the CronJob that a Job is a run of, and any other workload as it is.
+func (s *Snapshot) scheduleOf(ref WorkloadRef) WorkloadRef {
+	if ref.Kind == "Job" {
 		// A CronJob names its Jobs after the minute that they are for.
-		name, run := strings.CutSuffix(strings.TrimRight(pod.Owner.Name, "0123456789"), "-")
-		if run && s.Workload("CronJob", pod.Namespace, name) != nil && s.Workload("Job", pod.Namespace, pod.Owner.Name) == nil {
-			return WorkloadRef{pod.Namespace, "CronJob", name}
+		name, run := strings.CutSuffix(strings.TrimRight(ref.Name, "0123456789"), "-")
+		if run && s.Workload("CronJob", ref.Namespace, name) != nil && s.Workload("Job", ref.Namespace, ref.Name) == nil {
+			return WorkloadRef{ref.Namespace, "CronJob", name}
 		}
 	}
-	return WorkloadRef{pod.Namespace, pod.Owner.Kind, pod.Owner.Name}
+	return ref
 }
 
 // Owns reports whether a pod is of a workload. It is cheap for the pods that are not.

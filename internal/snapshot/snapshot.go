@@ -33,6 +33,8 @@ type Snapshot struct {
 
 	Total  Totals
 	totals map[string]Totals // by pool; "" for nodes that Karpenter does not own
+	// tallies are by the pods' owners, in WorkloadRef's order.
+	tallies []*Tally
 
 	pdbs    map[string][]*PDB // by namespace
 	volumes map[string]*Volume

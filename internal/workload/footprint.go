@@ -16,7 +16,7 @@ import (
 
 // Footprint is where a workload's pods are.
 type Footprint struct {
-	inventory.Workload
+	snapshot.Tally
 	// Exists is false for one that is only remembered.
 	Exists bool `json:"exists"`
 	// Zones, Pools and Capacity have the largest share first.
@@ -51,7 +51,7 @@ type Share struct {
 
 // FootprintOf finds a workload's pods.
 func FootprintOf(cluster *snapshot.Snapshot, ref snapshot.WorkloadRef, now time.Time) Footprint {
-	f := Footprint{Workload: inventory.Workload{WorkloadRef: ref}}
+	f := Footprint{Tally: snapshot.Tally{WorkloadRef: ref}}
 	for _, pod := range cluster.Pending {
 		if cluster.Owns(ref, pod) {
 			f.Count(pod, false)
@@ -82,7 +82,7 @@ func (f *Footprint) place(pod *snapshot.Pod, node *snapshot.Node, tied bool) {
 			i, *shares = len(*shares), append(*shares, Share{Name: name})
 		}
 		share := &(*shares)[i]
-		if share.Pods++; inventory.StateOf(pod) == inventory.PodReady {
+		if share.Pods++; pod.State() == snapshot.PodReady {
 			share.Ready++
 		}
 		if tied {
