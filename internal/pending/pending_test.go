@@ -121,3 +121,15 @@ func TestPodsAreGroupedByCause(t *testing.T) {
 		t.Errorf("launchable are %+v", r.Cases)
 	}
 }
+
+func TestAnotherWorkloadsAntiAffinityClosesAZone(t *testing.T) {
+	var objects fixture.Cluster
+	objects.Pool("default", fixture.Requirements(fixture.In(fixture.Zone, "a")))
+	objects.Node(fixture.Node{Name: "n1"}, fixture.Pod{App: "loner", Patch: `spec: {affinity: {podAntiAffinity: {
+		requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: topology.kubernetes.io/zone, labelSelector: {matchLabels: {app: web}}}]}}}`})
+	objects.Pod("", fixture.Pod{})
+	got := pending.Explain(objects.Snapshot(), pending.Query{}).Cases[0]
+	if p := got.Pools[0]; p.Outlook != placement.RuledOut || !strings.Contains(p.Obstacles[0].Why, "another pod's anti-affinity") {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -72,7 +72,8 @@ func Prospects(cluster *snapshot.Snapshot, pods []*snapshot.Pod) [][]Prospect {
 
 func (p Prospect) unobstructed() bool { return len(p.Obstacles) == 0 }
 
-// countNeighbours takes a census of only the namespaces in which one of the pods has a rule about others. Most often there is none.
+// countNeighbours takes a census of only the pods that can close a zone to these: those that repel others,
+// and those of the namespaces in which one of these has a rule.
 func (s *simulation) countNeighbours(pods []*snapshot.Pod) {
 	namespaces, narrow := sets.New[string](), *s.cluster
 	for _, pod := range pods {
@@ -82,12 +83,12 @@ func (s *simulation) countNeighbours(pods []*snapshot.Pod) {
 	}
 	narrow.Nodes = nil
 	for _, node := range s.cluster.Nodes {
-		if len(namespaces) == 0 {
+		if len(pods) == 0 {
 			break
 		}
 		part := &snapshot.Node{Name: node.Name, Labels: node.Labels}
 		for _, pod := range node.Pods {
-			if namespaces.Has(pod.Namespace) {
+			if repelsWidely(pod.Shape) || namespaces.Has(pod.Namespace) {
 				part.Pods = append(part.Pods, pod)
 			}
 		}
@@ -101,13 +102,16 @@ func (s *simulation) countNeighbours(pods []*snapshot.Pod) {
 	}
 }
 
-// minds reports whether other pods can close a zone to a pod. They cannot be in its way on a new node.
+// repelsWidely reports whether a pod keeps others from more than its own node.
+func repelsWidely(shape *snapshot.Shape) bool {
+	a := shape.Affinity
+	return a != nil && a.PodAntiAffinity != nil && slices.ContainsFunc(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
+		func(term corev1.PodAffinityTerm) bool { return term.TopologyKey != corev1.LabelHostname })
+}
+
+// minds reports whether a pod's own rules can close a zone to it. Other pods cannot be in its way on a new node.
 func minds(shape *snapshot.Shape) bool {
-	if a := shape.Affinity; a != nil && a.PodAntiAffinity != nil && slices.ContainsFunc(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
-		func(term corev1.PodAffinityTerm) bool { return term.TopologyKey != corev1.LabelHostname }) {
-		return true
-	}
-	return slices.ContainsFunc(shape.Spread, func(c corev1.TopologySpreadConstraint) bool {
+	return repelsWidely(shape) || slices.ContainsFunc(shape.Spread, func(c corev1.TopologySpreadConstraint) bool {
 		return c.WhenUnsatisfiable == corev1.DoNotSchedule && c.TopologyKey != corev1.LabelHostname
 	})
 }
