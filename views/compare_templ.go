@@ -130,7 +130,7 @@ func Compare(p ComparePage) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\">Fleet</a></p><h1>Compare clusters</h1></div><nav class=\"line tabs\" aria-label=\"What to compare\">")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\">Fleet</a></p><h1>Compare clusters</h1></div><nav class=\"tabs\" aria-label=\"What to compare\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
