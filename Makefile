@@ -33,10 +33,10 @@ test: test-unit test-e2e ## Run every test, the browser's included
 
 test-unit: sandbox ## Run the unit and integration tests, with the race detector
 	@test -n "$$BERTH_UPSTREAM_DATA" || echo "Skipping the Upstream tests: BERTH_UPSTREAM_DATA is not set (see docs/architecture.md)"
-	RAPID_SEED=$(or $(SEED),1) go test -race -count=1 -timeout 20m $$(go list ./... | grep -v /e2e)
+	RAPID_SEED=$(or $(SEED),1) go test -race -count=1 -timeout 20m -p 3 $$(go list ./... | grep -v /e2e)
 
 test-e2e: sandbox ## Run the tests of the built binary, against Karpenter and in a browser
-	go test -count=1 -timeout 20m -parallel 3 ./e2e/...
+	go test -count=1 -timeout 20m -parallel 6 ./e2e/...
 
 differential: sandbox ## Compare 200 random edits with the real Karpenter; SEED chooses them
 	go test -count=1 -timeout 60m -v -run TestPredictedDrift ./e2e -edits 200 -seed $(or $(SEED),1)
