@@ -90,7 +90,7 @@ func TestAccess(t *testing.T) {
 			v := s.as(t, role)
 			form := url.Values{"csrf": {v.get("/sign-in").values.Get("csrf")}}.Encode()
 			if role != "" {
-				token, err := s.Accounts.CreateToken(t.Context(), "ci", role)
+				token, err := s.Accounts.IssueToken(t.Context(), auth.CommandLine, auth.TokenRequest{Name: "ci", Role: role})
 				Check(t, err)
 				v.header.Set("Authorization", "Bearer "+token)
 			}
@@ -140,7 +140,7 @@ func TestAccess(t *testing.T) {
 	})
 
 	t.Run("signing in leads back, but never off the site", func(t *testing.T) {
-		Check(t, s.Accounts.CreateUser(t.Context(), "reader", "a long password", auth.Viewer))
+		Check(t, s.Accounts.AddUser(t.Context(), auth.CommandLine, "reader", "a long password", auth.Grant{Role: auth.Viewer}))
 		for next, want := range map[string]string{"/changes/1": "/changes/1", "//127.0.0.1:1/x": "/", `/\127.0.0.1:1`: "/", "http://127.0.0.1:1": "/"} {
 			p := s.as(t, "").get("/sign-in?next="+url.QueryEscape(next)).set("username", "reader").set("password", "wrong").press("Sign in")
 			p = p.is(http.StatusUnauthorized, "is wrong").set("password", "a long password").press("Sign in")

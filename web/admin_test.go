@@ -44,7 +44,7 @@ func TestAccounts(t *testing.T) {
 	})
 
 	t.Run("changing a password ends the other sessions", func(t *testing.T) {
-		Check(t, s.Accounts.CreateUser(t.Context(), "mover", "the old password", auth.Viewer))
+		Check(t, s.Accounts.AddUser(t.Context(), auth.CommandLine, "mover", "the old password", auth.Grant{Role: auth.Viewer}))
 		here, there := s.signInAs(t, "mover", "the old password"), s.signInAs(t, "mover", "the old password")
 		change := func(present, again string) *page {
 			return here.get("/account").set("present", present).set("password", "the new password").set("again", again).press("Change")
@@ -68,7 +68,7 @@ func TestAccounts(t *testing.T) {
 	})
 
 	t.Run("guessing is limited, and recorded with the client's address", func(t *testing.T) {
-		Check(t, s.Accounts.CreateUser(t.Context(), "target", "the right password", auth.Viewer))
+		Check(t, s.Accounts.AddUser(t.Context(), auth.CommandLine, "target", "the right password", auth.Grant{Role: auth.Viewer}))
 		v := s.as(t, "")
 		v.header.Set("X-Forwarded-For", "192.0.2.7")
 		p := v.get("/sign-in").set("username", "target")

@@ -33,7 +33,7 @@ type script struct {
 }
 
 func (s script) as(role auth.Role, name string) script {
-	token, err := s.site.Accounts.CreateToken(s.t.Context(), name, role)
+	token, err := s.site.Accounts.IssueToken(s.t.Context(), auth.CommandLine, auth.TokenRequest{Name: name, Role: role})
 	Check(s.t, err)
 	s.visitor = s.site.as(s.t, "")
 	s.header.Set("Authorization", "Bearer "+token)

@@ -52,7 +52,7 @@ func TestImportAndExport(t *testing.T) {
 	})
 	editor, viewer := s.as(t, auth.Editor), s.as(t, auth.Viewer)
 	client := func(role auth.Role) api.Client {
-		token, err := s.Accounts.CreateToken(t.Context(), string(role), role)
+		token, err := s.Accounts.IssueToken(t.Context(), auth.CommandLine, auth.TokenRequest{Name: string(role), Role: role})
 		Check(t, err)
 		return api.Client{URL: s.url, Token: token, HTTP: http.DefaultClient}
 	}

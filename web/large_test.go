@@ -51,7 +51,7 @@ func largeSite(t testing.TB) func(path string) *httptest.ResponseRecorder {
 		CookieKeys: [2][]byte{make([]byte, 32), make([]byte, 32)}, Now: time.Now, Log: log,
 	})
 	password := rand.Text()
-	Check(t, accounts.CreateUser(t.Context(), "dev", password, auth.Viewer))
+	Check(t, accounts.AddUser(t.Context(), auth.CommandLine, "dev", password, auth.Grant{Role: auth.Viewer}))
 	var cookies []*http.Cookie
 	send := func(request *http.Request) *httptest.ResponseRecorder {
 		for _, cookie := range cookies {

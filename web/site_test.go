@@ -103,7 +103,7 @@ func (s *site) as(t *testing.T, role auth.Role) *visitor {
 	jar, _ := cookiejar.New(nil)
 	v := &visitor{t: t, site: s, client: &http.Client{Jar: jar}, header: http.Header{}}
 	if name, password := string(role)+"-"+rand.Text(), rand.Text(); role != "" {
-		Check(t, s.Accounts.CreateUser(t.Context(), name, password, role))
+		Check(t, s.Accounts.AddUser(t.Context(), auth.CommandLine, name, password, auth.Grant{Role: role}))
 		v.get("/sign-in").set("username", name).set("password", password).press("Sign in").is(http.StatusOK, "Sign out")
 	}
 	return v

@@ -137,7 +137,7 @@ func TestZones(t *testing.T) {
 		made := s.putZones(t, mysql, strings.Replace(template, "%", "hunter3", 1))
 		for role, sees := range map[auth.Role]bool{auth.Viewer: false, auth.Auditor: true} {
 			v := s.as(t, role)
-			token, err := s.Accounts.CreateToken(t.Context(), "reader", role)
+			token, err := s.Accounts.IssueToken(t.Context(), auth.CommandLine, auth.TokenRequest{Name: "reader", Role: role})
 			Check(t, err)
 			v.header.Set("Authorization", "Bearer "+token)
 			for _, p := range []*page{

@@ -50,8 +50,8 @@ func TestMayEditIn(t *testing.T) {
 
 func TestATokenFollowsItsOwner(t *testing.T) {
 	r, ctx := newRig(t), t.Context()
-	expect(t, r.CreateUser(ctx, "owner", password, auth.Editor), "")
-	expect(t, r.CreateUser(ctx, "other", password, auth.Editor), "")
+	expect(t, r.AddUser(ctx, auth.CommandLine, "owner", password, auth.Grant{Role: auth.Editor}), "")
+	expect(t, r.AddUser(ctx, auth.CommandLine, "other", password, auth.Grant{Role: auth.Editor}), "")
 	expect(t, errOf(r.IssueToken(ctx, root, auth.TokenRequest{Name: "ci", Role: auth.Auditor, Owner: "owner"})), fault.Invalid)
 	expect(t, errOf(r.IssueToken(ctx, root, auth.TokenRequest{Name: "ci", Role: auth.Viewer, Owner: "nobody"})), fault.NotFound)
 	expect(t, errOf(r.IssueToken(ctx, root, auth.TokenRequest{Name: "other", Role: auth.Viewer, Owner: "owner"})), fault.Conflict)
@@ -62,7 +62,7 @@ func TestATokenFollowsItsOwner(t *testing.T) {
 		{Role: auth.Editor, Scope: "team=data"}: {Role: auth.Editor, Scope: "env=dev,team=data"},
 		{Role: auth.Auditor}:                    {Role: auth.Viewer},
 	} {
-		_ = r.CreateUser(ctx, "admin", password, auth.Admin) // So that the owner is never the last one.
+		_ = r.AddUser(ctx, auth.CommandLine, "admin", password, auth.Grant{Role: auth.Admin}) // So that the owner is never the last one.
 		expect(t, r.SetRole(ctx, root, "owner", owner.Role, owner.Scope), "")
 		if got, err := r.ByToken(ctx, token); got != (auth.Actor{Name: "ci", Role: want.Role, Scope: want.Scope, Via: auth.Token, Owner: "owner"}) {
 			t.Errorf("with an owner who is %s: %+v, %v", owner, got, err)
@@ -84,7 +84,7 @@ func TestATokenFollowsItsOwner(t *testing.T) {
 
 func TestOnlyAdminsManageAndOneRemains(t *testing.T) {
 	r, ctx, editor := newRig(t), t.Context(), auth.Actor{Name: "editor", Role: auth.Editor, Via: auth.Browser}
-	expect(t, r.CreateUser(ctx, "first", password, auth.Admin), "")
+	expect(t, r.AddUser(ctx, auth.CommandLine, "first", password, auth.Grant{Role: auth.Admin}), "")
 	for _, err := range []error{
 		r.AddUser(ctx, editor, "x", password, auth.Grant{Role: auth.Admin}), r.SetRole(ctx, editor, "first", auth.Viewer, ""),
 		r.SetDisabled(ctx, editor, "first", true), errOf(r.ResetPassword(ctx, editor, "first")), errOf(r.Users(ctx, editor)),
@@ -94,7 +94,7 @@ func TestOnlyAdminsManageAndOneRemains(t *testing.T) {
 	} {
 		expect(t, err, fault.Forbidden)
 	}
-	expect(t, r.CreateUser(ctx, "second", password, auth.Admin), "")
+	expect(t, r.AddUser(ctx, auth.CommandLine, "second", password, auth.Grant{Role: auth.Admin}), "")
 	expect(t, r.SetDisabled(ctx, root, "second", true), "")
 	expect(t, r.SetDisabled(ctx, root, "first", true), fault.Conflict)
 	expect(t, r.SetRole(ctx, root, "first", auth.Editor, ""), fault.Conflict)
@@ -103,7 +103,7 @@ func TestOnlyAdminsManageAndOneRemains(t *testing.T) {
 func TestWithoutLocalSignInOnlyRecoveryWorks(t *testing.T) {
 	r, ctx := newRig(t), t.Context()
 	setup, _ := r.SetupLink(ctx)
-	expect(t, r.CreateUser(ctx, "local", password, auth.Viewer), "")
+	expect(t, r.AddUser(ctx, auth.CommandLine, "local", password, auth.Grant{Role: auth.Viewer}), "")
 	earlier, _ := r.SignIn(ctx, "local", password)
 	link, _ := r.SignInLink(ctx, "local")
 	r.SSOOnly = true
@@ -130,11 +130,13 @@ func TestRoleHolders(t *testing.T) {
 	start := r.now.Truncate(time.Second)
 	at := func(hour int) time.Time { return start.Add(time.Duration(hour) * time.Hour) }
 	for hour, step := range []func() error{
-		func() error { return r.CreateUser(ctx, "user", password, auth.Editor) },
+		func() error { return r.AddUser(ctx, auth.CommandLine, "user", password, auth.Grant{Role: auth.Editor}) },
 		func() error {
 			return errOf(r.IssueToken(ctx, root, auth.TokenRequest{Name: "own", Role: auth.Editor, Owner: "user", Lifetime: 5 * time.Hour}))
 		},
-		func() error { return errOf(r.CreateToken(ctx, "ci", auth.Auditor)) },
+		func() error {
+			return errOf(r.IssueToken(ctx, auth.CommandLine, auth.TokenRequest{Name: "ci", Role: auth.Auditor}))
+		},
 		func() error { return r.SetRole(ctx, root, "user", auth.Editor, "env=dev") },
 		func() error { return r.SetDisabled(ctx, root, "user", true) },
 		func() error { return r.SetDisabled(ctx, root, "user", false) },

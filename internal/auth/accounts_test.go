@@ -40,10 +40,10 @@ func errOf[T any](_ T, err error) error { return err }
 
 func TestSessions(t *testing.T) {
 	r, ctx := newRig(t), t.Context()
-	expect(t, r.CreateUser(ctx, "editor", password, auth.Editor), "")
-	expect(t, r.CreateUser(ctx, "EDITOR", password, auth.Admin), fault.Conflict)
-	expect(t, r.CreateUser(ctx, "berth", password, auth.Admin), fault.Invalid)
-	expect(t, r.CreateUser(ctx, "other", "short", auth.Admin), fault.Invalid)
+	expect(t, r.AddUser(ctx, auth.CommandLine, "editor", password, auth.Grant{Role: auth.Editor}), "")
+	expect(t, r.AddUser(ctx, auth.CommandLine, "EDITOR", password, auth.Grant{Role: auth.Admin}), fault.Conflict)
+	expect(t, r.AddUser(ctx, auth.CommandLine, "berth", password, auth.Grant{Role: auth.Admin}), fault.Invalid)
+	expect(t, r.AddUser(ctx, auth.CommandLine, "other", "short", auth.Grant{Role: auth.Admin}), fault.Invalid)
 	expect(t, errOf(r.SignIn(ctx, "editor", "wrong")), fault.Unauthenticated)
 	expect(t, errOf(r.SignIn(ctx, "nobody", "")), fault.Unauthenticated)
 
@@ -82,9 +82,9 @@ func TestLinksWorkOnce(t *testing.T) {
 
 func TestNoSecretIsStored(t *testing.T) {
 	r, ctx := newRig(t), t.Context()
-	expect(t, r.CreateUser(ctx, "viewer", password, auth.Viewer), "")
+	expect(t, r.AddUser(ctx, auth.CommandLine, "viewer", password, auth.Grant{Role: auth.Viewer}), "")
 	session, _ := r.SignIn(ctx, "viewer", password)
-	token, _ := r.CreateToken(ctx, "ci", auth.Viewer)
+	token, _ := r.IssueToken(ctx, auth.CommandLine, auth.TokenRequest{Name: "ci", Role: auth.Viewer})
 	files, _ := filepath.Glob(filepath.Join(r.dir, store.File+"*"))
 	var stored string
 	for _, file := range files {

@@ -93,8 +93,8 @@ func TestGroupsGiveRoles(t *testing.T) {
 
 func TestAnIdentityTakesNoOneElsesName(t *testing.T) {
 	r, ctx := newSSORig(t), t.Context()
-	expect(t, r.CreateUser(ctx, "admin", password, auth.Admin), "")
-	expect(t, errOf(r.CreateToken(ctx, "ci", auth.Editor)), "")
+	expect(t, r.AddUser(ctx, auth.CommandLine, "admin", password, auth.Grant{Role: auth.Admin}), "")
+	expect(t, errOf(r.IssueToken(ctx, auth.CommandLine, auth.TokenRequest{Name: "ci", Role: auth.Editor})), "")
 	taken := map[string]bool{"admin": true, "ci": true, "berth": true}
 	for i, name := range []string{"ADMIN", "ci", "berth", "twin", "twin", "<b> (command line)"} {
 		subject := "provider|" + strings.Repeat("x", i)

@@ -47,11 +47,6 @@ func ParseLifetime(text string) (time.Duration, error) {
 	return 0, fault.New(fault.Invalid, "%q is not a lifetime. Write one such as 12h or 90d, up to %dd, or never.", text, longest)
 }
 
-// CreateToken returns a new API token from the command line, without an owner or an end.
-func (a Accounts) CreateToken(ctx context.Context, name string, role Role) (token string, err error) {
-	return a.IssueToken(ctx, CommandLine, TokenRequest{Name: name, Role: role})
-}
-
 // IssueToken returns a new API token, for an admin. Only its digest is kept.
 // One made by a person belongs to that person, who has seen it, whatever the request says.
 func (a Accounts) IssueToken(ctx context.Context, by Actor, r TokenRequest) (token string, err error) {

@@ -53,11 +53,6 @@ func existing(ctx context.Context, r store.Reader, name string) (store.User, err
 	return user, err
 }
 
-// CreateUser adds a local account from the command line.
-func (a Accounts) CreateUser(ctx context.Context, name, password string, role Role) error {
-	return a.AddUser(ctx, CommandLine, name, password, Grant{Role: role})
-}
-
 // AddUser adds a local account, for an admin.
 func (a Accounts) AddUser(ctx context.Context, by Actor, name, password string, grant Grant) error {
 	if err := by.MustAdminister(); err != nil {
