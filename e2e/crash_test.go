@@ -1,53 +1,14 @@
 package e2e
 
 import (
-	"context"
-	"encoding/pem"
-	"maps"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
-	"path/filepath"
 	"sync/atomic"
 	"testing"
-
-	"k8s.io/client-go/rest"
 
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/pool"
 	"github.com/berth-dev/berth/internal/sandbox"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 )
-
-// intercept stands between Berth and the API server. onWrite gets each real write, and forwards it or not.
-func intercept(t *testing.T, box Box, onWrite func(forward func())) (kubeconfig string) {
-	target, err := url.Parse(box.Config.Host)
-	Check(t, err)
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.Transport, err = rest.TransportFor(box.Config)
-	Check(t, err)
-	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
-	front := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodPatch || r.URL.Query().Has("dryRun") {
-			proxy.ServeHTTP(w, r)
-			return
-		}
-		// The answer is held back until onWrite has returned, and the write goes through even if its sender dies.
-		answer := httptest.NewRecorder()
-		onWrite(func() { proxy.ServeHTTP(answer, r.WithContext(context.WithoutCancel(r.Context()))) })
-		maps.Copy(w.Header(), answer.Header())
-		w.WriteHeader(answer.Code)
-		_, _ = answer.Body.WriteTo(w)
-	}))
-	t.Cleanup(front.Close)
-
-	config := rest.CopyConfig(box.Config)
-	config.Host, config.CAData = front.URL, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})
-	kubeconfig = filepath.Join(t.TempDir(), "kubeconfig")
-	Check(t, sandbox.WriteKubeconfig(kubeconfig, sandbox.Context, map[string]*rest.Config{sandbox.Context: config}))
-	return kubeconfig
-}
 
 func TestAKilledChangeIsSettledAtTheNextStart(t *testing.T) {
 	t.Parallel()

@@ -151,6 +151,19 @@ func TestEveryPageIsAccessible(t *testing.T) {
 	stranger.open("/")
 	stranger.check("sign-in")
 
+	s.process.Stop()
+	var release func()
+	s.kubeconfig, release = holdPods(t, box)
+	s.startUntil("/healthz")
+	if *everyLook {
+		admin.crawl("loading")
+	}
+	admin.open("/")
+	admin.sees("main", "objects read so far")
+	admin.check("loading")
+	release()
+	admin.sees(".health", "Live")
+
 	if *everyLook {
 		box.KillAPIServer()
 		admin.open("/")

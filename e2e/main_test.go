@@ -85,8 +85,13 @@ func serveWith(t *testing.T, binary, kubeconfig string, flags ...string) *server
 	return s
 }
 
-// start passes some settings as flags and some as variables, so that every test covers both.
 func (s *server) start() {
+	s.t.Helper()
+	s.startUntil("/readyz")
+}
+
+// startUntil passes some settings as flags and some as variables, so that every test covers both.
+func (s *server) startUntil(probe string) {
 	s.t.Helper()
 	cmd := s.command(append([]string{"serve", "--listen", s.address}, s.flags...)...)
 	cmd.Dir, cmd.Env = s.t.TempDir(), []string{"BERTH_DATA_DIR=" + s.dir, "BERTH_KUBECONFIG=" + s.kubeconfig, "HOME=" + s.dir}
@@ -96,11 +101,11 @@ func (s *server) start() {
 	Check(s.t, err)
 	Eventually(s.t, func() error {
 		Check(s.t, s.process.Err())
-		response, err := s.client.HTTP.Get(s.client.URL + "/readyz")
+		response, err := s.client.HTTP.Get(s.client.URL + probe)
 		if err != nil {
 			return err
 		}
-		return errors.Join(response.Body.Close(), Unless(response.StatusCode == http.StatusOK, "/readyz: %s", response.Status))
+		return errors.Join(response.Body.Close(), Unless(response.StatusCode == http.StatusOK, "%s: %s", probe, response.Status))
 	})
 }
 
