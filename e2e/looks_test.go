@@ -158,11 +158,16 @@ func TestEveryPageIsAccessible(t *testing.T) {
 	if *everyLook {
 		admin.crawl("loading")
 	}
-	admin.open("/")
-	admin.sees("main", "objects read so far")
+	for _, path := range []string{"/pods", "/nodes", "/pools/default", "/autoscaler", "/workloads/kube-system/Deployment/cluster-autoscaler", "/", "/search?q=node"} {
+		admin.open(path)
+		admin.sees("main", "read so far")
+		if figures := admin.texts("#live .card, #results .card"); len(figures) > 0 {
+			t.Errorf("%s has figures of a cluster that is still loading: %q", path, figures)
+		}
+	}
 	admin.check("loading")
 	release()
-	admin.sees(".health", "Live")
+	admin.sees("#results", "node-a")
 
 	if *everyLook {
 		box.KillAPIServer()

@@ -67,7 +67,7 @@ func healthBadge(health snapshot.Health) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if !health.Since.IsZero() {
+		if health.Loaded() {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<span class=\"muted small\">as of ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

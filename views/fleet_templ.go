@@ -212,7 +212,7 @@ func Fleet(p FleetPage) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if !m.Health.Since.IsZero() {
+					if m.Health.Loaded() {
 						templ_7745c5c3_Err = memberFigures(m).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err

@@ -162,7 +162,7 @@ func Overview(p OverviewPage) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if !health.Since.IsZero() {
+				if health.Loaded() {
 					templ_7745c5c3_Err = freezes(p.Overrides).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

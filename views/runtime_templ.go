@@ -98,7 +98,7 @@ func RuntimeClasses(p RuntimePage) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if !p.Cluster.Health.Since.IsZero() {
+				if p.Cluster.Health.Loaded() {
 					templ_7745c5c3_Err = runtimeBody(p).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

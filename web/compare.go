@@ -27,7 +27,7 @@ func (s *server) compare(c echo.Context) error {
 		}
 		column := views.Column{Cluster: cluster}
 		switch {
-		case cluster.Health.Since.IsZero():
+		case !cluster.Health.Loaded():
 			column.Missing = "Berth has not read this cluster."
 		case page.Pool != "":
 			column.Cells, column.Missing = poolCells(cluster, holdings, page.Pool)

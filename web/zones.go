@@ -38,7 +38,7 @@ func (s *server) layout(c echo.Context) error {
 		return err
 	}
 	page := views.LayoutPage{Cluster: cluster, Subject: subjectOf(c)}
-	if cluster.Health.Since.IsZero() {
+	if !cluster.Health.Loaded() {
 		return s.render(c, http.StatusOK, views.Layout(page))
 	}
 	if page.Report, page.Documents, err = s.inspect(c, cluster, page.Subject); err != nil {

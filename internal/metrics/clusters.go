@@ -38,7 +38,7 @@ func (c clusters) Collect(out chan<- prometheus.Metric) {
 			}
 			out <- gauge(clusterState, value, s.Cluster, string(state))
 		}
-		if s.Health.Since.IsZero() {
+		if !s.Health.Loaded() {
 			continue // It has never loaded, so its size is unknown and not zero.
 		}
 		out <- gauge(clusterCurrent, s.Health.Since.Unix(), s.Cluster)

@@ -80,7 +80,12 @@ func (s ScaleDown) headline(trend string) string {
 	_, candidates := s.Count(Candidate)
 	_, unknown := s.Count(Undecided)
 	all := words.Count(len(s.Nodes)-outside, "autoscaled node")
-	are := func(n int) string { return words.Pick(n, "is a candidate", "are candidates") + " for removal" }
+	are := func(n int) string {
+		if len(s.Nodes)-outside == 1 {
+			n = 1
+		}
+		return words.Pick(n, "is a candidate", "are candidates") + " for removal"
+	}
 	switch {
 	case unknown == 0:
 		return fmt.Sprintf("%d of %s %s%s", candidates, all, are(candidates), trend)

@@ -79,6 +79,9 @@ type Health struct {
 	NoKubeBlocks string
 }
 
+// Loaded reports whether the first read has finished. Until then a snapshot has only a part of the cluster, and no count in it is true.
+func (h Health) Loaded() bool { return !h.Since.IsZero() }
+
 // Sees reports whether Berth has been able to read a resource.
 func (s *Snapshot) Sees(resource string) bool {
 	return !slices.Contains(s.Health.Unread, resource) && !slices.Contains(s.Health.Blind, resource)
