@@ -123,7 +123,7 @@ func TestDevelopersFindTheCause(t *testing.T) {
 	s := serve(t, box.Kubeconfig())
 
 	t.Log("what Berth says a pool can launch, Karpenter launches there")
-	s.awaitVerdict(t, onlyPod(t, box, "untried"), pending.Launchable, "roomy", placement.CanLaunch)
+	s.awaitVerdict(t, onlyPod(t, box, "untried"), pending.Scheduler, "roomy", placement.CanLaunch)
 	box.Put(t, oneReplica("twin", inPool("roomy")))
 	home := awaitNode(t, box, "twin", "roomy")
 	drift, err := s.client.Apply(t.Context(), because(request(t, override("roomy", "pool: roomy, labels: {generation: two}"))))

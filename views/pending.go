@@ -24,6 +24,7 @@ var (
 		pending.Cause(placement.Static):   "Its pool has a fixed size",
 		pending.Launchable:                "A pool can launch a node",
 		pending.Gated:                     "Held by a scheduling gate",
+		pending.Scheduler:                 "Its scheduler has not looked at it",
 		pending.OwnNode:                   "Waiting for its own node",
 		pending.NoPools:                   "There is no pool",
 		pending.Unknown:                   "Berth cannot tell",

@@ -47,7 +47,7 @@ func searchBox(f Frame) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\"> <input id=\"search\" type=\"search\" name=\"q\" aria-label=\"Search\" aria-keyshortcuts=\"/\" placeholder=\"Search workloads, pods, nodes, pools ( / )\" spellcheck=\"false\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\"> <input id=\"search\" type=\"search\" name=\"q\" aria-label=\"Search\" aria-keyshortcuts=\"/\" placeholder=\"Search by name ( / )\" spellcheck=\"false\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

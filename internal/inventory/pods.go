@@ -15,9 +15,11 @@ type Pod struct {
 	Name     string               `json:"name"`
 	Workload snapshot.WorkloadRef `json:"workload"`
 	Node     string               `json:"node,omitempty"`
-	Zone     string               `json:"zone,omitempty"`
-	State    snapshot.PodState    `json:"state"`
-	Restarts int32                `json:"restarts"`
+	// Orphan is set if Berth sees no such node.
+	Orphan   bool              `json:"orphan,omitempty"`
+	Zone     string            `json:"zone,omitempty"`
+	State    snapshot.PodState `json:"state"`
+	Restarts int32             `json:"restarts"`
 	// Requests has CPU in millicores.
 	Requests snapshot.Resources `json:"requests"`
 	Created  time.Time          `json:"created"`
@@ -60,7 +62,7 @@ var podStates = func() states[*snapshot.Pod] {
 func Pods(cluster *snapshot.Snapshot, q Query) (List[Pod], error) {
 	var batches [][]*snapshot.Pod
 	if q.Node+q.Pool+q.Zone == "" {
-		batches = append(batches, cluster.Pending)
+		batches = append(batches, cluster.Pending, cluster.Orphans)
 	}
 	for _, node := range cluster.Nodes {
 		if q.covers(node) {
@@ -100,6 +102,8 @@ func podRow(cluster *snapshot.Snapshot, pod *snapshot.Pod) Pod {
 	}
 	if node := cluster.Node(pod.Node); node != nil {
 		row.Zone = node.Zone()
+	} else {
+		row.Orphan = pod.Node != ""
 	}
 	return row
 }

@@ -60,6 +60,9 @@ func Search(cluster *snapshot.Snapshot, text string) (r Results) {
 			pods.consider(pod.Namespace, pod.Name, "", pod)
 		}
 	}
+	for _, pod := range cluster.Orphans {
+		pods.consider(pod.Namespace, pod.Name, "", pod)
+	}
 	same := func(g Group) Group { return g }
 	return Results{
 		Namespaces: matches(namespaces, same),

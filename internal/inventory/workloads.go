@@ -18,12 +18,12 @@ var workloadColumns = columns[*snapshot.Tally]{
 }
 
 var workloadStates = states[*snapshot.Tally]{
-	string(snapshot.PodReady):   func(w *snapshot.Tally) bool { return w.Pods > 0 && w.Ready == w.Pods },
+	string(snapshot.PodReady):   func(w *snapshot.Tally) bool { return w.Pods > 0 && w.Ready == w.Wanted() },
 	string(snapshot.PodPending): func(w *snapshot.Tally) bool { return w.Pending > 0 },
-	string(snapshot.PodUnready): func(w *snapshot.Tally) bool { return w.Ready < w.Pods },
+	string(snapshot.PodUnready): func(w *snapshot.Tally) bool { return w.Ready < w.Wanted() },
 }
 
-// WorkloadStates are those that workloads can be filtered by: all of its pods are ready, or some are pending or not ready.
+// WorkloadStates are those that workloads can be filtered by: all of its pods are ready, or some are pending, or not ready or not there.
 var WorkloadStates = []snapshot.PodState{snapshot.PodReady, snapshot.PodPending, snapshot.PodUnready}
 
 // Workloads lists them.

@@ -20,8 +20,8 @@ type group struct {
 
 // likeness is equal for the pods of a group.
 type likeness struct {
-	asks, volumes  string
-	gated, perNode bool
+	asks, volumes, awaits string
+	gated, perNode        bool
 }
 
 // groupAlike returns the largest group first.
@@ -34,7 +34,7 @@ func groupAlike(cluster *snapshot.Snapshot, q Query) (groups []*group) {
 		if asks[pod.Shape] == "" {
 			asks[pod.Shape] = asksOf(pod.Shape)
 		}
-		key := likeness{asks[pod.Shape], volumesOf(cluster, pod), gated(pod), pod.PerNode()}
+		key := likeness{asks[pod.Shape], volumesOf(cluster, pod), awaitedScheduler(pod), gated(pod), pod.PerNode()}
 		g := byLikeness[key]
 		if g == nil {
 			g = &group{oldest: pod, workloads: map[snapshot.WorkloadRef]bool{}}

@@ -20,7 +20,8 @@ type Cause string
 const (
 	Launchable Cause = "launchable" // a pool can launch a node, so it should not wait long
 	Gated      Cause = "gated"
-	OwnNode    Cause = "own-node" // a DaemonSet's pod, which no other node will do for
+	Scheduler  Cause = "scheduler" // it names one that has not looked at it
+	OwnNode    Cause = "own-node"  // a DaemonSet's pod, which no other node will do for
 	NoPools    Cause = "no-pools"
 	Unknown          = Cause(placement.Unseen)
 )
@@ -36,7 +37,7 @@ type Query struct {
 // Report explains the Pending pods.
 type Report struct {
 	Pods int `json:"pods"`
-	// Causes has the commonest first. It is not narrowed by the query's cause.
+	// Causes has the commonest first, and Unknown last. It is not narrowed by the query's cause.
 	Causes []Tally `json:"causes,omitempty"`
 	// Cases is a page of them, by cause.
 	Cases []Case `json:"cases,omitempty"`
@@ -98,7 +99,9 @@ func Explain(cluster *snapshot.Snapshot, q Query) (r Report) {
 			cases = append(cases, c)
 		}
 	}
-	commonest := func(a, b Cause) int { return cmp.Or(cmp.Compare(pods[b], pods[a]), cmp.Compare(a, b)) }
+	weight := maps.Clone(pods)
+	weight[Unknown] = 0 // What can be acted on comes first.
+	commonest := func(a, b Cause) int { return cmp.Or(cmp.Compare(weight[b], weight[a]), cmp.Compare(a, b)) }
 	for _, cause := range slices.SortedFunc(maps.Keys(pods), commonest) {
 		r.Causes = append(r.Causes, Tally{cause, pods[cause]})
 	}
@@ -119,6 +122,10 @@ func judge(cluster *snapshot.Snapshot, g *group, prospects []placement.Prospect)
 	switch claim := missingClaim(cluster, pod); {
 	case gated(pod):
 		c.Cause, c.Note = Gated, "It has a scheduling gate. Nothing looks for a node until the controller that set the gate removes it."
+	case awaitedScheduler(pod) != "":
+		c.Cause, c.Pools = Scheduler, prospects
+		c.Note = "It asks for the scheduler " + pod.Scheduler + ", which has said nothing of it, and Karpenter waits for that. " +
+			"Start that scheduler, or correct the pod's schedulerName."
 	case claim != "":
 		c.Cause, c.Note = Cause(placement.Volume), "Its volume claim "+claim+" does not exist. Create the claim, or take it out of the pod."
 	case pod.PerNode():
@@ -136,6 +143,14 @@ func judge(cluster *snapshot.Snapshot, g *group, prospects []placement.Prospect)
 }
 
 func gated(pod *snapshot.Pod) bool { return strings.Contains(pod.Unschedulable, "scheduling gates") }
+
+// awaitedScheduler names the pod's scheduler if that is not the default one, and has not judged it.
+func awaitedScheduler(pod *snapshot.Pod) string {
+	if pod.Unschedulable != "" {
+		return ""
+	}
+	return pod.Scheduler
+}
 
 func missingClaim(cluster *snapshot.Snapshot, pod *snapshot.Pod) string {
 	for _, claim := range pod.VolumeClaims {

@@ -16,6 +16,7 @@ import (
 func TestVerdicts(t *testing.T) {
 	zones, seenType := fixture.Requirements(fixture.In(fixture.Zone, "a")), fixture.Requirements(fixture.In("node.kubernetes.io/instance-type", "m-4"))
 	tainted := fixture.Template("taints: [{key: team, value: ml, effect: NoSchedule}]")
+	const family = "karpenter.kwok.sh/instance-family"
 	const spread = `spec: {topologySpreadConstraints: [{topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: DoNotSchedule,
 		labelSelector: {matchLabels: {app: web}}}]}`
 	for name, c := range map[string]struct {
@@ -36,7 +37,29 @@ func TestVerdicts(t *testing.T) {
 			remedy: &placement.Remedy{Key: "disk", Label: "nvme"},
 		},
 		"a pool that is not there": {
-			pool: tainted, pod: "spec: {nodeSelector: {karpenter.sh/nodepool: other}}", cause: "selector", outlook: placement.RuledOut, says: "nodepool=other",
+			pool: tainted, pod: "spec: {nodeSelector: {karpenter.sh/nodepool: other}}", cause: "selector", outlook: placement.RuledOut, says: "or create the pool",
+		},
+		"a label that Karpenter reserves": {
+			pod: "spec: {nodeSelector: {karpenter.sh/provisioner-name: old}}", cause: "selector", outlook: placement.RuledOut, says: "reserves that label",
+		},
+		"an architecture that the families rule out too": {
+			pool: fixture.Requirements(fixture.In("kubernetes.io/arch", "arm64"), fixture.In(family, "g")), pod: "spec: {nodeSelector: {kubernetes.io/arch: amd64}}",
+			cause: "selector", outlook: placement.RuledOut, says: "Widen its " + family, remedy: &placement.Remedy{Key: "kubernetes.io/arch", Allow: "amd64"},
+		},
+		"more than the whole limit, and than any node": {
+			pool: `spec: {limits: {cpu: "100"}}`, cpu: "900", cause: "size", outlook: placement.RuledOut, says: "Request less", remedy: &placement.Remedy{},
+		},
+		"a spent limit, and no type seen that fits": {
+			pool: `spec: {limits: {cpu: "8"}}`, cpu: "6", cause: "limit", outlook: placement.RuledOut, says: "may not be enough",
+			remedy: &placement.Remedy{Limits: snapshot.Resources{"cpu": 10000}},
+		},
+		"a spread over more zones than there are": {
+			pool: zones, pod: strings.Replace(spread, "maxSkew: 1", "maxSkew: 1, minDomains: 5", 1), cause: "spread", outlook: placement.RuledOut, says: "5 zones (minDomains)",
+		},
+		"a scheduler that is silent": {pod: "spec: {schedulerName: volcano}", cause: "scheduler", outlook: placement.CanLaunch, says: "scheduler volcano"},
+		"a scheduler that has spoken": {
+			pod:   `{spec: {schedulerName: volcano}, status: {conditions: [{type: PodScheduled, status: "False", message: no room}]}}`,
+			cause: "launchable", outlook: placement.CanLaunch,
 		},
 		"a volume in another zone": {
 			pool: zones, pod: "spec: {volumes: [{name: data, persistentVolumeClaim: {claimName: far}}]}", cause: "volume", outlook: placement.RuledOut,
@@ -131,5 +154,33 @@ func TestAnotherWorkloadsAntiAffinityClosesAZone(t *testing.T) {
 	got := pending.Explain(objects.Snapshot(), pending.Query{}).Cases[0]
 	if p := got.Pools[0]; p.Outlook != placement.RuledOut || !strings.Contains(p.Obstacles[0].Why, "another pod's anti-affinity") {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestTheCauseIsThatOfThePoolItWasMeantFor(t *testing.T) {
+	for name, c := range map[string]struct {
+		large, pod, cpu string
+		cause           placement.Barrier
+		pool            string
+	}{
+		"a limit, before a type never seen": {large: `spec: {limits: {cpu: "16"}}`, cpu: "6", cause: placement.Limit, pool: "large"},
+		"a type never seen, before a taint": {large: fixture.Template("taints: [{key: ml, effect: NoSchedule}]"), cpu: "6", cause: placement.Unseen, pool: "default"},
+		"a mistyped zone, before a taint": {
+			large: fixture.Template("taints: [{key: ml, effect: NoSchedule}]"), pod: "spec: {nodeSelector: {topology.kubernetes.io/zone: zz}}",
+			cause: placement.Selector, pool: "default",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const family = "karpenter.kwok.sh/instance-family"
+			var objects fixture.Cluster
+			objects.Pool("default", fixture.Requirements(fixture.In(fixture.Zone, "a"), fixture.In(family, "m")))
+			objects.Pool("large", c.large)
+			objects.Node(fixture.Node{Name: "n1"})
+			objects.Node(fixture.Node{Name: "n2", Pool: "large", CPU: 16, Labels: map[string]string{family: "x"}})
+			objects.Pod("", fixture.Pod{CPU: c.cpu, Patch: c.pod})
+			if got := pending.Explain(objects.Snapshot(), pending.Query{}).Cases[0]; got.Cause != pending.Cause(c.cause) || got.Pools[0].Pool != c.pool {
+				t.Errorf("want %s in %s; got %+v", c.cause, c.pool, got)
+			}
+		})
 	}
 }

@@ -30,7 +30,7 @@ const (
 )
 
 // barriers begins with those that stop a pod in the pool that it was meant for.
-var barriers = []Barrier{Limit, NotReady, Spread, Size, Volume, Taint, Selector, Static, Unseen}
+var barriers = []Barrier{Limit, NotReady, Spread, Unseen, Size, Volume, Taint, Selector, Static}
 
 // Obstacle is one thing that keeps a pool from launching a node for a pod. Why and Fix are sentences.
 type Obstacle struct {
@@ -43,8 +43,12 @@ type Obstacle struct {
 	remoteness int
 }
 
-// elsewhere is the remoteness of a pool when the pod names another.
-const elsewhere = 100
+// Degrees of remoteness.
+const (
+	unproven  = 4    // no type seen would fit the pod, even without the obstacle
+	elsewhere = 100  // the pod names another pool
+	ruledOut  = 1000 // what being ruled out adds; a pool whose only hope is in what Berth cannot see ranks with those
+)
 
 // Remedy is an edit of a pool. It is empty if a person has to choose the values.
 type Remedy struct {
@@ -66,7 +70,7 @@ func (l *launcher) obstacles(d *demand) (found []Obstacle) {
 			found = against
 		}
 	}
-	if i := slices.IndexFunc(found, func(o Obstacle) bool { return o.remoteness == elsewhere }); i >= 0 {
+	if i := slices.IndexFunc(found, Obstacle.namesAnother); i >= 0 {
 		return found[i : i+1] // The pod asks for another pool by name, so the rest is beside the point.
 	}
 	if taint, untolerated := d.Untolerated(l.pool.Spec.Template.Spec.Taints); untolerated {
@@ -84,8 +88,23 @@ func (l *launcher) obstacles(d *demand) (found []Obstacle) {
 	if trouble := l.pool.Trouble(); trouble != "" && l.pool.Observed() {
 		found = append(found, Obstacle{Barrier: NotReady, Why: "The pool is not ready (" + trouble + ").", Fix: "Mend the pool or its node class."})
 	}
+	if len(found) > 0 && len(d.terms) == 1 {
+		zone := d.terms[0].Get(corev1.LabelTopologyZone)
+		if l.strange(zone) && !l.requirements.Has(zone.Key) {
+			found = append(found, Obstacle{Barrier: Unseen, Why: "It may not offer " + Describe(zone) + " either." + l.knownZones()})
+		}
+	}
 	return found
 }
+
+func (o Obstacle) namesAnother() bool { return o.remoteness == elsewhere }
+
+// strange reports whether a requirement names only zones in which the pool is not known to launch, as a slip of the pen would.
+func (l *launcher) strange(r *scheduling.Requirement) bool {
+	return r.Key == corev1.LabelTopologyZone && r.Operator() == corev1.NodeSelectorOpIn && len(l.zones) > 0 && !slices.ContainsFunc(l.zones, r.Has)
+}
+
+func (l *launcher) knownZones() string { return " Berth knows only of " + words.And(l.zones) + "." }
 
 func (l *launcher) against(d *demand, term scheduling.Requirements) (found []Obstacle) {
 	for _, key := range slices.Sorted(maps.Keys(term)) {
@@ -122,10 +141,15 @@ func (l *launcher) unoffered(d *demand, wanted *scheduling.Requirement) Obstacle
 	if claim := d.volumeKeys[key]; claim != "" {
 		o = Obstacle{Barrier: Volume, Why: "The pool does not offer " + described + ", which the volume " + claim + " needs.", Fix: "Give the pod a new volume"}
 	}
+	if l.strange(wanted) {
+		o.Why += l.knownZones()
+	}
 	_, labelled := l.pool.Spec.Template.Labels[key]
 	switch own := Requirements(l.pool); {
 	case wanted.Operator() != corev1.NodeSelectorOpIn || labelled || key == corev1.LabelHostname:
 		o.Fix += "."
+	case karpv1.IsRestrictedLabel(key) != nil:
+		o.Fix += ". Karpenter reserves that label, so no pool can be given it."
 	case !own.Has(key):
 		o.Remedy = &Remedy{Key: key, Label: slices.Min(wanted.Values())}
 		o.Fix += fmt.Sprintf(", or give the pool the label %s=%s, which replaces its nodes.", key, o.Remedy.Label)
@@ -135,8 +159,26 @@ func (l *launcher) unoffered(d *demand, wanted *scheduling.Requirement) Obstacle
 			o.Remedy = &Remedy{Key: key, Allow: slices.Min(wanted.Values())}
 		}
 		o.Fix += ", or allow " + slices.Min(wanted.Values()) + " in the pool."
+		if keys := l.alsoAgainst(wanted); len(keys) > 0 {
+			o.Fix += " Widen its " + words.And(keys) + " too, which no such type seen here meets."
+		}
 	}
 	return o
+}
+
+// alsoAgainst lists the pool's other requirements that rule out every type seen with a label.
+func (l *launcher) alsoAgainst(wanted *scheduling.Requirement) (keys []string) {
+	if !l.describesType(wanted.Key) {
+		return nil
+	}
+	models := l.matching(scheduling.NewRequirements(wanted))
+	for _, key := range slices.Sorted(maps.Keys(l.requirements)) {
+		meets := func(m *model) bool { return Satisfies(m.labels, l.requirements[key]) }
+		if key != wanted.Key && l.describesType(key) && len(models) > 0 && !slices.ContainsFunc(models, meets) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 func limitObstacle(needed snapshot.Resources) Obstacle {

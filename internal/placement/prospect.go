@@ -2,7 +2,6 @@ package placement
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -33,7 +32,7 @@ type Prospect struct {
 // distance orders prospects by how much would have to change.
 func (p Prospect) distance() (d int) {
 	if p.Outlook == RuledOut {
-		d = 1000
+		d = ruledOut
 	}
 	for _, o := range p.Obstacles {
 		d += 10 + slices.Index(barriers, o.Barrier) + o.remoteness
@@ -65,12 +64,20 @@ func Prospects(cluster *snapshot.Snapshot, pods []*snapshot.Pod) [][]Prospect {
 				all[i][j] = s.prospect(pod, l)
 			}
 		}
+		if !slices.ContainsFunc(all[i], Prospect.meant) {
+			for _, p := range all[i] {
+				p.Obstacles[0].Fix = "No pool of this cluster meets that. Correct the selector, or create the pool."
+			}
+		}
 		slices.SortStableFunc(all[i], func(a, b Prospect) int { return cmp.Compare(a.distance(), b.distance()) })
 	}
 	return all
 }
 
 func (p Prospect) unobstructed() bool { return len(p.Obstacles) == 0 }
+
+// meant is false if the pod asks for another pool by name.
+func (p Prospect) meant() bool { return !slices.ContainsFunc(p.Obstacles, Obstacle.namesAnother) }
 
 // countNeighbours takes a census of only the pods that can close a zone to these: those that repel others,
 // and those of the namespaces in which one of these has a rule.
@@ -140,7 +147,7 @@ func (s *simulation) prospect(pod *snapshot.Pod, l *launcher) Prospect {
 		p.Outlook, refusal = Uncertain, wary
 	}
 	o := s.blame(d, l, zones, certain)
-	o.Why = words.Sentence("the pool " + refusal)
+	o.Why = words.Sentence("the pool "+refusal) + o.Why
 	p.Obstacles = []Obstacle{o}
 	return p
 }
@@ -153,28 +160,49 @@ func (s *simulation) try(d *demand, l *launcher, zones zoneGate, hopeful bool) (
 	return l.used.Clone(), refusal
 }
 
-// blame finds what a launch fails on, by trying it without each thing in turn.
+// blame finds what a launch fails on, by trying it without each thing in turn. Its Why is what it has to add to the refusal.
 func (s *simulation) blame(d *demand, l *launcher, zones zoneGate, certain bool) Obstacle {
 	limits := l.limits
 	l.limits = nil
 	defer func() { l.limits = limits }()
 	// A type that has been seen tells best how much room a node takes.
-	used, refusal := s.try(d, l, zones, false)
-	if refusal != "" && certain {
-		used, refusal = s.try(d, l, zones, true)
+	if used, refusal := s.try(d, l, zones, false); refusal == "" {
+		return limitObstacle(beyond(used, limits))
 	}
-	if refusal == "" {
-		maps.DeleteFunc(used, func(name corev1.ResourceName, amount int64) bool {
-			limit, limited := limits[name]
-			return !limited || amount <= limit
-		})
-		return limitObstacle(used)
+	if used, refusal := s.try(d, l, zones, true); refusal == "" && certain {
+		if len(beyond(d.Requests, limits)) > 0 && l.outgrownBy(d) {
+			return Obstacle{
+				Barrier: Size, Why: " The pod alone asks for more than that, and than any node here has.",
+				Fix: "Request less. If it does need so much, raise the limit and allow instances that large.", Remedy: &Remedy{},
+			}
+		}
+		o := limitObstacle(beyond(used, limits))
+		o.Fix += " That may not be enough: Berth has seen no node that shows what the pool would launch for it."
+		o.remoteness = unproven
+		return o
 	}
-	if _, refusal = s.try(d, l, zoneGate{}, certain); refusal == "" {
+	if _, refusal := s.try(d, l, zoneGate{}, certain); refusal == "" {
 		return Obstacle{Barrier: Spread, Fix: "Have a pool that the pod may use offer the zone it needs, or soften the pod's spread or anti-affinity."}
 	}
 	if certain {
 		return Obstacle{Barrier: Size, Fix: "Request less, or allow more instance types in the pool.", Remedy: &Remedy{}}
 	}
-	return Obstacle{Barrier: Unseen}
+	return Obstacle{Barrier: Unseen, remoteness: ruledOut}
+}
+
+// beyond returns the amounts that exceed their limit.
+func beyond(amounts, limits snapshot.Resources) snapshot.Resources {
+	over := snapshot.Resources{}
+	for name, limit := range limits {
+		if amounts[name] > limit {
+			over[name] = amounts[name]
+		}
+	}
+	return over
+}
+
+// outgrownBy reports whether a pod needs more CPU or memory than any type seen has.
+func (l *launcher) outgrownBy(d *demand) bool {
+	size := snapshot.Resources{corev1.ResourceCPU: d.Requests[corev1.ResourceCPU], corev1.ResourceMemory: d.Requests[corev1.ResourceMemory]}
+	return len(l.models) > 0 && !slices.ContainsFunc(l.models, func(m *model) bool { return m.allocatable.Holds(size) })
 }

@@ -90,6 +90,8 @@ type spreadState struct {
 	*rule
 	floor    int      // the fewest matching pods in any zone
 	emptiest []string // the zones with that many
+	// shortOf is set to minDomains if there are fewer zones than that.
+	shortOf int
 }
 
 func (s *simulation) zoneGate(d *demand) zoneGate {
@@ -136,8 +138,8 @@ func (s *simulation) spreadState(d *demand, r *rule) spreadState {
 			state.emptiest = append(state.emptiest, zone)
 		}
 	}
-	if domains.Len() < int(ptr.Deref(r.spread.MinDomains, 1)) {
-		state.floor, state.emptiest = 0, []string{unseenZone}
+	if least := int(ptr.Deref(r.spread.MinDomains, 1)); domains.Len() < least {
+		state.floor, state.shortOf = 0, least
 	}
 	return state
 }
@@ -199,7 +201,12 @@ func (g zoneGate) refusal(zone string) string {
 		}
 	}
 	for _, s := range g.spreads {
-		if g.census.inZone(s.rule, zone)+s.selfCount()-s.floor > int(s.spread.MaxSkew) {
+		switch skew := g.census.inZone(s.rule, zone) + s.selfCount() - s.floor; {
+		case skew <= int(s.spread.MaxSkew):
+		case s.shortOf > 0:
+			return fmt.Sprintf("offers only zones that have their share, since its spread counts on %s (minDomains) and there are fewer",
+				words.Count(s.shortOf, "zone"))
+		default:
 			return fmt.Sprintf("cannot put it in %s, as its zone spread demands while any pool or node offers that zone",
 				words.Or(s.emptiest))
 		}

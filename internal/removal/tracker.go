@@ -102,5 +102,8 @@ func tenants(cluster *snapshot.Snapshot, node *snapshot.Node) (all []Tenant) {
 			all = append(all, Tenant{ref, 1})
 		}
 	}
+	// Every node has the DaemonSets, so they say least about it.
+	last := map[string]int{"DaemonSet": 1}
+	slices.SortStableFunc(all, func(a, b Tenant) int { return last[a.Kind] - last[b.Kind] })
 	return all
 }

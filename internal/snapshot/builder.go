@@ -139,6 +139,8 @@ func (b *Builder) next() *Snapshot {
 	}
 	if len(b.touched) > 0 {
 		b.updateNodes(&s, changes)
+		b.updateOrphans(&s, changes)
+		b.touched = map[string]struct{}{}
 	}
 	s.tallies = changes.onto(s.tallies)
 	if b.Pools.flush() {
@@ -233,7 +235,27 @@ func (b *Builder) updateNodes(s *Snapshot, changes recount) {
 	if nodes = slices.DeleteFunc(nodes, func(n *Node) bool { return n == nil }); reorder {
 		sortedBy(nodes, func(n *Node) string { return n.Name })
 	}
-	b.touched, s.Nodes, s.totals = map[string]struct{}{}, nodes, totals
+	s.Nodes, s.totals = nodes, totals
+}
+
+func (b *Builder) updateOrphans(s *Snapshot, changes recount) {
+	var orphans []*Pod
+	for _, pod := range s.Orphans {
+		if _, touched := b.touched[pod.Node]; touched {
+			changes.count([]*Pod{pod}, false, -1)
+		} else {
+			orphans = append(orphans, pod)
+		}
+	}
+	for name := range b.touched {
+		if s.Node(name) == nil {
+			pods := b.pods(name)
+			changes.count(pods, false, 1)
+			orphans = append(orphans, pods...)
+		}
+	}
+	slices.SortStableFunc(orphans, func(a, b *Pod) int { return cmp.Compare(a.Node, b.Node) })
+	s.Orphans = orphans
 }
 
 // machine joins a node with its claim and pods. It is nil if there is no such machine.

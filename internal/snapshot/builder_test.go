@@ -58,6 +58,7 @@ func TestAClaimStandsInForANodeThatHasNotRegistered(t *testing.T) {
 // figures is a snapshot's totals and pods, without the zeros that counting down leaves behind.
 func figures(s *snapshot.Snapshot) map[string]snapshot.Totals {
 	all := map[string]snapshot.Totals{"all": s.Total, "a": s.TotalsOf("a"), "b": s.TotalsOf("b"), "pending": {Pods: len(s.Pending)}}
+	all["orphans"] = snapshot.Totals{Pods: len(s.Orphans)}
 	for _, node := range s.Nodes {
 		all[node.Name] = snapshot.Totals{Pods: len(node.Pods), Requested: node.Requested}
 	}
@@ -109,7 +110,11 @@ func TestIncrementalSnapshotsEqualFreshOnesAndNeverChange(t *testing.T) {
 			fresh := snapshot.NewBuilder("test")
 			fresh.Nodes.Replace(nodes)
 			fresh.Pods.Replace(pods)
-			taken[b.Snapshot(snapshot.Health{}, snapshot.PoolSchema{})] = figures(fresh.Snapshot(snapshot.Health{}, snapshot.PoolSchema{}))
+			s := b.Snapshot(snapshot.Health{}, snapshot.PoolSchema{})
+			taken[s] = figures(fresh.Snapshot(snapshot.Health{}, snapshot.PoolSchema{}))
+			if shown := s.Total.Pods + len(s.Pending) + len(s.Orphans); shown != len(pods) {
+				t.Fatalf("it shows %d of %d pods", shown, len(pods))
+			}
 		}
 		for s, want := range taken {
 			if diff := cmp.Diff(want, figures(s), cmpopts.EquateEmpty()); diff != "" {

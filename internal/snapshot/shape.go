@@ -32,6 +32,8 @@ type Shape struct {
 	RuntimeClass string
 	Overhead     corev1.ResourceList
 
+	// Scheduler is empty for the default one.
+	Scheduler    string
 	NodeSelector map[string]string
 	Affinity     *corev1.Affinity
 	Tolerations  []corev1.Toleration
@@ -118,6 +120,9 @@ func describe(pod *corev1.Pod) (*Shape, corev1.ResourceList) {
 		DoNotDisrupt: pod.Annotations[karpv1.DoNotDisruptAnnotationKey],
 	}
 	shape.Requests[corev1.ResourcePods] = 1
+	if name := pod.Spec.SchedulerName; name != corev1.DefaultSchedulerName {
+		shape.Scheduler = name
+	}
 	_, shape.Mirror = pod.Annotations[corev1.MirrorPodAnnotationKey]
 	for _, volume := range pod.Spec.Volumes {
 		if volume.EmptyDir != nil && volume.EmptyDir.Medium == corev1.StorageMediumMemory {
@@ -154,6 +159,7 @@ func (s *Shape) digest(requests corev1.ResourceList) [sha256.Size]byte {
 			RuntimeClassName:          &s.RuntimeClass,
 			Overhead:                  s.Overhead,
 			Resources:                 &corev1.ResourceRequirements{Requests: requests},
+			SchedulerName:             s.Scheduler,
 			NodeSelector:              s.NodeSelector,
 			Affinity:                  s.Affinity,
 			Tolerations:               s.Tolerations,

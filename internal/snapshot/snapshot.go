@@ -21,6 +21,8 @@ type Snapshot struct {
 	Classes []*Class // by kind and name
 	Nodes   []*Node  // by name
 	Pending []*Pod   // not bound to a node; by namespace and name
+	// Orphans are bound to a node that is not there; by that node's name. They take no room, and the control plane deletes them in time.
+	Orphans []*Pod
 
 	Autoscalers []*Autoscaler // by namespace and name
 	// Managed is the cluster as its cloud has it, where the cloud runs the autoscaler.

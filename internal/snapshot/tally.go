@@ -15,10 +15,18 @@ type Tally struct {
 	Pending  int `json:"pending"`
 	Spot     int `json:"spot"`
 	Restarts int `json:"restarts"`
+	// Missing counts the replicas for which there is no pod at all.
+	Missing int `json:"missing"`
 	// CPU, in millicores, and Memory are what its pods request together.
 	CPU    int64 `json:"cpu"`
 	Memory int64 `json:"memory"`
 }
+
+// Wanted is how many pods there should be, or are if there are more.
+func (t *Tally) Wanted() int { return t.Pods + t.Missing }
+
+// Against counts the replicas that a workload wants beyond the pods counted.
+func (t *Tally) Against(w *Workload) { t.Missing = max(0, int(w.Replicas)-t.Pods) }
 
 // Count adds a pod, whose node is a spot node or not.
 func (t *Tally) Count(pod *Pod, spot bool) { t.add(tallyOf(pod, spot), 1) }
@@ -49,19 +57,22 @@ func (t *Tally) add(other Tally, sign int) {
 // Tallies yields every workload, in no order: those that have pods, whatever their kind, and those that have none just now.
 func (s *Snapshot) Tallies() iter.Seq[*Tally] {
 	return func(yield func(*Tally) bool) {
-		// Whether a Job is a CronJob's run can change while its pods do not, so runs are put together only here.
-		others := recount{}
-		for _, t := range s.tallies {
-			if ref := s.scheduleOf(t.WorkloadRef); ref != t.WorkloadRef {
-				others.of(ref).add(*t, 1)
-			} else if !yield(t) {
-				return
-			}
-		}
+		// A workload can change while its pods do not, so what depends on it is worked out only here.
+		others, short := recount{}, make([]bool, len(s.tallies))
 		for w := range s.AllWorkloads() {
 			ref := WorkloadRef{w.Namespace, w.Kind, w.Name}
-			if _, found := findTally(s.tallies, ref); !found {
-				others.of(ref)
+			if i, found := findTally(s.tallies, ref); !found {
+				others.of(ref).Against(w)
+			} else if short[i] = s.tallies[i].Pods < int(w.Replicas); short[i] {
+				others[ref] = new(*s.tallies[i])
+				others[ref].Against(w)
+			}
+		}
+		for i, t := range s.tallies {
+			if ref := s.scheduleOf(t.WorkloadRef); ref != t.WorkloadRef {
+				others.of(ref).add(*t, 1)
+			} else if !short[i] && !yield(t) {
+				return
 			}
 		}
 		for _, t := range others {

@@ -19,6 +19,8 @@ type Footprint struct {
 	snapshot.Tally
 	// Exists is false for one that is only remembered.
 	Exists bool `json:"exists"`
+	// Orphans counts the pods that are bound to a node that is not there.
+	Orphans int `json:"orphans"`
 	// Zones, Pools and Capacity have the largest share first.
 	Zones    []Share `json:"zones,omitempty"`
 	Pools    []Share `json:"pools,omitempty"`
@@ -52,10 +54,12 @@ type Share struct {
 // FootprintOf finds a workload's pods.
 func FootprintOf(cluster *snapshot.Snapshot, ref snapshot.WorkloadRef, now time.Time) Footprint {
 	f := Footprint{Tally: snapshot.Tally{WorkloadRef: ref}}
-	for _, pod := range cluster.Pending {
+	for _, pod := range slices.Concat(cluster.Pending, cluster.Orphans) {
 		if cluster.Owns(ref, pod) {
 			f.Count(pod, false)
-			f.waiting = append(f.waiting, pod)
+			if f.waiting = append(f.waiting, pod); pod.Node != "" {
+				f.Orphans++
+			}
 		}
 	}
 	for _, node := range cluster.Nodes {
@@ -69,8 +73,21 @@ func FootprintOf(cluster *snapshot.Snapshot, ref snapshot.WorkloadRef, now time.
 		slices.SortFunc(shares, func(a, b Share) int { return cmp.Or(cmp.Compare(b.Pods, a.Pods), cmp.Compare(a.Name, b.Name)) })
 	}
 	f.findBlockers(cluster, now)
-	f.Exists = f.Pods > 0 || cluster.Workload(ref.Kind, ref.Namespace, ref.Name) != nil
+	w := cluster.Workload(ref.Kind, ref.Namespace, ref.Name)
+	if f.Exists = f.Pods > 0 || w != nil; w != nil {
+		f.Against(w)
+	}
 	return f
+}
+
+// ReadyWithout counts the Ready pods on the nodes of every other zone.
+func (f Footprint) ReadyWithout(zone string) (ready int) {
+	for _, other := range f.Zones {
+		if other.Name != zone {
+			ready += other.Ready
+		}
+	}
+	return ready
 }
 
 func (f *Footprint) place(pod *snapshot.Pod, node *snapshot.Node, tied bool) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/fixture"
+	"github.com/berth-dev/berth/internal/inventory"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/workload"
@@ -65,5 +66,28 @@ func TestMoves(t *testing.T) {
 				t.Error(diff)
 			}
 		})
+	}
+}
+
+func TestReplicasThatDoNotRun(t *testing.T) {
+	var objects fixture.Cluster
+	objects.Pool("default")
+	objects.Node(fixture.Node{Name: "n1"}, fixture.Pod{Name: "w1"})
+	objects.Pod("gone", fixture.Pod{Name: "w2"})
+	for _, name := range []string{"web", "refused"} {
+		objects.Add(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: default, name: ` + name + `}, spec: {replicas: 3}}`)
+	}
+	cluster := objects.Snapshot()
+	f := workload.FootprintOf(cluster, snapshot.ParseWorkloadRef("default/Deployment/web"), fixture.Now)
+	if f.Pods != 2 || f.Missing != 1 || f.Orphans != 1 || f.ReadyWithout("a") != 0 {
+		t.Errorf("it is %+v", f)
+	}
+	unready, err := inventory.Workloads(cluster, inventory.Query{State: "not-ready"})
+	if err != nil || len(unready.Items) != 2 || unready.Items[0].Missing != 3 || unready.Items[1] != f.Tally {
+		t.Errorf("not ready are %+v, %v", unready.Items, err)
+	}
+	pods, err := inventory.Pods(cluster, inventory.Query{})
+	if err != nil || len(pods.Items) != 2 || pods.Items[0].Orphan || !pods.Items[1].Orphan {
+		t.Errorf("the pods are %+v, %v", pods.Items, err)
 	}
 }

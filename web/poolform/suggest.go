@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/berth-dev/berth/internal/provider"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -41,6 +42,9 @@ func (v *Values) label(key, value string) { v.Labels = withPair(v.Labels, Pair{k
 
 // allow only widens: a key without values allows them all already.
 func (v *Values) allow(key, value string) {
+	if key == karpv1.CapacityTypeLabelKey && value == karpv1.CapacityTypeSpot && v.Spot != "" {
+		v.Spot = "true"
+	}
 	for i, pick := range v.Picks {
 		if pick.Key == key && len(pick.Values) > 0 && !slices.Contains(pick.Values, value) {
 			v.Picks[i].Values = append(pick.Values, value)

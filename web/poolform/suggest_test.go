@@ -11,12 +11,16 @@ import (
 
 func TestSuggestOnlyWidens(t *testing.T) {
 	got := poolform.Values{
+		Spot:         "false",
 		Picks:        []poolform.Pick{{Key: "zone", Values: []string{"a"}}, {Key: "arch"}},
 		Requirements: []poolform.Requirement{{Key: "tier", Operator: "In", Values: "x"}, {Key: "tier", Operator: "NotIn", Values: "z"}},
 	}
-	got.Suggest(url.Values{"limit": {"cpu=8", "pods=9", "nonsense"}, "allow": {"zone=b", "arch=arm64", "tier=y"}, "label": {"disk=nvme"}})
+	got.Suggest(url.Values{
+		"limit": {"cpu=8", "pods=9", "nonsense"}, "label": {"disk=nvme"},
+		"allow": {"zone=b", "arch=arm64", "tier=y", "karpenter.sh/capacity-type=spot"},
+	})
 	want := poolform.Values{
-		CPU: "8", Limits: []poolform.Pair{{Key: "pods", Value: "9"}}, Labels: []poolform.Pair{{Key: "disk", Value: "nvme"}},
+		Spot: "true", CPU: "8", Limits: []poolform.Pair{{Key: "pods", Value: "9"}}, Labels: []poolform.Pair{{Key: "disk", Value: "nvme"}},
 		Picks:        []poolform.Pick{{Key: "zone", Values: []string{"a", "b"}}, {Key: "arch"}},
 		Requirements: []poolform.Requirement{{Key: "tier", Operator: "In", Values: "x, y"}, {Key: "tier", Operator: "NotIn", Values: "z"}},
 	}
