@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/pem"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -25,7 +26,10 @@ func between(t *testing.T, box Box, handle func(w http.ResponseWriter, r *http.R
 	proxy.Transport, err = rest.TransportFor(box.Config)
 	Check(t, err)
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
-	front := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, proxy) }))
+	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, proxy) }))
+	// Close waits for every request, so the watches of a server that still runs must end with the test.
+	front.Config.BaseContext = func(net.Listener) context.Context { return t.Context() }
+	front.StartTLS()
 	t.Cleanup(front.Close)
 
 	config := rest.CopyConfig(box.Config)
