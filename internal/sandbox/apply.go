@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,34 +12,35 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/restmapper"
 	kwokapis "sigs.k8s.io/karpenter/kwok/apis"
 	karpenterapis "sigs.k8s.io/karpenter/pkg/apis"
+
+	"github.com/berth-dev/berth/internal/tree"
 )
 
 // InstallKarpenterCRDs returns once the API server serves them.
 func (s *Sandbox) InstallKarpenterCRDs(ctx context.Context) error {
-	for _, crd := range [][]byte{
-		karpenterapis.NodePoolCRD, karpenterapis.NodeClaimCRD, karpenterapis.NodeOverlayCRD, kwokapis.KWOKNodeClassCRD,
-	} {
-		if err := s.Apply(ctx, string(crd)); err != nil {
-			return err
-		}
-	}
-	return nil
+	crds := [][]byte{karpenterapis.NodePoolCRD, karpenterapis.NodeClaimCRD, karpenterapis.NodeOverlayCRD, kwokapis.KWOKNodeClassCRD}
+	return s.Apply(ctx, string(bytes.Join(crds, []byte("\n---\n"))))
 }
 
 // Apply creates or updates the objects in a YAML stream, with their status where one is given.
+// It returns once the CRDs among them are served.
 func (s *Sandbox) Apply(ctx context.Context, manifest string) error {
 	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(manifest), 4096)
-	var mapper meta.RESTMapper
+	var (
+		mapper meta.RESTMapper
+		crds   []tree.Value
+	)
 	for {
 		var object unstructured.Unstructured
 		switch err := decoder.Decode(&object.Object); {
 		case errors.Is(err, io.EOF):
-			return nil
+			return s.awaitCRDs(ctx, crds)
 		case err != nil:
 			return fmt.Errorf("decode manifest: %w", err)
 		case len(object.Object) == 0:
@@ -46,25 +48,23 @@ func (s *Sandbox) Apply(ctx context.Context, manifest string) error {
 		}
 		client, err := s.clientFor(ctx, &mapper, &object)
 		if err == nil {
-			err = s.apply(ctx, client, &object)
+			err = applyObject(ctx, client, &object)
 		}
 		if err != nil {
 			return fmt.Errorf("apply %s/%s: %w", object.GetKind(), object.GetName(), err)
 		}
+		if object.GetKind() == "CustomResourceDefinition" {
+			crds = append(crds, tree.Of(object.Object))
+		}
 	}
 }
 
-func (s *Sandbox) apply(ctx context.Context, client dynamic.ResourceInterface, object *unstructured.Unstructured) error {
+func applyObject(ctx context.Context, client dynamic.ResourceInterface, object *unstructured.Unstructured) error {
 	options := metav1.ApplyOptions{FieldManager: "sandbox", Force: true}
 	if _, err := client.Apply(ctx, object.GetName(), object, options); err != nil {
 		return err
 	}
-	if object.GetKind() == "CustomResourceDefinition" {
-		return s.await(ctx, object.GetName(), func(ctx context.Context) error {
-			return established(ctx, client, object.GetName())
-		})
-	}
-	if object.Object["status"] == nil {
+	if object.Object["status"] == nil || object.GetKind() == "CustomResourceDefinition" {
 		return nil
 	}
 	if _, err := client.ApplyStatus(ctx, object.GetName(), object, options); !apierrors.IsNotFound(err) {
@@ -73,18 +73,33 @@ func (s *Sandbox) apply(ctx context.Context, client dynamic.ResourceInterface, o
 	return nil // The kind has no status of its own to write.
 }
 
-func established(ctx context.Context, crds dynamic.ResourceInterface, name string) error {
-	crd, err := crds.Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return err
-	}
-	conditions, _, _ := unstructured.NestedSlice(crd.Object, "status", "conditions")
-	for _, item := range conditions {
-		if c, ok := item.(map[string]any); ok && c["type"] == "Established" && c["status"] == "True" {
-			return nil
+func (s *Sandbox) awaitCRDs(ctx context.Context, crds []tree.Value) error {
+	for _, crd := range crds {
+		err := s.await(ctx, crd.At("metadata", "name").Text(), func(ctx context.Context) error { return s.published(ctx, crd.At("spec")) })
+		if err != nil {
+			return err
 		}
 	}
-	return errors.New("not established")
+	return nil
+}
+
+// published checks that a CRD is in the API server's OpenAPI, which follows up to a second after it is established.
+func (s *Sandbox) published(ctx context.Context, spec tree.Value) error {
+	for _, version := range spec.At("versions").Items() {
+		if served, _ := tree.As[bool](version.At("served")); !served {
+			continue
+		}
+		name := version.At("name").Text()
+		described, err := s.Client.RESTClient().Get().AbsPath("/openapi/v3/apis", spec.At("group").Text(), name).
+			SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
+		if err != nil {
+			return err
+		}
+		if !bytes.Contains(described, fmt.Appendf(nil, `.%s.%s"`, name, spec.At("names", "kind").Text())) {
+			return errors.New("not in the OpenAPI document")
+		}
+	}
+	return nil
 }
 
 // clientFor reloads the mapper until it knows the kind: discovery lags a new CRD.
