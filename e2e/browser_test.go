@@ -50,8 +50,9 @@ var browser = sync.OnceValues(func() (playwright.Browser, error) {
 	return driver.Chromium.Launch(launch)
 })
 
+// findChromium prefers the headless shell, which takes a third of the processor time.
 func findChromium() string {
-	for _, name := range []string{os.Getenv("BERTH_CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
+	for _, name := range []string{os.Getenv("BERTH_CHROMIUM"), "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
 		}
@@ -62,7 +63,7 @@ func findChromium() string {
 // installChromium succeeds only as root on Debian and its kin, as in a container.
 func installChromium() string {
 	if os.Geteuid() == 0 && exec.Command("apt-get", "update").Run() == nil {
-		_ = exec.Command("apt-get", "install", "--yes", "chromium").Run() // The search tells.
+		_ = exec.Command("apt-get", "install", "--yes", "chromium-headless-shell").Run() // The search tells.
 	}
 	return findChromium()
 }

@@ -158,7 +158,9 @@ func TestEveryPageIsAccessible(t *testing.T) {
 	if *everyLook {
 		admin.crawl("loading")
 	}
-	for _, path := range []string{"/pods", "/nodes", "/pools/default", "/autoscaler", "/workloads/kube-system/Deployment/cluster-autoscaler", "/", "/search?q=node"} {
+	for _, path := range []string{
+		"/pods", "/nodes", "/pools/default", "/autoscaler", "/workloads/kube-system/Deployment/cluster-autoscaler", "/", "/search?q=node",
+	} {
 		admin.open(path)
 		admin.sees("main", "read so far")
 		if figures := admin.texts("#live .card, #results .card"); len(figures) > 0 {

@@ -54,7 +54,8 @@ func TestVerdicts(t *testing.T) {
 			remedy: &placement.Remedy{Limits: snapshot.Resources{"cpu": 10000}},
 		},
 		"a spread over more zones than there are": {
-			pool: zones, pod: strings.Replace(spread, "maxSkew: 1", "maxSkew: 1, minDomains: 5", 1), cause: "spread", outlook: placement.RuledOut, says: "5 zones (minDomains)",
+			pool: zones, pod: strings.Replace(spread, "maxSkew: 1", "maxSkew: 1, minDomains: 5", 1),
+			cause: "spread", outlook: placement.RuledOut, says: "5 zones (minDomains)",
 		},
 		"a scheduler that is silent": {pod: "spec: {schedulerName: volcano}", cause: "scheduler", outlook: placement.CanLaunch, says: "scheduler volcano"},
 		"a scheduler that has spoken": {

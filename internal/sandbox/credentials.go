@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -25,6 +26,14 @@ const (
 
 type tokens struct{ admin, limited string }
 
+type keyPair struct{ certificate, key []byte }
+
+// loopbackPair is made once for the process, since RSA keys are slow to make under the race detector.
+var loopbackPair = sync.OnceValues(func() (pair keyPair, err error) {
+	pair.certificate, pair.key, err = cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	return pair, err
+})
+
 // Kubeconfig is the path of a kubeconfig with every permission.
 func (s *Sandbox) Kubeconfig() string { return s.path("kubeconfig") }
 
@@ -40,7 +49,7 @@ func (s *Sandbox) writeCredentials() error {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return err
 	}
-	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	pair, err := loopbackPair()
 	if err != nil {
 		return err
 	}
@@ -49,7 +58,7 @@ func (s *Sandbox) writeCredentials() error {
 	s.Config = &rest.Config{
 		Host:            "https://" + s.address,
 		BearerToken:     s.tokens.admin,
-		TLSClientConfig: rest.TLSClientConfig{CAData: certificate},
+		TLSClientConfig: rest.TLSClientConfig{CAData: pair.certificate},
 		QPS:             -1,
 		WarningHandler:  rest.NoWarnings{},
 	}
@@ -60,8 +69,8 @@ func (s *Sandbox) writeCredentials() error {
 		return err
 	}
 	return errors.Join(
-		s.write(certFile, certificate),
-		s.write(keyFile, key),
+		s.write(certFile, pair.certificate),
+		s.write(keyFile, pair.key),
 		s.write(tokenFile, []byte(users)),
 		WriteKubeconfig(s.Kubeconfig(), Context, map[string]*rest.Config{Context: s.Config}),
 	)

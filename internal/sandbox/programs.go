@@ -46,6 +46,9 @@ var kwokStages = []string{
 
 // Programs locates everything that a sandbox runs.
 type Programs struct {
+	// Env has variables for each of them.
+	Env []string
+
 	paths  map[string]string
 	stages []string
 	// streams is set if etcd is known to support streaming lists.

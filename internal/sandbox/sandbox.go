@@ -169,7 +169,7 @@ func (s *Sandbox) Err() error {
 func (s *Sandbox) spawn(name string, args ...string) (*Process, error) {
 	cmd := exec.Command(s.programs.paths[name], args...)
 	// A bare environment keeps the user's own kubeconfig and kwok settings out.
-	cmd.Env = []string{"HOME=" + s.dir, "KUBECONFIG=" + s.Kubeconfig()}
+	cmd.Env = append([]string{"HOME=" + s.dir, "KUBECONFIG=" + s.Kubeconfig()}, s.programs.Env...)
 	p, err := Spawn(cmd, s.path(name+".log"))
 	if err == nil {
 		s.processes = append(s.processes, p)

@@ -46,6 +46,8 @@ func Bare(t testing.TB) Box {
 	t.Helper()
 	programs, err := Programs()
 	Check(t, err)
+	// Many small, brief clusters run side by side: each is cheapest on one core, with memory to spare.
+	programs.Env = []string{"GOGC=250", "GOMAXPROCS=1"}
 	box, err := sandbox.Start(t.Context(), programs, t.TempDir())
 	Check(t, err)
 	t.Cleanup(box.Stop)
