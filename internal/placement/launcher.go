@@ -39,9 +39,10 @@ type model struct {
 
 func newLaunchers(cluster *snapshot.Snapshot) []*launcher {
 	var launchers []*launcher
+	specimens := specimens(cluster)
 	for _, pool := range cluster.Pools {
 		if pool.DeletionTimestamp == nil {
-			launchers = append(launchers, newLauncher(cluster, pool))
+			launchers = append(launchers, newLauncher(cluster, pool, specimens))
 		}
 	}
 	slices.SortStableFunc(launchers, func(a, b *launcher) int {
@@ -50,7 +51,23 @@ func newLaunchers(cluster *snapshot.Snapshot) []*launcher {
 	return launchers
 }
 
-func newLauncher(cluster *snapshot.Snapshot, pool *snapshot.Pool) *launcher {
+// specimens has one of Karpenter's Ready nodes for each instance type, the smallest first.
+func specimens(cluster *snapshot.Snapshot) []*snapshot.Node {
+	seen := map[string]*snapshot.Node{}
+	for _, node := range cluster.Nodes {
+		if name := node.InstanceType(); name != "" && node.Pool != "" && node.Ready && seen[name] == nil {
+			seen[name] = node
+		}
+	}
+	return slices.SortedFunc(maps.Values(seen), func(a, b *snapshot.Node) int {
+		return cmp.Or(
+			cmp.Compare(a.Capacity[corev1.ResourceCPU], b.Capacity[corev1.ResourceCPU]),
+			cmp.Compare(a.Capacity[corev1.ResourceMemory], b.Capacity[corev1.ResourceMemory]),
+			cmp.Compare(a.InstanceType(), b.InstanceType()))
+	})
+}
+
+func newLauncher(cluster *snapshot.Snapshot, pool *snapshot.Pool, specimens []*snapshot.Node) *launcher {
 	class := pool.ClassRef()
 	l := &launcher{
 		pool:         pool,
@@ -71,20 +88,11 @@ func newLauncher(cluster *snapshot.Snapshot, pool *snapshot.Pool) *launcher {
 		karpv1.NodeInitializedLabelKey: "true",
 	}).Values()...)
 
-	seen := map[string]*model{}
-	for _, node := range cluster.Nodes {
-		if name := node.InstanceType(); name != "" && node.Pool != "" && node.Ready && seen[name] == nil {
-			labels := maps.Clone(node.Labels)
-			maps.DeleteFunc(labels, func(key, _ string) bool { return !l.describesType(key) })
-			seen[name] = &model{name: name, labels: labels, capacity: node.Capacity, allocatable: node.Allocatable}
-		}
+	for _, node := range specimens {
+		labels := maps.Clone(node.Labels)
+		maps.DeleteFunc(labels, func(key, _ string) bool { return !l.describesType(key) })
+		l.models = append(l.models, &model{name: node.InstanceType(), labels: labels, capacity: node.Capacity, allocatable: node.Allocatable})
 	}
-	l.models = slices.SortedFunc(maps.Values(seen), func(a, b *model) int {
-		return cmp.Or(
-			cmp.Compare(a.capacity[corev1.ResourceCPU], b.capacity[corev1.ResourceCPU]),
-			cmp.Compare(a.capacity[corev1.ResourceMemory], b.capacity[corev1.ResourceMemory]),
-			cmp.Compare(a.name, b.name))
-	})
 	l.minCPU, _ = l.cpuRange(l.requirements)
 	return l
 }

@@ -14,14 +14,14 @@ import (
 // Admits returns a test of whether a pod could run on a node of the pool that also has the given label.
 func Admits(cluster *snapshot.Snapshot, pool *snapshot.Pool, key, value string) func(*snapshot.Pod) bool {
 	s := &simulation{cluster: cluster, census: newCensus(cluster), demands: map[demandKey]*demand{}}
-	l := newLauncher(cluster, pool)
+	l := newLauncher(cluster, pool, specimens(cluster))
 	l.requirements.Add(scheduling.NewRequirement(key, corev1.NodeSelectorOpIn, value))
 	return func(pod *snapshot.Pod) bool { return s.demand(pod).offer(l).refusal == "" }
 }
 
 // NodeCPU returns the millicores of the pool's nodes, if its requirements leave them only one size.
 func NodeCPU(cluster *snapshot.Snapshot, pool *snapshot.Pool) (millicores int64, single bool) {
-	l := newLauncher(cluster, pool)
+	l := newLauncher(cluster, pool, specimens(cluster))
 	if least, most := l.cpuRange(l.requirements); most > 0 && least == most {
 		return most, true
 	}
