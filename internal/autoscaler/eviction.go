@@ -168,7 +168,7 @@ func (e evictor) systemPod(pod *snapshot.Pod) (moves bool, blocks string) {
 	if !e.systemPodsLapse {
 		return false, blocks
 	}
-	lapses := pod.Created.Add(e.systemPodTimeout)
+	lapses := pod.Created().Add(e.systemPodTimeout)
 	if e.now.After(lapses) {
 		return true, ""
 	}

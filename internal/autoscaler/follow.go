@@ -45,10 +45,10 @@ func takeover(predicted plan.ScaleDown, applied time.Time, cluster *snapshot.Sna
 	var newest *snapshot.Pod
 	for _, pod := range target.Pods(cluster) {
 		// Only a pod with these very flags counts: an old one may be crashing for reasons of its own.
-		if pod.Created.Before(applied.Truncate(time.Second)) || pod.Terminating {
+		if pod.Created().Before(applied.Truncate(time.Second)) || pod.Terminating {
 			continue
 		}
-		if newest == nil || pod.Created.After(newest.Created) {
+		if newest == nil || pod.Created().After(newest.Created()) {
 			newest = pod
 		}
 	}
@@ -64,7 +64,7 @@ func takeover(predicted plan.ScaleDown, applied time.Time, cluster *snapshot.Sna
 		return plan.Takeover{State: plan.Simulated, Detail: detail}
 	case status.Unknown != "":
 		return waiting("The pod " + newest.Key() + " is Ready. " + status.Unknown)
-	case status.Initializing || status.Time.Before(newest.Created.Add(probation)):
+	case status.Initializing || status.Time.Before(newest.Created().Add(probation)):
 		return waiting("The pod " + newest.Key() + " is Ready. Waiting for it to write a status after a minute of running.")
 	default:
 		return plan.Takeover{State: plan.Confirmed, Detail: "The pod " + newest.Key() + " runs on the new flags, and reports " + status.Cluster.Health + "."}

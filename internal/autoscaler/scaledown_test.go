@@ -40,7 +40,7 @@ func TestCandidatesAreTheRealAutoscalers(t *testing.T) {
 	})
 	// The record was made with new pods, and the helper's clock is the fixtures'.
 	for pod := range cluster.AllPods() {
-		pod.Created = fixture.Now
+		pod.CreatedUnix = fixture.Now.Unix()
 	}
 
 	// A part of each recorded reason, and the same in Berth's words.

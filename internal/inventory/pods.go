@@ -45,7 +45,7 @@ func podColumns() columns[*snapshot.Pod] {
 		},
 		"node":     func(a, b *snapshot.Pod) int { return strings.Compare(a.Node, b.Node) },
 		"restarts": func(a, b *snapshot.Pod) int { return cmp.Compare(a.Restarts, b.Restarts) },
-		"age":      func(a, b *snapshot.Pod) int { return b.Created.Compare(a.Created) },
+		"age":      func(a, b *snapshot.Pod) int { return b.Created().Compare(a.Created()) },
 		"cpu":      func(a, b *snapshot.Pod) int { return cmp.Compare(cpu(a), cpu(b)) },
 	}
 }
@@ -98,7 +98,7 @@ func PodsAmong(cluster *snapshot.Snapshot, q Query, batches ...[]*snapshot.Pod) 
 func podRow(cluster *snapshot.Snapshot, pod *snapshot.Pod) Pod {
 	row := Pod{
 		Name: pod.Name, Workload: cluster.WorkloadOf(pod), Node: pod.Node, State: pod.State(),
-		Restarts: pod.Restarts, Requests: pod.Requests, Created: pod.Created,
+		Restarts: pod.Restarts, Requests: pod.Requests, Created: pod.Created(),
 	}
 	if node := cluster.Node(pod.Node); node != nil {
 		row.Zone = node.Zone()

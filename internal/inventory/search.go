@@ -1,9 +1,8 @@
 package inventory
 
 import (
-	"bytes"
 	"cmp"
-	"iter"
+	"slices"
 	"strings"
 
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -54,17 +53,14 @@ func Search(cluster *snapshot.Snapshot, text string) (r Results) {
 		pools.consider("", pool.Name, "", Group{pool.Name, cluster.TotalsOf(pool.Name).Pods})
 	}
 	nodes, pods := newRanking[*snapshot.Node](p), newRanking[*snapshot.Pod](p)
-	sieve := podSieve{text: []byte(p.name)}
-	considerAll := func(batch []*snapshot.Pod) {
-		for pod := range sieve.matches(batch) {
+	for _, node := range cluster.Nodes {
+		nodes.consider("", node.Name, "", node)
+		for pod := range node.PodsNamedLike(p.name) {
 			pods.consider(pod.Namespace, pod.Name, "", pod)
 		}
 	}
-	considerAll(cluster.Pending)
-	considerAll(cluster.Orphans)
-	for _, node := range cluster.Nodes {
-		nodes.consider("", node.Name, "", node)
-		considerAll(node.Pods)
+	for _, pod := range slices.Concat(cluster.Pending, cluster.Orphans) {
+		pods.consider(pod.Namespace, pod.Name, "", pod)
 	}
 	same := func(g Group) Group { return g }
 	return Results{
@@ -73,35 +69,6 @@ func Search(cluster *snapshot.Snapshot, text string) (r Results) {
 		Pods:       matches(pods, func(pod *snapshot.Pod) Pod { return podRow(cluster, pod) }),
 		Nodes:      matches(nodes, NodeRow),
 		Pools:      matches(pools, same),
-	}
-}
-
-// podSieve finds the pods whose names have a text. Nearly all of its time goes in cache misses, so it first
-// copies a batch's names together, in loops whose misses overlap.
-type podSieve struct {
-	text, joined []byte
-	names        []string
-}
-
-func (s *podSieve) matches(batch []*snapshot.Pod) iter.Seq[*snapshot.Pod] {
-	s.names, s.joined = s.names[:0], s.joined[:0]
-	for _, pod := range batch {
-		s.names = append(s.names, pod.Name)
-	}
-	for _, name := range s.names {
-		s.joined = append(s.joined, name...)
-	}
-	return func(yield func(*snapshot.Pod) bool) {
-		if !bytes.Contains(s.joined, s.text) {
-			return
-		}
-		rest := s.joined
-		for i, name := range s.names {
-			if bytes.Contains(rest[:len(name)], s.text) && !yield(batch[i]) {
-				return
-			}
-			rest = rest[len(name):]
-		}
 	}
 }
 

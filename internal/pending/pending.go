@@ -117,7 +117,7 @@ func judge(cluster *snapshot.Snapshot, g *group, prospects []placement.Prospect)
 	pod, workloads := g.oldest, slices.SortedFunc(maps.Keys(g.workloads), snapshot.WorkloadRef.Compare)
 	c := Case{
 		Pods: g.pods, Workloads: workloads[:min(len(workloads), mostNamed)], WorkloadCount: len(workloads),
-		Example: pod.Key(), Since: pod.Created, Scheduler: pod.Unschedulable, Karpenter: cluster.LatestEventOn(pod),
+		Example: pod.Key(), Since: pod.Created(), Scheduler: pod.Unschedulable, Karpenter: cluster.LatestEventOn(pod),
 	}
 	switch claim := missingClaim(cluster, pod); {
 	case gated(pod):

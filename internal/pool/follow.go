@@ -208,10 +208,10 @@ func (f follower) unready() (overdue []plan.UnreadyPod, settling bool) {
 		return nil, false
 	}
 	for pod := range f.cluster.AllPods() {
-		if pod.Ready || pod.Terminating || pod.Created.Before(f.applied.Truncate(time.Second)) || !moved.Has(pod.Workload()) {
+		if pod.Ready || pod.Terminating || pod.Created().Before(f.applied.Truncate(time.Second)) || !moved.Has(pod.Workload()) {
 			continue
 		}
-		if settling = true; f.now.Sub(pod.Created) < readyPatience {
+		if settling = true; f.now.Sub(pod.Created()) < readyPatience {
 			continue
 		}
 		why := "It is on " + pod.Node + " and not Ready."

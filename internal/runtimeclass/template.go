@@ -44,7 +44,7 @@ func (u *User) templates(cluster *snapshot.Snapshot) (templates []template) {
 
 func completed(shape *snapshot.Shape, pods []*snapshot.Pod) template {
 	if len(pods) > 0 {
-		shape = shape.Completed(slices.MaxFunc(pods, func(a, b *snapshot.Pod) int { return a.Created.Compare(b.Created) }).Shape)
+		shape = shape.Completed(slices.MaxFunc(pods, func(a, b *snapshot.Pod) int { return a.Created().Compare(b.Created()) }).Shape)
 	}
 	return template{shape: shape, pods: pods}
 }

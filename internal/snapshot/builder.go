@@ -276,10 +276,7 @@ func (b *Builder) machine(name string) *Node {
 	} else if node.Pool != "" && node.HasTaint(karpv1.UnregisteredTaintKey) {
 		return nil // The claim's placeholder stands for it until the claim learns its name.
 	}
-	node.Pods, node.Requested = b.pods(name), Resources{}
-	for _, pod := range node.Pods {
-		node.Requested.Add(pod.Requests)
-	}
+	node.house(b.pods(name))
 	return &node
 }
 

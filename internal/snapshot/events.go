@@ -68,7 +68,7 @@ func fileUnder(about corev1.ObjectReference, reason string) string {
 func (s *Snapshot) LatestEventOn(pod *Pod) (latest *Event) {
 	for _, event := range s.events[aboutPod+pod.Key()] {
 		// An older one is about an earlier pod of the same name.
-		if !event.Time.Before(pod.Created) && (latest == nil || !event.Time.Before(latest.Time)) {
+		if !event.Time.Before(pod.Created()) && (latest == nil || !event.Time.Before(latest.Time)) {
 			latest = event
 		}
 	}

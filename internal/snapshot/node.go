@@ -2,7 +2,9 @@ package snapshot
 
 import (
 	"cmp"
+	"iter"
 	"slices"
+	"strings"
 	"time"
 	"unique"
 
@@ -33,6 +35,9 @@ type Node struct {
 	Claim     *Claim
 	Pods      []*Pod // by namespace and name
 	Requested Resources
+
+	// podNames has a line for each of Pods. A search that visited every pod would spend its time in cache misses.
+	podNames string
 }
 
 // TrimNode keeps what Berth needs of a Node.
@@ -82,6 +87,32 @@ func (n *Node) Spot() bool { return n.CapacityType() == karpv1.CapacityTypeSpot 
 
 // Leaving reports whether the node is being drained or deleted.
 func (n *Node) Leaving() bool { return n.Deleting || n.HasTaint(karpv1.DisruptedTaintKey) }
+
+// house gives the node its pods.
+func (n *Node) house(pods []*Pod) {
+	names := make([]string, len(pods))
+	n.Pods, n.Requested = pods, Resources{}
+	for i, pod := range pods {
+		names[i] = pod.Name
+		n.Requested.Add(pod.Requests)
+	}
+	n.podNames = strings.Join(names, "\n")
+}
+
+// PodsNamedLike yields the pods that have a text in their name.
+func (n *Node) PodsNamedLike(text string) iter.Seq[*Pod] {
+	return func(yield func(*Pod) bool) {
+		if !strings.Contains(n.podNames, text) {
+			return
+		}
+		name, rest := "", n.podNames
+		for _, pod := range n.Pods {
+			if name, rest, _ = strings.Cut(rest, "\n"); strings.Contains(name, text) && !yield(pod) {
+				return
+			}
+		}
+	}
+}
 
 // HasTaint looks for a taint by its key.
 func (n *Node) HasTaint(key string) bool {

@@ -12,9 +12,10 @@ import (
 // Pod is what is particular to one pod. There may be 150,000, so the rest lives in a shared Shape.
 type Pod struct {
 	*Shape
-	Name    string
-	Node    string // empty while Pending
-	Created time.Time
+	Name string
+	Node string // empty while Pending
+	// CreatedUnix is in seconds, which take a third of a Time's room.
+	CreatedUnix int64
 	// VolumeClaims are the names of its PersistentVolumeClaims.
 	VolumeClaims []string
 	// Unschedulable is the scheduler's own message.
@@ -37,7 +38,7 @@ func TrimPod(pod *corev1.Pod) *Pod {
 		Shape:        shapeOf(pod),
 		Name:         pod.Name,
 		Node:         unique.Make(pod.Spec.NodeName).Value(),
-		Created:      pod.CreationTimestamp.Time,
+		CreatedUnix:  pod.CreationTimestamp.Unix(),
 		VolumeClaims: claimsOf(pod.Spec),
 		Terminating:  pod.DeletionTimestamp != nil,
 	}
@@ -135,3 +136,6 @@ func (p *Pod) State() PodState {
 		return PodUnready
 	}
 }
+
+// Created is when the pod was made.
+func (p *Pod) Created() time.Time { return time.Unix(p.CreatedUnix, 0).UTC() }

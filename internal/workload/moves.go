@@ -58,7 +58,7 @@ func (f Footprint) move(t change.Target, running bool) Move {
 	for _, pod := range f.pods {
 		// A StatefulSet's pod keeps its name, so only its age tells that it has moved.
 		switch {
-		case sure.Has(pod.Node), named.Has(pod.Name) && (!running || pod.Created.Before(t.Started)):
+		case sure.Has(pod.Node), named.Has(pod.Name) && (!running || pod.Created().Before(t.Started)):
 			m.Pods++
 		case unsure.Has(pod.Node):
 			m.Maybe++

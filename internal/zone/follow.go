@@ -76,7 +76,7 @@ func (f follower) follow() plan.Takeover {
 	}
 	for i, pod := range f.newPods(g) {
 		// Asking about one is enough, and each question is a simulation.
-		if waited := f.now.Sub(pod.Created); waited > patience || i == 0 && waited > grace && f.deadlocked(g, pod) {
+		if waited := f.now.Sub(pod.Created()); waited > patience || i == 0 && waited > grace && f.deadlocked(g, pod) {
 			return plan.Takeover{State: plan.Broken, Detail: strings.TrimSpace("The pod " + pod.Name + " stays Pending. " + pod.Unschedulable)}
 		} else if pod.Unschedulable != "" {
 			open = append(open, pod.Name+" has found no node yet")
@@ -138,7 +138,7 @@ func (f follower) deadlocked(g group, pod *snapshot.Pod) bool {
 }
 
 func (f follower) predates(pod *snapshot.Pod) bool {
-	return pod.Created.Before(f.applied.Truncate(time.Second))
+	return pod.Created().Before(f.applied.Truncate(time.Second))
 }
 
 func (g group) has(pod *snapshot.Pod) bool {
