@@ -75,14 +75,22 @@ func TestLists(t *testing.T) {
 
 func TestPagesMakeUpTheSortedList(t *testing.T) {
 	cluster := fixture.Large(40).Snapshot(snapshot.Health{}, snapshot.PoolSchema{})
-	want := slices.SortedFunc(cluster.AllPods(), func(a, b *snapshot.Pod) int {
-		return cmp.Or(cmp.Compare(b.Restarts, a.Restarts), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
-	for page, pods := range slices.Collect(slices.Chunk(want, inventory.PageSize)) {
-		got, err := inventory.Pods(cluster, inventory.Query{Sort: "-restarts", Page: page + 1})
-		if err != nil || got.Total != len(want) ||
-			joined(got.Items, func(p inventory.Pod) string { return p.Name }) != joined(pods, func(p *snapshot.Pod) string { return p.Name }) {
-			t.Fatalf("page %d is %+v, %v", page+1, got, err)
+	for sort, by := range map[string]func(a, b *snapshot.Pod) int{
+		"-restarts": func(a, b *snapshot.Pod) int { return cmp.Compare(b.Restarts, a.Restarts) },
+		"-name":     func(a, b *snapshot.Pod) int { return b.Compare(a) },
+		"node":      func(a, b *snapshot.Pod) int { return cmp.Compare(a.Node, b.Node) },
+		"age":       func(a, b *snapshot.Pod) int { return b.Created().Compare(a.Created()) },
+		"cpu":       func(a, b *snapshot.Pod) int { return cmp.Compare(a.Requests["cpu"], b.Requests["cpu"]) },
+	} {
+		want := slices.SortedFunc(cluster.AllPods(), func(a, b *snapshot.Pod) int {
+			return cmp.Or(by(a, b), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		})
+		for page, pods := range slices.Collect(slices.Chunk(want, inventory.PageSize)) {
+			got, err := inventory.Pods(cluster, inventory.Query{Sort: sort, Page: page + 1})
+			if err != nil || got.Total != len(want) ||
+				joined(got.Items, func(p inventory.Pod) string { return p.Name }) != joined(pods, func(p *snapshot.Pod) string { return p.Name }) {
+				t.Fatalf("by %s, page %d is %+v, %v", sort, page+1, got, err)
+			}
 		}
 	}
 }

@@ -1,6 +1,6 @@
 // Package inventory searches, lists and maps what a cluster runs.
 //
-// It keeps no index: each answer is at most one pass over a snapshot, which allocates nothing for a pod that is not shown.
+// It keeps nothing between answers: each is at most one pass over a snapshot, which allocates nothing for a pod that is not shown.
 package inventory
 
 import (
@@ -59,20 +59,28 @@ type List[T any] struct {
 type columns[T any] map[string]func(a, b T) int
 
 func (c columns[T]) order(sort string) (func(a, b T) int, error) {
-	name, descending := strings.CutPrefix(cmp.Or(sort, "name"), "-")
-	by, byName, sign := c[name], c["name"], 1
-	if by == nil {
-		return nil, fault.At("sort", fault.New(fault.Invalid, "This list cannot be sorted by %q. Use %s.", name, words.Or(slices.Sorted(maps.Keys(c)))))
-	}
-	if descending {
-		sign = -1
-	}
+	by, sign, err := columnOf(c, sort)
+	byName := c["name"]
 	return func(a, b T) int {
 		if order := by(a, b); order != 0 {
 			return sign * order
 		}
 		return byName(a, b)
-	}, nil
+	}, err
+}
+
+// columnOf finds the column that a Query's Sort names. The sign is -1 for descending order.
+func columnOf[Column any](all map[string]Column, sort string) (_ Column, sign int, _ error) {
+	name, descending := strings.CutPrefix(cmp.Or(sort, "name"), "-")
+	column, known := all[name]
+	switch {
+	case !known:
+		return column, 0, fault.At("sort", fault.New(fault.Invalid, "This list cannot be sorted by %q. Use %s.", name, words.Or(slices.Sorted(maps.Keys(all)))))
+	case descending:
+		return column, -1, nil
+	default:
+		return column, 1, nil
+	}
 }
 
 // states are the conditions that a list can be filtered by.
@@ -116,6 +124,9 @@ type best[T any] struct {
 func (b *best[T]) offer(item T) {
 	if b.offered++; b.pruned && b.order(item, b.items[b.size-1]) > 0 {
 		return
+	}
+	if len(b.items) == cap(b.items) {
+		b.items = slices.Grow(b.items, len(b.items)) // For a late page, append's smaller steps would leave several times the garbage.
 	}
 	if b.items = append(b.items, item); len(b.items) == 2*b.size {
 		b.prune()
@@ -176,6 +187,11 @@ func patternOf(text string) pattern {
 
 func (p pattern) matches(namespace, name string) bool {
 	return strings.Contains(name, p.name) && strings.Contains(namespace, p.namespace)
+}
+
+// reaches is false if the pattern matches no pod of a drawer.
+func (p pattern) reaches(drawer *snapshot.Drawer) bool {
+	return strings.Contains(drawer.Namespace, p.namespace) && drawer.MayName(p.name)
 }
 
 // is reports whether a value passes a filter, which may be unset.

@@ -2,10 +2,13 @@ package inventory
 
 import (
 	"cmp"
+	"iter"
+	"slices"
 	"strings"
 	"time"
+	"unique"
 
-	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/berth-dev/berth/internal/snapshot"
 )
@@ -25,74 +28,104 @@ type Pod struct {
 	Created  time.Time          `json:"created"`
 }
 
-func podColumns() columns[*snapshot.Pod] {
-	// A shape's requests are several cache misses away.
-	cpus := map[*snapshot.Shape]int64{}
-	cpu := func(pod *snapshot.Pod) int64 {
-		amount, known := cpus[pod.Shape]
-		if !known {
-			amount = pod.Requests[corev1.ResourceCPU]
-			cpus[pod.Shape] = amount
-		}
-		return amount
-	}
-	return columns[*snapshot.Pod]{
-		"name": func(a, b *snapshot.Pod) int {
-			if order := strings.Compare(a.Namespace, b.Namespace); order != 0 {
-				return order
-			}
-			return strings.Compare(a.Name, b.Name)
-		},
-		"node":     func(a, b *snapshot.Pod) int { return strings.Compare(a.Node, b.Node) },
-		"restarts": func(a, b *snapshot.Pod) int { return cmp.Compare(a.Restarts, b.Restarts) },
-		"age":      func(a, b *snapshot.Pod) int { return b.Created().Compare(a.Created()) },
-		"cpu":      func(a, b *snapshot.Pod) int { return cmp.Compare(cpu(a), cpu(b)) },
-	}
+// podKey is what a column sorts a pod by.
+type podKey func(*snapshot.Card) int64
+
+// podColumns makes each column's key. That by name is nil, since the catalogue is in that order.
+var podColumns = map[string]func(*snapshot.Snapshot) podKey{
+	"name":     func(*snapshot.Snapshot) podKey { return nil },
+	"node":     byNode,
+	"restarts": func(*snapshot.Snapshot) podKey { return func(c *snapshot.Card) int64 { return int64(c.Restarts) } },
+	"age":      func(*snapshot.Snapshot) podKey { return func(c *snapshot.Card) int64 { return -int64(c.Created) } },
+	"cpu":      func(*snapshot.Snapshot) podKey { return func(c *snapshot.Card) int64 { return int64(c.CPU) } },
 }
 
-var podStates = func() states[*snapshot.Pod] {
-	all := states[*snapshot.Pod]{}
+// byNode has Pending pods first.
+func byNode(cluster *snapshot.Snapshot) podKey {
+	names := make([]string, 0, len(cluster.Nodes)+len(cluster.Orphans))
+	for _, node := range cluster.Nodes {
+		names = append(names, node.Name)
+	}
+	for _, pod := range cluster.Orphans {
+		names = append(names, pod.Node)
+	}
+	slices.Sort(names)
+	ranks := make(map[unique.Handle[string]]int64, len(names))
+	for i, name := range names {
+		ranks[unique.Make(name)] = int64(i + 1)
+	}
+	return func(c *snapshot.Card) int64 { return ranks[c.Node] }
+}
+
+var podStates = func() states[*snapshot.Card] {
+	all := states[*snapshot.Card]{}
 	for _, state := range snapshot.PodStates {
-		all[string(state)] = func(pod *snapshot.Pod) bool { return pod.State() == state }
+		all[string(state)] = func(c *snapshot.Card) bool { return c.State() == state }
 	}
 	return all
 }()
 
-// Pods lists them, Pending ones included.
-func Pods(cluster *snapshot.Snapshot, q Query) (List[Pod], error) {
-	var batches [][]*snapshot.Pod
-	if q.Node+q.Pool+q.Zone == "" {
-		batches = append(batches, cluster.Pending, cluster.Orphans)
-	}
-	for _, node := range cluster.Nodes {
-		if q.covers(node) {
-			batches = append(batches, node.Pods)
-		}
-	}
-	return PodsAmong(cluster, q, batches...)
+// listed is a card's place in the catalogue, which stands for its pod's name in an order.
+type listed struct {
+	key          int64
+	drawer, card int32
 }
 
-// PodsAmong lists some pods that have been found already, wherever they are.
-func PodsAmong(cluster *snapshot.Snapshot, q Query, batches ...[]*snapshot.Pod) (List[Pod], error) {
-	order, orderErr := podColumns().order(q.Sort)
+func (a listed) compare(b listed) int {
+	if a.key != b.key {
+		return cmp.Compare(a.key, b.key)
+	}
+	return int(cmp.Or(a.drawer-b.drawer, a.card-b.card))
+}
+
+// Pods lists them, Pending ones included.
+func Pods(cluster *snapshot.Snapshot, q Query) (List[Pod], error) {
+	column, sign, columnErr := columnOf(podColumns, q.Sort)
 	inState, stateErr := podStates.test(q.State)
-	if err := cmp.Or(orderErr, stateErr); err != nil {
+	if err := cmp.Or(columnErr, stateErr); err != nil {
 		return List[Pod]{}, err
 	}
-	text, anyWorkload := patternOf(q.Text), q.Workload == snapshot.WorkloadRef{}
-	everyPod := anyWorkload && q.Namespace == "" && text == pattern{}
-	matching := func(yield func(*snapshot.Pod) bool) {
-		for _, pods := range batches {
-			for _, pod := range pods {
-				wanted := everyPod ||
-					is(q.Namespace, pod.Namespace) && (anyWorkload || cluster.Owns(q.Workload, pod)) && text.matches(pod.Namespace, pod.Name)
-				if wanted && inState(pod) && !yield(pod) {
+	key := column(cluster)
+	all := func(yield func(listed) bool) {
+		for l, card := range q.cards(cluster) {
+			if !inState(card) {
+				continue
+			}
+			if l.key = int64(l.drawer)<<32 + int64(l.card); key != nil {
+				l.key = key(card)
+			}
+			if l.key *= int64(sign); !yield(l) {
+				return
+			}
+		}
+	}
+	return pageOf(all, q.Page, listed.compare, func(l listed) Pod { return podRow(cluster, cluster.Catalogue[l.drawer].Cards[l.card].Pod) }), nil
+}
+
+// cards yields those that pass every filter but the state.
+func (q Query) cards(cluster *snapshot.Snapshot) iter.Seq2[listed, *snapshot.Card] {
+	text, anyWorkload, anywhere := patternOf(q.Text), q.Workload == snapshot.WorkloadRef{}, q.Node+q.Pool+q.Zone == ""
+	covered := sets.New[unique.Handle[string]]()
+	for _, node := range cluster.Nodes {
+		if !anywhere && q.covers(node) {
+			covered.Insert(unique.Make(node.Name))
+		}
+	}
+	return func(yield func(listed, *snapshot.Card) bool) {
+		for d, drawer := range cluster.Catalogue {
+			if !is(q.Namespace, drawer.Namespace) || !is(q.Workload.Namespace, drawer.Namespace) || !text.reaches(drawer) {
+				continue
+			}
+			for c := range drawer.Cards {
+				card := &drawer.Cards[c]
+				wanted := (anywhere || covered.Has(card.Node)) && (text.name == "" || strings.Contains(drawer.Name(c), text.name)) &&
+					(anyWorkload || cluster.Owns(q.Workload, card.Pod))
+				if wanted && !yield(listed{drawer: int32(d), card: int32(c)}, card) {
 					return
 				}
 			}
 		}
 	}
-	return pageOf(matching, q.Page, order, func(pod *snapshot.Pod) Pod { return podRow(cluster, pod) }), nil
 }
 
 func podRow(cluster *snapshot.Snapshot, pod *snapshot.Pod) Pod {

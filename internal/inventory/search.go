@@ -2,7 +2,6 @@ package inventory
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -40,27 +39,31 @@ func Search(cluster *snapshot.Snapshot, text string) (r Results) {
 	if p == (pattern{}) {
 		return r
 	}
-	workloads, inNamespace := newRanking[*snapshot.Tally](p), map[string]int{}
+	workloads, inNamespace := newRanking(p, func(a, b *snapshot.Tally) int { return a.Compare(b.WorkloadRef) }), map[string]int{}
 	for w := range cluster.Tallies() {
 		inNamespace[w.Namespace] += w.Pods
-		workloads.consider(w.Namespace, w.Name, w.Kind, w)
+		workloads.consider(w.Namespace, w.Name, w)
 	}
-	namespaces, pools := newRanking[Group](pattern{name: cmp.Or(p.namespace, p.name)}), newRanking[Group](p)
+	namespaces, pools := newRanking[Group](pattern{name: cmp.Or(p.namespace, p.name)}, nil), newRanking[Group](p, nil)
 	for name, pods := range inNamespace {
-		namespaces.consider("", name, "", Group{name, pods})
+		namespaces.consider("", name, Group{name, pods})
 	}
 	for _, pool := range cluster.Pools {
-		pools.consider("", pool.Name, "", Group{pool.Name, cluster.TotalsOf(pool.Name).Pods})
+		pools.consider("", pool.Name, Group{pool.Name, cluster.TotalsOf(pool.Name).Pods})
 	}
-	nodes, pods := newRanking[*snapshot.Node](p), newRanking[*snapshot.Pod](p)
+	nodes, pods := newRanking[*snapshot.Node](p, nil), newRanking(p, (*snapshot.Pod).Compare)
 	for _, node := range cluster.Nodes {
-		nodes.consider("", node.Name, "", node)
-		for pod := range node.PodsNamedLike(p.name) {
-			pods.consider(pod.Namespace, pod.Name, "", pod)
-		}
+		nodes.consider("", node.Name, node)
 	}
-	for _, pod := range slices.Concat(cluster.Pending, cluster.Orphans) {
-		pods.consider(pod.Namespace, pod.Name, "", pod)
+	for _, drawer := range cluster.Catalogue {
+		if !p.reaches(drawer) {
+			continue
+		}
+		for i := range drawer.Cards {
+			if name := drawer.Name(i); strings.Contains(name, p.name) {
+				pods.take(name, drawer.Cards[i].Pod)
+			}
+		}
 	}
 	same := func(g Group) Group { return g }
 	return Results{
@@ -73,9 +76,9 @@ func Search(cluster *snapshot.Snapshot, text string) (r Results) {
 }
 
 type hit[T any] struct {
-	rank                  int
-	namespace, name, kind string
-	item                  T
+	rank int
+	name string
+	item T
 }
 
 type ranking[T any] struct {
@@ -83,26 +86,34 @@ type ranking[T any] struct {
 	best[hit[T]]
 }
 
-func newRanking[T any](p pattern) *ranking[T] {
+// newRanking takes the order of namesakes, for the sorts that can have any.
+func newRanking[T any](p pattern, namesakes func(a, b T) int) *ranking[T] {
 	const most = 8
 	return &ranking[T]{p, best[hit[T]]{size: most, order: func(a, b hit[T]) int {
 		if a.rank != b.rank {
 			return a.rank - b.rank
 		}
-		return cmp.Or(strings.Compare(a.name, b.name), strings.Compare(a.namespace, b.namespace), strings.Compare(a.kind, b.kind))
+		if order := strings.Compare(a.name, b.name); order != 0 || namesakes == nil {
+			return order
+		}
+		return namesakes(a.item, b.item)
 	}}}
 }
 
-func (r *ranking[T]) consider(namespace, name, kind string, item T) {
-	const longestName = 253
-	if !r.matches(namespace, name) {
-		return
+func (r *ranking[T]) consider(namespace, name string, item T) {
+	if r.matches(namespace, name) {
+		r.take(name, item)
 	}
+}
+
+// take is for what is known to match.
+func (r *ranking[T]) take(name string, item T) {
+	const longestName = 253
 	rank := len(name)
 	if !strings.HasPrefix(name, r.name) {
 		rank += longestName
 	}
-	r.offer(hit[T]{rank, namespace, name, kind, item})
+	r.offer(hit[T]{rank, name, item})
 }
 
 func matches[T, Row any](r *ranking[T], row func(T) Row) Matches[Row] {

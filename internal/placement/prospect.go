@@ -79,27 +79,15 @@ func (p Prospect) unobstructed() bool { return len(p.Obstacles) == 0 }
 // meant is false if the pod asks for another pool by name.
 func (p Prospect) meant() bool { return !slices.ContainsFunc(p.Obstacles, Obstacle.namesAnother) }
 
-// countNeighbours takes a census of only the pods that can close a zone to these: those that repel others,
-// and those of the namespaces in which one of these has a rule.
+// countNeighbours takes a census of only the neighbours of some pods.
 func (s *simulation) countNeighbours(pods []*snapshot.Pod) {
-	namespaces, narrow := sets.New[string](), *s.cluster
-	for _, pod := range pods {
-		if minds(pod.Shape) {
-			namespaces.Insert(pod.Namespace)
+	narrow := *s.cluster
+	if narrow.Nodes = nil; len(pods) > 0 {
+		byNode := neighbours(s.cluster, pods)
+		for _, node := range s.cluster.Nodes {
+			part := &snapshot.Node{Name: node.Name, Labels: node.Labels, Pods: byNode[node.Name]}
+			narrow.Nodes, s.hosts = append(narrow.Nodes, part), append(s.hosts, &host{node: node.Name, labels: node.Labels, taints: node.Taints})
 		}
-	}
-	narrow.Nodes = nil
-	for _, node := range s.cluster.Nodes {
-		if len(pods) == 0 {
-			break
-		}
-		part := &snapshot.Node{Name: node.Name, Labels: node.Labels}
-		for _, pod := range node.Pods {
-			if repelsWidely(pod.Shape) || namespaces.Has(pod.Namespace) {
-				part.Pods = append(part.Pods, pod)
-			}
-		}
-		narrow.Nodes, s.hosts = append(narrow.Nodes, part), append(s.hosts, &host{node: node.Name, labels: node.Labels, taints: node.Taints})
 	}
 	s.census, s.demands = newCensus(&narrow), map[demandKey]*demand{}
 	for _, pod := range pods {
@@ -109,16 +97,30 @@ func (s *simulation) countNeighbours(pods []*snapshot.Pod) {
 	}
 }
 
-// repelsWidely reports whether a pod keeps others from more than its own node.
-func repelsWidely(shape *snapshot.Shape) bool {
-	a := shape.Affinity
-	return a != nil && a.PodAntiAffinity != nil && slices.ContainsFunc(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
-		func(term corev1.PodAffinityTerm) bool { return term.TopologyKey != corev1.LabelHostname })
+// neighbours lists by node the pods that can close a zone to these: those that repel others,
+// and those of the namespaces in which one of these has a rule.
+func neighbours(cluster *snapshot.Snapshot, pods []*snapshot.Pod) map[string][]*snapshot.Pod {
+	namespaces, byNode := sets.New[string](), map[string][]*snapshot.Pod{}
+	for _, pod := range pods {
+		if minds(pod.Shape) {
+			namespaces.Insert(pod.Namespace)
+		}
+	}
+	for _, drawer := range cluster.Catalogue {
+		if all := namespaces.Has(drawer.Namespace); all || drawer.Repellent {
+			for _, card := range drawer.Cards {
+				if all || card.Pod.RepelsWidely() {
+					byNode[card.Node.Value()] = append(byNode[card.Node.Value()], card.Pod)
+				}
+			}
+		}
+	}
+	return byNode
 }
 
 // minds reports whether a pod's own rules can close a zone to it. Other pods cannot be in its way on a new node.
 func minds(shape *snapshot.Shape) bool {
-	return repelsWidely(shape) || slices.ContainsFunc(shape.Spread, func(c corev1.TopologySpreadConstraint) bool {
+	return shape.RepelsWidely() || slices.ContainsFunc(shape.Spread, func(c corev1.TopologySpreadConstraint) bool {
 		return c.WhenUnsatisfiable == corev1.DoNotSchedule && c.TopologyKey != corev1.LabelHostname
 	})
 }

@@ -3,14 +3,11 @@ package snapshot
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"sync"
-
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 )
 
 // Builder takes a cluster's objects as they change, and hands out snapshots.
-// A snapshot costs only the nodes that changed since the one before.
+// A snapshot costs only the pods and nodes that changed since the one before.
 type Builder struct {
 	Nodes          *Table[Node]
 	Claims         *Table[Claim]
@@ -34,23 +31,26 @@ type Builder struct {
 	last    *Snapshot
 	dirty   bool
 
-	// All by node name; Pending pods are under "".
-	podsOn  map[string]map[*Pod]struct{}
-	claimOf map[string]*Claim
-	touched map[string]struct{}
+	claimOf map[string]*Claim // by node name
+
+	// What has changed since the last snapshot.
+	touched     map[string]bool // by node name
+	pods        journal[Pod]
+	controllers journal[Controller]
 }
 
 // NewBuilder returns an empty Builder.
 func NewBuilder(cluster string) *Builder {
 	b := &Builder{
-		last:    &Snapshot{Cluster: cluster},
-		podsOn:  map[string]map[*Pod]struct{}{},
-		claimOf: map[string]*Claim{},
-		touched: map[string]struct{}{},
+		last:        &Snapshot{Cluster: cluster},
+		claimOf:     map[string]*Claim{},
+		touched:     map[string]bool{},
+		pods:        journal[Pod]{},
+		controllers: journal[Controller]{},
 	}
 	b.Nodes = newTable(b, func(before, after *Node) { b.touch(cmp.Or(before, after).Name) })
 	b.Claims = newTable(b, b.claimChanged)
-	b.Pods = newTable(b, b.podChanged)
+	b.Pods = newTable(b, func(before, after *Pod) { b.pods.note(before, after) })
 	b.Pools = newTable[Pool](b, nil)
 	b.PDBs = newTable[PDB](b, nil)
 	b.Volumes = newTable[Volume](b, nil)
@@ -63,7 +63,7 @@ func NewBuilder(cluster string) *Builder {
 	b.Statuses, b.Priorities = newTable[ConfigMap](b, nil), newTable[ConfigMap](b, nil)
 	b.Controllers = map[string]*Table[Controller]{}
 	for _, kind := range WorkloadKinds {
-		b.Controllers[kind] = newTable[Controller](b, nil)
+		b.Controllers[kind] = newTable(b, func(before, after *Controller) { b.controllers.note(before, after) })
 	}
 	return b
 }
@@ -86,7 +86,7 @@ func newTable[T any](b *Builder, changed func(before, after *T)) *Table[T] {
 	}}
 }
 
-func (b *Builder) touch(node string) { b.touched[node] = struct{}{} }
+func (b *Builder) touch(node string) { b.touched[node] = true }
 
 func (b *Builder) claimChanged(before, after *Claim) {
 	if before != nil {
@@ -98,22 +98,6 @@ func (b *Builder) claimChanged(before, after *Claim) {
 	if after != nil {
 		b.claimOf[after.nodeName()] = after
 		b.touch(after.nodeName())
-	}
-}
-
-func (b *Builder) podChanged(before, after *Pod) {
-	if before != nil {
-		if delete(b.podsOn[before.Node], before); len(b.podsOn[before.Node]) == 0 {
-			delete(b.podsOn, before.Node)
-		}
-		b.touch(before.Node)
-	}
-	if after != nil {
-		if b.podsOn[after.Node] == nil {
-			b.podsOn[after.Node] = map[*Pod]struct{}{}
-		}
-		b.podsOn[after.Node][after] = struct{}{}
-		b.touch(after.Node)
 	}
 }
 
@@ -130,19 +114,8 @@ func (b *Builder) Snapshot(health Health, schema PoolSchema) *Snapshot {
 }
 
 func (b *Builder) next() *Snapshot {
-	s, changes := *b.last, recount{}
-	if _, ok := b.touched[""]; ok {
-		changes.count(s.Pending, false, -1)
-		s.Pending = b.pods("")
-		changes.count(s.Pending, false, 1)
-		delete(b.touched, "")
-	}
-	if len(b.touched) > 0 {
-		b.updateNodes(&s, changes)
-		b.updateOrphans(&s, changes)
-		b.touched = map[string]struct{}{}
-	}
-	s.tallies = changes.onto(s.tallies)
+	s := *b.last
+	b.updatePods(&s)
 	if b.Pools.flush() {
 		s.Pools = sortedBy(b.Pools.values(), func(p *Pool) string { return p.Name })
 	}
@@ -179,6 +152,24 @@ func (b *Builder) next() *Snapshot {
 	return &s
 }
 
+func (b *Builder) updatePods(s *Snapshot) {
+	edits, changes := sortEdits(b.pods), recount{}
+	s.Catalogue = s.Catalogue.edited(edits)
+	byNode := edits.byNode()
+	changes.move(s.Pending, byNode[""], false, false)
+	s.Pending = byNode[""].onto(s.Pending)
+	delete(byNode, "")
+	b.updateNodes(s, byNode, changes)
+	for controller, sign := range b.controllers {
+		if controller.Workload != nil {
+			changes.declare(controller.Workload, sign)
+		}
+	}
+	s.tallies = changes.onto(s.tallies)
+	// New ones, since a map keeps the room that a whole list took.
+	b.pods, b.controllers = journal[Pod]{}, journal[Controller]{}
+}
+
 func (b *Builder) updateWorkloads(s *Snapshot) {
 	previous, deploymentsChanged := s.controllers, b.Controllers[DeploymentKind].dirty
 	s.controllers = map[string]map[string]*Controller{}
@@ -196,92 +187,4 @@ func (b *Builder) updateWorkloads(s *Snapshot) {
 			s.Autoscalers = upsert(s.Autoscalers, autoscaler, (*Autoscaler).Key)
 		}
 	}
-}
-
-func (b *Builder) updateNodes(s *Snapshot, changes recount) {
-	s.Total = s.Total.clone()
-	totals := make(map[string]Totals, len(s.totals))
-	for pool, t := range s.totals {
-		totals[pool] = t.clone()
-	}
-	count := func(node *Node, sign int) {
-		t, ok := totals[node.Pool]
-		if !ok {
-			t = t.clone()
-		}
-		t.count(node, sign)
-		s.Total.count(node, sign)
-		changes.count(node.Pods, node.Spot(), sign)
-		if totals[node.Pool] = t; t.Nodes == 0 {
-			delete(totals, node.Pool)
-		}
-	}
-
-	// Most changes are to a node's pods, and leave the order as it is.
-	nodes, reorder := slices.Clone(s.Nodes), false
-	for name := range b.touched {
-		i, known := slices.BinarySearchFunc(s.Nodes, name, func(n *Node, name string) int { return cmp.Compare(n.Name, name) })
-		node := b.machine(name)
-		if reorder = reorder || known != (node != nil); node != nil {
-			count(node, 1)
-		}
-		if known {
-			count(nodes[i], -1)
-			nodes[i] = node
-		} else {
-			nodes = append(nodes, node)
-		}
-	}
-	if nodes = slices.DeleteFunc(nodes, func(n *Node) bool { return n == nil }); reorder {
-		sortedBy(nodes, func(n *Node) string { return n.Name })
-	}
-	s.Nodes, s.totals = nodes, totals
-}
-
-func (b *Builder) updateOrphans(s *Snapshot, changes recount) {
-	var orphans []*Pod
-	for _, pod := range s.Orphans {
-		if _, touched := b.touched[pod.Node]; touched {
-			changes.count([]*Pod{pod}, false, -1)
-		} else {
-			orphans = append(orphans, pod)
-		}
-	}
-	for name := range b.touched {
-		if s.Node(name) == nil {
-			pods := b.pods(name)
-			changes.count(pods, false, 1)
-			orphans = append(orphans, pods...)
-		}
-	}
-	slices.SortStableFunc(orphans, func(a, b *Pod) int { return cmp.Compare(a.Node, b.Node) })
-	s.Orphans = orphans
-}
-
-// machine joins a node with its claim and pods. It is nil if there is no such machine.
-func (b *Builder) machine(name string) *Node {
-	var node Node
-	claim := b.claimOf[name]
-	switch registered := b.Nodes.items[name]; {
-	case registered != nil:
-		node = *registered
-	case claim != nil && claim.Launched && !claim.Deleting:
-		node = *claim.placeholder()
-	default:
-		return nil
-	}
-	if claim != nil {
-		node.Claim, node.Pool = claim, claim.Labels[karpv1.NodePoolLabelKey]
-		node.Deleting = node.Deleting || claim.Deleting
-	} else if node.Pool != "" && node.HasTaint(karpv1.UnregisteredTaintKey) {
-		return nil // The claim's placeholder stands for it until the claim learns its name.
-	}
-	node.house(b.pods(name))
-	return &node
-}
-
-func (b *Builder) pods(node string) []*Pod {
-	return slices.SortedFunc(maps.Keys(b.podsOn[node]), func(a, b *Pod) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
 }

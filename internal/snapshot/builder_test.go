@@ -63,7 +63,9 @@ func figures(s *snapshot.Snapshot) map[string]snapshot.Totals {
 		all[node.Name] = snapshot.Totals{Pods: len(node.Pods), Requested: node.Requested}
 	}
 	for w := range s.Tallies() {
-		all[w.String()] = snapshot.Totals{Pods: w.Pods, Ready: w.Pods - w.Pending, Spot: w.Spot, Requested: snapshot.Resources{corev1.ResourceCPU: w.CPU}}
+		all[w.String()] = snapshot.Totals{
+			Pods: w.Pods, Ready: w.Pods - w.Pending, Spot: w.Spot, Nodes: w.Missing, Requested: snapshot.Resources{corev1.ResourceCPU: w.CPU},
+		}
 	}
 	for name, t := range all {
 		t.Requested, t.Capacity, t.Zones = t.Requested.Clone(), t.Capacity.Clone(), maps.Clone(t.Zones)
@@ -81,13 +83,14 @@ func TestIncrementalSnapshotsEqualFreshOnesAndNeverChange(t *testing.T) {
 			b     = snapshot.NewBuilder("test")
 			nodes = map[string]*snapshot.Node{}
 			pods  = map[string]*snapshot.Pod{}
+			web   = map[string]*snapshot.Controller{}
 			taken = map[*snapshot.Snapshot]map[string]snapshot.Totals{}
 			name  = rapid.SampledFrom([]string{"n1", "n2", "n3"})
 		)
 		for range rapid.IntRange(1, 30).Draw(t, "steps") {
 			cpu := snapshot.Resources{corev1.ResourceCPU: rapid.Int64Range(1, 9).Draw(t, "cpu")}
 			shape := &snapshot.Shape{Requests: cpu, Owner: rapid.SampledFrom([]snapshot.Owner{{}, {Kind: "Deployment", Name: "web"}}).Draw(t, "owner")}
-			switch node, pod := name.Draw(t, "node"), fmt.Sprint(rapid.IntRange(1, 5).Draw(t, "pod")); rapid.IntRange(0, 4).Draw(t, "op") {
+			switch node, pod := name.Draw(t, "node"), fmt.Sprint(rapid.IntRange(1, 5).Draw(t, "pod")); rapid.IntRange(0, 6).Draw(t, "op") {
 			case 0:
 				pool := rapid.SampledFrom([]string{"a", "b"}).Draw(t, "pool")
 				capacity := rapid.SampledFrom([]string{"spot", "on-demand"}).Draw(t, "capacity")
@@ -103,11 +106,21 @@ func TestIncrementalSnapshotsEqualFreshOnesAndNeverChange(t *testing.T) {
 			case 3:
 				pods[pod] = &snapshot.Pod{Name: pod, Shape: shape}
 				b.Pods.Put(pod, pods[pod])
+			case 4:
+				web["/web"] = &snapshot.Controller{Workload: &snapshot.Workload{Kind: "Deployment", Name: "web", Replicas: rapid.Int32Range(0, 4).Draw(t, "replicas")}}
+				b.Controllers["Deployment"].Replace(web)
+			case 5:
+				clear(web)
+				b.Controllers["Deployment"].Replace(web)
 			default:
 				delete(pods, pod)
 				b.Pods.Replace(pods)
 			}
+			if rapid.Bool().Draw(t, "more before the next snapshot") {
+				continue
+			}
 			fresh := snapshot.NewBuilder("test")
+			fresh.Controllers["Deployment"].Replace(web)
 			fresh.Nodes.Replace(nodes)
 			fresh.Pods.Replace(pods)
 			s := b.Snapshot(snapshot.Health{}, snapshot.PoolSchema{})

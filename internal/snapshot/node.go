@@ -2,9 +2,8 @@ package snapshot
 
 import (
 	"cmp"
-	"iter"
+	"maps"
 	"slices"
-	"strings"
 	"time"
 	"unique"
 
@@ -36,8 +35,8 @@ type Node struct {
 	Pods      []*Pod // by namespace and name
 	Requested Resources
 
-	// podNames has a line for each of Pods. A search that visited every pod would spend its time in cache misses.
-	podNames string
+	// texts keep its name and labels interned for its pods, its claim and other nodes: package unique forgets what no handle refers to.
+	texts []unique.Handle[string]
 }
 
 // TrimNode keeps what Berth needs of a Node.
@@ -56,6 +55,10 @@ func TrimNode(node *corev1.Node) *Node {
 		DoNotDisrupt: node.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true",
 	}
 	n.Capacity[Nodes] = 1
+	n.texts = append(make([]unique.Handle[string], 0, 1+2*len(n.Labels)), unique.Make(n.Name))
+	for _, key := range slices.Sorted(maps.Keys(n.Labels)) {
+		n.texts = append(n.texts, unique.Make(key), unique.Make(n.Labels[key]))
+	}
 	for _, condition := range node.Status.Conditions {
 		if condition.Type == corev1.NodeReady {
 			n.Ready = condition.Status == corev1.ConditionTrue
@@ -88,30 +91,21 @@ func (n *Node) Spot() bool { return n.CapacityType() == karpv1.CapacityTypeSpot 
 // Leaving reports whether the node is being drained or deleted.
 func (n *Node) Leaving() bool { return n.Deleting || n.HasTaint(karpv1.DisruptedTaintKey) }
 
-// house gives the node its pods.
-func (n *Node) house(pods []*Pod) {
-	names := make([]string, len(pods))
-	n.Pods, n.Requested = pods, Resources{}
-	for i, pod := range pods {
-		names[i] = pod.Name
-		n.Requested.Add(pod.Requests)
-	}
-	n.podNames = strings.Join(names, "\n")
-}
-
-// PodsNamedLike yields the pods that have a text in their name.
-func (n *Node) PodsNamedLike(text string) iter.Seq[*Pod] {
-	return func(yield func(*Pod) bool) {
-		if !strings.Contains(n.podNames, text) {
-			return
-		}
-		name, rest := "", n.podNames
-		for _, pod := range n.Pods {
-			if name, rest, _ = strings.Cut(rest, "\n"); strings.Contains(name, text) && !yield(pod) {
-				return
-			}
+// house gives the node the pods that were bound to its name, as the edits leave them. old is the node that had those, if any.
+func (n *Node) house(before []*Pod, old *Node, edits podEdits) {
+	if old != nil {
+		n.Requested = old.Requested.Clone()
+	} else {
+		n.Requested = Resources{}
+		for _, pod := range before {
+			n.Requested.Add(pod.Requests)
 		}
 	}
+	for _, e := range edits {
+		n.Requested.addTimes(e.item.Requests, int64(e.sign))
+	}
+	maps.DeleteFunc(n.Requested, func(_ corev1.ResourceName, amount int64) bool { return amount == 0 })
+	n.Pods = edits.onto(before)
 }
 
 // HasTaint looks for a taint by its key.

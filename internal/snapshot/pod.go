@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"strings"
 	"time"
 	"unique"
 
@@ -75,6 +76,14 @@ func claimsOf(spec corev1.PodSpec) (names []string) {
 
 // Key is namespace/name.
 func (p *Pod) Key() string { return p.Namespace + "/" + p.Name }
+
+// Compare orders by namespace and name.
+func (p *Pod) Compare(other *Pod) int {
+	if p.Namespace != other.Namespace {
+		return strings.Compare(p.Namespace, other.Namespace)
+	}
+	return strings.Compare(p.Name, other.Name)
+}
 
 // StuckTerminating reports whether the pod has outlasted its grace period by some way.
 func (p *Pod) StuckTerminating(now time.Time) bool { return p.Terminating && now.Unix() > p.overdue }

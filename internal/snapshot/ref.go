@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"cmp"
-	"iter"
 	"strings"
 )
 
@@ -60,17 +59,4 @@ func (s *Snapshot) scheduleOf(ref WorkloadRef) WorkloadRef {
 // Owns reports whether a pod is of a workload. It is cheap for the pods that are not.
 func (s *Snapshot) Owns(ref WorkloadRef, pod *Pod) bool {
 	return pod.Namespace == ref.Namespace && (ref.Kind == PodKind || strings.HasPrefix(pod.Owner.Name, ref.Name)) && s.WorkloadOf(pod) == ref
-}
-
-// AllWorkloads yields those of WorkloadKinds, in no order.
-func (s *Snapshot) AllWorkloads() iter.Seq[*Workload] {
-	return func(yield func(*Workload) bool) {
-		for _, ofKind := range s.controllers {
-			for _, controller := range ofKind {
-				if controller.Workload != nil && !yield(controller.Workload) {
-					return
-				}
-			}
-		}
-	}
 }

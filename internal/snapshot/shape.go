@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"maps"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"weak"
@@ -62,6 +63,13 @@ func (s *Shape) Workload() string {
 
 // PerNode reports whether the pod belongs to its node, as DaemonSet and static pods do.
 func (s *Shape) PerNode() bool { return s.Owner.Kind == "DaemonSet" || s.Owner.Kind == "Node" }
+
+// RepelsWidely reports whether the pod keeps others from more than its own node.
+func (s *Shape) RepelsWidely() bool {
+	a := s.Affinity
+	return a != nil && a.PodAntiAffinity != nil && slices.ContainsFunc(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
+		func(term corev1.PodAffinityTerm) bool { return term.TopologyKey != corev1.LabelHostname })
+}
 
 // Untolerated returns the first of the taints that the pod does not tolerate.
 func (s *Shape) Untolerated(taints []corev1.Taint) (corev1.Taint, bool) {

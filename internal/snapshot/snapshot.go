@@ -22,7 +22,8 @@ type Snapshot struct {
 	Nodes   []*Node  // by name
 	Pending []*Pod   // not bound to a node; by namespace and name
 	// Orphans are bound to a node that is not there; by that node's name. They take no room, and the control plane deletes them in time.
-	Orphans []*Pod
+	Orphans   []*Pod
+	Catalogue Catalogue
 
 	Autoscalers []*Autoscaler // by namespace and name
 	// Managed is the cluster as its cloud has it, where the cloud runs the autoscaler.
@@ -35,8 +36,8 @@ type Snapshot struct {
 
 	Total  Totals
 	totals map[string]Totals // by pool; "" for nodes that Karpenter does not own
-	// tallies are by the pods' owners, in WorkloadRef's order.
-	tallies []*Tally
+	// tallies are of the workloads and of the pods' owners, in WorkloadRef's order.
+	tallies []*account
 
 	pdbs    map[string][]*PDB // by namespace
 	volumes map[string]*Volume
@@ -142,20 +143,13 @@ func (s *Snapshot) AllPods() iter.Seq[*Pod] {
 	}
 }
 
-// PodsIn is AllPods for one namespace.
+// PodsIn is AllPods for one namespace, by name.
 func (s *Snapshot) PodsIn(namespace string) iter.Seq[*Pod] {
 	return func(yield func(*Pod) bool) {
-		each := func(pods []*Pod) bool {
-			i, _ := slices.BinarySearchFunc(pods, namespace, func(p *Pod, namespace string) int { return cmp.Compare(p.Namespace, namespace) })
-			for ; i < len(pods) && pods[i].Namespace == namespace; i++ {
-				if !yield(pods[i]) {
-					return false
-				}
+		for pod := range s.Catalogue.In(namespace).Pods() {
+			if len(s.orphansOf(pod.Node)) == 0 && !yield(pod) {
+				return
 			}
-			return true
-		}
-		for i, more := 0, each(s.Pending); more && i < len(s.Nodes); i++ {
-			more = each(s.Nodes[i].Pods)
 		}
 	}
 }

@@ -57,72 +57,85 @@ func (t *Tally) add(other Tally, sign int) {
 // Tallies yields every workload, in no order: those that have pods, whatever their kind, and those that have none just now.
 func (s *Snapshot) Tallies() iter.Seq[*Tally] {
 	return func(yield func(*Tally) bool) {
-		// A workload can change while its pods do not, so what depends on it is worked out only here.
-		others, short := recount{}, make([]bool, len(s.tallies))
-		for w := range s.AllWorkloads() {
-			ref := WorkloadRef{w.Namespace, w.Kind, w.Name}
-			if i, found := findTally(s.tallies, ref); !found {
-				others.of(ref).Against(w)
-			} else if short[i] = s.tallies[i].Pods < int(w.Replicas); short[i] {
-				others[ref] = new(*s.tallies[i])
-				others[ref].Against(w)
-			}
-		}
-		for i, t := range s.tallies {
-			if ref := s.scheduleOf(t.WorkloadRef); ref != t.WorkloadRef {
-				others.of(ref).add(*t, 1)
-			} else if !short[i] && !yield(t) {
+		// Which CronJob a Job is a run of can change while its pods do not, so the runs are summed only here.
+		schedules := recount{}
+		for _, a := range s.tallies {
+			if ref := s.scheduleOf(a.WorkloadRef); ref.Kind == "CronJob" {
+				schedules.of(ref).add(a.Tally, 1)
+			} else if !yield(&a.Tally) {
 				return
 			}
 		}
-		for _, t := range others {
-			if !yield(t) {
+		for _, a := range schedules {
+			if !yield(&a.Tally) {
 				return
 			}
 		}
 	}
 }
 
-func findTally(sorted []*Tally, ref WorkloadRef) (index int, found bool) {
-	return slices.BinarySearchFunc(sorted, ref, (*Tally).Compare)
+// account is a Tally, with what the workload's own object says.
+type account struct {
+	Tally
+	// declared is 1 if there is such an object.
+	declared, replicas int
 }
 
-// recount is by how much the tallies differ from the last snapshot's.
-type recount map[WorkloadRef]*Tally
+// recount is by how much the accounts differ from the last snapshot's.
+type recount map[WorkloadRef]*account
 
-func (r recount) of(ref WorkloadRef) *Tally {
+func (r recount) of(ref WorkloadRef) *account {
 	if r[ref] == nil {
-		r[ref] = &Tally{WorkloadRef: ref}
+		r[ref] = &account{Tally: Tally{WorkloadRef: ref}}
 	}
 	return r[ref]
 }
 
-// count adds pods with sign 1, and takes them out again with -1.
-func (r recount) count(pods []*Pod, spot bool, sign int) {
-	for _, pod := range pods {
-		r.of(pod.ownerRef()).add(tallyOf(pod, spot), sign)
+// declare adds a workload with sign 1, and takes it out again with -1.
+func (r recount) declare(w *Workload, sign int) {
+	a := r.of(WorkloadRef{w.Namespace, w.Kind, w.Name})
+	a.declared += sign
+	a.replicas += sign * int(w.Replicas)
+}
+
+// move counts the edits to the pods of a node, which may have become a spot node or ceased to be one.
+func (r recount) move(before []*Pod, edits podEdits, wasSpot, spot bool) {
+	if wasSpot != spot {
+		for _, pod := range before {
+			a := r.of(pod.ownerRef())
+			a.add(tallyOf(pod, wasSpot), -1)
+			a.add(tallyOf(pod, spot), 1)
+		}
+	}
+	for _, e := range edits {
+		r.of(e.item.ownerRef()).add(tallyOf(e.item, spot), e.sign)
 	}
 }
 
-// onto returns the new tallies, sorted as the old are, and sharing those that have not changed.
-func (r recount) onto(old []*Tally) []*Tally {
+// onto returns the new accounts, sorted as the old are, and sharing those that have not changed.
+func (r recount) onto(old []*account) []*account {
 	if len(r) == 0 {
 		return old
 	}
-	tallies := slices.Clone(old)
-	for ref, t := range r {
-		if *t == (Tally{WorkloadRef: ref}) {
-			continue
+	accounts := slices.Clone(old)
+	for ref, a := range r {
+		i, known := slices.BinarySearchFunc(old, ref, (*account).Compare)
+		if known {
+			a.add(old[i].Tally, 1)
+			a.declared, a.replicas = a.declared+old[i].declared, a.replicas+old[i].replicas
 		}
-		if i, known := findTally(old, ref); known {
-			t.add(*old[i], 1)
-			tallies[i] = t
-		} else {
-			tallies = append(tallies, t)
+		if a.Missing = max(0, a.replicas-a.Pods); a.Pods+a.declared == 0 {
+			a = nil
+		}
+		if known {
+			accounts[i] = a
+		} else if a != nil {
+			accounts = append(accounts, a)
 		}
 	}
-	if len(tallies) > len(old) {
-		slices.SortFunc(tallies, func(a, b *Tally) int { return a.Compare(b.WorkloadRef) })
+	grown := len(accounts) > len(old)
+	if accounts = slices.DeleteFunc(accounts, func(a *account) bool { return a == nil }); grown {
+		slices.SortFunc(accounts, func(a, b *account) int { return a.Compare(b.WorkloadRef) })
 	}
-	return slices.DeleteFunc(tallies, func(t *Tally) bool { return t.Pods == 0 })
+	return accounts
 }

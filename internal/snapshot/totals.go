@@ -20,7 +20,27 @@ func (t Totals) clone() Totals {
 	return t
 }
 
-// count adds a node with sign 1, and takes it out again with -1.
+func cloneTotals(byPool map[string]Totals) map[string]Totals {
+	clone := make(map[string]Totals, len(byPool))
+	for pool, t := range byPool {
+		clone[pool] = t.clone()
+	}
+	return clone
+}
+
+// count adds a node to the cluster's totals and its pool's with sign 1, and takes it out again with -1.
+func (s *Snapshot) count(node *Node, sign int) {
+	t, known := s.totals[node.Pool]
+	if !known {
+		t = t.clone()
+	}
+	t.count(node, sign)
+	s.Total.count(node, sign)
+	if s.totals[node.Pool] = t; t.Nodes == 0 {
+		delete(s.totals, node.Pool)
+	}
+}
+
 func (t *Totals) count(node *Node, sign int) {
 	add := func(counter *int, applies bool) {
 		if applies {

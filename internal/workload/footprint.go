@@ -33,13 +33,14 @@ type Footprint struct {
 	// NextExpiry is the earliest of its nodes'.
 	NextExpiry time.Time `json:"nextExpiry,omitzero"`
 
-	// pods have a node, and waiting do not.
-	pods, waiting []*snapshot.Pod
+	// pods are those that have a node.
+	pods []*snapshot.Pod
 }
 
 // List returns a page of its pods.
 func (f Footprint) List(cluster *snapshot.Snapshot, q inventory.Query) (inventory.List[inventory.Pod], error) {
-	return inventory.PodsAmong(cluster, q, f.waiting, f.pods)
+	q.Workload = f.WorkloadRef
+	return inventory.Pods(cluster, q)
 }
 
 // Share is the pods in one zone or pool, or on one type of capacity. Its name is empty if their nodes have none.
@@ -54,19 +55,14 @@ type Share struct {
 // FootprintOf finds a workload's pods.
 func FootprintOf(cluster *snapshot.Snapshot, ref snapshot.WorkloadRef, now time.Time) Footprint {
 	f := Footprint{Tally: snapshot.Tally{WorkloadRef: ref}}
-	for _, pod := range slices.Concat(cluster.Pending, cluster.Orphans) {
-		if cluster.Owns(ref, pod) {
-			f.Count(pod, false)
-			if f.waiting = append(f.waiting, pod); pod.Node != "" {
-				f.Orphans++
-			}
+	for pod := range cluster.Catalogue.In(ref.Namespace).Pods() {
+		if !cluster.Owns(ref, pod) {
+			continue
 		}
-	}
-	for _, node := range cluster.Nodes {
-		for _, pod := range node.Pods {
-			if cluster.Owns(ref, pod) {
-				f.place(pod, node, tied(cluster, pod))
-			}
+		if node := cluster.Node(pod.Node); node != nil {
+			f.place(pod, node, tied(cluster, pod))
+		} else if f.Count(pod, false); pod.Node != "" {
+			f.Orphans++
 		}
 	}
 	for _, shares := range [][]Share{f.Zones, f.Pools, f.Capacity} {
