@@ -57,8 +57,9 @@ func newFeed[T any](from source, role role, table *snapshot.Table[T], trim func(
 		if err != nil {
 			return nil, err
 		}
-		value, err := trim(object)
 		key := cache.MetaObjectToName(accessor).String()
+		accessor.SetName(key[len(key)-len(accessor.GetName()):]) // The same name, in no memory of its own.
+		value, err := trim(object)
 		return &item{key: key, version: accessor.GetResourceVersion(), value: table.Unchanged(key, value)}, err
 	}
 	return f
@@ -111,37 +112,19 @@ func (c *Cluster) follow(ctx context.Context, f *feed) {
 	}
 }
 
-const pageSize = 500
-
 // list ignores the reflector's options: with the resourceVersion in those, the server would not page.
-func (f *feed) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+func (f *feed) list(ctx context.Context, _ metav1.ListOptions) (_ runtime.Object, err error) {
 	all := &metav1.List{}
-	for options := (metav1.ListOptions{Limit: pageSize}); ; {
-		page, err := f.ListWithContext(ctx, options)
-		if err != nil {
-			return nil, err
-		}
-		// With a copy of each object, what is kept of one does not pin the whole page.
-		err = meta.EachListItemWithAlloc(page, func(object runtime.Object) error {
-			trimmed, err := f.trim(object)
-			all.Items = append(all.Items, runtime.RawExtension{Object: trimmed})
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-		listMeta, err := meta.ListAccessor(page)
-		if err != nil {
-			return nil, err
-		}
-		if all.ResourceVersion, options.Continue = listMeta.GetResourceVersion(), listMeta.GetContinue(); options.Continue == "" {
-			return all, nil
-		}
-	}
+	all.ResourceVersion, err = f.source.list(ctx, func(object runtime.Object) error {
+		trimmed, err := f.trim(object)
+		all.Items = append(all.Items, runtime.RawExtension{Object: trimmed})
+		return err
+	})
+	return all, err
 }
 
 func (f *feed) watch(ctx context.Context, options metav1.ListOptions, report func(error)) (watch.Interface, error) {
-	events, err := f.WatchWithContext(ctx, options)
+	events, err := f.events(ctx, options)
 	// A streaming list that fails is followed by a plain one, and one that starts has loaded nothing yet.
 	if options.SendInitialEvents == nil {
 		report(err)

@@ -2,16 +2,12 @@ package cluster
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/berth-dev/berth/internal/gitops"
@@ -55,30 +51,6 @@ func (c *Cluster) newFeeds(core, apps rest.Interface) []*feed {
 		feeds = append(feeds, newFeed(c.custom(p.APIVersion(), p.Resource), optional, b.NewClassTable(), trimClass))
 	}
 	return feeds
-}
-
-// source is where a feed's objects come from.
-type source struct {
-	groupVersion, name string
-	*cache.ListWatch
-}
-
-func builtIn(client rest.Interface, resource string, selector fields.Selector) source {
-	return source{client.APIVersion().String(), resource, cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, selector)}
-}
-
-func (c *Cluster) custom(groupVersion, resource string) source {
-	client := c.dynamic.Resource(resourceOf(groupVersion, resource))
-	return source{groupVersion, resource, &cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			return client.List(ctx, options)
-		},
-		WatchFuncWithContext: client.Watch,
-	}}
-}
-
-func resourceOf(groupVersion, resource string) schema.GroupVersionResource {
-	return schema.FromAPIVersionAndKind(groupVersion, "").GroupVersion().WithResource(resource)
 }
 
 func typed[Raw runtime.Object, T any](trim func(Raw) *T) func(runtime.Object) (*T, error) {

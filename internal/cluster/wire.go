@@ -1,110 +1,73 @@
 package cluster
 
 import (
+	"bufio"
 	"bytes"
-	"reflect"
+	"fmt"
+	"io"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
 	"google.golang.org/protobuf/encoding/protowire"
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// Most of a pod is of no use to a snapshot, and decoding it would be most of the time that loading takes.
-// So these fields are cut out of the protobuf before it is decoded. Whoever needs one in a Trim function takes it off this list.
-var (
-	unusedOfContainer = []string{
-		"args", "env", "envFrom", "volumeMounts", "livenessProbe", "readinessProbe", "startupProbe", "lifecycle", "securityContext",
-		"terminationMessagePath", "terminationMessagePolicy", "imagePullPolicy",
-	}
-	unusedOfPodSpec = slices.Concat(
-		under("containers", unusedOfContainer...), under("initContainers", unusedOfContainer...),
-		under("volumes.volumeSource", "projected", "configMap", "secret", "downwardAPI"), []string{"securityContext"})
-	unusedOfStatus = []string{"image", "imageID", "containerID", "volumeMounts", "user"}
+// magic comes before the envelope that the API server puts around an object in protobuf.
+var magic = []byte("k8s\x00")
 
-	sieves = map[string]sieve{
-		"Pod": sieveOf[corev1.Pod](slices.Concat(
-			under("spec", unusedOfPodSpec...), under("status.containerStatuses", unusedOfStatus...), under("status.initContainerStatuses", unusedOfStatus...),
-			[]string{"metadata.managedFields", "status.podIPs", "status.hostIPs"})...),
-		"Node":       sieveOf[corev1.Node]("metadata.managedFields", "status.images"),
-		"ReplicaSet": sieveOf[appsv1.ReplicaSet](append(under("spec.template.spec", unusedOfPodSpec...), "metadata.managedFields.fieldsV1")...),
-	}
+// The fields of that envelope, of a list, and of a watch event and its object.
+const (
+	envelopeType, envelopeContent = 1, 2
+	listMeta, listItem            = 1, 2
+	eventType, eventObject        = 1, 2
+	objectRaw                     = 1
 )
 
-func under(path string, names ...string) []string {
-	paths := make([]string, len(names))
-	for i, name := range names {
-		paths[i] = path + "." + name
-	}
-	return paths
-}
+const readSize = 64 << 10
 
-// sieve has the fields of a message to drop, as nil, and those to look into.
-type sieve map[protowire.Number]sieve
-
-// sieveOf takes field numbers from the type's tags. It panics on a path that the type does not have.
-func sieveOf[T any](paths ...string) sieve {
-	root := sieve{}
-	for _, path := range paths {
-		at, message, names := root, reflect.TypeFor[T](), strings.Split(path, ".")
-		for i, name := range names {
-			var number protowire.Number
-			if number, message = protobufField(message, name); i == len(names)-1 {
-				at[number] = nil
-			} else if at[number] == nil {
-				at[number] = sieve{}
-			}
-			at = at[number]
-		}
-	}
-	return root
-}
-
-func protobufField(message reflect.Type, name string) (protowire.Number, reflect.Type) {
-	for field := range message.Fields() {
-		if tag := strings.Split(field.Tag.Get("protobuf"), ","); slices.Contains(tag, "name="+name) {
-			number, _ := strconv.Atoi(tag[1]) // It is generated.
-			of := field.Type
-			for of.Kind() == reflect.Pointer || of.Kind() == reflect.Slice {
-				of = of.Elem()
-			}
-			return protowire.Number(number), of
-		}
-	}
-	panic(message.Name() + " has no field " + name)
-}
-
-// sift appends what is left of a message. What it cannot read it keeps, for the decoder to complain of.
-func (s sieve) sift(out, message []byte) []byte {
-	for len(message) > 0 {
+// fieldOf returns one field of a message, without copying it. It is nil if that cannot be read.
+func fieldOf(message []byte, wanted protowire.Number) []byte {
+	for {
 		number, wireType, length := protowire.ConsumeField(message)
 		if length < 0 {
-			return append(out, message...)
+			return nil
 		}
-		switch inner, listed := s[number]; {
-		case !listed || wireType != protowire.BytesType:
-			out = append(out, message[:length]...)
-		case inner != nil:
-			_, _, tagLength := protowire.ConsumeTag(message)
-			content, _ := protowire.ConsumeBytes(message[tagLength:])
-			out = append(out, message[:tagLength]...)
-			start := len(out)
-			out = inner.sift(out, content)
-			var prefix [10]byte
-			out = slices.Insert(out, start, protowire.AppendVarint(prefix[:0], uint64(len(out)-start))...)
+		if number == wanted && wireType == protowire.BytesType {
+			content, _ := protowire.ConsumeBytes(message[protowire.SizeTag(number):])
+			return content
 		}
 		message = message[length:]
 	}
-	return out
 }
 
-// sifting is client-go's serializer, with the sieves before its protobuf decoder.
+func kindOf(typeMeta []byte) (schema.GroupVersionKind, error) {
+	var t runtime.TypeMeta
+	err := t.Unmarshal(typeMeta)
+	return t.GroupVersionKind(), err
+}
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// decode returns an object without what its kind's sieve drops. It shares no memory with the message.
+func decode(kind schema.GroupVersionKind, message []byte) (runtime.Object, error) {
+	object, err := scheme.Scheme.New(kind)
+	generated, ok := object.(interface{ Unmarshal([]byte) error })
+	if !ok {
+		return nil, fmt.Errorf("the server sent a %s as protobuf: %w", kind.Kind, err)
+	}
+	if s := sieves[kind.Kind]; s != nil {
+		buffer := buffers.Get().(*[]byte)
+		defer buffers.Put(buffer)
+		*buffer = s.sift((*buffer)[:0], message)
+		message = *buffer
+	}
+	return object, generated.Unmarshal(message)
+}
+
+// sifting is client-go's serializer, with leaner decoders for a watch in protobuf.
 type sifting struct{ runtime.NegotiatedSerializer }
 
 func newSifting() sifting { return sifting{scheme.Codecs.WithoutConversion()} }
@@ -113,40 +76,47 @@ func (s sifting) SupportedMediaTypes() []runtime.SerializerInfo {
 	infos := slices.Clone(s.NegotiatedSerializer.SupportedMediaTypes())
 	for i, info := range infos {
 		if info.MediaType == runtime.ContentTypeProtobuf {
-			infos[i].Serializer = siftingDecoder{info.Serializer}
+			stream := *info.StreamSerializer
+			stream.Serializer, stream.Framer = eventDecoder{stream.Serializer}, bufferedFramer{stream.Framer}
+			infos[i].Serializer, infos[i].StreamSerializer = siftingDecoder{info.Serializer}, &stream
 		}
 	}
 	return infos
 }
 
+// siftingDecoder leaves to client-go whatever has no sieve or looks wrong.
 type siftingDecoder struct{ runtime.Serializer }
-
-var (
-	magic   = []byte("k8s\x00")
-	buffers = sync.Pool{New: func() any { return new([]byte) }}
-)
-
-// The fields of the envelope around an object, and of a list.
-const envelopeType, envelopeContent, listItems = 1, 2, 2
 
 func (d siftingDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
 	envelope, isProtobuf := bytes.CutPrefix(data, magic)
-	number, _, tagLength := protowire.ConsumeTag(envelope)
-	if !isProtobuf || number != envelopeType {
+	kind, err := kindOf(fieldOf(envelope, envelopeType))
+	content := fieldOf(envelope, envelopeContent)
+	if !isProtobuf || err != nil || content == nil || sieves[kind.Kind] == nil || into != nil {
 		return d.Serializer.Decode(data, defaults, into)
 	}
-	var typeMeta runtime.TypeMeta
-	encoded, _ := protowire.ConsumeBytes(envelope[tagLength:])
-	_ = typeMeta.Unmarshal(encoded) // Without a kind there is no sieve.
-	kind, isList := strings.CutSuffix(typeMeta.Kind, "List")
-	s := sieves[kind]
-	if s == nil {
+	object, err := decode(kind, content)
+	return object, &kind, err
+}
+
+// eventDecoder does not copy an event's object out of the stream's buffer: a watch decodes that before it reads on.
+type eventDecoder struct{ runtime.Serializer }
+
+func (d eventDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
+	event, isEvent := into.(*metav1.WatchEvent)
+	raw := fieldOf(fieldOf(data, eventObject), objectRaw)
+	if !isEvent || raw == nil {
 		return d.Serializer.Decode(data, defaults, into)
-	} else if isList {
-		s = sieve{listItems: s}
 	}
-	buffer := buffers.Get().(*[]byte)
-	defer buffers.Put(buffer) // The decoder copies what it keeps.
-	*buffer = sieve{envelopeContent: s}.sift(append((*buffer)[:0], magic...), envelope)
-	return d.Serializer.Decode(*buffer, defaults, into)
+	event.Type, event.Object.Raw = string(fieldOf(data, eventType)), raw
+	return event, defaults, nil
+}
+
+// bufferedFramer reads many events at once. HTTP/2 answers each read of a few kilobytes with a frame of its own.
+type bufferedFramer struct{ runtime.Framer }
+
+func (f bufferedFramer) NewFrameReader(body io.ReadCloser) io.ReadCloser {
+	return f.Framer.NewFrameReader(struct {
+		io.Reader
+		io.Closer
+	}{bufio.NewReaderSize(body, readSize), body})
 }

@@ -15,15 +15,30 @@ import (
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
-// With every field filled, this fails as soon as a Trim function reads one that is sifted out.
-func TestSiftingChangesNoSnapshot(t *testing.T) {
-	filler := randfill.NewWithSeed(1).NilChance(0.1).NumElements(1, 2).Funcs(
+func newFiller() *randfill.Filler {
+	return randfill.NewWithSeed(1).NilChance(0.1).NumElements(1, 2).Funcs(
 		func(q *resource.Quantity, c randfill.Continue) {
 			*q = *resource.NewQuantity(c.Int63n(100), resource.DecimalSI)
 		},
 		func(f *metav1.FieldsV1, _ randfill.Continue) { f.SetRawString("{}") })
+}
+
+func encode(t testing.TB, object runtime.Object, mediaType string) []byte {
+	t.Helper()
+	kinds, _, _ := scheme.Scheme.ObjectKinds(object)
+	object.GetObjectKind().SetGroupVersionKind(kinds[0])
+	stock, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), mediaType)
+	data, err := runtime.Encode(stock.Serializer, object)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+// With every field filled, this fails as soon as a Trim function reads one that is sifted out.
+func TestSiftingChangesNoSnapshot(t *testing.T) {
+	filler := newFiller()
 	for range 50 {
-		siftsAlike(t, filler, func(list *corev1.PodList) any { return snapshot.TrimPod(&list.Items[0]) })
 		siftsAlike(t, filler, snapshot.TrimPod)
 		siftsAlike(t, filler, snapshot.TrimNode)
 		siftsAlike(t, filler, func(set *appsv1.ReplicaSet) any { return snapshot.TrimController(set) })
@@ -34,17 +49,8 @@ func siftsAlike[T, Trimmed any](t *testing.T, filler *randfill.Filler, trim func
 	t.Helper()
 	filled := new(T)
 	filler.Fill(filled)
-	if list, ok := any(filled).(*corev1.PodList); ok {
-		list.Items = append(list.Items, corev1.Pod{})
-	}
-	object := any(filled).(runtime.Object)
-	kinds, _, _ := scheme.Scheme.ObjectKinds(object)
-	object.GetObjectKind().SetGroupVersionKind(kinds[0])
+	data := encode(t, any(filled).(runtime.Object), runtime.ContentTypeProtobuf)
 	stock, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), runtime.ContentTypeProtobuf)
-	data, err := runtime.Encode(stock.Serializer, object)
-	if err != nil {
-		t.Fatal(err)
-	}
 	var decoded [2]*T
 	for i, decoder := range []runtime.Decoder{stock.Serializer, siftingDecoder{stock.Serializer}} {
 		object, err := runtime.Decode(decoder, data)

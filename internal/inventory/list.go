@@ -97,12 +97,14 @@ func (s states[T]) test(state string) (func(T) bool, error) {
 }
 
 // pageOf takes time in proportion to the list, where sorting 150,000 pods would take ten times as long.
-func pageOf[T, Row any](all iter.Seq[T], page int, order func(a, b T) int, row func(T) Row) List[Row] {
+// It keeps the items up to the page in room, which it grows as it needs.
+func pageOf[T, Row any](all iter.Seq[T], page int, order func(a, b T) int, row func(T) Row, room *[]T) List[Row] {
 	const lastPage = 1 << 20 // so that nothing overflows
-	first := best[T]{size: min(max(page, 1), lastPage) * PageSize, order: order}
+	first := best[T]{size: min(max(page, 1), lastPage) * PageSize, order: order, items: (*room)[:0]}
 	for item := range all {
 		first.offer(item)
 	}
+	*room = first.items
 	paging, from, to := Paginate(first.offered, page, PageSize)
 	list := List[Row]{Paging: paging, Items: make([]Row, 0, to-from)}
 	for _, item := range first.sorted(from) {

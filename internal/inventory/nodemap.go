@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -40,7 +38,7 @@ func BandOf(node *snapshot.Node) int {
 	if !node.Ready {
 		return Bands - 1
 	}
-	load, band := max(requested(node, corev1.ResourceCPU), requested(node, corev1.ResourceMemory)), 0
+	load, band := max(node.CPUShare, node.MemoryShare), 0
 	for _, bound := range [...]float64{0.25, 0.5, 0.75, 0.9} {
 		if load >= bound {
 			band++

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -59,24 +57,13 @@ func nodeState(node *snapshot.Node) NodeState {
 	}
 }
 
-func requested(node *snapshot.Node, name corev1.ResourceName) float64 {
-	if allocatable := node.Allocatable[name]; allocatable > 0 {
-		return float64(node.Requested[name]) / float64(allocatable)
-	}
-	return 0
-}
-
 // NodeRow sums a node up.
 func NodeRow(node *snapshot.Node) Node {
 	return Node{
 		Name: node.Name, Pool: node.Pool, Zone: node.Zone(), InstanceType: node.InstanceType(), CapacityType: node.CapacityType(),
 		State: nodeState(node), Pods: len(node.Pods), Created: node.Created,
-		CPU: requested(node, corev1.ResourceCPU), Memory: requested(node, corev1.ResourceMemory),
+		CPU: node.CPUShare, Memory: node.MemoryShare,
 	}
-}
-
-func byRequested(name corev1.ResourceName) func(a, b *snapshot.Node) int {
-	return func(a, b *snapshot.Node) int { return cmp.Compare(requested(a, name), requested(b, name)) }
 }
 
 var nodeColumns = columns[*snapshot.Node]{
@@ -85,8 +72,8 @@ var nodeColumns = columns[*snapshot.Node]{
 	"zone":   func(a, b *snapshot.Node) int { return strings.Compare(a.Zone(), b.Zone()) },
 	"pods":   func(a, b *snapshot.Node) int { return cmp.Compare(len(a.Pods), len(b.Pods)) },
 	"age":    func(a, b *snapshot.Node) int { return b.Created.Compare(a.Created) },
-	"cpu":    byRequested(corev1.ResourceCPU),
-	"memory": byRequested(corev1.ResourceMemory),
+	"cpu":    func(a, b *snapshot.Node) int { return cmp.Compare(a.CPUShare, b.CPUShare) },
+	"memory": func(a, b *snapshot.Node) int { return cmp.Compare(a.MemoryShare, b.MemoryShare) },
 }
 
 var nodeStates = func() states[*snapshot.Node] {
@@ -99,7 +86,7 @@ var nodeStates = func() states[*snapshot.Node] {
 
 // covers reports whether a node is where the query looks.
 func (q Query) covers(node *snapshot.Node) bool {
-	return is(q.Node, node.Name) && is(q.Pool, node.Pool) && (q.Zone == "" || is(q.Zone, node.Zone()))
+	return is(q.Node, node.Name) && is(q.Pool, node.Pool) && is(q.Zone, node.Zone())
 }
 
 func (q Query) nodes(cluster *snapshot.Snapshot) (iter.Seq[*snapshot.Node], error) {
@@ -121,5 +108,5 @@ func Nodes(cluster *snapshot.Snapshot, q Query) (List[Node], error) {
 	if err := cmp.Or(orderErr, stateErr); err != nil {
 		return List[Node]{}, err
 	}
-	return pageOf(nodes, q.Page, order, NodeRow), nil
+	return pageOf(nodes, q.Page, order, NodeRow, new([]*snapshot.Node)), nil
 }

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unique"
 
@@ -78,6 +79,9 @@ func (a listed) compare(b listed) int {
 	return int(cmp.Or(a.drawer-b.drawer, a.card-b.card))
 }
 
+// rooms are reused: a late page needs megabytes, and whoever allocates that much at once is made to help the collector.
+var rooms = sync.Pool{New: func() any { return new([]listed) }}
+
 // Pods lists them, Pending ones included.
 func Pods(cluster *snapshot.Snapshot, q Query) (List[Pod], error) {
 	column, sign, columnErr := columnOf(podColumns, q.Sort)
@@ -99,7 +103,10 @@ func Pods(cluster *snapshot.Snapshot, q Query) (List[Pod], error) {
 			}
 		}
 	}
-	return pageOf(all, q.Page, listed.compare, func(l listed) Pod { return podRow(cluster, cluster.Catalogue[l.drawer].Cards[l.card].Pod) }), nil
+	row := func(l listed) Pod { return podRow(cluster, cluster.Catalogue[l.drawer].Cards[l.card].Pod) }
+	room := rooms.Get().(*[]listed)
+	defer rooms.Put(room)
+	return pageOf(all, q.Page, listed.compare, row, room), nil
 }
 
 // cards yields those that pass every filter but the state.

@@ -42,5 +42,5 @@ func Workloads(cluster *snapshot.Snapshot, q Query) (List[snapshot.Tally], error
 			}
 		}
 	}
-	return pageOf(matching, q.Page, order, func(w *snapshot.Tally) snapshot.Tally { return *w }), nil
+	return pageOf(matching, q.Page, order, func(w *snapshot.Tally) snapshot.Tally { return *w }, new([]*snapshot.Tally)), nil
 }

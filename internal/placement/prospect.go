@@ -85,8 +85,11 @@ func (s *simulation) countNeighbours(pods []*snapshot.Pod) {
 	if narrow.Nodes = nil; len(pods) > 0 {
 		byNode := neighbours(s.cluster, pods)
 		for _, node := range s.cluster.Nodes {
-			part := &snapshot.Node{Name: node.Name, Labels: node.Labels, Pods: byNode[node.Name]}
-			narrow.Nodes, s.hosts = append(narrow.Nodes, part), append(s.hosts, &host{node: node.Name, labels: node.Labels, taints: node.Taints})
+			s.hosts = append(s.hosts, &host{node: node.Name, labels: node.Labels, taints: node.Taints})
+			if some := byNode[node.Name]; some != nil {
+				part := *node
+				part.Pods, narrow.Nodes = some, append(narrow.Nodes, &part)
+			}
 		}
 	}
 	s.census, s.demands = newCensus(&narrow), map[demandKey]*demand{}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 )
 
@@ -63,6 +64,8 @@ func (b *Builder) machine(name string) *Node {
 	} else if node.Pool != "" && node.HasTaint(karpv1.UnregisteredTaintKey) {
 		return nil // The claim's placeholder stands for it until the claim learns its name.
 	}
+	node.zone, node.instanceType = node.Labels[corev1.LabelTopologyZone], node.Labels[corev1.LabelInstanceTypeStable]
+	node.capacityType = node.Labels[karpv1.CapacityTypeLabelKey]
 	return &node
 }
 

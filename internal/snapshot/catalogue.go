@@ -35,6 +35,7 @@ type Card struct {
 	CPU, Restarts int32
 	nameEnd       uint16
 	state         uint8
+	repels        bool
 }
 
 // State is the pod's.
@@ -51,20 +52,26 @@ func (d *Drawer) Name(card int) string {
 // MayName is false if no pod here has a text in its name.
 func (d *Drawer) MayName(text string) bool { return strings.Contains(d.names, text) }
 
-//nolint:gosec // Each amount is clamped, or far from its type's limit: a name has at most 253 bytes.
-func newDrawer(pods []*Pod) *Drawer {
-	d, names, end := &Drawer{Namespace: pods[0].Namespace, Cards: make([]Card, len(pods))}, make([]string, len(pods)), 0
-	for i, pod := range pods {
-		names[i], end = pod.Name, end+len(pod.Name)
-		d.Cards[i] = Card{
-			Pod: pod, Created: uint32(max(pod.CreatedUnix, 0)), Restarts: pod.Restarts,
-			nameEnd: uint16(end), state: uint8(slices.Index(PodStates, pod.State())),
-		}
+//nolint:gosec // Each amount is clamped, or far from its type's limit.
+func cardOf(pod *Pod) Card {
+	return Card{
+		Pod: pod, Node: unique.Make(pod.Node), Created: uint32(max(pod.CreatedUnix, 0)), Restarts: pod.Restarts,
+		CPU: int32(min(pod.Requests[corev1.ResourceCPU], math.MaxInt32)), state: uint8(slices.Index(PodStates, pod.State())), repels: pod.RepelsWidely(),
 	}
-	// In a pass of its own, the processor can wait for many of the misses above at once.
+}
+
+// newDrawer takes what cards it can from an old drawer, so as to visit only the pods that are new.
+func newDrawer(old *Drawer, pods []*Pod) *Drawer {
+	d, names, end := &Drawer{Namespace: pods[0].Namespace, Cards: make([]Card, len(pods))}, make([]string, 0, mostInADrawer), 0
 	for i, pod := range pods {
-		d.Cards[i].Node, d.Cards[i].CPU = unique.Make(pod.Node), int32(min(pod.Requests[corev1.ResourceCPU], math.MaxInt32))
-		d.Repellent = d.Repellent || pod.RepelsWidely()
+		if at := slices.IndexFunc(old.Cards, func(c Card) bool { return c.Pod == pod }); at >= 0 {
+			d.Cards[i], names = old.Cards[at], append(names, old.Name(at))
+		} else {
+			d.Cards[i], names = cardOf(pod), append(names, pod.Name)
+		}
+		end += len(names[i])
+		d.Cards[i].nameEnd = uint16(end) //nolint:gosec // A name has at most 253 bytes.
+		d.Repellent = d.Repellent || d.Cards[i].repels
 	}
 	d.names = strings.Join(names, "")
 	return d
@@ -101,19 +108,19 @@ func (c Catalogue) edited(edits podEdits) Catalogue {
 	next := make(Catalogue, 0, len(c)+1)
 	for len(edits) > 0 {
 		at, found := c.drawerFor(edits[0].item)
-		var old []*Pod
+		old := &Drawer{}
 		if next, c = append(next, c[:at]...), c[at:]; found {
-			old, c = slices.Collect(c[:1].Pods()), c[1:]
+			old, c = c[0], c[1:]
 		}
 		// These edits are the drawer's: those of its namespace that come before the next drawer's first pod.
 		own := 1
 		for own < len(edits) && edits[own].item.Namespace == edits[0].item.Namespace && (len(c) == 0 || edits[own].item.Compare(c[0].Cards[0].Pod) < 0) {
 			own++
 		}
-		pods := edits[:own].onto(old)
+		pods := edits[:own].onto(slices.AppendSeq(make([]*Pod, 0, mostInADrawer), Catalogue{old}.Pods()))
 		for drawers := (len(pods) + mostInADrawer - 1) / mostInADrawer; drawers > 0; drawers-- {
 			size := len(pods) / drawers
-			next, pods = append(next, newDrawer(pods[:size])), pods[size:]
+			next, pods = append(next, newDrawer(old, pods[:size])), pods[size:]
 		}
 		edits = edits[own:]
 	}

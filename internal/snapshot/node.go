@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -34,7 +33,11 @@ type Node struct {
 	Claim     *Claim
 	Pods      []*Pod // by namespace and name
 	Requested Resources
+	// CPUShare and MemoryShare are how much of what is allocatable is requested.
+	CPUShare, MemoryShare float64
 
+	// Pages ask every node for these three labels, and a map is several cache misses away.
+	zone, instanceType, capacityType string
 	// texts keep its name and labels interned for its pods, its claim and other nodes: package unique forgets what no handle refers to.
 	texts []unique.Handle[string]
 }
@@ -77,13 +80,13 @@ func shared(from map[string]string) labels.Set {
 }
 
 // Zone is empty if the node does not say.
-func (n *Node) Zone() string { return n.Labels[corev1.LabelTopologyZone] }
+func (n *Node) Zone() string { return n.zone }
 
 // InstanceType is empty if the node does not say.
-func (n *Node) InstanceType() string { return n.Labels[corev1.LabelInstanceTypeStable] }
+func (n *Node) InstanceType() string { return n.instanceType }
 
 // CapacityType is spot, on-demand or reserved; empty outside Karpenter.
-func (n *Node) CapacityType() string { return n.Labels[karpv1.CapacityTypeLabelKey] }
+func (n *Node) CapacityType() string { return n.capacityType }
 
 // Spot reports whether the node runs on spot capacity.
 func (n *Node) Spot() bool { return n.CapacityType() == karpv1.CapacityTypeSpot }
@@ -105,86 +108,17 @@ func (n *Node) house(before []*Pod, old *Node, edits podEdits) {
 		n.Requested.addTimes(e.item.Requests, int64(e.sign))
 	}
 	maps.DeleteFunc(n.Requested, func(_ corev1.ResourceName, amount int64) bool { return amount == 0 })
-	n.Pods = edits.onto(before)
+	n.Pods, n.CPUShare, n.MemoryShare = edits.onto(before), n.share(corev1.ResourceCPU), n.share(corev1.ResourceMemory)
+}
+
+func (n *Node) share(name corev1.ResourceName) float64 {
+	if allocatable := n.Allocatable[name]; allocatable > 0 {
+		return float64(n.Requested[name]) / float64(allocatable)
+	}
+	return 0
 }
 
 // HasTaint looks for a taint by its key.
 func (n *Node) HasTaint(key string) bool {
 	return slices.ContainsFunc(n.Taints, func(t corev1.Taint) bool { return t.Key == key })
-}
-
-// Claim is Karpenter's record of a node. Drift is judged on its labels, not the node's.
-type Claim struct {
-	Name     string
-	NodeName string // empty until the node registers
-	Created  time.Time
-	Labels   labels.Set
-
-	Hash, HashVersion string // of the pool's template at launch
-	ImageID           string
-	Capacity          Resources
-
-	Launched    bool
-	Initialized bool
-	Deleting    bool
-	Terminating bool   // the instance itself is being shut down
-	Drifted     string // Karpenter's reason; empty if it has not marked the claim
-	DriftedAt   time.Time
-	Course      Course
-
-	// QuietSince is when consolidateAfter last started counting.
-	QuietSince time.Time
-	// Expires and GracePeriod are the claim's own: later edits of the pool do not reach them.
-	Expires     time.Time // zero for never
-	GracePeriod *time.Duration
-}
-
-// TrimClaim keeps what Berth needs of a NodeClaim.
-func TrimClaim(claim *karpv1.NodeClaim) *Claim {
-	c := &Claim{
-		Name:        claim.Name,
-		NodeName:    claim.Status.NodeName,
-		Created:     claim.CreationTimestamp.Time,
-		Labels:      shared(claim.Labels),
-		Hash:        claim.Annotations[karpv1.NodePoolHashAnnotationKey],
-		HashVersion: claim.Annotations[karpv1.NodePoolHashVersionAnnotationKey],
-		ImageID:     claim.Status.ImageID,
-		Capacity:    ResourcesOf(claim.Status.Capacity),
-		Deleting:    claim.DeletionTimestamp != nil,
-		QuietSince:  claim.Status.LastPodEventTime.Time,
-		Course:      courseOf(claim),
-	}
-	if after := claim.Spec.ExpireAfter.Duration; after != nil {
-		c.Expires = c.Created.Add(*after)
-	}
-	if grace := claim.Spec.TerminationGracePeriod; grace != nil {
-		c.GracePeriod = &grace.Duration
-	}
-	for _, condition := range claim.Status.Conditions {
-		if !condition.IsTrue() {
-			continue
-		}
-		switch condition.Type {
-		case karpv1.ConditionTypeLaunched:
-			c.Launched = true
-		case karpv1.ConditionTypeInitialized:
-			c.Initialized = true
-			c.QuietSince = cmp.Or(c.QuietSince, condition.LastTransitionTime.Time)
-		case karpv1.ConditionTypeInstanceTerminating:
-			c.Terminating = true
-		case karpv1.ConditionTypeDrifted:
-			c.Drifted, c.DriftedAt = cmp.Or(condition.Reason, condition.Type), condition.LastTransitionTime.Time
-		}
-	}
-	return c
-}
-
-// nodeName is the name that the claim's machine goes by.
-func (c *Claim) nodeName() string { return cmp.Or(c.NodeName, c.Name) }
-
-// placeholder stands in for a node that has not registered yet. It can already drift.
-func (c *Claim) placeholder() *Node {
-	capacity := c.Capacity.Clone()
-	capacity[Nodes] = 1
-	return &Node{Name: c.nodeName(), Created: c.Created, Labels: c.Labels, Capacity: capacity, Launching: true}
 }

@@ -114,9 +114,9 @@ func (f Form) pickers() []picker {
 }
 
 // choices are the suggestions, the values that nodes have, and those that the pool or the form has.
-func (f Form) choices(p picker, ticked []string) []string {
+func (f Form) choices(p picker, ticked []string, nodes []*snapshot.Node) []string {
 	values := sets.New(p.suggested...).Insert(ticked...)
-	for _, node := range f.Cluster.Nodes {
+	for _, node := range nodes {
 		if value, ok := node.Labels[p.key]; ok {
 			values.Insert(value)
 		}
@@ -128,5 +128,16 @@ func (f Form) choices(p picker, ticked []string) []string {
 		x, _ := provider.MaxCPU(a) // 0 for what is no size, which keeps the alphabet's order
 		y, _ := provider.MaxCPU(b)
 		return cmp.Compare(x, y)
+	})
+}
+
+// varieties has one node of each pool, zone and instance type: the labels that can be picked follow from those.
+func (f Form) varieties() []*snapshot.Node {
+	seen := sets.New[[3]string]()
+	return slices.DeleteFunc(slices.Clone(f.Cluster.Nodes), func(node *snapshot.Node) bool {
+		variety := [3]string{node.Pool, node.Zone(), node.InstanceType()}
+		again := seen.Has(variety) && node.InstanceType() != ""
+		seen.Insert(variety)
+		return again
 	})
 }

@@ -162,7 +162,7 @@ func offered(inCluster, known []string) []views.Option {
 }
 
 func (b builder) picks() (shown []views.Picker) {
-	pickers := b.pickers()
+	pickers, nodes := b.pickers(), b.varieties()
 	for i, pick := range b.values.Picks {
 		known := slices.IndexFunc(pickers, func(p picker) bool { return p.key == pick.Key })
 		if known < 0 {
@@ -173,7 +173,7 @@ func (b builder) picks() (shown []views.Picker) {
 			Key: views.Control{Name: name + "key", Value: pick.Key},
 			Field: views.Field{Provenance: b.provenance(setting), Control: &views.Control{
 				Name: name + "values", Label: p.label, Type: "checkbox", Errors: b.errors(setting),
-				Options: views.Options(b.choices(p, pick.Values)...), Checked: pick.Values,
+				Options: views.Options(b.choices(p, pick.Values, nodes)...), Checked: pick.Values,
 				Help: "The label " + pick.Key + ". With none ticked, any will do.",
 			}},
 		}

@@ -105,15 +105,14 @@ func (all timings) percentile(p int) time.Duration {
 }
 
 // page fetches one 40 times, far enough apart for the cluster to have changed.
-func (b berth) page(ctx context.Context, client *http.Client, path string) (p95 time.Duration, size int, err error) {
-	var all timings
+func (b berth) page(ctx context.Context, client *http.Client, path string) (all timings, size int, err error) {
 	for tick := time.Tick(100 * time.Millisecond); len(all) < 40; <-tick {
 		var html bytes.Buffer
 		began := time.Now()
 		if err := get(ctx, client, b.URL+path, &html); err != nil {
-			return 0, 0, err
+			return nil, 0, err
 		}
 		all, size = append(all, time.Since(began)), max(size, html.Len())
 	}
-	return all.percentile(95), size, nil
+	return all, size, nil
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -63,36 +62,6 @@ func run(ctx context.Context) error {
 			return fmt.Errorf("at %d nodes: %w", nodes, err)
 		}
 	}
+	results.noteGrowth()
 	return nil
-}
-
-// table has a row for each measure, and a column for each size.
-type table struct {
-	columns, rows []string
-	cells         map[[2]string]string
-}
-
-func (t *table) column(name string) { t.columns = append(t.columns, name) }
-
-func (t *table) note(row, format string, args ...any) {
-	if t.cells == nil {
-		t.cells = map[[2]string]string{}
-	}
-	if !slices.Contains(t.rows, row) {
-		t.rows = append(t.rows, row)
-	}
-	cell := fmt.Sprintf(format, args...)
-	t.cells[[2]string{row, t.columns[len(t.columns)-1]}] = cell
-	log.Printf("%s: %s", row, cell)
-}
-
-func (t *table) print() {
-	fmt.Printf("| | %s |\n|---%s|\n", strings.Join(t.columns, " | "), strings.Repeat("|---", len(t.columns)))
-	for _, row := range t.rows {
-		fmt.Print("| ", row)
-		for _, column := range t.columns {
-			fmt.Print(" | ", t.cells[[2]string{row, column}])
-		}
-		fmt.Println(" |")
-	}
 }

@@ -63,13 +63,16 @@ func (t *trial) download(ctx context.Context) (took time.Duration, err error) {
 	return time.Since(began), err
 }
 
+// samples is more than one, since the API server's own garbage collection takes both cores for seconds when it falls due.
+const samples = 3
+
 func (t *trial) measureLoading(ctx context.Context) error {
 	// The first that works has waited for the API server's caches.
 	if err := await(ctx, func() bool { _, err := t.download(ctx); return err == nil }); err != nil {
 		return err
 	}
 	var downloads timings
-	for range 3 {
+	for range samples {
 		took, err := t.download(ctx)
 		if downloads = append(downloads, took); err != nil {
 			return err
@@ -87,12 +90,14 @@ func (t *trial) measureLoading(ctx context.Context) error {
 	}()
 	ways := []string{"streaming lists", "plain lists"}
 	for i, way := range ways {
-		b, took, err := t.serve(ctx, fmt.Sprint("loading-", i), fmt.Sprint("KUBE_FEATURE_WatchListClient=", i == 0))
+		b, took, err := t.starts(ctx, i == 0)
 		if err != nil {
 			return err
 		}
 		servers = append(servers, b)
-		t.note("Start to ready, "+way, "%.2f s, %.1f times the download", took.Seconds(), took.Seconds()/bare.Seconds())
+		median := took.percentile(50)
+		t.noteTime("Start to ready, "+way+", median of 3", median,
+			fmt.Sprintf("%.1f times the download; slowest %.2f s", median.Seconds()/bare.Seconds(), took.percentile(100).Seconds()))
 	}
 	// A pod that comes while the API server is down can reach them only through a new list.
 	before, extra := servers[0].pods(ctx), t.replica(0, 0)
@@ -106,9 +111,21 @@ func (t *trial) measureLoading(ctx context.Context) error {
 			return err
 		}
 		b.Stop()
-		t.note("Peak memory through a start and a relist, "+ways[i], "%d MB", b.PeakMemory()/1e6)
+		t.noteMemory("Peak memory through a start and a relist, "+ways[i], b.PeakMemory())
 	}
 	return nil
+}
+
+// starts times a few, each with a new data folder, and leaves the last one running.
+func (t *trial) starts(ctx context.Context, streaming bool) (last berth, all timings, err error) {
+	for {
+		var took time.Duration
+		last, took, err = t.serve(ctx, fmt.Sprint("loading-", streaming, "-", len(all)), fmt.Sprint("KUBE_FEATURE_WatchListClient=", streaming))
+		if all = append(all, took); err != nil || len(all) == samples {
+			return last, all, err
+		}
+		last.Stop()
+	}
 }
 
 func (t *trial) measureKubectl(ctx context.Context) error {

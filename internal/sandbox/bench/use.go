@@ -17,8 +17,9 @@ import (
 var pages = []string{
 	"/", "/pools/pool-0", "/pools/pool-1", "/pools/pool-1/edit", "/autoscaler", "/autoscaler/edit", "/zones",
 	"/zones/layout?namespace=team-0&workload=Deployment/service-0", "/runtime-classes", "/fleet", "/fleet/compare", "/inbox", "/changes", "/changes/1",
-	"/search?q=service-42", "/workloads?sort=-cpu", "/workloads/team-0/Deployment/service-0", "/pods?sort=-restarts", "/pending",
-	"/nodes", "/nodes/" + nodeName(0),
+	"/search?q=service-42", "/search?q=e", "/workloads?sort=-cpu", "/workloads/team-0/Deployment/service-0", "/workloads/kube-system/DaemonSet/logs",
+	"/pods", "/pods?sort=node", "/pods?sort=-restarts&page=1500", "/pods?pool=pool-1&state=ready", "/pending",
+	"/nodes", "/nodes?sort=-cpu&page=50", "/nodes/" + nodeName(0), "/removals",
 }
 
 func propose(kind, name, spec string) api.PlanRequest {
@@ -47,7 +48,7 @@ func (t *trial) measureUse(ctx context.Context) (err error) {
 		}
 	}
 	b.Stop()
-	t.note("Peak memory through plans, pages and viewers", "%d MB", b.PeakMemory()/1e6)
+	t.noteMemory("Peak memory through plans, pages and viewers", b.PeakMemory())
 	return nil
 }
 
@@ -67,7 +68,7 @@ func (t *trial) measurePlans(ctx context.Context, b berth) error {
 				return errors.Join(err, fmt.Errorf("%s: %+v", c.row, p.Findings()))
 			}
 			if impact := p.Targets[0].Impact; len(all) == 5 {
-				t.note(c.row, "%.2f s, naming %d nodes", all.percentile(50).Seconds(), len(impact.NodesReplaced)+len(impact.ScaleDownCandidates))
+				t.noteTime(c.row, all.percentile(50), fmt.Sprintf("naming %d nodes", len(impact.NodesReplaced)+len(impact.ScaleDownCandidates)))
 			}
 		}
 	}
@@ -92,16 +93,20 @@ func (t *trial) measurePages(ctx context.Context, b berth) error {
 // notePages notes the slowest and the largest.
 func (t *trial) notePages(ctx context.Context, b berth, client *http.Client, what string, paths []string) error {
 	var (
-		slowest           time.Duration
-		most              int
-		slowPath, bigPath string
+		slowest, first               time.Duration
+		most                         int
+		slowPath, firstPath, bigPath string
 	)
 	for _, path := range paths {
-		p95, size, err := b.page(ctx, client, path)
+		all, size, err := b.page(ctx, client, path)
 		if err != nil {
 			return err
 		}
-		log.Printf("  %-70s %5.1f ms %4d KB", path, p95.Seconds()*1000, size/1000)
+		if all[0] > first {
+			first, firstPath = all[0], path
+		}
+		p95 := all.percentile(95)
+		log.Printf("  %-70s median %5.1f ms, p95 %5.1f ms, %3d KB", path, all.percentile(50).Seconds()*1000, p95.Seconds()*1000, size/1000)
 		if p95 > slowest {
 			slowest, slowPath = p95, path
 		}
@@ -109,7 +114,8 @@ func (t *trial) notePages(ctx context.Context, b berth, client *http.Client, wha
 			most, bigPath = size, path
 		}
 	}
-	t.note(fmt.Sprintf("Slowest of %d %s, p95", len(paths), what), "%d ms, `%s`", slowest.Milliseconds(), slowPath)
+	t.noteTime(fmt.Sprintf("Slowest of %d %s, p95", len(paths), what), slowest, "`"+slowPath+"`")
+	t.note(fmt.Sprintf("Slowest first fetch of those %s", what), "%d ms, `%s`", first.Milliseconds(), firstPath)
 	t.note(fmt.Sprintf("Largest of %d %s, uncompressed", len(paths), what), "%d KB, `%s`", most/1000, bigPath)
 	return nil
 }
