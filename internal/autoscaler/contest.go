@@ -3,13 +3,17 @@ package autoscaler
 import (
 	"slices"
 
+	"github.com/berth-dev/berth/internal/placement"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 )
 
-// attempt is what a node's removal used up, or what it lacked.
+// attempt is how a node's removal went: what it used up, or what it lacked.
 type attempt struct {
+	outcome plan.Outcome
+	reason  string
+
 	budgets []*snapshot.PDB
 	moves   map[*snapshot.Pod]*snapshot.Node
 
@@ -27,11 +31,17 @@ type contender struct {
 
 // inEitherOrder says so where nodes compete for room or for a PDB's budget: the autoscaler's order is arbitrary.
 func (j judge) inEitherOrder(r rules) []plan.NodeVerdict {
-	verdicts, attempts := j.run(r, false)
-	reversed, others := j.run(r, true)
+	verdicts, eligible := j.gates(r)
+	if len(eligible) == 0 {
+		return verdicts
+	}
+	e, shrinker := evictor{rules: r, cluster: j.cluster, now: j.now, kin: map[*snapshot.Shape]kin{}}, placement.NewShrinker(j.cluster, r.expendable)
+	attempts := e.drainAll(shrinker, slices.All(eligible))
+	others := e.drainAll(shrinker, slices.Backward(eligible))
 	var all []contender
-	for n, node := range j.cluster.Nodes {
-		if verdicts[n].After == reversed[n].After {
+	for _, n := range eligible {
+		node := j.cluster.Nodes[n]
+		if verdicts[n].After, verdicts[n].Reason = attempts[node].outcome, words.Sentence(attempts[node].reason); verdicts[n].After == others[node].outcome {
 			continue
 		}
 		c := contender{node: node, verdict: &verdicts[n], first: verdicts[n].After != plan.Stays, won: attempts[node], lost: others[node]}

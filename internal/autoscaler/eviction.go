@@ -109,6 +109,22 @@ type evictor struct {
 	// spent is what earlier candidates have used of each PDB, and spender the last of them.
 	spent   map[*snapshot.PDB]int32
 	spender map[*snapshot.PDB]string
+	kin     map[*snapshot.Shape]kin
+}
+
+// kin is what holds for every pod of a shape, and is slow to find.
+type kin struct {
+	pdbs              []*snapshot.PDB
+	controllerTrouble string
+}
+
+func (e evictor) kinOf(pod *snapshot.Pod) kin {
+	k, known := e.kin[pod.Shape]
+	if !known {
+		k = kin{e.cluster.PDBsOf(pod), e.controllerTrouble(pod)}
+		e.kin[pod.Shape] = k
+	}
+	return k
 }
 
 // judge says whether a pod needs a place elsewhere, or why it keeps its node.
@@ -116,11 +132,11 @@ func (e evictor) judge(pod *snapshot.Pod) (moves bool, blocks string) {
 	if e.expendable(pod) || pod.Mirror || pod.StuckTerminating(e.now) {
 		return false, ""
 	}
-	if why := e.controllerTrouble(pod); why != "" {
-		return false, why
-	}
-	safe, pdbs := pod.Annotations[annotation+"safe-to-evict"], e.cluster.PDBsOf(pod)
+	k := e.kinOf(pod)
+	safe, pdbs := pod.Annotations[annotation+"safe-to-evict"], k.pdbs
 	switch {
+	case k.controllerTrouble != "":
+		return false, k.controllerTrouble
 	case isDaemon(pod):
 		return false, ""
 	case safe == "true":

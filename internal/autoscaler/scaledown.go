@@ -3,6 +3,7 @@ package autoscaler
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -57,49 +58,44 @@ type judge struct {
 	unreadable string
 }
 
-func (j judge) run(r rules, reversed bool) ([]plan.NodeVerdict, map[*snapshot.Node]attempt) {
-	var (
-		verdicts = make([]plan.NodeVerdict, len(j.cluster.Nodes))
-		of       = map[*snapshot.Node]*plan.NodeVerdict{}
-		sizes    = map[string]int{}
-		eligible []*snapshot.Node
-	)
+// gates applies to each node the tests that no order of removals can change. It returns the indexes of those that pass.
+func (j judge) gates(r rules) (verdicts []plan.NodeVerdict, eligible []int) {
+	verdicts, sizes := make([]plan.NodeVerdict, len(j.cluster.Nodes)), map[string]int{}
 	for i, node := range j.cluster.Nodes {
-		verdicts[i], of[node] = plan.NodeVerdict{Name: node.Name}, &verdicts[i]
-		if node.Pool == "" {
+		if verdicts[i].Name = node.Name; node.Pool == "" {
 			verdicts[i].Group = j.cluster.GroupOf(node)
 			sizes[verdicts[i].Group]++
 		}
 	}
-	for _, node := range j.cluster.Nodes {
-		v := of[node]
-		if v.After, v.Reason = j.gate(r, node, v, sizes[v.Group]); v.After == plan.Candidate {
-			eligible = append(eligible, node)
+	for i, node := range j.cluster.Nodes {
+		v := &verdicts[i]
+		outcome, reason := j.gate(r, node, v, sizes[v.Group])
+		if v.After, v.Reason = outcome, words.Sentence(reason); outcome == plan.Candidate {
+			eligible = append(eligible, i)
 		}
 	}
-	if reversed {
-		slices.Reverse(eligible)
-	}
-	occupied := func(n *snapshot.Node) int {
-		if slices.ContainsFunc(n.Pods, (*snapshot.Pod).Moves) {
-			return 1
-		}
-		return 0
-	}
-	slices.SortStableFunc(eligible, func(a, b *snapshot.Node) int { return occupied(a) - occupied(b) })
+	return verdicts, eligible
+}
 
-	e := evictor{rules: r, cluster: j.cluster, now: j.now, spent: map[*snapshot.PDB]int32{}, spender: map[*snapshot.PDB]string{}}
-	shrinker := placement.NewShrinker(j.cluster, eligible, r.expendable)
-	attempts := map[*snapshot.Node]attempt{}
-	for _, node := range eligible {
+// drainAll takes the empty nodes first, and otherwise keeps to the order given.
+func (e evictor) drainAll(shrinker *placement.Shrinker, order iter.Seq2[int, int]) map[*snapshot.Node]attempt {
+	var empty, occupied []*snapshot.Node
+	for _, i := range order {
+		if node := e.cluster.Nodes[i]; slices.ContainsFunc(node.Pods, (*snapshot.Pod).Moves) {
+			occupied = append(occupied, node)
+		} else {
+			empty = append(empty, node)
+		}
+	}
+	nodes, attempts := append(empty, occupied...), map[*snapshot.Node]attempt{}
+	e.spent, e.spender = map[*snapshot.PDB]int32{}, map[*snapshot.PDB]string{}
+	shrinker.Begin(nodes)
+	for _, node := range nodes {
 		var a attempt
-		of[node].After, of[node].Reason = e.drain(node, shrinker, &a)
+		a.outcome, a.reason = e.drain(node, shrinker, &a)
 		attempts[node] = a
 	}
-	for i := range verdicts {
-		verdicts[i].Reason = words.Sentence(verdicts[i].Reason)
-	}
-	return verdicts, attempts
+	return attempts
 }
 
 func beingRemoved(node *snapshot.Node) bool { return node.Deleting || node.HasTaint(deletingTaint) }
@@ -147,7 +143,7 @@ func (e evictor) drain(node *snapshot.Node, shrinker *placement.Shrinker, a *att
 	for _, pod := range node.Pods {
 		moves, blocks := e.judge(pod)
 		if blocks != "" {
-			pdbs := e.cluster.PDBsOf(pod)
+			pdbs := e.kinOf(pod).pdbs
 			if i := slices.IndexFunc(pdbs, func(pdb *snapshot.PDB) bool { return e.spent[pdb] >= pdb.Allowed }); i >= 0 {
 				a.exhausted = pdbs[i]
 			}
@@ -162,7 +158,7 @@ func (e evictor) drain(node *snapshot.Node, shrinker *placement.Shrinker, a *att
 		return plan.Stays, "pod " + stuck.Key() + " fits on no other node"
 	}
 	for _, pod := range movers {
-		for _, pdb := range e.cluster.PDBsOf(pod) {
+		for _, pdb := range e.kinOf(pod).pdbs {
 			e.spent[pdb], e.spender[pdb] = e.spent[pdb]+1, node.Name
 			a.budgets = append(a.budgets, pdb)
 		}

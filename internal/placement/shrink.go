@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/berth-dev/berth/internal/snapshot"
 )
@@ -11,40 +12,54 @@ import (
 // Shrinker takes nodes away one after another without launching any, as the cluster-autoscaler simulates it.
 type Shrinker struct {
 	*simulation
-	hostOf   map[*snapshot.Node]*host
-	arrivals map[*host][]*snapshot.Pod
-	nodeOf   map[*host]*snapshot.Node
-	moves    map[*snapshot.Node]map[*snapshot.Pod]*snapshot.Node
+	hostOf map[*snapshot.Node]*host
+	nodeOf map[*host]*snapshot.Node
+
+	// Since Begin.
+	departures []*departure
+	arrivals   map[*host][]*snapshot.Pod
+	moves      map[*snapshot.Node]map[*snapshot.Pod]*snapshot.Node
 }
 
-// NewShrinker fills the nodes that may go only when no other has room. Pods that are ignored take up none.
-func NewShrinker(cluster *snapshot.Snapshot, mayGo []*snapshot.Node, ignored func(*snapshot.Pod) bool) *Shrinker {
+// NewShrinker has the pods that are ignored take up no room.
+func NewShrinker(cluster *snapshot.Snapshot, ignored func(*snapshot.Pod) bool) *Shrinker {
 	s := &Shrinker{
 		simulation: &simulation{cluster: cluster, hopeful: true, census: newCensus(cluster), demands: map[demandKey]*demand{}},
-		hostOf:     map[*snapshot.Node]*host{},
-		arrivals:   map[*host][]*snapshot.Pod{},
-		nodeOf:     map[*host]*snapshot.Node{},
-		moves:      map[*snapshot.Node]map[*snapshot.Pod]*snapshot.Node{},
+		hostOf:     make(map[*snapshot.Node]*host, len(cluster.Nodes)),
+		nodeOf:     make(map[*host]*snapshot.Node, len(cluster.Nodes)),
 	}
-	// Those that go last are filled first, so that few pods have to move twice.
-	order := slices.Concat(mayGo, cluster.Nodes)
-	for _, node := range order {
-		if s.hostOf[node] != nil {
-			continue
-		}
+	for _, node := range cluster.Nodes {
 		h := newHost(node)
-		s.nodeOf[h] = node
+		s.hostOf[node], s.nodeOf[h] = h, node
 		for _, pod := range node.Pods {
 			if ignored(pod) {
 				h.free.Add(pod.Requests)
 			}
 		}
-		if s.hostOf[node] = h; node.Ready && !node.Cordoned && !node.Leaving() {
-			s.hosts = append(s.hosts, h)
+	}
+	return s
+}
+
+// Begin comes before the removals, and takes back any earlier ones. The nodes that may go are filled only when no other has room.
+func (s *Shrinker) Begin(mayGo []*snapshot.Node) {
+	for _, d := range slices.Backward(s.departures) {
+		d.revert()
+	}
+	for _, d := range s.demands {
+		clear(d.domains)
+	}
+	s.fitter.reopen(0)
+	s.hosts, s.departures = nil, nil
+	s.arrivals, s.moves = map[*host][]*snapshot.Pod{}, map[*snapshot.Node]map[*snapshot.Pod]*snapshot.Node{}
+	// Those that go last are filled first, so that few pods have to move twice.
+	listed := make(sets.Set[*snapshot.Node], len(s.cluster.Nodes))
+	for _, node := range slices.Concat(mayGo, s.cluster.Nodes) {
+		if !listed.Has(node) && node.Ready && !node.Cordoned && !node.Leaving() {
+			s.hosts = append(s.hosts, s.hostOf[node])
 		}
+		listed.Insert(node)
 	}
 	slices.Reverse(s.hosts)
-	return s
 }
 
 // Remove moves the pods, and any that came to the node before, to other nodes. If one fits nowhere it
@@ -74,7 +89,8 @@ func (s *Shrinker) Remove(node *snapshot.Node, pods []*snapshot.Pod) (stuck *sna
 			doubt = "pod " + pod.Key() + " has " + d.unevaluated
 		}
 	}
-	leaving.gone, s.moves[node] = true, moves
+	leaving.gone, s.moves[node], s.departures = true, moves, append(s.departures, s.current)
+	s.onUndo(func() { leaving.gone = false })
 	return nil, doubt
 }
 

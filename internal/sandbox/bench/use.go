@@ -52,24 +52,27 @@ func (t *trial) measureUse(ctx context.Context) (err error) {
 	return nil
 }
 
+// measurePlans spreads its samples over more time than one garbage collection of the API server takes.
 func (t *trial) measurePlans(ctx context.Context, b berth) error {
-	for _, c := range []struct {
+	const rounds = 11
+	plans := []struct {
 		row     string
 		request api.PlanRequest
+		all     timings
 	}{
-		{"Plan that replaces a tenth of the nodes, median of 5", propose("PoolOverride", "o", fmt.Sprintf("{pool: pool-0, labels: {roll: r%d}}", rand.Int32()))},
-		{"Plan for an autoscaler profile, median of 5", propose("AutoscalerProfile", "p", "settings: {scale-down-utilization-threshold: 0.6}")},
-	} {
-		var all timings
-		for len(all) < 5 {
-			began := time.Now()
-			p, err := b.Plan(ctx, c.request)
-			if all = append(all, time.Since(began)); err != nil || p.Blocked() {
-				return errors.Join(err, fmt.Errorf("%s: %+v", c.row, p.Findings()))
-			}
-			if impact := p.Targets[0].Impact; len(all) == 5 {
-				t.noteTime(c.row, all.percentile(50), fmt.Sprintf("naming %d nodes", len(impact.NodesReplaced)+len(impact.ScaleDownCandidates)))
-			}
+		{row: "Plan that replaces a tenth of the nodes", request: propose("PoolOverride", "o", fmt.Sprintf("{pool: pool-0, labels: {roll: r%d}}", rand.Int32()))},
+		{row: "Plan for an autoscaler profile", request: propose("AutoscalerProfile", "p", "settings: {scale-down-utilization-threshold: 0.6}")},
+	}
+	for i, tick := 0, time.Tick(time.Second); i < rounds*len(plans); i++ {
+		<-tick
+		c, began := &plans[i%len(plans)], time.Now()
+		p, err := b.Plan(ctx, c.request)
+		if c.all = append(c.all, time.Since(began)); err != nil || p.Blocked() {
+			return errors.Join(err, fmt.Errorf("%s: %+v", c.row, p.Findings()))
+		}
+		if impact := p.Targets[0].Impact; len(c.all) == rounds {
+			t.noteTime(fmt.Sprint(c.row, ", median of ", rounds), c.all.percentile(50),
+				fmt.Sprintf("naming %d nodes; slowest %.2f s", len(impact.NodesReplaced)+len(impact.ScaleDownCandidates), c.all.percentile(100).Seconds()))
 		}
 	}
 	return nil
