@@ -15,16 +15,17 @@ import (
 type source struct {
 	groupVersion, name string
 	// page visits the objects of one page of a list.
-	page        func(context.Context, metav1.ListOptions, visitor) (metav1.ListMeta, error)
-	largestPage int64
-	events      cache.WatchFuncWithContext
+	page func(context.Context, metav1.ListOptions, visitor) (metav1.ListMeta, error)
+	// laterPages is how many objects to ask for at a time, once a list has proved long.
+	laterPages int64
+	events     cache.WatchFuncWithContext
 }
 
 type visitor func(runtime.Object) error
 
 // For each page the API server walks all that is left of the list, so small pages cost it the square of a list's length.
 // Only those that are decoded as they arrive can be large.
-const smallPage, largePage = 500, 8000
+const smallPage, largePage = 500, 10_000
 
 func builtIn(client rest.Interface, resource string, selector fields.Selector) source {
 	page := func(ctx context.Context, options metav1.ListOptions, visit visitor) (metav1.ListMeta, error) {
@@ -63,6 +64,6 @@ func (s source) list(ctx context.Context, visit visitor) (string, error) {
 		if err != nil || page.Continue == "" {
 			return page.ResourceVersion, err
 		}
-		options.Continue, options.Limit = page.Continue, min(2*options.Limit, s.largestPage)
+		options.Continue, options.Limit = page.Continue, s.laterPages
 	}
 }

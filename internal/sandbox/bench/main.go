@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -19,7 +20,7 @@ import (
 
 var (
 	binary  = flag.String("berth", "bin/berth", "the `program` to measure")
-	sizes   = flag.String("nodes", "500,5000", "the sizes of cluster to measure at; each node has 30 pods")
+	sizes   = flag.String("nodes", "500,5000", "the sizes of cluster to measure at, smallest first; each node has 30 pods")
 	entries = flag.Int("history", 1_000_000, "how many changes to fill history with; 0 leaves that out")
 	kubectl = flag.Bool("kubectl", true, "also measure kubectl, which has to be on PATH")
 	keep    = flag.String("keep", "", "keep the filled clusters in this `folder`, for the next run")
@@ -50,17 +51,32 @@ func run(ctx context.Context) error {
 	defer results.print()
 	fmt.Printf("%d cores, %s/%s, %s; the API server, etcd and the load share them with Berth.\n\n",
 		runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
-	all := strings.Split(*sizes, ",")
-	for i, size := range all {
+	var trials []*trial
+	for size := range strings.SplitSeq(*sizes, ",") {
 		nodes, err := strconv.Atoi(size)
 		if err != nil || nodes < 100 {
 			return fmt.Errorf("-nodes has %q; give whole numbers from 100", size)
 		}
-		results.column(size + " nodes")
-		t := trial{table: &results, company: company{nodes}, scratch: scratch, last: i == len(all)-1}
-		if err := t.run(ctx, programs, cmp.Or(*keep, scratch)+"/"+size); err != nil {
+		t := &trial{column: results.add(size + " nodes"), company: company{nodes}, scratch: scratch}
+		if err := t.prepare(ctx, programs, cmp.Or(*keep, scratch)+"/"+size); err != nil {
 			return fmt.Errorf("at %d nodes: %w", nodes, err)
 		}
+		defer t.box.Stop()
+		if trials = append(trials, t); *pause {
+			log.Print("ready, with KUBECONFIG=", t.box.Kubeconfig())
+			return t.churn(ctx)
+		}
+	}
+	if err := measureStarts(ctx, trials); err != nil {
+		return err
+	}
+	// The largest goes first, so that its API server is gone when the others are measured.
+	trials[len(trials)-1].last = true
+	for _, t := range slices.Backward(trials) {
+		if err := t.measure(ctx); err != nil {
+			return fmt.Errorf("at %d nodes: %w", t.nodes, err)
+		}
+		t.box.Stop()
 	}
 	results.noteGrowth()
 	return nil

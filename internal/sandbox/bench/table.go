@@ -4,80 +4,79 @@ import (
 	"fmt"
 	"log"
 	"slices"
-	"strings"
 	"time"
 )
 
 // table has a row for each measure, and a column for each size.
 type table struct {
-	columns, rows []string
-	cells         map[[2]string]string
-	// times and memories have, by row, Berth's own figure at each size.
-	times, memories series
+	columns []*column
+	rows    []string
 }
 
-func (t *table) column(name string) { t.columns = append(t.columns, name) }
-
-func (t *table) note(row, format string, args ...any) {
-	if t.cells == nil {
-		t.cells = map[[2]string]string{}
-	}
-	if !slices.Contains(t.rows, row) {
-		t.rows = append(t.rows, row)
-	}
-	cell := fmt.Sprintf(format, args...)
-	t.cells[[2]string{row, t.columns[len(t.columns)-1]}] = cell
-	log.Printf("%s: %s", row, cell)
+// column has, by row, what to print, and the times and memories of Berth's among that.
+type column struct {
+	table           *table
+	name            string
+	cells           map[string]string
+	times, memories map[string]float64
 }
 
-func (t *table) noteTime(row string, took time.Duration, remark string) {
-	t.times.add(row, took.Seconds())
-	if took < 100*time.Millisecond {
-		t.note(row, "%d ms, %s", took.Milliseconds(), remark)
+func (t *table) add(name string) *column {
+	c := &column{table: t, name: name, cells: map[string]string{}, times: map[string]float64{}, memories: map[string]float64{}}
+	t.columns = append(t.columns, c)
+	return c
+}
+
+func (c *column) note(row, format string, args ...any) {
+	if !slices.Contains(c.table.rows, row) {
+		c.table.rows = append(c.table.rows, row)
+	}
+	c.cells[row] = fmt.Sprintf(format, args...)
+	log.Printf("%s: %s: %s", c.name, row, c.cells[row])
+}
+
+func (c *column) noteTime(row string, took time.Duration, remark string) {
+	if c.times[row] = took.Seconds(); took < 100*time.Millisecond {
+		c.note(row, "%d ms, %s", took.Milliseconds(), remark)
 	} else {
-		t.note(row, "%.2f s, %s", took.Seconds(), remark)
+		c.note(row, "%.2f s, %s", took.Seconds(), remark)
 	}
 }
 
-func (t *table) noteMemory(row string, bytes int64) {
-	t.memories.add(row, float64(bytes))
-	t.note(row, "%d MB", bytes/1e6)
+func (c *column) noteMemory(row string, bytes int64) {
+	c.memories[row] = float64(bytes)
+	c.note(row, "%d MB", bytes/1e6)
 }
 
 // noteGrowth compares the last size with the first.
 func (t *table) noteGrowth() {
-	for i, s := range []series{t.times, t.memories} {
-		if row, factor := s.steepest(); row != "" {
-			t.note("Worst growth in "+[]string{"time", "memory"}[i], "%.1f times: %s", factor, row)
-		}
+	if first, last := t.columns[0], t.columns[len(t.columns)-1]; first != last {
+		last.note("Worst growth in time", "%s", steepest(first.times, last.times))
+		last.note("Worst growth in memory", "%s", steepest(first.memories, last.memories))
 	}
 }
 
-type series map[string][]float64
-
-func (s *series) add(row string, figure float64) {
-	if *s == nil {
-		*s = series{}
-	}
-	(*s)[row] = append((*s)[row], figure)
-}
-
-func (s series) steepest() (row string, factor float64) {
-	for name, figures := range s {
-		if growth := figures[len(figures)-1] / figures[0]; len(figures) > 1 && growth > factor {
-			row, factor = name, growth
+func steepest(small, large map[string]float64) (text string) {
+	var worst float64
+	for row, figure := range small {
+		if factor := large[row] / figure; factor > worst {
+			worst, text = factor, fmt.Sprintf("%.1f times: %s", factor, row)
 		}
 	}
-	return row, factor
+	return text
 }
 
 func (t *table) print() {
-	fmt.Printf("| | %s |\n|---%s|\n", strings.Join(t.columns, " | "), strings.Repeat("|---", len(t.columns)))
-	for _, row := range t.rows {
-		fmt.Print("| ", row)
-		for _, column := range t.columns {
-			fmt.Print(" | ", t.cells[[2]string{row, column}])
+	line := func(head string, cell func(*column) string) {
+		fmt.Print("| ", head)
+		for _, c := range t.columns {
+			fmt.Print(" | ", cell(c))
 		}
 		fmt.Println(" |")
+	}
+	line("", func(c *column) string { return c.name })
+	line("---", func(*column) string { return "---" })
+	for _, row := range t.rows {
+		line(row, func(c *column) string { return c.cells[row] })
 	}
 }
