@@ -79,10 +79,19 @@ func (p *Process) Kill() {
 	<-p.done
 }
 
-// PeakMemory is the most that the program, which has ended, had resident.
-func (p *Process) PeakMemory() int64 { return PeakMemory(p.cmd.ProcessState) }
+// StopForPeak stops the program, and returns the most bytes that it has had resident.
+func (p *Process) StopForPeak() int64 {
+	status, _ := os.ReadFile(fmt.Sprint("/proc/", p.cmd.Process.Pid, "/status")) // Only Linux has it.
+	p.Stop()
+	var kilobytes int64
+	_, line, _ := strings.Cut(string(status), "VmHWM:")
+	if _, err := fmt.Sscan(line, &kilobytes); err != nil {
+		return PeakMemory(p.cmd.ProcessState)
+	}
+	return kilobytes << 10
+}
 
-// PeakMemory is in bytes.
+// PeakMemory is in bytes. On Linux it is never less than the peak of the parent before it started the program.
 func PeakMemory(ended *os.ProcessState) int64 {
 	peak := int64(ended.SysUsage().(*syscall.Rusage).Maxrss) //nolint:unconvert // It is 32 bits on some platforms.
 	if runtime.GOOS == "darwin" {

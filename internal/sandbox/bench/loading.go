@@ -117,8 +117,7 @@ func (t *trial) measureRelist(ctx context.Context) error {
 		if err := await(ctx, func() bool { return b.pods(ctx) > before }); err != nil {
 			return err
 		}
-		b.Stop()
-		t.noteMemory("Peak memory through a start and a relist, "+string(berthsListings[i]), b.PeakMemory())
+		t.noteMemory("Peak memory through a start and a relist, "+string(berthsListings[i]), b.StopForPeak())
 	}
 	return nil
 }

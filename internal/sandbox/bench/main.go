@@ -70,6 +70,12 @@ func run(ctx context.Context) error {
 	if err := measureStarts(ctx, trials); err != nil {
 		return err
 	}
+	// Before history is filled: this program's own peak would then pass for kubectl's.
+	for _, t := range trials {
+		if err := t.measureKubectl(ctx); err != nil {
+			return err
+		}
+	}
 	// The largest goes first, so that its API server is gone when the others are measured.
 	trials[len(trials)-1].last = true
 	for _, t := range slices.Backward(trials) {

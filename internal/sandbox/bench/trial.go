@@ -34,9 +34,9 @@ func (t *trial) prepare(ctx context.Context, programs sandbox.Programs, dir stri
 	return err
 }
 
-// measure does all but the starts.
+// measure does all but the starts and kubectl.
 func (t *trial) measure(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{t.measureRelist, t.measureKubectl, t.measureUse, t.measureHistory} {
+	for _, step := range []func(context.Context) error{t.measureRelist, t.measureUse, t.measureHistory} {
 		if err := step(ctx); err != nil {
 			return err
 		}

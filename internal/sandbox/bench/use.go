@@ -47,8 +47,7 @@ func (t *trial) measureUse(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	b.Stop()
-	t.noteMemory("Peak memory through plans, pages and viewers", b.PeakMemory())
+	t.noteMemory("Peak memory through plans, pages and viewers", b.StopForPeak())
 	return nil
 }
 
