@@ -52,7 +52,7 @@ fuzz: ## Fuzz each parser for FUZZTIME (10s)
 		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),10s) -fuzzminimizetime 2s ./$$(dirname $$file) || exit 1; \
 	done
 
-bench: build ## Measure the binary at 500 and 5,000 nodes; it takes 8 GB of memory. Pass flags in ARGS
+bench: build ## Measure the binary at 500 and 5,000 nodes; it takes up to 16 GB of memory. Pass flags in ARGS
 	@go build -o $(BIN)/bench ./internal/sandbox/bench
 	@exec $(BIN)/bench -berth $(BIN)/berth $(ARGS)
 
