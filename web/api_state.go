@@ -98,13 +98,13 @@ func (s *server) apiAutoscaler(c echo.Context) (api.Autoscaler, error) {
 	if err != nil {
 		return api.Autoscaler{}, err
 	}
-	page, err := s.autoscalerPage(c, cluster)
+	page, err := s.autoscalerPage(c, cluster, patient)
 	if err != nil || page.Missing != "" {
 		return api.Autoscaler{}, cmp.Or(err, fault.New(fault.NotFound, "%s", words.Sentence(page.Missing)))
 	}
 	a := api.Autoscaler{
 		Object: page.Target.Ref.String(), Owner: gitops.OwnerOfBody(page.Target.Body), Version: page.Target.Version.String(),
-		Findings: page.Findings, ScaleDown: page.ScaleDown, NoStatus: page.Status.Unknown,
+		Findings: page.Findings, ScaleDown: *page.ScaleDown, NoStatus: page.Status.Unknown,
 	}
 	for _, key := range page.Settings {
 		setting := api.Setting{Name: key.Name, Value: key.Value, Default: key.Default, Overwritten: key.Overwritten, ReadOnly: key.ReadOnly}

@@ -19,14 +19,14 @@ func (s *server) autoscaler(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	page, err := s.autoscalerPage(c, cluster)
+	page, err := s.autoscalerPage(c, cluster, brisk)
 	if err != nil {
 		return err
 	}
 	return s.render(c, http.StatusOK, views.Autoscaler(page))
 }
 
-func (s *server) autoscalerPage(c echo.Context, cluster *snapshot.Snapshot) (views.AutoscalerPage, error) {
+func (s *server) autoscalerPage(c echo.Context, cluster *snapshot.Snapshot, wait patience) (views.AutoscalerPage, error) {
 	page, now := views.AutoscalerPage{Cluster: cluster}, s.Now()
 	target, err := autoscaler.Find(cluster, chosenDeployment(c, cluster))
 	if err != nil {
@@ -45,8 +45,9 @@ func (s *server) autoscalerPage(c echo.Context, cluster *snapshot.Snapshot) (vie
 	page.Settings = keyStates(target, holdings.Ledgers)
 	// By its settings, so that verdicts never stand beside other settings than their own.
 	key := [2]string{cluster.Cluster, string(plan.Content(target.Body))}
-	page.ScaleDown = latest(&s.derived.scaleDowns, cluster, key, func() plan.ScaleDown { return target.ScaleDown(cluster, now) })
-	page.Findings = append(page.Findings, page.ScaleDown.Notes()...)
+	if verdicts, ok := latest(&s.derived.scaleDowns, cluster, key, wait, func() plan.ScaleDown { return target.ScaleDown(cluster, now) }); ok {
+		page.ScaleDown, page.Findings = &verdicts, append(page.Findings, verdicts.Notes()...)
+	}
 	if len(page.Status.Groups) == 0 {
 		page.Groups = target.NodeGroups(cluster)
 	}

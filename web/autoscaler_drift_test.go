@@ -73,7 +73,7 @@ func (s *site) followsOutsideChanges(t *testing.T) {
 
 func TestAutoscalerChartFollowsTheTable(t *testing.T) {
 	var html strings.Builder
-	page := views.AutoscalerPage{Cluster: new(fixture.Cluster).Snapshot(), ScaleDown: plan.ScaleDown{Nodes: []plan.NodeVerdict{
+	page := views.AutoscalerPage{Cluster: new(fixture.Cluster).Snapshot(), ScaleDown: &plan.ScaleDown{Nodes: []plan.NodeVerdict{
 		{Name: "idle", Utilization: 0.1, Before: plan.Stays, After: plan.Stays},
 		{Name: "busier", Utilization: 0.575, Before: plan.Candidate, After: plan.Candidate},
 	}}}

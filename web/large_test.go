@@ -1,7 +1,9 @@
 package web_test
 
 import (
+	"context"
 	"crypto/rand"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -11,6 +13,8 @@ import (
 	"time"
 
 	"github.com/PuerkitoBio/goquery"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
@@ -19,6 +23,7 @@ import (
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
+	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/web"
 )
 
@@ -40,13 +45,13 @@ var inventoryPages = []string{
 	"/pending", "/pending?cause=selector", "/nodes?sort=-cpu", "/nodes?pool=pool-1&zone=eu-west-1a", "/nodes/ip-10-0-0-1.eu-west-1.compute.internal",
 }
 
-// largeSite returns what gets a page as a viewer of a cluster of 5,000 nodes.
-func largeSite(t testing.TB) func(path string) *httptest.ResponseRecorder {
+// largeSite returns what gets a page as a viewer of a cluster.
+func largeSite(t testing.TB, cluster *snapshot.Builder) func(path string) *httptest.ResponseRecorder {
 	db, err := store.Open(t.Context(), t.TempDir())
 	Check(t, err)
 	t.Cleanup(func() { _ = db.Close() })
 	log, accounts := slog.New(slog.NewTextHandler(t.Output(), nil)), auth.Accounts{Store: db, Now: time.Now, Throttle: &auth.Throttle{}}
-	changes := change.New(change.Config{Store: db, Backends: []change.Backend{inMemory{builder: fixture.Large(5000)}}, Now: time.Now, Log: log})
+	changes := change.New(change.Config{Store: db, Backends: []change.Backend{inMemory{builder: cluster}}, Now: time.Now, Log: log})
 	handler := web.New(web.Config{
 		Changes: changes, Removals: removal.Log{Store: db, Changes: changes, Now: time.Now}, Accounts: accounts,
 		CookieKeys: [2][]byte{make([]byte, 32), make([]byte, 32)}, Now: time.Now, Log: log,
@@ -81,7 +86,7 @@ func largeSite(t testing.TB) func(path string) *httptest.ResponseRecorder {
 
 func TestInventoryPagesStaySmall(t *testing.T) {
 	t.Parallel()
-	get := largeSite(t)
+	get := largeSite(t, fixture.Large(5000))
 	for _, path := range inventoryPages {
 		if page := get(path); page.Code != http.StatusOK || page.Body.Len() > 100_000 {
 			t.Errorf("%s: status %d, %d bytes", path, page.Code, page.Body.Len())
@@ -89,9 +94,31 @@ func TestInventoryPagesStaySmall(t *testing.T) {
 	}
 }
 
+func TestSlowPartsOfALargeClustersPagesComeLaterAndNeverSeemEmpty(t *testing.T) {
+	t.Parallel()
+	cluster := fixture.Large(1000)
+	deployment, err := tree.As[appsv1.Deployment](fixture.YAML(fixture.Autoscaler("cluster-autoscaler:v1.34.0", []string{"./cluster-autoscaler"}, nil)))
+	Check(t, err)
+	cluster.Controllers["Deployment"].Put(deployment.Namespace+"/"+deployment.Name, snapshot.TrimController(&deployment))
+	get := largeSite(t, cluster)
+	for _, page := range []struct{ path, meanwhile, result string }{
+		{"/autoscaler", "Working out which nodes can go", "candidates for removal"},
+		{"/zones", "Counting the replicas in each zone", `id="workloads"`},
+	} {
+		Check(t, wait.PollUntilContextTimeout(t.Context(), 20*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+			html := get(page.path).Body.String()
+			done := strings.Contains(html, page.result)
+			if done == strings.Contains(html, page.meanwhile) {
+				return false, fmt.Errorf("%s has both its result and the notice, or neither:\n%s", page.path, html)
+			}
+			return done, nil
+		}))
+	}
+}
+
 // Nothing is kept from one request to the next, so a cluster that changes costs only its next snapshot more.
 func BenchmarkInventoryPages(b *testing.B) {
-	get := largeSite(b)
+	get := largeSite(b, fixture.Large(5000))
 	for _, path := range inventoryPages {
 		b.Run(path[1:], func(b *testing.B) {
 			b.ReportAllocs()

@@ -3,6 +3,7 @@ package web
 import (
 	"bytes"
 	"context"
+	"math"
 	"net/http"
 	"time"
 
@@ -31,13 +32,23 @@ type derived struct {
 	tallies    recent.Cache[string, []*zone.Tally]
 }
 
+// A live page is brisk: it goes out without a result that takes long, and gets it with a later poll. The rest is patient.
+type patience time.Duration
+
+const (
+	brisk   = patience(10 * time.Millisecond)
+	patient = patience(math.MaxInt64)
+)
+
 // latest works a result out afresh, unless the cluster is so large that a page cannot wait for that.
-func latest[K comparable, V any](cache *recent.Cache[K, V], cluster *snapshot.Snapshot, key K, compute func() V) V {
+func latest[K comparable, V any](cache *recent.Cache[K, V], cluster *snapshot.Snapshot, key K, wait patience, compute func() V) (_ V, ok bool) {
 	const manyPods = 5000
 	if cluster.Total.Pods < manyPods {
-		return compute()
+		return compute(), true
 	}
-	return cache.Latest(key, compute)
+	ctx, cancel := context.WithTimeout(context.Background(), time.Duration(wait))
+	defer cancel()
+	return cache.Latest(ctx, key, compute)
 }
 
 type fragmentKey struct {

@@ -74,5 +74,7 @@ func rolls(c change.Change, pool string) bool {
 }
 
 func (s *server) stuck(cluster *snapshot.Snapshot) map[pool.PodName]placement.Verdict {
-	return latest(&s.derived.stuck, cluster, cluster.Cluster, func() map[pool.PodName]placement.Verdict { return pool.Stuck(cluster) })
+	// Without it, a node that cannot go would seem to be waiting for its turn.
+	stuck, _ := latest(&s.derived.stuck, cluster, cluster.Cluster, patient, func() map[pool.PodName]placement.Verdict { return pool.Stuck(cluster) })
+	return stuck
 }

@@ -37,7 +37,7 @@ func (s *server) runtimePage(c echo.Context, cluster *snapshot.Snapshot) (views.
 	if page.Unreadable != "" {
 		return page, nil
 	}
-	users := latest(&s.derived.users, cluster, cluster.Cluster, func() map[string][]*runtimeclass.User { return runtimeclass.Users(cluster) })
+	users, _ := latest(&s.derived.users, cluster, cluster.Cluster, patient, func() map[string][]*runtimeclass.User { return runtimeclass.Users(cluster) })
 	reach := runtimeclass.Reacher(cluster)
 	for _, class := range cluster.RuntimeClasses {
 		page.Classes = append(page.Classes, views.RuntimeClass{

@@ -20,7 +20,9 @@ func (s *server) zones(c echo.Context) error {
 		return err
 	}
 	page := views.ZonesPage{Cluster: cluster, Zones: zone.Enabled(cluster), Filter: strings.TrimSpace(c.QueryParam("q"))}
-	for _, tally := range latest(&s.derived.tallies, cluster, cluster.Cluster, func() []*zone.Tally { return zone.Survey(cluster) }) {
+	var tallies []*zone.Tally
+	tallies, page.Counted = latest(&s.derived.tallies, cluster, cluster.Cluster, brisk, func() []*zone.Tally { return zone.Survey(cluster) })
+	for _, tally := range tallies {
 		switch {
 		case page.Filter != "" && !strings.Contains(strings.ToLower(tally.String()), strings.ToLower(page.Filter)):
 		case tally.Workload == "":

@@ -40,24 +40,25 @@ func (c *Change) fold(e store.Event) error {
 }
 
 func foldBody[Body any](c *Change, e store.Event, fold func(Body, *Change, Entry)) error {
-	body, err := decode[Body](e)
+	body, err := decode[Body](e.Hash, e.Body)
 	c.ID = e.Change
 	fold(body, c, Entry{Time: e.Time(), Actor: e.Actor})
 	c.Status, c.Entry, c.Hash = c.overall(), e.Seq, e.Hash
 	return err
 }
 
-// largeBodies has a few, decoded, by their hash. The plan for a large pool is a megabyte, and its rollout is read twice a second.
+// largeBodies has a few, decoded. The plan for a large pool is a megabyte, and it is read with its rollout twice a second.
 var largeBodies = lru.New(8)
 
-func decode[Body any](e store.Event) (Body, error) {
+// decode takes a key that stands for the text. What it returns may be shared.
+func decode[Body any](key string, text tree.Value) (Body, error) {
 	const large = 32 << 10
-	if cached, ok := largeBodies.Get(e.Hash); ok {
+	if cached, ok := largeBodies.Get(key); ok {
 		return cached.(Body), nil
 	}
-	body, err := tree.As[Body](e.Body)
-	if err == nil && len(e.Body) > large {
-		largeBodies.Add(e.Hash, body)
+	body, err := tree.As[Body](text)
+	if err == nil && len(text) > large {
+		largeBodies.Add(key, body)
 	}
 	return body, err
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/store"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // Change returns one change.
@@ -64,7 +63,7 @@ func (s *Service) Open(ctx context.Context) (changes []Change, err error) {
 
 func (s *Service) changes(ctx context.Context, first, last int64) ([]Change, error) {
 	// Watches first: one that ends between the two reads has left its rollout in the events.
-	watches, err := s.store.Watches(ctx)
+	watches, err := s.store.WatchesOf(ctx, first, last)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +85,7 @@ func (s *Service) changes(ctx context.Context, first, last int64) ([]Change, err
 		if i < 0 || changes[i].target(watch.Cluster).Rollout.Closed {
 			continue
 		}
-		if changes[i].target(watch.Cluster).Rollout, err = tree.As[plan.Rollout](watch.Rollout); err != nil {
+		if changes[i].target(watch.Cluster).Rollout, err = decode[plan.Rollout](string(watch.Rollout), watch.Rollout); err != nil {
 			return nil, fmt.Errorf("read the rollout of change %d: %w", watch.Change, err)
 		}
 	}

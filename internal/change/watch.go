@@ -144,11 +144,12 @@ func (s *Service) undoBroken(ctx context.Context, c Change, takeover *plan.Takeo
 }
 
 func (s *Service) saveRollout(ctx context.Context, watch store.Watch, rollout plan.Rollout) error {
-	if tree.Of(rollout) == watch.Rollout {
+	encoded := tree.Of(rollout)
+	if encoded == watch.Rollout {
 		return nil
 	}
 	return s.store.Update(ctx, func(tx store.Tx) error {
-		if watch.Rollout = tree.Of(rollout); !rollout.Closed {
+		if watch.Rollout = encoded; !rollout.Closed {
 			return tx.PutWatch(ctx, watch)
 		}
 		body := tree.Of(rolledOut{Cluster: watch.Cluster, Rollout: rollout})

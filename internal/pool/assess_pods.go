@@ -106,18 +106,9 @@ func (a *assessment) workloads(moving map[string]int) {
 	if len(moving) == 0 {
 		return
 	}
-	byShape := map[*snapshot.Shape]int{}
-	for _, node := range a.after.Nodes {
-		for _, pod := range node.Pods {
-			byShape[pod.Shape]++
-		}
-	}
-	running := map[string]int{}
-	for shape, pods := range byShape {
-		running[shape.Workload()] += pods
-	}
+	running := a.after.OnNodes()
 	for _, name := range slices.Sorted(maps.Keys(moving)) {
-		a.impact.Workloads = append(a.impact.Workloads, plan.WorkloadImpact{Name: name, Moving: moving[name], Pods: running[name]})
+		a.impact.Workloads = append(a.impact.Workloads, plan.WorkloadImpact{Name: name, Moving: moving[name], Pods: running[snapshot.ParseWorkloadRef(name)]})
 	}
 }
 

@@ -57,14 +57,12 @@ func podBlocker(cluster *snapshot.Snapshot, pod *snapshot.Pod, now time.Time) (b
 	}
 	pdbs := cluster.PDBsOf(pod)
 	switch {
-	case len(pdbs) == 0 || !pod.Evicted():
+	case len(pdbs) == 0, len(pdbs) == 1 && (pdbs[0].Allowed > 0 || pdbs[0].FreesUnhealthy && !pod.Ready), !pod.Evicted():
 		return blocker{}, false
 	case len(pdbs) > 1:
 		text := fmt.Sprintf("pod %s is under %d PDBs (%s, %s), and such a pod cannot be evicted",
 			pod.Key(), len(pdbs), pdbs[0].Name, pdbs[1].Name)
 		return blocker{code: codePDB, text: text, lasting: true}, true
-	case pdbs[0].Allowed > 0 || pdbs[0].FreesUnhealthy && !pod.Ready:
-		return blocker{}, false
 	}
 	text := fmt.Sprintf("PDB %s/%s allows no eviction of pod %s", pod.Namespace, pdbs[0].Name, pod.Name)
 	if !pdbs[0].Permanent {

@@ -55,7 +55,9 @@ func (s standard) templateDiffers(claim *snapshot.Claim) bool {
 
 // unmet lists the requirements that a claim's labels fail.
 func (s standard) unmet(claim *snapshot.Claim) []*scheduling.Requirement {
-	has := scheduling.NewLabelRequirements(claim.Labels)
+	asked := maps.Clone(claim.Labels)
+	maps.DeleteFunc(asked, func(key, _ string) bool { return !s.requirements.Has(cmp.Or(karpv1.NormalizedLabels[key], key)) })
+	has := scheduling.NewLabelRequirements(asked)
 	var failed []*scheduling.Requirement
 	for _, key := range slices.Sorted(maps.Keys(s.requirements)) {
 		if !has.IsCompatible(scheduling.NewRequirements(s.requirements[key])) {

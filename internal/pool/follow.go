@@ -32,9 +32,10 @@ func (Kind) Follow(r plan.Rollout, predicted plan.Impact, applied time.Time, clu
 	if len(predicted.Pools) > 0 && (cluster.Health.NoKarpenter != "" || len(cluster.Health.Blind) > 0) {
 		return r
 	}
-	f := follower{predicted: predicted, applied: applied, cluster: cluster, now: now, byClaim: map[string]Standing{}}
+	f := follower{predicted: predicted, applied: applied, cluster: cluster, now: now, byClaim: map[string]Standing{}, standards: map[string]standard{}}
 	for _, impact := range predicted.Pools {
 		if pool := cluster.Pool(impact.Name); pool != nil && len(predicted.Nodes)+len(r.Nodes)+cluster.TotalsOf(pool.Name).Drifted > 0 {
+			f.standards[pool.Name] = newStandard(pool, pool)
 			for _, s := range Standings(cluster, pool, now) {
 				if s.Node.Claim != nil {
 					f.byClaim[s.Node.Claim.Name] = s
@@ -62,6 +63,7 @@ type follower struct {
 	applied, now time.Time
 	cluster      *snapshot.Snapshot
 	byClaim      map[string]Standing
+	standards    map[string]standard // by pool
 }
 
 func (f follower) expected() []plan.NodeProgress {
@@ -115,7 +117,6 @@ func (f follower) advance(node *plan.NodeProgress) {
 	if !s.Until.IsZero() {
 		node.Why += " Until " + words.UTC(s.Until) + "."
 	}
-	pool := f.cluster.Pool(node.Pool)
 	switch {
 	case s.Phase == Draining:
 		node.State = plan.Draining
@@ -123,7 +124,7 @@ func (f follower) advance(node *plan.NodeProgress) {
 		node.State = plan.Blocked
 	case claim.Drifted != "":
 		node.State = plan.Waiting
-	case newStandard(pool, pool).drifts(claim):
+	case f.standards[s.Node.Pool].drifts(claim):
 		node.State, node.Why = plan.Waiting, "Karpenter has not marked it yet."
 	case node.Observed != "" || f.superseded(node.Pool) && !f.byClass(node.Claim):
 		node.State, node.Why = plan.Kept, "A later change made it current again."
@@ -207,8 +208,8 @@ func (f follower) unready() (overdue []plan.UnreadyPod, settling bool) {
 	if moved.Len() == 0 {
 		return nil, false
 	}
-	for pod := range f.cluster.AllPods() {
-		if pod.Ready || pod.Terminating || pod.Created().Before(f.applied.Truncate(time.Second)) || !moved.Has(pod.Workload()) {
+	for pod := range f.cluster.PodsSince(f.applied) {
+		if pod.Ready || pod.Terminating || !moved.Has(pod.Workload()) {
 			continue
 		}
 		if settling = true; f.now.Sub(pod.Created()) < readyPatience {

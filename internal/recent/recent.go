@@ -2,9 +2,12 @@
 package recent
 
 import (
+	"context"
 	"maps"
 	"sync"
 	"time"
+
+	"github.com/sourcegraph/conc/panics"
 )
 
 // Cache is safe for concurrent use. Its zero value is ready.
@@ -14,8 +17,12 @@ type Cache[K comparable, V any] struct {
 }
 
 type entry[V any] struct {
+	// first is closed once Latest has a result.
+	first chan struct{}
+
 	mu         sync.Mutex
 	value      V
+	failure    *panics.Recovered
 	began      time.Time
 	cost       time.Duration
 	refreshing bool
@@ -34,7 +41,7 @@ func (c *Cache[K, V]) entry(key K) *entry[V] {
 		if c.entries == nil {
 			c.entries = map[K]*entry[V]{}
 		}
-		c.entries[key] = &entry[V]{}
+		c.entries[key] = &entry[V]{first: make(chan struct{})}
 	}
 	c.entries[key].asked = time.Now()
 	return c.entries[key]
@@ -52,24 +59,36 @@ func (c *Cache[K, V]) Within(age time.Duration, key K, compute func() V) V {
 	return e.value
 }
 
-// Latest waits only for the first result. After that it returns the last one at once, and has the next worked
-// out behind it: once a second, or as often as a tenth of a core allows.
-func (c *Cache[K, V]) Latest(key K, compute func() V) V {
+// Latest returns the last result at once, and has the next worked out behind it: once a second, or as often as
+// a tenth of a core allows. It waits only for the first, and reports false if ctx ends before that is there.
+func (c *Cache[K, V]) Latest(ctx context.Context, key K, compute func() V) (value V, ok bool) {
 	e := c.entry(key)
 	e.mu.Lock()
-	defer e.mu.Unlock()
-	switch began := time.Now(); {
-	case e.began.IsZero():
-		e.value = compute()
-		e.began, e.cost = began, time.Since(began)
-	case !e.refreshing && began.Sub(e.began) > max(time.Second, 10*e.cost):
+	if !e.refreshing && time.Since(e.began) > max(time.Second, 10*e.cost) {
 		e.refreshing = true
-		go func() {
-			value := compute()
-			e.mu.Lock()
-			defer e.mu.Unlock()
-			e.value, e.began, e.cost, e.refreshing = value, began, time.Since(began), false
-		}()
+		go e.refresh(compute)
 	}
-	return e.value
+	e.mu.Unlock()
+	select {
+	case <-e.first:
+	case <-ctx.Done():
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.failure != nil {
+		panic(e.failure) // Here it costs one request, and not the process.
+	}
+	return e.value, !e.began.IsZero()
+}
+
+func (e *entry[V]) refresh(compute func() V) {
+	var value V
+	began := time.Now()
+	failure := panics.Try(func() { value = compute() })
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.began.IsZero() {
+		close(e.first)
+	}
+	e.value, e.failure, e.began, e.cost, e.refreshing = value, failure, began, time.Since(began), false
 }

@@ -1,11 +1,15 @@
 package recent_test
 
 import (
+	"context"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/sourcegraph/conc/panics"
 
 	"github.com/berth-dev/berth/internal/recent"
 )
@@ -30,14 +34,19 @@ func TestThoseWhoAskTogetherShareAResult(t *testing.T) {
 	})
 }
 
+func slowly(result int) func() int {
+	return func() int {
+		time.Sleep(500 * time.Millisecond)
+		return result
+	}
+}
+
 func TestTheLatestResultComesAtOnceAndIsNeverLongOld(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var cache recent.Cache[string, int]
 		ask := func(now int) int {
-			return cache.Latest("a", func() int {
-				time.Sleep(500 * time.Millisecond)
-				return now
-			})
+			got, _ := cache.Latest(t.Context(), "a", slowly(now))
+			return got
 		}
 		for _, step := range []struct {
 			after     time.Duration
@@ -47,6 +56,40 @@ func TestTheLatestResultComesAtOnceAndIsNeverLongOld(t *testing.T) {
 			if got := ask(step.now); got != step.want {
 				t.Errorf("at %d: got %d, want %d", step.now, got, step.want)
 			}
+		}
+	})
+}
+
+func TestTheFirstResultIsWorkedOutOnceThoughNoOneWaitsForIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var cache recent.Cache[string, int]
+		for now, want := range []bool{false, false, true} {
+			ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+			got, ok := cache.Latest(ctx, "a", slowly(10+now))
+			if cancel(); ok != want || ok && got != 10 {
+				t.Errorf("at %d: got %d, %t", now, got, ok)
+			}
+		}
+	})
+}
+
+func TestAPanicReachesThoseWhoAskAndPasses(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var cache recent.Cache[string, int]
+		ask := func(compute func() int) (got int, failure *panics.Recovered) {
+			failure = panics.Try(func() { got, _ = cache.Latest(t.Context(), "a", compute) })
+			return got, failure
+		}
+		if _, failure := ask(func() int { panic("a bug") }); failure == nil || !strings.Contains(failure.String(), "a bug") {
+			t.Errorf("got %v", failure)
+		}
+		for range 2 {
+			time.Sleep(2 * time.Second)
+			_, _ = ask(slowly(1))
+		}
+		time.Sleep(time.Second)
+		if got, failure := ask(slowly(2)); got != 1 || failure != nil {
+			t.Errorf("got %d, %v", got, failure)
 		}
 	})
 }

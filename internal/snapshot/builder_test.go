@@ -3,11 +3,14 @@ package snapshot_test
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"pgregory.net/rapid"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -77,6 +80,25 @@ func figures(s *snapshot.Snapshot) map[string]snapshot.Totals {
 	return all
 }
 
+// checkShortCuts holds the answers that visit few pods against a visit to all.
+func checkShortCuts(t *rapid.T, s *snapshot.Snapshot) {
+	onNodes, since := map[snapshot.WorkloadRef]int{}, sets.New[*snapshot.Pod]()
+	for pod := range s.AllPods() {
+		if pod.Node != "" {
+			onNodes[s.WorkloadOf(pod)]++
+		}
+		if pod.CreatedUnix >= 2 {
+			since.Insert(pod)
+		}
+	}
+	if diff := cmp.Diff(onNodes, s.OnNodes(), cmpopts.IgnoreMapEntries(func(_ snapshot.WorkloadRef, pods int) bool { return pods == 0 })); diff != "" {
+		t.Fatal(diff)
+	}
+	if got := slices.Collect(s.PodsSince(time.Unix(2, 5e8))); len(got) != len(since) || !since.HasAll(got...) {
+		t.Fatalf("got %v, want %v", got, since)
+	}
+}
+
 func TestIncrementalSnapshotsEqualFreshOnesAndNeverChange(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var (
@@ -101,10 +123,10 @@ func TestIncrementalSnapshotsEqualFreshOnesAndNeverChange(t *testing.T) {
 				delete(nodes, node)
 				b.Nodes.Put(node, nil)
 			case 2:
-				pods[pod] = &snapshot.Pod{Name: pod, Node: node, Shape: shape}
+				pods[pod] = &snapshot.Pod{Name: pod, Node: node, Shape: shape, CreatedUnix: rapid.Int64Range(1, 3).Draw(t, "created")}
 				b.Pods.Put(pod, pods[pod])
 			case 3:
-				pods[pod] = &snapshot.Pod{Name: pod, Shape: shape}
+				pods[pod] = &snapshot.Pod{Name: pod, Shape: shape, CreatedUnix: 2, Terminating: rapid.Bool().Draw(t, "terminating")}
 				b.Pods.Put(pod, pods[pod])
 			case 4:
 				web["/web"] = &snapshot.Controller{Workload: &snapshot.Workload{Kind: "Deployment", Name: "web", Replicas: rapid.Int32Range(0, 4).Draw(t, "replicas")}}
@@ -128,6 +150,7 @@ func TestIncrementalSnapshotsEqualFreshOnesAndNeverChange(t *testing.T) {
 			if shown := s.Total.Pods + len(s.Pending) + len(s.Orphans); shown != len(pods) {
 				t.Fatalf("it shows %d of %d pods", shown, len(pods))
 			}
+			checkShortCuts(t, s)
 		}
 		for s, want := range taken {
 			if diff := cmp.Diff(want, figures(s), cmpopts.EquateEmpty()); diff != "" {

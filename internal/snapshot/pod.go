@@ -95,8 +95,8 @@ func (p *Pod) Moves() bool {
 
 // Protected reports whether the pod's do-not-disrupt annotation is in force, and until when if it will lapse.
 func (p *Pod) Protected(now time.Time) (protected bool, until time.Time) {
-	if p.DoNotDisrupt == "true" {
-		return true, time.Time{}
+	if p.DoNotDisrupt == "" || p.DoNotDisrupt == "true" {
+		return p.DoNotDisrupt != "", time.Time{}
 	}
 	length, err := time.ParseDuration(p.DoNotDisrupt)
 	switch {

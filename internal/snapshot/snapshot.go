@@ -143,6 +143,20 @@ func (s *Snapshot) AllPods() iter.Seq[*Pod] {
 	}
 }
 
+// PodsSince is AllPods for those created in a given second or later, by namespace and name.
+func (s *Snapshot) PodsSince(t time.Time) iter.Seq[*Pod] {
+	return func(yield func(*Pod) bool) {
+		since := t.Unix()
+		for _, drawer := range s.Catalogue {
+			for _, card := range drawer.Cards {
+				if int64(card.Created) >= since && len(s.orphansOf(card.Pod.Node)) == 0 && !yield(card.Pod) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // PodsIn is AllPods for one namespace, by name.
 func (s *Snapshot) PodsIn(namespace string) iter.Seq[*Pod] {
 	return func(yield func(*Pod) bool) {
@@ -156,17 +170,6 @@ func (s *Snapshot) PodsIn(namespace string) iter.Seq[*Pod] {
 
 // TotalsOf sums a pool's nodes; "" stands for the nodes outside any pool.
 func (s *Snapshot) TotalsOf(pool string) Totals { return s.totals[pool] }
-
-// PDBsOf lists the disruption budgets that cover a pod.
-func (s *Snapshot) PDBsOf(pod *Pod) []*PDB {
-	var covering []*PDB
-	for _, pdb := range s.pdbs[pod.Namespace] {
-		if pdb.Selector.Matches(pod.Labels) {
-			covering = append(covering, pdb)
-		}
-	}
-	return covering
-}
 
 // EventsOf lists Karpenter's latest event of each reason for a node, newest first.
 func (s *Snapshot) EventsOf(node *Node) []*Event {

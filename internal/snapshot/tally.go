@@ -74,6 +74,18 @@ func (s *Snapshot) Tallies() iter.Seq[*Tally] {
 	}
 }
 
+// OnNodes counts the pods that are on the cluster's nodes, by their owner.
+func (s *Snapshot) OnNodes() map[WorkloadRef]int {
+	counts := make(map[WorkloadRef]int, len(s.tallies))
+	for _, a := range s.tallies {
+		counts[a.WorkloadRef] = a.Pods
+	}
+	for _, pod := range slices.Concat(s.Pending, s.Orphans) {
+		counts[pod.ownerRef()]--
+	}
+	return counts
+}
+
 // account is a Tally, with what the workload's own object says.
 type account struct {
 	Tally

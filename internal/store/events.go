@@ -1,10 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -91,8 +93,11 @@ func (r Reader) ChangeWithKey(ctx context.Context, key string) (int64, error) {
 
 // ChangeEvents returns the events of the changes first to last, the newest change first, each one's in order.
 func (r Reader) ChangeEvents(ctx context.Context, first, last int64) ([]Event, error) {
-	return all(ctx, r, (*Event).columns,
-		`SELECT `+eventColumns+` FROM events WHERE change BETWEEN ? AND ? ORDER BY change DESC, seq`, max(first, 1), last)
+	// In the index's order: to sort, SQLite would copy every body once more.
+	events, err := all(ctx, r, (*Event).columns,
+		`SELECT `+eventColumns+` FROM events WHERE change BETWEEN ? AND ? ORDER BY change, seq`, max(first, 1), last)
+	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Compare(b.Change, a.Change) })
+	return events, err
 }
 
 // EventsAfter returns up to limit events that follow a sequence number, in order.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"math"
 
 	"github.com/berth-dev/berth/internal/tree"
 )
@@ -17,8 +18,13 @@ type Watch struct {
 
 // Watches lists them, oldest first.
 func (r Reader) Watches(ctx context.Context) ([]Watch, error) {
+	return r.WatchesOf(ctx, 1, math.MaxInt64)
+}
+
+// WatchesOf lists those of the changes first to last.
+func (r Reader) WatchesOf(ctx context.Context, first, last int64) ([]Watch, error) {
 	return all(ctx, r, func(w *Watch) []any { return []any{&w.Change, &w.Cluster, &w.Settled, &w.Rollout} },
-		`SELECT change, cluster, settled, rollout FROM watches ORDER BY change, cluster`)
+		`SELECT change, cluster, settled, rollout FROM watches WHERE change BETWEEN ? AND ? ORDER BY change, cluster`, first, last)
 }
 
 // PutWatch adds or replaces one.

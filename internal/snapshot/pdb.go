@@ -1,6 +1,9 @@
 package snapshot
 
 import (
+	"maps"
+	"slices"
+
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -15,6 +18,9 @@ type PDB struct {
 	Permanent bool
 	// FreesUnhealthy is set when pods that are not Ready may always be evicted.
 	FreesUnhealthy bool
+
+	// key and value are one of the labels that Selector asks for, or empty. They rule most pods out at little cost.
+	key, value string
 }
 
 // TrimPDB keeps what Berth needs of a PodDisruptionBudget.
@@ -22,6 +28,11 @@ func TrimPDB(pdb *policyv1.PodDisruptionBudget) *PDB {
 	selector, err := metav1.LabelSelectorAsSelector(pdb.Spec.Selector)
 	if err != nil {
 		selector = labels.Nothing() // as the eviction API reads it
+	}
+	var key, value string
+	if by := pdb.Spec.Selector; by != nil && len(by.MatchLabels) > 0 {
+		key = slices.Max(slices.Collect(maps.Keys(by.MatchLabels)))
+		value = by.MatchLabels[key]
 	}
 	policy, status := pdb.Spec.UnhealthyPodEvictionPolicy, pdb.Status
 	return &PDB{
@@ -31,5 +42,21 @@ func TrimPDB(pdb *policyv1.PodDisruptionBudget) *PDB {
 		Allowed:        status.DisruptionsAllowed,
 		Permanent:      status.DisruptionsAllowed == 0 && status.DesiredHealthy >= status.ExpectedPods,
 		FreesUnhealthy: policy != nil && *policy == policyv1.AlwaysAllow,
+		key:            key,
+		value:          value,
 	}
+}
+
+// PDBsOf lists the disruption budgets that cover a pod.
+func (s *Snapshot) PDBsOf(pod *Pod) (covering []*PDB) {
+	var key, value string // A namespace's budgets mostly go by the same label.
+	for _, pdb := range s.pdbs[pod.Namespace] {
+		if pdb.key != key {
+			key, value = pdb.key, pod.Labels[pdb.key]
+		}
+		if pdb.value == value && pdb.Selector.Matches(pod.Labels) {
+			covering = append(covering, pdb)
+		}
+	}
+	return covering
 }
