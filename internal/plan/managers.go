@@ -17,6 +17,9 @@ func Managers(body tree.Value, changes []Change) (names []string) {
 	slices.SortStableFunc(entries, func(a, b tree.Value) int { return strings.Compare(b.At("time").Text(), a.At("time").Text()) })
 	for _, change := range changes {
 		i := slices.IndexFunc(entries, func(entry tree.Value) bool { return covers(entry.At("fieldsV1"), change.Path) })
+		if i < 0 && change.After != nil { // A map may be managed whole.
+			i = slices.IndexFunc(entries, func(entry tree.Value) bool { return coversWhole(entry.At("fieldsV1"), change.Path) })
+		}
 		if i < 0 {
 			continue
 		}
@@ -47,4 +50,14 @@ func covers(fields tree.Value, pointer string) bool {
 		}
 	}
 	return fields == "{}" // a list that is managed whole
+}
+
+// coversWhole reports whether a JSON pointer leads into something of which the set names no part.
+func coversWhole(fields tree.Value, pointer string) bool {
+	for name := range strings.SplitSeq(strings.TrimPrefix(pointer, "/"), "/") {
+		if fields = fields.At("f:" + pointerUnescaper.Replace(name)); fields == "{}" {
+			return true
+		}
+	}
+	return false
 }
