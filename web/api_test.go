@@ -174,6 +174,7 @@ func TestTheAPIIsAsItsOpenAPIDocumentSays(t *testing.T) {
 		viewer.call("GET "+request, "", ok, want)
 	}
 	viewer.call("GET /pods?sort=colour", "", invalid, `"path":"sort"`)
+	viewer.call("GET /pending?cause=fate", "", invalid, `"path":"cause"`)
 	viewer.call("GET /workloads/default/Deployment/none", "", http.StatusNotFound, "sees no Deployment")
 
 	t.Log("access")

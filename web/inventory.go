@@ -3,6 +3,7 @@ package web
 import (
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -93,5 +94,9 @@ func pendingOf(c echo.Context, cluster *snapshot.Snapshot) (pending.Report, erro
 	if err != nil {
 		return pending.Report{}, err
 	}
-	return pending.Explain(cluster, pending.Query{Namespace: q.Namespace, Workload: q.Workload, Cause: pending.Cause(c.QueryParam("cause")), Page: q.Page}), nil
+	cause := pending.Cause(c.QueryParam("cause"))
+	if cause != "" && !slices.Contains(pending.Causes, cause) {
+		return pending.Report{}, fault.At("cause", fault.New(fault.Invalid, "%q is not a cause. Use one of %v.", cause, pending.Causes))
+	}
+	return pending.Explain(cluster, pending.Query{Namespace: q.Namespace, Workload: q.Workload, Cause: cause, Page: q.Page}), nil
 }

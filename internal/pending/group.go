@@ -72,7 +72,7 @@ func volumesOf(cluster *snapshot.Snapshot, pod *snapshot.Pod) (where string) {
 		case cluster.VolumeClaim(pod.Namespace, claim) == nil:
 			where += "missing"
 		case !known:
-			where += "unbound"
+			where += "unbound" + missingClass(cluster, pod.Namespace, claim)
 		}
 	}
 	return where

@@ -26,6 +26,12 @@ const (
 	Unknown          = Cause(placement.Unseen)
 )
 
+// Causes lists them all.
+var Causes = []Cause{
+	Cause(placement.Selector), Cause(placement.Volume), Cause(placement.Limit), Cause(placement.Size), Cause(placement.Taint), Cause(placement.Spread),
+	Cause(placement.NotReady), Cause(placement.Static), NoPools, Gated, Scheduler, OwnNode, Launchable, Unknown,
+}
+
 // Query selects Pending pods.
 type Query struct {
 	Namespace string
@@ -119,15 +125,15 @@ func judge(cluster *snapshot.Snapshot, g *group, prospects []placement.Prospect)
 		Pods: g.pods, Workloads: workloads[:min(len(workloads), mostNamed)], WorkloadCount: len(workloads),
 		Example: pod.Key(), Since: pod.Created(), Scheduler: pod.Unschedulable, Karpenter: cluster.LatestEventOn(pod),
 	}
-	switch claim := missingClaim(cluster, pod); {
+	switch trouble := volumeTrouble(cluster, pod); {
 	case gated(pod):
 		c.Cause, c.Note = Gated, "It has a scheduling gate. Nothing looks for a node until the controller that set the gate removes it."
 	case awaitedScheduler(pod) != "":
 		c.Cause, c.Pools = Scheduler, prospects
 		c.Note = "It asks for the scheduler " + pod.Scheduler + ", which has said nothing of it, and Karpenter waits for that. " +
 			"Start that scheduler, or correct the pod's schedulerName."
-	case claim != "":
-		c.Cause, c.Note = Cause(placement.Volume), "Its volume claim "+claim+" does not exist. Create the claim, or take it out of the pod."
+	case trouble != "":
+		c.Cause, c.Note = Cause(placement.Volume), trouble
 	case pod.PerNode():
 		c.Cause, c.Note = OwnNode, "It belongs to one node, so a new node would not help. Make room there, or give it a higher priority."
 	case len(prospects) == 0:
@@ -152,11 +158,24 @@ func awaitedScheduler(pod *snapshot.Pod) string {
 	return pod.Scheduler
 }
 
-func missingClaim(cluster *snapshot.Snapshot, pod *snapshot.Pod) string {
+// volumeTrouble says why no node at all would help a pod to its volumes, if so.
+func volumeTrouble(cluster *snapshot.Snapshot, pod *snapshot.Pod) string {
 	for _, claim := range pod.VolumeClaims {
 		if cluster.VolumeClaim(pod.Namespace, claim) == nil && cluster.Sees("persistentvolumeclaims") {
-			return claim
+			return "Its volume claim " + claim + " does not exist. Create the claim, or take it out of the pod."
+		}
+		if class := missingClass(cluster, pod.Namespace, claim); class != "" {
+			return "Its volume claim " + claim + " is not bound, and its storage class " + class + " does not exist. " +
+				"Create the class or a volume of that class, or make the claim anew with another."
 		}
 	}
 	return ""
+}
+
+func missingClass(cluster *snapshot.Snapshot, namespace, name string) string {
+	claim := cluster.VolumeClaim(namespace, name)
+	if claim == nil || claim.Awaits == "" || !cluster.Sees("storageclasses") || cluster.StorageClass(claim.Awaits) != nil {
+		return ""
+	}
+	return claim.Awaits
 }

@@ -67,6 +67,13 @@ func TestVerdicts(t *testing.T) {
 			says: "which the volume far needs", remedy: &placement.Remedy{Key: fixture.Zone, Allow: "z"},
 		},
 		"a claim that is missing": {pod: "spec: {volumes: [{name: data, persistentVolumeClaim: {claimName: lost}}]}", cause: "volume", says: "lost does not exist"},
+		"a storage class that is missing": {
+			pod: "spec: {volumes: [{name: data, persistentVolumeClaim: {claimName: new}}]}", cause: "volume", says: "storage class nope does not exist",
+		},
+		"a taint and a limit are both named": {
+			pool:  `spec: {limits: {cpu: "4"}, template: {spec: {taints: [{key: team, effect: NoSchedule}]}}}`,
+			cause: "taint", outlook: placement.RuledOut, says: "also would exceed its limit of 4 vCPU",
+		},
 		"a spent limit": {
 			pool: `spec: {limits: {cpu: "4", memory: 1Ti}}`, cause: "limit", outlook: placement.RuledOut, says: "at least 8 vCPU",
 			remedy: &placement.Remedy{Limits: snapshot.Resources{"cpu": 8000}},
@@ -92,6 +99,7 @@ func TestVerdicts(t *testing.T) {
 			objects.Node(fixture.Node{Name: "n1"}, fixture.Pod{})
 			objects.Node(fixture.Node{Name: "n2", Pool: "fixed", Zone: "b"})
 			objects.Volume("far", fixture.Zone, "z")
+			objects.Add("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {namespace: default, name: new}, spec: {storageClassName: nope}}")
 			objects.Pod("", fixture.Pod{CPU: c.cpu, Patch: c.pod})
 			got := pending.Explain(objects.Snapshot(), pending.Query{}).Cases[0]
 			var nearest placement.Prospect
@@ -107,6 +115,19 @@ func TestVerdicts(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAReservedPoolIsNearestOnlyIfThePodPointsToIt(t *testing.T) {
+	for selector, want := range map[string]string{fixture.Zone + ": c": "default", "kubernetes.io/arch: arm64": "reserved"} {
+		var objects fixture.Cluster
+		objects.Pool("default", fixture.Requirements(fixture.In(fixture.Zone, "a"), fixture.In("kubernetes.io/arch", "amd64")))
+		objects.Pool("reserved", fixture.Requirements(fixture.In(fixture.Zone, "a", "c"), fixture.In("kubernetes.io/arch", "arm64")),
+			fixture.Template("taints: [{key: team, effect: NoSchedule}]"))
+		objects.Pod("", fixture.Pod{Patch: "spec: {nodeSelector: {" + selector + "}}"})
+		if got := pending.Explain(objects.Snapshot(), pending.Query{}).Cases[0].Pools; got[0].Pool != want {
+			t.Errorf("%s: want %s first; got %+v", selector, want, got)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -45,6 +46,8 @@ type Obstacle struct {
 
 // Degrees of remoteness.
 const (
+	aside     = -10  // it is named for completeness, and adds nothing
+	unsought  = 2    // the pool is reserved, and nothing about the pod points to it
 	unproven  = 4    // no type seen would fit the pod, even without the obstacle
 	elsewhere = 100  // the pod names another pool
 	ruledOut  = 1000 // what being ruled out adds; a pool whose only hope is in what Berth cannot see ranks with those
@@ -74,11 +77,15 @@ func (l *launcher) obstacles(d *demand) (found []Obstacle) {
 		return found[i : i+1] // The pod asks for another pool by name, so the rest is beside the point.
 	}
 	if taint, untolerated := d.Untolerated(l.pool.Spec.Template.Spec.Taints); untolerated {
-		found = append(found, Obstacle{
+		o := Obstacle{
 			Barrier: Taint,
 			Why:     "The pool has the taint " + taint.ToString() + ", which the pod does not tolerate.",
 			Fix:     fmt.Sprintf("If the pod belongs there, give it the toleration {key: %s, operator: Exists}.", taint.Key),
-		})
+		}
+		if d.ordinary() {
+			o.remoteness = unsought
+		}
+		found = append(found, o)
 	}
 	if l.pool.Static() {
 		found = append(found, Obstacle{
@@ -88,6 +95,11 @@ func (l *launcher) obstacles(d *demand) (found []Obstacle) {
 	if trouble := l.pool.Trouble(); trouble != "" && l.pool.Observed() {
 		found = append(found, Obstacle{Barrier: NotReady, Why: "The pool is not ready (" + trouble + ").", Fix: "Mend the pool or its node class."})
 	}
+	if len(found) > 0 && !l.pool.Static() {
+		if over := l.overLimit(d.Requests); over != "" {
+			found = append(found, Obstacle{Barrier: Limit, Why: "The pool also " + over + ".", Fix: "Raise the limit too.", remoteness: aside})
+		}
+	}
 	if len(found) > 0 && len(d.terms) == 1 {
 		zone := d.terms[0].Get(corev1.LabelTopologyZone)
 		if l.strange(zone) && !l.requirements.Has(zone.Key) {
@@ -95,6 +107,23 @@ func (l *launcher) obstacles(d *demand) (found []Obstacle) {
 		}
 	}
 	return found
+}
+
+// ordinary reports whether a pod asks for nothing that pools are reserved for: no device, and no label but a zone or a system.
+func (d *demand) ordinary() bool {
+	for name := range d.Requests {
+		if strings.Contains(string(name), "/") {
+			return false
+		}
+	}
+	for _, term := range d.selection {
+		for key := range term {
+			if key != corev1.LabelTopologyZone && key != corev1.LabelOSStable {
+				return false
+			}
+		}
+	}
+	return !d.UsesDevices
 }
 
 func (o Obstacle) namesAnother() bool { return o.remoteness == elsewhere }

@@ -32,10 +32,15 @@ func TrimVolume(volume *corev1.PersistentVolume) *Volume {
 // VolumeClaim is a PersistentVolumeClaim.
 type VolumeClaim struct {
 	Volume string // empty until bound
+	// Awaits names the storage class of one that is not bound.
+	Awaits string
 }
 
 // TrimVolumeClaim keeps what Berth needs of a PersistentVolumeClaim.
 func TrimVolumeClaim(claim *corev1.PersistentVolumeClaim) *VolumeClaim {
+	if claim.Spec.VolumeName == "" {
+		return &VolumeClaim{Awaits: ptr.Deref(claim.Spec.StorageClassName, "")}
+	}
 	return &VolumeClaim{Volume: claim.Spec.VolumeName}
 }
 
