@@ -11,6 +11,7 @@ import (
 	"github.com/mxschmitt/playwright-go"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/berth-dev/berth/internal/fixture"
@@ -208,4 +209,16 @@ func TestDevelopersFindTheCause(t *testing.T) {
 	b.open("/pods?namespace=default&state=pending&sort=-age")
 	b.sees("#total", "4 pods")
 	b.fits("pods")
+
+	t.Log("and sees a drain that its pod holds up")
+	held := onlyPod(t, box, "limited")
+	_, err = box.Client.CoreV1().Pods(held.Namespace).Patch(t.Context(), held.Name, types.MergePatchType,
+		[]byte(`{"metadata":{"annotations":{"`+karpv1.DoNotDisruptAnnotationKey+`":"true"}}}`), metav1.PatchOptions{})
+	Check(t, err)
+	b.open("/workloads/default/Deployment/limited")
+	b.sees("#blockers", "do-not-disrupt")
+	Check(t, box.Client.CoreV1().Nodes().Delete(t.Context(), held.Spec.NodeName, metav1.DeleteOptions{}))
+	b.sees("#moves", "1 pod is on a node that is being drained")
+	b.sees("#removals", "still draining")
+	b.fits("workload-draining")
 }

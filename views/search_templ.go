@@ -205,7 +205,7 @@ func Search(cluster *snapshot.Snapshot, r inventory.Results) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "Try a shorter part of the name, or another cluster. Pods that have finished are not kept.")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "Try a shorter part of the name, or another cluster. Finished pods, removed nodes and namespaces with no workload are not searched.")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -53,7 +53,7 @@ func largeSite(t testing.TB, cluster *snapshot.Builder) func(path string) *httpt
 	log, accounts := slog.New(slog.NewTextHandler(t.Output(), nil)), auth.Accounts{Store: db, Now: time.Now, Throttle: &auth.Throttle{}}
 	changes := change.New(change.Config{Store: db, Backends: []change.Backend{inMemory{builder: cluster}}, Now: time.Now, Log: log})
 	handler := web.New(web.Config{
-		Changes: changes, Removals: removal.Log{Store: db, Changes: changes, Now: time.Now}, Accounts: accounts,
+		Changes: changes, Removals: removal.NewLog(db, changes, time.Now), Accounts: accounts,
 		CookieKeys: [2][]byte{make([]byte, 32), make([]byte, 32)}, Now: time.Now, Log: log,
 	})
 	password := rand.Text()

@@ -66,7 +66,7 @@ func newSiteAt(t *testing.T, box Box, now func() time.Time) *site {
 		Now:        time.Now,
 		Log:        log,
 	}
-	s.Removals = removal.Log{Store: db, Changes: s.Changes, Now: now}
+	s.Removals = removal.NewLog(db, s.Changes, now)
 	handler := web.New(s.Config)
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)

@@ -128,7 +128,7 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 		jobs.Go(func() { sender.Run(background) })
 	}
 	jobs.Go(func() { changes.Run(background) })
-	removals := removal.Log{Store: db, Changes: changes, Now: time.Now}
+	removals := removal.NewLog(db, changes, time.Now)
 	jobs.Go(func() { removals.Run(background, log) })
 
 	config := web.Config{

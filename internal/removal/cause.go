@@ -27,9 +27,12 @@ const (
 
 const autoscalerTaint = "ToBeDeletedByClusterAutoscaler"
 
+// Emptying reports whether a node is being deleted, or a controller has marked it for that.
+func Emptying(node *snapshot.Node) bool { return node.Leaving() || node.HasTaint(autoscalerTaint) }
+
 // draining reports whether a node may be losing its pods on account of itself.
 func draining(node *snapshot.Node) bool {
-	return node.Leaving() || node.Cordoned || !node.Ready || node.HasTaint(autoscalerTaint)
+	return Emptying(node) || node.Cordoned || !node.Ready
 }
 
 // causeOf goes by what the controllers have said. A node that is merely marked Drifted may still be deleted by hand.

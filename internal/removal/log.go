@@ -24,7 +24,8 @@ type Removal struct {
 	Zone string `json:"zone,omitempty"`
 	// Began is when its drain did.
 	Began time.Time `json:"began"`
-	Gone  time.Time `json:"gone"`
+	// Gone is zero while the drain goes on.
+	Gone  time.Time `json:"gone,omitzero"`
 	Cause Cause     `json:"cause"`
 	// Detail is a sentence.
 	Detail string `json:"detail"`
@@ -45,6 +46,12 @@ type Log struct {
 	Store   *store.Store
 	Changes *change.Service
 	Now     func() time.Time
+	drains  *drains
+}
+
+// NewLog returns one that records nothing until it is Run.
+func NewLog(db *store.Store, changes *change.Service, now func() time.Time) Log {
+	return Log{Store: db, Changes: changes, Now: now, drains: &drains{in: map[string][]Removal{}}}
 }
 
 // Query selects a cluster's removals: all, those of a node, or those that moved a workload.
@@ -57,6 +64,8 @@ type Query struct {
 
 // History is a page of removals, newest first.
 type History struct {
+	// Draining are the first few of the nodes that are on their way out, on the first page.
+	Draining []Removal `json:"draining,omitempty"`
 	Removals []Removal `json:"removals,omitempty"`
 	// Next is set if there are older ones.
 	Next int64 `json:"next,omitempty"`
@@ -73,6 +82,9 @@ func (l Log) History(ctx context.Context, q Query) (h History, err error) {
 		if query.Workload = q.Workload.String(); q.Node != "" {
 			return h, fault.New(fault.Invalid, "Ask for the removals of a node or of a workload, not of both.")
 		}
+	}
+	if q.Before == 0 {
+		h.Draining = l.drains.matching(q)
 	}
 	rows, err := l.Store.Removals(ctx, query)
 	if err != nil {
@@ -95,6 +107,7 @@ func (l Log) History(ctx context.Context, q Query) (h History, err error) {
 				r.Workloads = append(r.Workloads, Tenant{snapshot.ParseWorkloadRef(t.Workload), t.Pods})
 			}
 		}
+		slices.SortStableFunc(r.Workloads, daemonSetsLast)
 		h.Removals = append(h.Removals, r)
 	}
 	gaps, err := l.Changes.Gaps(ctx, l.Now().Add(-Retention), l.Now())

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/fixture"
@@ -95,6 +96,25 @@ func TestOnlyWhatWasSeenIsRecorded(t *testing.T) {
 	}
 }
 
+func TestADrainIsKnownWhileItLasts(t *testing.T) {
+	var tracker removal.Tracker
+	draining := []removal.Removal{{Node: "n1", Cause: removal.Drift, Change: 7, Workloads: []removal.Tenant{{WorkloadRef: web, Pods: 1}}}}
+	for i, step := range []struct {
+		cluster *snapshot.Snapshot
+		want    []removal.Removal
+	}{
+		{cluster: clusterWith(fixture.Node{}, "", fixture.Pod{})},
+		{cluster: clusterWith(fixture.Node{Patch: "spec: {unschedulable: true}"}, "", fixture.Pod{})},
+		{cluster: clusterWith(chosen("Drifted"), ""), want: draining},
+		{cluster: new(fixture.Cluster).Snapshot()},
+	} {
+		tracker.Observe(step.cluster, fixture.Now, func(string) int64 { return 7 })
+		if diff := cmp.Diff(step.want, tracker.Draining(step.cluster), cmpopts.IgnoreFields(removal.Removal{}, "Pool", "Zone", "Began", "Detail")); diff != "" {
+			t.Errorf("step %d: %s", i, diff)
+		}
+	}
+}
+
 func TestTheLogPagesAndForgets(t *testing.T) {
 	check := func(err error) {
 		t.Helper()
@@ -106,7 +126,7 @@ func TestTheLogPagesAndForgets(t *testing.T) {
 	check(err)
 	defer db.Close()
 	now := func() time.Time { return fixture.Now }
-	log := removal.Log{Store: db, Changes: change.New(change.Config{Store: db, Now: now}), Now: now}
+	log := removal.NewLog(db, change.New(change.Config{Store: db, Now: now}), now)
 	var removals []removal.Removal
 	for days := 40; days >= 0; days-- {
 		tenants := []removal.Tenant{{WorkloadRef: snapshot.ParseWorkloadRef("default/Pod/other"), Pods: 1}, {WorkloadRef: web, Pods: 2}}

@@ -51,6 +51,8 @@ func (r *recorder) look(ctx context.Context) error {
 		return changes
 	})
 	r.unsaved = append(r.unsaved, r.tracker.Observe(cluster, r.Now(), func(node string) int64 { return driftedBy(underWay(), node) })...)
+	// After the saving, so that a node is never in neither list.
+	defer r.drains.set(r.cluster, r.tracker.Draining(cluster))
 	if err != nil || len(r.unsaved) == 0 {
 		return err
 	}

@@ -60,6 +60,23 @@ func (t *Tracker) Observe(cluster *snapshot.Snapshot, now time.Time, driftedBy f
 	return gone
 }
 
+// Draining returns the nodes that a controller was emptying at the last Observe, the earliest first. A cordon alone is no drain.
+func (t *Tracker) Draining(cluster *snapshot.Snapshot) (all []Removal) {
+	for _, n := range t.nodes {
+		if n.leaving != nil && Emptying(n.last) {
+			r := *n.leaving
+			r.Workloads = tenants(cluster, n.calm)
+			all = append(all, r)
+		}
+	}
+	slices.SortFunc(all, earliestFirst)
+	return all
+}
+
+func earliestFirst(a, b Removal) int {
+	return cmp.Or(a.Began.Compare(b.Began), cmp.Compare(a.Node, b.Node))
+}
+
 func (t *Tracker) collect(cluster *snapshot.Snapshot, now time.Time, driftedBy func(string) int64) (gone []Removal) {
 	for name, n := range t.nodes {
 		if cluster.Node(name) != nil {
@@ -73,7 +90,7 @@ func (t *Tracker) collect(cluster *snapshot.Snapshot, now time.Time, driftedBy f
 		gone = append(gone, r)
 		delete(t.nodes, name)
 	}
-	slices.SortFunc(gone, func(a, b Removal) int { return cmp.Or(a.Began.Compare(b.Began), cmp.Compare(a.Node, b.Node)) })
+	slices.SortFunc(gone, earliestFirst)
 	return gone
 }
 
@@ -102,8 +119,12 @@ func tenants(cluster *snapshot.Snapshot, node *snapshot.Node) (all []Tenant) {
 			all = append(all, Tenant{ref, 1})
 		}
 	}
-	// Every node has the DaemonSets, so they say least about it.
-	last := map[string]int{"DaemonSet": 1}
-	slices.SortStableFunc(all, func(a, b Tenant) int { return last[a.Kind] - last[b.Kind] })
+	slices.SortStableFunc(all, daemonSetsLast)
 	return all
+}
+
+// daemonSetsLast is because every node has them, so they say least about it.
+func daemonSetsLast(a, b Tenant) int {
+	last := map[string]int{"DaemonSet": 1}
+	return last[a.Kind] - last[b.Kind]
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/berth-dev/berth/internal/inventory"
 	"github.com/berth-dev/berth/internal/pool"
 	"github.com/berth-dev/berth/internal/provider"
+	"github.com/berth-dev/berth/internal/removal"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -28,7 +29,9 @@ type Footprint struct {
 	// Blocking counts the pods that hold up the drain of their node. Blockers explains the first few.
 	Blocking int      `json:"blocking"`
 	Blockers []string `json:"blockers,omitempty"`
-	// Drifted counts the pods on nodes that Karpenter means to replace, whoever caused that.
+	// Draining counts the pods on nodes that are on their way out.
+	Draining int `json:"draining"`
+	// Drifted counts those on other nodes that Karpenter means to replace, whoever caused that.
 	Drifted int `json:"drifted"`
 	// NextExpiry is the earliest of its nodes'.
 	NextExpiry time.Time `json:"nextExpiry,omitzero"`
@@ -48,7 +51,7 @@ type Share struct {
 	Name  string `json:"name"`
 	Pods  int    `json:"pods"`
 	Ready int    `json:"ready"`
-	// Tied have a volume that cannot leave their zone.
+	// Tied have a volume or a selector that holds them to their zone.
 	Tied int `json:"tied,omitempty"`
 }
 
@@ -105,7 +108,9 @@ func (f *Footprint) place(pod *snapshot.Pod, node *snapshot.Node, tied bool) {
 	add(&f.Zones, node.Zone())
 	add(&f.Pools, node.Pool)
 	add(&f.Capacity, node.CapacityType())
-	if claim := node.Claim; claim != nil {
+	if removal.Emptying(node) {
+		f.Draining++
+	} else if claim := node.Claim; claim != nil {
 		if claim.Drifted != "" {
 			f.Drifted++
 		}
@@ -115,16 +120,32 @@ func (f *Footprint) place(pod *snapshot.Pod, node *snapshot.Node, tied bool) {
 	}
 }
 
-// tied reports whether one of a pod's volumes can be attached in only one zone, or on one node.
+// tied reports whether a pod selects only one zone or node, or one of its volumes does.
 func tied(cluster *snapshot.Snapshot, pod *snapshot.Pod) bool {
+	for key := range pod.NodeSelector {
+		if locates(key) {
+			return true
+		}
+	}
+	if a := pod.Affinity; a != nil && a.NodeAffinity != nil && onePlace(a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution) {
+		return true
+	}
 	return slices.ContainsFunc(pod.VolumeClaims, func(claim string) bool {
 		affinity, _ := cluster.VolumeAffinity(pod.Namespace, claim)
-		return affinity != nil && len(affinity.NodeSelectorTerms) == 1 &&
-			slices.ContainsFunc(affinity.NodeSelectorTerms[0].MatchExpressions, func(e corev1.NodeSelectorRequirement) bool {
-				key := provider.Normalize(e.Key)
-				return (key == corev1.LabelTopologyZone || key == corev1.LabelHostname) && e.Operator == corev1.NodeSelectorOpIn && len(e.Values) == 1
-			})
+		return onePlace(affinity)
 	})
+}
+
+func locates(label string) bool {
+	label = provider.Normalize(label)
+	return label == corev1.LabelTopologyZone || label == corev1.LabelHostname
+}
+
+func onePlace(selector *corev1.NodeSelector) bool {
+	return selector != nil && len(selector.NodeSelectorTerms) == 1 &&
+		slices.ContainsFunc(selector.NodeSelectorTerms[0].MatchExpressions, func(e corev1.NodeSelectorRequirement) bool {
+			return locates(e.Key) && e.Operator == corev1.NodeSelectorOpIn && len(e.Values) == 1
+		})
 }
 
 func (f *Footprint) findBlockers(cluster *snapshot.Snapshot, now time.Time) {

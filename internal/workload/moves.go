@@ -15,6 +15,8 @@ type Move struct {
 	Brief
 	// Running is false while it waits for approval, for its wave, or to be committed.
 	Running bool `json:"running"`
+	// Rollout is the state of a running one.
+	Rollout plan.RolloutState `json:"rollout,omitempty"`
 	// Pods will move, and Maybe more may. Of them, Stranded were predicted to have nowhere to go.
 	Pods     int `json:"pods"`
 	Maybe    int `json:"maybe,omitempty"`
@@ -54,7 +56,7 @@ func (f Footprint) move(t change.Target, running bool) Move {
 		}
 	}
 	named, stranded := f.own(impact.PodsRecreated, impact.PodsDeleted), f.own(impact.PodsStranded)
-	m := Move{Running: running}
+	m := Move{Running: running, Rollout: t.Rollout.State}
 	for _, pod := range f.pods {
 		// A StatefulSet's pod keeps its name, so only its age tells that it has moved.
 		switch {

@@ -37,6 +37,22 @@ func TestFootprint(t *testing.T) {
 	}
 }
 
+func TestPodsThatAreTiedOrAboutToGo(t *testing.T) {
+	affinity := func(zones ...string) string {
+		return "spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [" +
+			fixture.In(fixture.Zone, zones...) + "]}]}}}}"
+	}
+	var objects fixture.Cluster
+	objects.Pool("default")
+	objects.Node(fixture.Node{Name: "n1", Drifted: "NodePoolDrifted", Patch: `metadata: {deletionTimestamp: "2027-01-14T14:50:00Z"}`},
+		fixture.Pod{Patch: "spec: {nodeSelector: {" + fixture.Zone + ": a}}"}, fixture.Pod{Patch: "spec: {nodeSelector: {disk: nvme}}"},
+		fixture.Pod{Patch: affinity("a")}, fixture.Pod{Patch: affinity("a", "b")})
+	f := workload.FootprintOf(objects.Snapshot(), snapshot.ParseWorkloadRef("default/Deployment/web"), fixture.Now)
+	if f.Zones[0].Tied != 2 || f.Draining != 4 || f.Drifted != 0 || !f.NextExpiry.IsZero() {
+		t.Errorf("it is %+v", f)
+	}
+}
+
 func TestMoves(t *testing.T) {
 	both := plan.Impact{NodesReplaced: []string{"n1", "n2"}, PodsStranded: []string{"default/w3", "other/w1"}}
 	for name, c := range map[string]struct {
@@ -54,6 +70,10 @@ func TestMoves(t *testing.T) {
 		"running, and partly called back": {
 			status: change.Applied, cluster: "test", impact: both, rollout: plan.Rollout{Nodes: []plan.NodeProgress{{Name: "n2", State: plan.Kept}}},
 			want: []workload.Move{{Running: true, Pods: 2}},
+		},
+		"stalled": {
+			status: change.Applied, cluster: "test", impact: both, rollout: plan.Rollout{State: plan.Stalled},
+			want: []workload.Move{{Running: true, Rollout: plan.Stalled, Pods: 3, Stranded: 1}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
