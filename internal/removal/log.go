@@ -31,7 +31,7 @@ type Removal struct {
 	Detail string `json:"detail"`
 	// Change is the one that drifted it.
 	Change int64 `json:"change,omitempty"`
-	// Workloads had pods on it before its drain began. Asked about one workload, Berth names only that one.
+	// Workloads had pods on it when its drain began, or later. Asked about one workload, Berth names only that one.
 	Workloads []Tenant `json:"workloads,omitempty"`
 }
 

@@ -96,6 +96,18 @@ func TestOnlyWhatWasSeenIsRecorded(t *testing.T) {
 	}
 }
 
+func TestAPodThatComesToACordonedNodeCounts(t *testing.T) {
+	cordoned, early, late := fixture.Node{Patch: "spec: {unschedulable: true}"}, fixture.Pod{Name: "early"}, fixture.Pod{Name: "late", App: "agent"}
+	want := []removal.Tenant{{WorkloadRef: web, Pods: 1}, {WorkloadRef: snapshot.ParseWorkloadRef("default/Deployment/agent"), Pods: 1}}
+	for name, first := range map[string]fixture.Node{"seen at rest": {}, "never seen at rest": cordoned} {
+		gone := observe(clusterWith(first, "", early), clusterWith(cordoned, "", early, late), clusterWith(cordoned, "", late),
+			clusterWith(cordoned, ""), new(fixture.Cluster).Snapshot())
+		if len(gone) != 1 || !cmp.Equal(want, gone[0].Workloads) {
+			t.Errorf("%s: gone are %+v", name, gone)
+		}
+	}
+}
+
 func TestADrainIsKnownWhileItLasts(t *testing.T) {
 	var tracker removal.Tracker
 	draining := []removal.Removal{{Node: "n1", Cause: removal.Drift, Change: 7, Workloads: []removal.Tenant{{WorkloadRef: web, Pods: 1}}}}

@@ -16,8 +16,10 @@ type Tracker struct {
 }
 
 type tracked struct {
-	// calm is the node as last seen before its drain, which is when it still had its pods.
+	// calm is the node as last seen before its drain.
 	calm, last *snapshot.Node
+	// pods are those that it had then, and any that came since: some tolerate a cordon.
+	pods []*snapshot.Pod
 	// leaving is nil unless it is being drained.
 	leaving *Removal
 	// deleted is when its deletion was first seen.
@@ -44,13 +46,11 @@ func (t *Tracker) Observe(cluster *snapshot.Snapshot, now time.Time, driftedBy f
 			t.nodes[node.Name] = n
 		}
 		present++
-		if n.last = node; draining(node) {
-			if len(n.calm.Pods) == 0 { // It was given pods without ever being seen at rest.
-				n.calm = node
-			}
+		if draining(node) {
+			n.follow(node)
 			n.leave(cluster, now, driftedBy)
 		} else {
-			*n = tracked{calm: node, last: node}
+			*n = tracked{calm: node, last: node, pods: node.Pods}
 		}
 	}
 	if present < len(t.nodes) {
@@ -65,7 +65,7 @@ func (t *Tracker) Draining(cluster *snapshot.Snapshot) (all []Removal) {
 	for _, n := range t.nodes {
 		if n.leaving != nil && Emptying(n.last) {
 			r := *n.leaving
-			r.Workloads = tenants(cluster, n.calm)
+			r.Workloads = tenants(cluster, n.pods)
 			all = append(all, r)
 		}
 	}
@@ -84,7 +84,7 @@ func (t *Tracker) collect(cluster *snapshot.Snapshot, now time.Time, driftedBy f
 		}
 		n.leave(cluster, now, driftedBy)
 		r := *n.leaving
-		if r.Gone, r.Workloads = now, tenants(cluster, n.calm); t.interrupted {
+		if r.Gone, r.Workloads = now, tenants(cluster, n.pods); t.interrupted {
 			r.Detail += " It went while Berth was not watching, some time before this."
 		}
 		gone = append(gone, r)
@@ -92,6 +92,21 @@ func (t *Tracker) collect(cluster *snapshot.Snapshot, now time.Time, driftedBy f
 	}
 	slices.SortFunc(gone, earliestFirst)
 	return gone
+}
+
+// follow takes in the pods that have come to a node during its drain.
+func (n *tracked) follow(node *snapshot.Node) {
+	if node == n.last {
+		return
+	}
+	n.last = node
+	for _, pod := range node.Pods {
+		// A controller may put one pod after another on a node that fails them all, so there is a bound.
+		const most = 1000
+		if len(n.pods) < most && !slices.ContainsFunc(n.pods, func(known *snapshot.Pod) bool { return known.Compare(pod) == 0 }) {
+			n.pods = append(slices.Clip(n.pods), pod) // The array may be a snapshot's.
+		}
+	}
 }
 
 func (n *tracked) leave(cluster *snapshot.Snapshot, now time.Time, driftedBy func(string) int64) {
@@ -110,8 +125,8 @@ func (n *tracked) leave(cluster *snapshot.Snapshot, now time.Time, driftedBy fun
 	}
 }
 
-func tenants(cluster *snapshot.Snapshot, node *snapshot.Node) (all []Tenant) {
-	for _, pod := range node.Pods {
+func tenants(cluster *snapshot.Snapshot, pods []*snapshot.Pod) (all []Tenant) {
+	for _, pod := range pods {
 		ref := cluster.WorkloadOf(pod)
 		if i := slices.IndexFunc(all, func(t Tenant) bool { return t.WorkloadRef == ref }); i >= 0 {
 			all[i].Pods++
