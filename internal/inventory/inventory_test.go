@@ -37,14 +37,14 @@ func joined[T any](items []T, name func(T) string) string {
 
 type lister[T any] func(*snapshot.Snapshot, inventory.Query) (inventory.List[T], error)
 
-func lists[T any](t *testing.T, list lister[T], name func(T) string, want map[inventory.Query]string) {
+func lists[T any](t *testing.T, list lister[T], name func(T) string, foreign inventory.Query, want map[inventory.Query]string) {
 	t.Helper()
 	for q, names := range want {
 		if got, err := list(small(), q); err != nil || joined(got.Items, name) != names {
 			t.Errorf("%+v: want %q; got %q, %v", q, names, joined(got.Items, name), err)
 		}
 	}
-	for _, q := range []inventory.Query{{Sort: "colour"}, {State: "happy"}} {
+	for _, q := range []inventory.Query{{Sort: "colour"}, {State: "happy"}, foreign} {
 		if _, err := list(small(), q); fault.CodeOf(err) != fault.Invalid {
 			t.Errorf("%+v: %v", q, err)
 		}
@@ -52,7 +52,7 @@ func lists[T any](t *testing.T, list lister[T], name func(T) string, want map[in
 }
 
 func TestLists(t *testing.T) {
-	lists(t, inventory.Pods, func(p inventory.Pod) string { return p.Name }, map[inventory.Query]string{
+	lists(t, inventory.Pods, func(p inventory.Pod) string { return p.Name }, inventory.Query{Kind: "Job"}, map[inventory.Query]string{
 		{Page: 9}:                    "debug nightly-28-x old-web-1 web-1 web-2",
 		{Text: " WEB", Sort: "-cpu"}: "web-1 web-2 old-web-1",
 		{Text: "shop/web"}:           "",
@@ -62,13 +62,14 @@ func TestLists(t *testing.T) {
 		{Node: "n1", Sort: "-name"}:  "web-1 old-web-1",
 		{Workload: snapshot.ParseWorkloadRef("default/CronJob/nightly")}: "nightly-28-x",
 	})
-	lists(t, inventory.Workloads, func(w snapshot.Tally) string { return fmt.Sprintf("%s/%s:%d", w.Kind, w.Name, w.Pods) }, map[inventory.Query]string{
+	tally := func(w snapshot.Tally) string { return fmt.Sprintf("%s/%s:%d", w.Kind, w.Name, w.Pods) }
+	lists(t, inventory.Workloads, tally, inventory.Query{Pool: "web"}, map[inventory.Query]string{
 		{Sort: "-pods"}:     "Deployment/web:2 Pod/debug:1 CronJob/nightly:1 Deployment/old-web:1 Deployment/idle:0",
 		{Namespace: "shop"}: "Deployment/idle:0",
 		{Kind: "pod"}:       "Pod/debug:1",
 		{State: "pending"}:  "Deployment/web:2",
 	})
-	lists(t, inventory.Nodes, func(n inventory.Node) string { return n.Name }, map[inventory.Query]string{
+	lists(t, inventory.Nodes, func(n inventory.Node) string { return n.Name }, inventory.Query{Namespace: "shop"}, map[inventory.Query]string{
 		{Sort: "cpu"}: "n3 n2 n1", {Pool: "web"}: "n2", {Zone: inventory.None}: "n3", {State: "draining"}: "",
 	})
 }

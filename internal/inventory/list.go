@@ -16,7 +16,7 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
-// Query filters, sorts and pages a list. Each list heeds the filters that apply to it.
+// Query filters, sorts and pages a list. A list refuses a filter that it does not have.
 type Query struct {
 	// Text is part of a name, or of namespace/name.
 	Text                              string
@@ -27,6 +27,18 @@ type Query struct {
 	Sort string
 	// Page counts from 1. One past the end gives the last.
 	Page int
+}
+
+// only refuses the filters that are set and not named: a list that ignored one would pass for filtered. Every list has Text and State.
+func (q Query) only(offered ...string) error {
+	for _, filter := range [...]struct{ name, value string }{
+		{"namespace", q.Namespace}, {"kind", q.Kind}, {"workload", q.Workload.Name}, {"node", q.Node}, {"pool", q.Pool}, {"zone", q.Zone},
+	} {
+		if filter.value != "" && !slices.Contains(offered, filter.name) {
+			return fault.At(filter.name, fault.New(fault.Invalid, "This list cannot be filtered by %s. Use %s.", filter.name, words.Or(offered)))
+		}
+	}
+	return nil
 }
 
 // None stands in a Query for no pool, or no zone.

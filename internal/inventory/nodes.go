@@ -98,7 +98,7 @@ func (q Query) nodes(cluster *snapshot.Snapshot) (iter.Seq[*snapshot.Node], erro
 				return
 			}
 		}
-	}, err
+	}, cmp.Or(err, q.only("node", "pool", "zone"))
 }
 
 // Nodes lists them.

@@ -86,7 +86,7 @@ var rooms = sync.Pool{New: func() any { return new([]listed) }}
 func Pods(cluster *snapshot.Snapshot, q Query) (List[Pod], error) {
 	column, sign, columnErr := columnOf(podColumns, q.Sort)
 	inState, stateErr := podStates.test(q.State)
-	if err := cmp.Or(columnErr, stateErr); err != nil {
+	if err := cmp.Or(columnErr, stateErr, q.only("namespace", "workload", "node", "pool", "zone")); err != nil {
 		return List[Pod]{}, err
 	}
 	key := column(cluster)

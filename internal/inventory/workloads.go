@@ -30,7 +30,7 @@ var WorkloadStates = []snapshot.PodState{snapshot.PodReady, snapshot.PodPending,
 func Workloads(cluster *snapshot.Snapshot, q Query) (List[snapshot.Tally], error) {
 	order, orderErr := workloadColumns.order(q.Sort)
 	inState, stateErr := workloadStates.test(q.State)
-	if err := cmp.Or(orderErr, stateErr); err != nil {
+	if err := cmp.Or(orderErr, stateErr, q.only("namespace", "kind")); err != nil {
 		return List[snapshot.Tally]{}, err
 	}
 	text := patternOf(q.Text)
