@@ -8,7 +8,9 @@ import (
 type PoolForm struct {
 	Editor
 	Pool, Override string
-	Sections       []Section
+	// Suggested is what the link to the form had typed in.
+	Suggested []string
+	Sections  []Section
 }
 
 // Section is a card of the form.

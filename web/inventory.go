@@ -12,6 +12,7 @@ import (
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/inventory"
 	"github.com/berth-dev/berth/internal/pending"
+	"github.com/berth-dev/berth/internal/removal"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 )
@@ -19,7 +20,7 @@ import (
 // routeInventory adds the pages about what runs where.
 func (s *server) routeInventory(e *echo.Echo) {
 	readers := []echo.MiddlewareFunc{s.browser, signedIn, s.shareLive}
-	e.GET("/search", show(s, searchOf, views.Search), readers...)
+	e.GET("/search", show(s, s.searchPage, views.Search), readers...)
 	e.GET("/workloads", show(s, listed(inventory.Workloads), views.Workloads), readers...)
 	e.GET("/workloads/:namespace/:kind/:name", show(s, s.workloadPage, views.Workload), readers...)
 	e.GET("/pods", show(s, listed(inventory.Pods), views.Pods), readers...)
@@ -87,6 +88,18 @@ func listQuery(c echo.Context) (inventory.Query, error) {
 
 func searchOf(c echo.Context, cluster *snapshot.Snapshot) (inventory.Results, error) {
 	return inventory.Search(cluster, c.QueryParam("q")), nil
+}
+
+// searchPage falls back on the nodes that have gone, whose names live on in logs and alerts.
+func (s *server) searchPage(c echo.Context, cluster *snapshot.Snapshot) (views.SearchPage, error) {
+	text := strings.TrimSpace(c.QueryParam("q"))
+	page := views.SearchPage{Text: text, Results: inventory.Search(cluster, text)}
+	if text == "" || page.Total() > 0 {
+		return page, nil
+	}
+	history, err := s.Removals.History(c.Request().Context(), removal.Query{Cluster: cluster.Cluster, Node: strings.ToLower(text)})
+	page.Gone = history.Removals
+	return page, err
 }
 
 func pendingOf(c echo.Context, cluster *snapshot.Snapshot) (pending.Report, error) {

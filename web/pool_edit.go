@@ -24,8 +24,9 @@ type poolEdit struct {
 	ref    document.Ref // of the override, which need not exist yet
 	exists bool
 
-	opened pool.Spec
-	values poolform.Values
+	opened    pool.Spec
+	values    poolform.Values
+	suggested []string
 }
 
 func (s *server) editPool(c echo.Context) error {
@@ -50,7 +51,9 @@ func (s *server) editPool(c echo.Context) error {
 	return s.edit(c, editing{
 		title: "Review the change to pool " + name, proposal: proposal, mistakes: mistakes, opened: tree.Of(edit.opened), target: &edit.form.Override.Target,
 		form: func(common views.Editor, errs plan.Findings) templ.Component {
-			return views.EditPool(views.PoolForm{Editor: common, Pool: name, Override: edit.ref.Name, Sections: edit.form.Sections(edit.values, errs, grown)})
+			return views.EditPool(views.PoolForm{
+				Editor: common, Pool: name, Override: edit.ref.Name, Suggested: edit.suggested, Sections: edit.form.Sections(edit.values, errs, grown),
+			})
 		},
 	})
 }
@@ -95,7 +98,7 @@ func (s *server) fillPoolForm(c echo.Context, edit *poolEdit) error {
 	// Read back through the form, so that whatever it cannot show exactly is still no edit.
 	edit.opened, _ = edit.values.Spec()
 	if c.QueryParam("from") == "" {
-		edit.values.Suggest(c.QueryParams())
+		edit.suggested = edit.values.Suggest(c.QueryParams())
 		return nil
 	}
 

@@ -13,14 +13,20 @@ import (
 )
 
 // Suggest types in what a link asks for: limit=cpu=64, allow=key=value or label=key=value. It is checked like any other input.
-func (v *Values) Suggest(query url.Values) {
-	for name, edit := range map[string]func(key, value string){"limit": v.limit, "allow": v.allow, "label": v.label} {
-		for _, pair := range query[name] {
+// It returns each in words, since a long form would hide them.
+func (v *Values) Suggest(query url.Values) (suggested []string) {
+	take := func(param, phrase string, edit func(key, value string)) {
+		for _, pair := range query[param] {
 			if key, value, complete := strings.Cut(pair, "="); complete {
 				edit(key, value)
+				suggested = append(suggested, phrase+pair)
 			}
 		}
 	}
+	take("limit", "the limit ", v.limit)
+	take("allow", "allowing ", v.allow)
+	take("label", "the label ", v.label)
+	return suggested
 }
 
 func (v *Values) limit(name, amount string) {

@@ -15,7 +15,7 @@ func TestSuggestOnlyWidens(t *testing.T) {
 		Picks:        []poolform.Pick{{Key: "zone", Values: []string{"a"}}, {Key: "arch"}},
 		Requirements: []poolform.Requirement{{Key: "tier", Operator: "In", Values: "x"}, {Key: "tier", Operator: "NotIn", Values: "z"}},
 	}
-	got.Suggest(url.Values{
+	said := got.Suggest(url.Values{
 		"limit": {"cpu=8", "pods=9", "nonsense"}, "label": {"disk=nvme"},
 		"allow": {"zone=b", "arch=arm64", "tier=y", "karpenter.sh/capacity-type=spot"},
 	})
@@ -26,5 +26,8 @@ func TestSuggestOnlyWidens(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+	if len(said) != 7 || said[0] != "the limit cpu=8" || said[2] != "allowing zone=b" || said[6] != "the label disk=nvme" {
+		t.Errorf("it says %q", said)
 	}
 }
