@@ -20,12 +20,12 @@ import (
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 )
 
-// oneReplica is a Deployment in the namespace "default", with more of its pod's spec.
-func oneReplica(name, members string) string {
+// oneReplica is a Deployment in the namespace "default", with its request for CPU and more of its pod's spec.
+func oneReplica(name, cpu, members string) string {
 	return fmt.Sprintf(`---
 {apiVersion: apps/v1, kind: Deployment, metadata: {namespace: default, name: %[1]s}, spec: {selector: {matchLabels: {app: %[1]s}}, template: {
-  metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: app, image: app, resources: {requests: {cpu: 1500m}}}], %[2]s}}}}
-`, name, members)
+  metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: app, image: app, resources: {requests: {cpu: %[2]q}}}], %[3]s}}}}
+`, name, cpu, members)
 }
 
 func inPool(name string) string {
@@ -115,17 +115,18 @@ func TestDevelopersFindTheCause(t *testing.T) {
 		claim, err := box.Client.CoreV1().PersistentVolumeClaims("default").Get(t.Context(), "far", metav1.GetOptions{})
 		return errors.Join(err, Unless(claim.Status.Phase == corev1.ClaimBound, "the claim is %s", claim.Status.Phase))
 	})
-	box.Put(t, oneReplica("intolerant", "nodeSelector: {karpenter.sh/nodepool: stable}")+
-		oneReplica("picky", "nodeSelector: {disk: nvme}")+
-		oneReplica("limited", inPool("capped"))+
-		oneReplica("anchored", "volumes: [{name: data, persistentVolumeClaim: {claimName: far}}]")+
+	box.Put(t, oneReplica("intolerant", "1500m", "nodeSelector: {karpenter.sh/nodepool: stable}")+
+		oneReplica("picky", "1500m", "nodeSelector: {disk: nvme}")+
+		oneReplica("limited", "1500m", inPool("capped"))+
+		// The scheduler names only the first filter that a node fails, and a full node would hide the volume.
+		oneReplica("anchored", "0", "volumes: [{name: data, persistentVolumeClaim: {claimName: far}}]")+
 		// No scheduler takes this one up, so it can be judged at leisure before its twin is made.
-		oneReplica("untried", inPool("roomy")+", schedulerName: nobody"))
+		oneReplica("untried", "1500m", inPool("roomy")+", schedulerName: nobody"))
 	s := serve(t, box.Kubeconfig())
 
 	t.Log("what Berth says a pool can launch, Karpenter launches there")
 	s.awaitVerdict(t, onlyPod(t, box, "untried"), pending.Scheduler, "roomy", placement.CanLaunch)
-	box.Put(t, oneReplica("twin", inPool("roomy")))
+	box.Put(t, oneReplica("twin", "1500m", inPool("roomy")))
 	home := awaitNode(t, box, "twin", "roomy")
 	drift, err := s.client.Apply(t.Context(), because(request(t, override("roomy", "pool: roomy, labels: {generation: two}"))))
 	Check(t, err)
