@@ -96,6 +96,20 @@ func TestPagesMakeUpTheSortedList(t *testing.T) {
 	}
 }
 
+func TestOrphansSortAmongTheNodes(t *testing.T) {
+	var objects fixture.Cluster
+	objects.Pool("default")
+	objects.Node(fixture.Node{Name: "b"}, fixture.Pod{Name: "p5"})
+	objects.Node(fixture.Node{Name: "d"}, fixture.Pod{Name: "p2"})
+	for pod, node := range map[string]string{"p1": "e", "p3": "c", "p4": "c", "p6": "a", "p7": ""} {
+		objects.Pod(node, fixture.Pod{Name: pod})
+	}
+	list, err := inventory.Pods(objects.Snapshot(), inventory.Query{Sort: "node"})
+	if got := joined(list.Items, func(p inventory.Pod) string { return p.Node + ":" + p.Name }); err != nil || got != ":p7 a:p6 b:p5 c:p3 c:p4 d:p2 e:p1" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestSearch(t *testing.T) {
 	r := inventory.Search(small(), "Web")
 	if got := joined(r.Pods.Items, func(p inventory.Pod) string { return p.Name }); got != "web-1 web-2 old-web-1" || r.Workloads.Items[0].Name != "web" {

@@ -3,7 +3,6 @@ package inventory
 import (
 	"cmp"
 	"iter"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -43,17 +42,21 @@ var podColumns = map[string]func(*snapshot.Snapshot) podKey{
 
 // byNode has Pending pods first.
 func byNode(cluster *snapshot.Snapshot) podKey {
-	names := make([]string, 0, len(cluster.Nodes)+len(cluster.Orphans))
+	ranks, orphans := make(map[unique.Handle[string]]int64, len(cluster.Nodes)), cluster.Orphans
+	rank := func(name unique.Handle[string]) {
+		if ranks[name] == 0 {
+			ranks[name] = int64(len(ranks) + 1)
+		}
+	}
+	// Both are in the order of nodes' names.
 	for _, node := range cluster.Nodes {
-		names = append(names, node.Name)
+		for ; len(orphans) > 0 && orphans[0].Node < node.Name; orphans = orphans[1:] {
+			rank(unique.Make(orphans[0].Node))
+		}
+		rank(node.Handle())
 	}
-	for _, pod := range cluster.Orphans {
-		names = append(names, pod.Node)
-	}
-	slices.Sort(names)
-	ranks := make(map[unique.Handle[string]]int64, len(names))
-	for i, name := range names {
-		ranks[unique.Make(name)] = int64(i + 1)
+	for _, pod := range orphans {
+		rank(unique.Make(pod.Node))
 	}
 	return func(c *snapshot.Card) int64 { return ranks[c.Node] }
 }
@@ -115,7 +118,7 @@ func (q Query) cards(cluster *snapshot.Snapshot) iter.Seq2[listed, *snapshot.Car
 	covered := sets.New[unique.Handle[string]]()
 	for _, node := range cluster.Nodes {
 		if !anywhere && q.covers(node) {
-			covered.Insert(unique.Make(node.Name))
+			covered.Insert(node.Handle())
 		}
 	}
 	return func(yield func(listed, *snapshot.Card) bool) {

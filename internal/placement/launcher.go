@@ -21,6 +21,7 @@ import (
 type launcher struct {
 	pool         *snapshot.Pool
 	provider     provider.Provider
+	stated       scheduling.Requirements // as its spec has them
 	requirements scheduling.Requirements // with the labels that its nodes get
 
 	models []*model // seen in the cluster; smallest first
@@ -72,6 +73,7 @@ func newLauncher(cluster *snapshot.Snapshot, pool *snapshot.Pool, specimens []*s
 	l := &launcher{
 		pool:         pool,
 		provider:     provider.Of(class),
+		stated:       Requirements(pool),
 		requirements: Requirements(pool),
 		used:         cluster.TotalsOf(pool.Name).Capacity.Clone(),
 		zones:        Zones(cluster, pool),

@@ -137,7 +137,7 @@ func (l *launcher) knownZones() string { return " Berth knows only of " + words.
 
 func (l *launcher) against(d *demand, term scheduling.Requirements) (found []Obstacle) {
 	for _, key := range slices.Sorted(maps.Keys(term)) {
-		if l.conflict(d, scheduling.NewRequirements(term[key]), nil) != "" {
+		if !l.mayMeet(term[key]) {
 			found = append(found, l.unoffered(d, term[key]))
 		}
 	}
@@ -174,17 +174,17 @@ func (l *launcher) unoffered(d *demand, wanted *scheduling.Requirement) Obstacle
 		o.Why += l.knownZones()
 	}
 	_, labelled := l.pool.Spec.Template.Labels[key]
-	switch own := Requirements(l.pool); {
+	switch {
 	case wanted.Operator() != corev1.NodeSelectorOpIn || labelled || key == corev1.LabelHostname:
 		o.Fix += "."
 	case karpv1.IsRestrictedLabel(key) != nil:
 		o.Fix += ". Karpenter reserves that label, so no pool can be given it."
-	case !own.Has(key):
+	case !l.stated.Has(key):
 		o.Remedy = &Remedy{Key: key, Label: slices.Min(wanted.Values())}
 		o.Fix += fmt.Sprintf(", or give the pool the label %s=%s, which replaces its nodes.", key, o.Remedy.Label)
 	default:
 		o.Remedy = &Remedy{}
-		if own[key].Operator() == corev1.NodeSelectorOpIn {
+		if l.stated[key].Operator() == corev1.NodeSelectorOpIn {
 			o.Remedy = &Remedy{Key: key, Allow: slices.Min(wanted.Values())}
 		}
 		o.Fix += ", or allow " + slices.Min(wanted.Values()) + " in the pool."

@@ -77,13 +77,7 @@ func (l *launcher) offer(d *demand) *offer {
 // conflict says why no instance at all could meet both the pool's requirements and a term of the pod's.
 func (l *launcher) conflict(d *demand, term, both scheduling.Requirements) string {
 	for _, key := range slices.Sorted(maps.Keys(term)) {
-		wanted := scheduling.NewRequirements(term[key])
-		supplied := func(o *scheduling.CompatibilityOptions) {
-			if l.provider.Supplies(key) || !l.provider.Known() {
-				o.AllowUndefined = sets.New(key)
-			}
-		}
-		if l.requirements.IsCompatible(wanted, supplied) {
+		if l.mayMeet(term[key]) {
 			continue
 		}
 		needer := "it"
@@ -107,6 +101,15 @@ func (l *launcher) conflict(d *demand, term, both scheduling.Requirements) strin
 			snapshot.Quantity(corev1.ResourceCPU, d.Requests[corev1.ResourceCPU]))
 	}
 	return ""
+}
+
+// mayMeet reports whether a node of the pool could have a label as a pod wants it.
+func (l *launcher) mayMeet(wanted *scheduling.Requirement) bool {
+	return l.requirements.IsCompatible(scheduling.NewRequirements(wanted), func(o *scheduling.CompatibilityOptions) {
+		if l.provider.Supplies(wanted.Key) || !l.provider.Known() {
+			o.AllowUndefined = sets.New(wanted.Key)
+		}
+	})
 }
 
 func (l *launcher) option(term, both scheduling.Requirements) option {

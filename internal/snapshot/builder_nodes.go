@@ -3,6 +3,7 @@ package snapshot
 import (
 	"cmp"
 	"slices"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -65,7 +66,7 @@ func (b *Builder) machine(name string) *Node {
 		return nil // The claim's placeholder stands for it until the claim learns its name.
 	}
 	node.zone, node.instanceType = node.Labels[corev1.LabelTopologyZone], node.Labels[corev1.LabelInstanceTypeStable]
-	node.capacityType = node.Labels[karpv1.CapacityTypeLabelKey]
+	node.capacityType, node.handle = node.Labels[karpv1.CapacityTypeLabelKey], unique.Make(node.Name)
 	return &node
 }
 

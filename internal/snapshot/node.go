@@ -38,6 +38,7 @@ type Node struct {
 
 	// Pages ask every node for these three labels, and a map is several cache misses away.
 	zone, instanceType, capacityType string
+	handle                           unique.Handle[string]
 	// texts keep its name and labels interned for its pods, its claim and other nodes: package unique forgets what no handle refers to.
 	texts []unique.Handle[string]
 }
@@ -78,6 +79,9 @@ func shared(from map[string]string) labels.Set {
 	}
 	return to
 }
+
+// Handle is its name as the cards of its pods have it.
+func (n *Node) Handle() unique.Handle[string] { return n.handle }
 
 // Zone is empty if the node does not say.
 func (n *Node) Zone() string { return n.zone }
