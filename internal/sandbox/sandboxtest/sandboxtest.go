@@ -4,7 +4,6 @@ package sandboxtest
 import (
 	"context"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -76,11 +75,7 @@ func Eventually(t testing.TB, check func() error) {
 	t.Helper()
 	var last error
 	// Not the test's context, which has ended by the time that cleanups run.
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
-	defer cancel()
-	// A long wait asks less often: its questions take processor time from what it waits for.
-	pace := wait.Backoff{Duration: 50 * time.Millisecond, Factor: 1.3, Steps: math.MaxInt, Cap: 500 * time.Millisecond}
-	err := pace.DelayFunc().Until(ctx, true, true, func(context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(context.Background(), 50*time.Millisecond, Patience, true, func(context.Context) (bool, error) {
 		last = check()
 		return last == nil, nil
 	})
