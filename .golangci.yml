@@ -31,39 +31,37 @@ linters:
           deny:
             - {pkg: github.com/berth-dev/berth/web, desc: imports point inward}
             - {pkg: github.com/berth-dev/berth/views, desc: imports point inward}
-        kinds-are-pure:
-          files: ["**/internal/{pool,autoscaler,zone,runtimeclass,placement,plan,snapshot,manifest,gitops,importer,inventory,pending}/**"]
+        the-planner-needs-no-server:
+          files: ["**/internal/{document,kind,plan,planner,simulate,snapshot,visible}/**", "!$test"]
           deny:
-            - {pkg: github.com/berth-dev/berth/internal/store, desc: a kind works on snapshots alone}
-            - {pkg: github.com/berth-dev/berth/internal/cluster, desc: a kind works on snapshots alone}
+            - {pkg: github.com/berth-dev/berth/internal/store, desc: "a plan needs no store, account or server"}
+            - {pkg: github.com/berth-dev/berth/internal/auth, desc: "a plan needs no store, account or server"}
+            - {pkg: github.com/berth-dev/berth/internal/change, desc: "a plan needs no store, account or server"}
+            - {pkg: github.com/berth-dev/berth/internal/history, desc: "a plan needs no store, account or server"}
+            - {pkg: github.com/berth-dev/berth/internal/live, desc: "a plan needs no store, account or server"}
+            - {pkg: github.com/berth-dev/berth/internal/backend/kube, desc: a cluster comes in as a snapshot}
         views-do-no-io:
           files: ["**/views/**", "!$test"]
           deny:
             - {pkg: github.com/berth-dev/berth/web, desc: web imports views}
-            - {pkg: github.com/berth-dev/berth/internal/cluster, desc: "typed values in, HTML out"}
+            - {pkg: github.com/berth-dev/berth/internal/backend, desc: "typed values in, HTML out"}
             - {pkg: github.com/labstack/echo, desc: "typed values in, HTML out"}
             - {pkg: net/http, desc: "typed values in, HTML out"}
             - {pkg: database/sql, desc: "typed values in, HTML out"}
         leaves:
-          files: ["**/internal/{plan,snapshot,document,tree}/**", "!$test"]
+          files: ["**/internal/{plan,snapshot,document}/**", "!$test"]
           deny:
-            - {pkg: github.com/berth-dev/berth/internal/change, desc: everything builds on these}
-            - {pkg: github.com/berth-dev/berth/internal/placement, desc: everything builds on these}
-            - {pkg: github.com/berth-dev/berth/internal/auth, desc: everything builds on these}
-        change-knows-no-kind:
-          files: ["**/internal/change/**", "!$test"]
+            - {pkg: github.com/berth-dev/berth/internal/simulate, desc: everything builds on these}
+            - {pkg: github.com/berth-dev/berth/internal/kind, desc: everything builds on these}
+        the-engine-knows-no-kind:
+          files: ["**/internal/{change,history,planner}/**", "!$test"]
           deny:
-            - {pkg: github.com/berth-dev/berth/internal/pool, desc: kinds are registered in cmd/berth}
-            - {pkg: github.com/berth-dev/berth/internal/autoscaler, desc: kinds are registered in cmd/berth}
-            - {pkg: github.com/berth-dev/berth/internal/fleet, desc: kinds are registered in cmd/berth}
-            - {pkg: github.com/berth-dev/berth/internal/cluster, desc: backends are too}
-            - {pkg: github.com/berth-dev/berth/internal/zone, desc: kinds are registered in cmd/berth}
-            - {pkg: github.com/berth-dev/berth/internal/runtimeclass, desc: kinds are registered in cmd/berth}
+            - {pkg: github.com/berth-dev/berth/internal/kind, desc: kinds are registered in cmd/berth}
+            - {pkg: github.com/berth-dev/berth/internal/backend, desc: backends are too}
         no-sandbox-in-the-product:
           files: ["!$test", "!**/internal/sandbox/**"]
           deny:
             - {pkg: github.com/berth-dev/berth/internal/sandbox, desc: it is for the demo and the tests}
-            - {pkg: github.com/berth-dev/berth/internal/fixture, desc: it is for the tests}
   exclusions:
     presets: [std-error-handling]
 

@@ -11,11 +11,11 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history/webhook"
+	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/sandbox"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
-	"github.com/berth-dev/berth/internal/tree"
-	"github.com/berth-dev/berth/internal/webhook"
 )
 
 // receiver checks each delivery's signature, and refuses every first attempt.

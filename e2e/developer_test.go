@@ -14,10 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/berth-dev/berth/internal/fixture"
-	"github.com/berth-dev/berth/internal/pending"
-	"github.com/berth-dev/berth/internal/placement"
+	"github.com/berth-dev/berth/internal/live/pending"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
+	"github.com/berth-dev/berth/internal/simulate"
 )
 
 // oneReplica is a Deployment in the namespace "default", with its request for CPU and more of its pod's spec.
@@ -68,7 +68,7 @@ func refuses(t *testing.T, box Box, pod corev1.Pod, controller, says string) err
 }
 
 // awaitVerdict waits until Berth gives a pod a cause, with a pool as the most promising.
-func (s *server) awaitVerdict(t *testing.T, pod corev1.Pod, cause pending.Cause, pool string, outlook placement.Outlook) {
+func (s *server) awaitVerdict(t *testing.T, pod corev1.Pod, cause pending.Cause, pool string, outlook simulate.Outlook) {
 	t.Helper()
 	Eventually(t, func() error {
 		report, err := s.client.Pending(t.Context(), pod.Namespace)
@@ -125,7 +125,7 @@ func TestDevelopersFindTheCause(t *testing.T) {
 	s := serve(t, box.Kubeconfig())
 
 	t.Log("what Berth says a pool can launch, Karpenter launches there")
-	s.awaitVerdict(t, onlyPod(t, box, "untried"), pending.Scheduler, "roomy", placement.CanLaunch)
+	s.awaitVerdict(t, onlyPod(t, box, "untried"), pending.Scheduler, "roomy", simulate.CanLaunch)
 	box.Put(t, oneReplica("twin", "1500m", inPool("roomy")))
 	home := awaitNode(t, box, "twin", "roomy")
 	drift, err := s.client.Apply(t.Context(), because(request(t, override("roomy", "pool: roomy, labels: {generation: two}"))))
@@ -134,16 +134,16 @@ func TestDevelopersFindTheCause(t *testing.T) {
 	t.Log("what Berth rules out stays Pending, and the controllers name the same cause")
 	for _, want := range []struct {
 		app, pool            string
-		barrier              placement.Barrier
+		barrier              simulate.Barrier
 		scheduler, karpenter string
 	}{
-		{"picky", "default", placement.Selector, "node affinity/selector", `label "disk" does not have known values`},
-		{"intolerant", "stable", placement.Taint, "untolerated taint", "nodepool/stable:NoSchedule"},
-		{"limited", "capped", placement.Limit, "nodes are available", "exceed limits for nodepool (NodePool=capped)"},
-		{"anchored", "default", placement.Volume, "PersistentVolume's node affinity", "eu-west-1d"},
+		{"picky", "default", simulate.Selector, "node affinity/selector", `label "disk" does not have known values`},
+		{"intolerant", "stable", simulate.Taint, "untolerated taint", "nodepool/stable:NoSchedule"},
+		{"limited", "capped", simulate.Limit, "nodes are available", "exceed limits for nodepool (NodePool=capped)"},
+		{"anchored", "default", simulate.Volume, "PersistentVolume's node affinity", "eu-west-1d"},
 	} {
 		pod := onlyPod(t, box, want.app)
-		s.awaitVerdict(t, pod, pending.Cause(want.barrier), want.pool, placement.RuledOut)
+		s.awaitVerdict(t, pod, pending.Cause(want.barrier), want.pool, simulate.RuledOut)
 		Eventually(t, func() error {
 			return errors.Join(refuses(t, box, pod, "default-scheduler", want.scheduler), refuses(t, box, pod, "karpenter", want.karpenter))
 		})

@@ -12,9 +12,9 @@ import (
 	"k8s.io/client-go/dynamic"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // What Karpenter did is read here straight from the API server, with none of the code under test.

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/change"
-	"github.com/berth-dev/berth/internal/fixture"
-	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/sandbox"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 )
 

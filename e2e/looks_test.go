@@ -13,10 +13,10 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
-	"github.com/berth-dev/berth/internal/fixture"
-	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 var everyLook = flag.Bool("every-look", false, "check every page as every role and in every state, not only as an admin of a full cluster")

@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"github.com/berth-dev/berth/internal/change"
-	"github.com/berth-dev/berth/internal/gitops"
+	"github.com/berth-dev/berth/internal/document/gitops"
 	"github.com/berth-dev/berth/internal/plan"
 )
 

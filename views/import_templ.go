@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strings"
 
-	"github.com/berth-dev/berth/internal/importer"
+	"github.com/berth-dev/berth/internal/kind/importer"
 	"github.com/berth-dev/berth/internal/words"
 )
 

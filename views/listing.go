@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-dev/berth/internal/inventory"
+	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 

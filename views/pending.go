@@ -8,32 +8,32 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/berth-dev/berth/internal/pending"
-	"github.com/berth-dev/berth/internal/placement"
+	"github.com/berth-dev/berth/internal/live/pending"
+	"github.com/berth-dev/berth/internal/simulate"
 )
 
 var (
 	causeTitles = map[pending.Cause]string{
-		pending.Cause(placement.Limit):    "A pool is at its limit",
-		pending.Cause(placement.NotReady): "A pool is not ready",
-		pending.Cause(placement.Spread):   "No pool offers the zone that its spread needs",
-		pending.Cause(placement.Size):     "Too large for its pool",
-		pending.Cause(placement.Volume):   "Held back by a volume",
-		pending.Cause(placement.Taint):    "A taint is not tolerated",
-		pending.Cause(placement.Selector): "No pool matches its selector",
-		pending.Cause(placement.Static):   "Its pool has a fixed size",
-		pending.Launchable:                "A pool can launch a node",
-		pending.Gated:                     "Held by a scheduling gate",
-		pending.Scheduler:                 "Its scheduler has not looked at it",
-		pending.OwnNode:                   "Waiting for its own node",
-		pending.NoPools:                   "There is no pool",
-		pending.Unknown:                   "Berth cannot tell",
+		pending.Cause(simulate.Limit):    "A pool is at its limit",
+		pending.Cause(simulate.NotReady): "A pool is not ready",
+		pending.Cause(simulate.Spread):   "No pool offers the zone that its spread needs",
+		pending.Cause(simulate.Size):     "Too large for its pool",
+		pending.Cause(simulate.Volume):   "Held back by a volume",
+		pending.Cause(simulate.Taint):    "A taint is not tolerated",
+		pending.Cause(simulate.Selector): "No pool matches its selector",
+		pending.Cause(simulate.Static):   "Its pool has a fixed size",
+		pending.Launchable:               "A pool can launch a node",
+		pending.Gated:                    "Held by a scheduling gate",
+		pending.Scheduler:                "Its scheduler has not looked at it",
+		pending.OwnNode:                  "Waiting for its own node",
+		pending.NoPools:                  "There is no pool",
+		pending.Unknown:                  "Berth cannot tell",
 	}
-	outlookTones = map[placement.Outlook]tone{placement.CanLaunch: good, placement.Uncertain: warning, placement.RuledOut: bad}
+	outlookTones = map[simulate.Outlook]tone{simulate.CanLaunch: good, simulate.Uncertain: warning, simulate.RuledOut: bad}
 )
 
 // remedyURL opens a pool's form with a remedy typed in.
-func remedyURL(ctx context.Context, pool string, r *placement.Remedy) string {
+func remedyURL(ctx context.Context, pool string, r *simulate.Remedy) string {
 	var query []string
 	for _, name := range slices.Sorted(maps.Keys(r.Limits)) {
 		amount := resource.NewQuantity(r.Limits[name], resource.DecimalSI)

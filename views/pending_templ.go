@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"github.com/berth-dev/berth/internal/pending"
-	"github.com/berth-dev/berth/internal/placement"
+	"github.com/berth-dev/berth/internal/live/pending"
+	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -569,7 +569,7 @@ func pendingCase(c pending.Case) templ.Component {
 	})
 }
 
-func prospectRow(p placement.Prospect) templ.Component {
+func prospectRow(p simulate.Prospect) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -644,7 +644,7 @@ func prospectRow(p placement.Prospect) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if p.Outlook == placement.CanLaunch {
+		if p.Outlook == simulate.CanLaunch {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 46, "<p>Nothing rules it out, if the cloud has capacity.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -718,7 +718,7 @@ func prospectRow(p placement.Prospect) templ.Component {
 }
 
 // otherProspects gives the least promising pools a word each.
-func otherProspects(prospects []placement.Prospect) templ.Component {
+func otherProspects(prospects []simulate.Prospect) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -741,7 +741,7 @@ func otherProspects(prospects []placement.Prospect) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, p := range prospects[:min(len(prospects), most)] {
-			if p.Outlook == placement.RuledOut {
+			if p.Outlook == simulate.RuledOut {
 				var templ_7745c5c3_Var33 string
 				templ_7745c5c3_Var33, templ_7745c5c3_Err = templ.JoinStringErrs(p.Pool + " (" + string(p.Obstacles[0].Barrier) + "). ")
 				if templ_7745c5c3_Err != nil {

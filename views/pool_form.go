@@ -1,8 +1,6 @@
 package views
 
-import (
-	"github.com/berth-dev/berth/internal/pool"
-)
+import "github.com/berth-dev/berth/internal/kind/pool"
 
 // PoolForm edits a pool.
 type PoolForm struct {

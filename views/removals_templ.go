@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/change"
-	"github.com/berth-dev/berth/internal/removal"
+	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 )

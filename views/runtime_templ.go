@@ -14,9 +14,9 @@ import (
 	"slices"
 
 	"github.com/berth-dev/berth/internal/document"
-	"github.com/berth-dev/berth/internal/gitops"
-	"github.com/berth-dev/berth/internal/placement"
-	"github.com/berth-dev/berth/internal/runtimeclass"
+	"github.com/berth-dev/berth/internal/document/gitops"
+	"github.com/berth-dev/berth/internal/kind/runtimeclass"
+	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/words"
@@ -38,7 +38,7 @@ type RuntimeClass struct {
 	runtimeclass.Class
 	Name  string
 	Owner gitops.Owner
-	Reach placement.Reach
+	Reach simulate.Reach
 	Users []*runtimeclass.User
 }
 
@@ -991,7 +991,7 @@ func tolerationTexts(tolerations []runtimeclass.Toleration) (texts []string) {
 	return texts
 }
 
-func reachedNodes(reach placement.Reach) string {
+func reachedNodes(reach simulate.Reach) string {
 	var names []string
 	for _, node := range reach.Nodes {
 		names = append(names, node.Name)

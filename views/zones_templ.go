@@ -13,10 +13,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
-	"github.com/berth-dev/berth/internal/zone"
 )
 
 // SubjectURL returns the URL of a page about a database's component or a workload.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/berth-dev/berth/internal/admission"
 	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/backend/admission"
 	"github.com/berth-dev/berth/internal/document"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/inventory"
+	"github.com/berth-dev/berth/internal/live/inventory"
 )
 
 func (s *server) routeAPI(e *echo.Echo) {

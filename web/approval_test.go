@@ -11,9 +11,9 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/fixture"
-	"github.com/berth-dev/berth/internal/fleet"
-	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/kind/settings"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/views"
 )
@@ -45,7 +45,7 @@ func (s *site) propose(t *testing.T, actor auth.Actor, p change.Proposal, consen
 
 func (s *site) configure(t *testing.T, members string) {
 	t.Helper()
-	s.propose(t, root, put(fleet.KindName, clusterName, members), because, change.Applied)
+	s.propose(t, root, put(settings.KindName, clusterName, members), because, change.Applied)
 }
 
 func (s *site) reread(t *testing.T, c change.Change) change.Change {

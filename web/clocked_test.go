@@ -10,20 +10,19 @@ import (
 	"testing"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/labstack/echo/v4"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/berth-dev/berth/internal/backend"
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/fixture"
-	"github.com/berth-dev/berth/internal/fleet"
+	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/web"
 )
 
@@ -42,7 +41,7 @@ func newClocked(t *testing.T, box Box) *clocked {
 	s.at.Store(time.Now().Truncate(time.Minute).Add(time.Minute).UnixNano()) // Forms take whole minutes, so a seed then gives the same run.
 	s.site = newSiteAt(t, box, s.now)
 	s.Now, s.Log = s.now, slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	s.changes.Log, s.changes.Backends = s.Log, []change.Backend{intercepted{fleet.NewMember(s.cluster, nil, s.changes.Store), s}}
+	s.changes.Log, s.changes.Backends = s.Log, []change.Backend{intercepted{backend.NewMember(s.cluster, nil, s.changes.Store), s}}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.handler.Load().ServeHTTP(w, r) }))
 	t.Cleanup(server.Close)
 	s.url = server.URL
@@ -74,7 +73,7 @@ func (s *clocked) latest() change.Change {
 }
 
 type intercepted struct {
-	*fleet.Member
+	*backend.Member
 	site *clocked
 }
 

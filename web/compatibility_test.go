@@ -11,13 +11,13 @@ import (
 	karpenterapis "sigs.k8s.io/karpenter/pkg/apis"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/fixture"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/pool"
-	"github.com/berth-dev/berth/internal/provider"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/snapshot/provider"
 )
 
 // opensUnchanged applies a manifest's pools and classes, and has each pool go through the form.

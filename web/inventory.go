@@ -10,9 +10,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/inventory"
-	"github.com/berth-dev/berth/internal/pending"
-	"github.com/berth-dev/berth/internal/removal"
+	"github.com/berth-dev/berth/internal/live/inventory"
+	"github.com/berth-dev/berth/internal/live/pending"
+	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 )

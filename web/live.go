@@ -10,14 +10,14 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/placement"
+	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/kind/runtimeclass"
+	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/pool"
-	"github.com/berth-dev/berth/internal/recent"
-	"github.com/berth-dev/berth/internal/runtimeclass"
+	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/zone"
 	"github.com/berth-dev/berth/views"
+	"github.com/berth-dev/berth/web/cache"
 )
 
 // shareFor, with views.LiveEvery, keeps a change within a second of the screen.
@@ -25,11 +25,11 @@ const shareFor = 200 * time.Millisecond
 
 // derived has what the pages work out from a whole cluster.
 type derived struct {
-	fragments  recent.Cache[fragmentKey, fragment]
-	stuck      recent.Cache[string, map[pool.PodName]placement.Verdict]
-	scaleDowns recent.Cache[[2]string, plan.ScaleDown]
-	users      recent.Cache[string, map[string][]*runtimeclass.User]
-	tallies    recent.Cache[string, []*zone.Tally]
+	fragments  cache.Cache[fragmentKey, fragment]
+	stuck      cache.Cache[string, map[pool.PodName]simulate.Verdict]
+	scaleDowns cache.Cache[[2]string, plan.ScaleDown]
+	users      cache.Cache[string, map[string][]*runtimeclass.User]
+	tallies    cache.Cache[string, []*zone.Tally]
 }
 
 // A live page is brisk: it goes out without a result that takes long, and gets it with a later poll. The rest is patient.
@@ -41,7 +41,7 @@ const (
 )
 
 // latest works a result out afresh, unless the cluster is so large that a page cannot wait for that.
-func latest[K comparable, V any](cache *recent.Cache[K, V], cluster *snapshot.Snapshot, key K, wait patience, compute func() V) (_ V, ok bool) {
+func latest[K comparable, V any](cache *cache.Cache[K, V], cluster *snapshot.Snapshot, key K, wait patience, compute func() V) (_ V, ok bool) {
 	const manyPods = 5000
 	if cluster.Total.Pods < manyPods {
 		return compute(), true

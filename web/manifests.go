@@ -8,7 +8,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/manifest"
+	"github.com/berth-dev/berth/internal/planner/manifest"
 	"github.com/berth-dev/berth/views"
 )
 

@@ -11,14 +11,14 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
-	"github.com/berth-dev/berth/internal/fixture"
-	"github.com/berth-dev/berth/internal/importer"
-	"github.com/berth-dev/berth/internal/manifest"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/kind/importer"
+	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/pool"
-	"github.com/berth-dev/berth/internal/provider"
+	"github.com/berth-dev/berth/internal/planner/manifest"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/snapshot/provider"
 )
 
 // plansNoChange applies manifests, and plans them again. The server's defaults must not show as a difference, with or without its dry run.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/inventory"
-	"github.com/berth-dev/berth/internal/pool"
-	"github.com/berth-dev/berth/internal/removal"
+	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/live/inventory"
+	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 )

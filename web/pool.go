@@ -8,9 +8,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/change"
-	"github.com/berth-dev/berth/internal/placement"
+	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 	"github.com/berth-dev/berth/web/poolform"
@@ -73,8 +73,8 @@ func rolls(c change.Change, pool string) bool {
 	})
 }
 
-func (s *server) stuck(cluster *snapshot.Snapshot) map[pool.PodName]placement.Verdict {
+func (s *server) stuck(cluster *snapshot.Snapshot) map[pool.PodName]simulate.Verdict {
 	// Without it, a node that cannot go would seem to be waiting for its turn.
-	stuck, _ := latest(&s.derived.stuck, cluster, cluster.Cluster, patient, func() map[pool.PodName]placement.Verdict { return pool.Stuck(cluster) })
+	stuck, _ := latest(&s.derived.stuck, cluster, cluster.Cluster, patient, func() map[pool.PodName]simulate.Verdict { return pool.Stuck(cluster) })
 	return stuck
 }

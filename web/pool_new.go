@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/berth-dev/berth/internal/document"
-	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/views"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/fleet"
+	"github.com/berth-dev/berth/internal/kind/settings"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/views"
 )
@@ -107,7 +107,7 @@ func (s *server) offer(c echo.Context, r review, page *views.ReviewPage) {
 		page.Waves = s.waveControls(c, page.Plan, r.earlier)
 	}
 	page.MayExport = slices.ContainsFunc(page.Plan.Targets, func(t plan.Target) bool {
-		return slices.ContainsFunc(t.Changes, func(c plan.Change) bool { return c.Object != fleet.KindName+"/"+t.Cluster })
+		return slices.ContainsFunc(t.Changes, func(c plan.Change) bool { return c.Object != settings.KindName+"/"+t.Cluster })
 	})
 	page.MayHold = slices.ContainsFunc(page.Plan.Targets, func(t plan.Target) bool {
 		return slices.ContainsFunc(t.Impact.Pools, func(p plan.PoolImpact) bool {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/document"
-	"github.com/berth-dev/berth/internal/fixture"
+	"github.com/berth-dev/berth/internal/kind/runtimeclass"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/runtimeclass"
 	"github.com/berth-dev/berth/internal/sandbox"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot"
 )

@@ -16,18 +16,18 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/berth-dev/berth/internal/change"
-	"github.com/berth-dev/berth/internal/fixture"
-	"github.com/berth-dev/berth/internal/metrics"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history/webhook"
+	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/provider"
-	"github.com/berth-dev/berth/internal/removal"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/snapshot/provider"
 	"github.com/berth-dev/berth/internal/store"
-	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/internal/visible"
-	"github.com/berth-dev/berth/internal/webhook"
 	"github.com/berth-dev/berth/web"
+	"github.com/berth-dev/berth/web/metrics"
 )
 
 // secret starts every planted value. In the objects below, each @ becomes one, followed by where it is.

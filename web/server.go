@@ -12,9 +12,9 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
-	"github.com/berth-dev/berth/internal/metrics"
-	"github.com/berth-dev/berth/internal/removal"
+	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/static"
+	"github.com/berth-dev/berth/web/metrics"
 )
 
 // Config is what the server is made of.

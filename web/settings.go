@@ -13,10 +13,10 @@ import (
 
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
-	"github.com/berth-dev/berth/internal/fleet"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/kind/settings"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/views"
 	"github.com/berth-dev/berth/web/form"
 )
@@ -36,12 +36,12 @@ func (s *server) settings(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	ref := document.Ref{Kind: fleet.KindName, Name: cluster.Cluster}
+	ref := document.Ref{Kind: settings.KindName, Name: cluster.Cluster}
 	latest, err := s.Changes.Document(c.Request().Context(), ref)
 	if err != nil {
 		return err
 	}
-	current, err := fleet.Decode(latest.Spec)
+	current, err := settings.Decode(latest.Spec)
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (s *server) settings(c echo.Context) error {
 		if f, err = form.Parse[settingsForm](c.Request().PostForm); err != nil {
 			return err
 		}
-		if opened, err = openedOf[fleet.Spec](c, "opened"); err != nil {
+		if opened, err = openedOf[settings.Spec](c, "opened"); err != nil {
 			return err
 		}
 	}
@@ -83,7 +83,7 @@ func rulesOf(s *snapshot.Settings) []rule {
 	}
 }
 
-func fillSettings(s fleet.Spec) settingsForm {
+func fillSettings(s settings.Spec) settingsForm {
 	f := settingsForm{
 		DisplayName: s.DisplayName, Zones: strings.Join(s.Zones, ", "), Mode: string(s.Mode),
 		AKSResourceID: s.AKSResourceID, NodeGroupLabels: strings.Join(s.NodeGroupLabels, ", "),
@@ -105,7 +105,7 @@ func fillSettings(s fleet.Spec) settingsForm {
 	return f
 }
 
-func (f settingsForm) spec() (s fleet.Spec, mistakes plan.Findings) {
+func (f settingsForm) spec() (s settings.Spec, mistakes plan.Findings) {
 	s.AKSResourceID, s.NodeGroupLabels = f.AKSResourceID, form.Split(f.NodeGroupLabels)
 	s.Settings = snapshot.Settings{DisplayName: f.DisplayName, Zones: form.Split(f.Zones), Mode: snapshot.Mode(f.Mode), Labels: map[string]document.Scalar{}}
 	for _, label := range f.Labels {
@@ -149,7 +149,7 @@ func (f settingsForm) view(common views.Editor, title string, errs plan.Findings
 	}}
 	all := slices.Concat(view.General, view.Autoscaler)
 	for _, control := range all {
-		control.Errors, control.Object, control.Field = errs.About(control.Name), fleet.KindName, control.Name
+		control.Errors, control.Object, control.Field = errs.About(control.Name), settings.KindName, control.Name
 	}
 	list := func(l views.List, pairs []pair) {
 		for i, p := range pairs {
@@ -157,7 +157,7 @@ func (f settingsForm) view(common views.Editor, title string, errs plan.Findings
 			key := &views.Control{Name: at + "key", Label: "Key", Value: p.Key, Errors: errs.About(l.Name + "." + p.Key), Focus: grown == l.Name && i == len(pairs)-1}
 			l.Rows, all = append(l.Rows, views.Row{Controls: []*views.Control{key, {Name: at + "value", Label: "Value", Value: p.Value}}}), append(all, key)
 		}
-		l.Object, l.Field = fleet.KindName, l.Name
+		l.Object, l.Field = settings.KindName, l.Name
 		view.Lists = append(view.Lists, l)
 	}
 	list(views.List{Name: "labels", Title: "Labels", Noun: "label", Help: "What assignments select the cluster by."}, f.Labels)

@@ -17,19 +17,20 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/autoscaler"
+	"github.com/berth-dev/berth/internal/backend"
+	"github.com/berth-dev/berth/internal/backend/kube"
 	"github.com/berth-dev/berth/internal/change"
-	"github.com/berth-dev/berth/internal/cluster"
-	"github.com/berth-dev/berth/internal/fixture"
-	"github.com/berth-dev/berth/internal/fleet"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/kind/autoscaler"
+	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/kind/runtimeclass"
+	"github.com/berth-dev/berth/internal/kind/settings"
+	"github.com/berth-dev/berth/internal/kind/zone"
+	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/pool"
-	"github.com/berth-dev/berth/internal/removal"
-	"github.com/berth-dev/berth/internal/runtimeclass"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/store"
-	"github.com/berth-dev/berth/internal/tree"
-	"github.com/berth-dev/berth/internal/zone"
 	"github.com/berth-dev/berth/web"
 )
 
@@ -40,7 +41,7 @@ const clusterName = "arn:aws:eks:eu-west-1:1:cluster/prod"
 type site struct {
 	Box
 	web.Config
-	cluster *cluster.Cluster
+	cluster *kube.Cluster
 	changes change.Config
 	routes  []*echo.Route
 	url     string
@@ -55,8 +56,8 @@ func newSiteAt(t *testing.T, box Box, now func() time.Time) *site {
 	t.Cleanup(func() { _ = db.Close() })
 	s, log := &site{Box: box, cluster: Connect(t, clusterName, box.Config)}, slog.New(slog.NewTextHandler(t.Output(), nil))
 	s.changes = change.Config{
-		Store: db, Backends: []change.Backend{fleet.NewMember(s.cluster, nil, db)}, Now: now, Log: log,
-		Kinds: []plan.Kind{pool.Kind{}, autoscaler.Kind{}, zone.Kind{}, runtimeclass.Kind{}, fleet.Kind{}},
+		Store: db, Backends: []change.Backend{backend.NewMember(s.cluster, nil, db)}, Now: now, Log: log,
+		Kinds: []plan.Kind{pool.Kind{}, autoscaler.Kind{}, zone.Kind{}, runtimeclass.Kind{}, settings.Kind{}},
 	}
 	accounts := auth.Accounts{Store: db, Now: time.Now, Throttle: &auth.Throttle{}}
 	s.changes.Departed = accounts.Departed

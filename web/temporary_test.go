@@ -7,8 +7,8 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document/tree"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 func TestTemporaryEdits(t *testing.T) {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/store"
-	"github.com/berth-dev/berth/internal/tree"
-	"github.com/berth-dev/berth/internal/zone"
 	"github.com/berth-dev/berth/views"
 	"github.com/berth-dev/berth/web/form"
 	"github.com/berth-dev/berth/web/zoneform"

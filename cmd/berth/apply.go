@@ -12,8 +12,8 @@ import (
 	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
-	"github.com/berth-dev/berth/internal/manifest"
-	"github.com/berth-dev/berth/internal/runtimeclass"
+	"github.com/berth-dev/berth/internal/kind/runtimeclass"
+	"github.com/berth-dev/berth/internal/planner/manifest"
 )
 
 func applyCommand() *cobra.Command {

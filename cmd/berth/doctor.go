@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/berth-dev/berth/internal/cluster"
+	"github.com/berth-dev/berth/internal/backend/kube"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -27,13 +27,13 @@ func (o *clusterOptions) addFlags(cmd *cobra.Command) {
 
 // connectQuietly keeps what credential plugins write out of the log. client-go gives a plugin the os.Stderr of the
 // moment when it is configured, and has no option for another. A plugin's failure is in its cluster's health instead.
-func (o *clusterOptions) connectQuietly() []*cluster.Cluster {
+func (o *clusterOptions) connectQuietly() []*kube.Cluster {
 	if nowhere, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
 		stderr := os.Stderr
 		os.Stderr = nowhere
 		defer func() { os.Stderr = stderr }()
 	}
-	return cluster.FromKubeconfig(o.kubeconfig, o.contexts)
+	return kube.FromKubeconfig(o.kubeconfig, o.contexts)
 }
 
 func doctorCommand() *cobra.Command {
@@ -48,8 +48,8 @@ func doctorCommand() *cobra.Command {
 	}
 	o.addFlags(cmd)
 	cmd.RunE = work(func(cmd *cobra.Command, _ []string) error {
-		clusters := cluster.FromKubeconfig(o.kubeconfig, o.contexts)
-		results := make([][]cluster.Diagnosis, len(clusters))
+		clusters := kube.FromKubeconfig(o.kubeconfig, o.contexts)
+		results := make([][]kube.Diagnosis, len(clusters))
 		var checks sync.WaitGroup
 		for i, c := range clusters {
 			checks.Go(func() { results[i] = c.Diagnose(cmd.Context(), o.readOnly) })
@@ -62,7 +62,7 @@ func doctorCommand() *cobra.Command {
 			for _, d := range results[i] {
 				fmt.Fprintf(cmd.OutOrStdout(), "  %-8s %s\n", d.Verdict, printable(d.Text))
 			}
-			if slices.ContainsFunc(results[i], func(d cluster.Diagnosis) bool { return d.Verdict == cluster.Missing }) {
+			if slices.ContainsFunc(results[i], func(d kube.Diagnosis) bool { return d.Verdict == kube.Missing }) {
 				unfit = append(unfit, c.Name())
 			}
 		}

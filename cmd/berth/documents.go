@@ -9,7 +9,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/document"
-	"github.com/berth-dev/berth/internal/importer"
+	"github.com/berth-dev/berth/internal/kind/importer"
 )
 
 func importCommand() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth-dev/berth/internal/document"
-	"github.com/berth-dev/berth/internal/manifest"
+	"github.com/berth-dev/berth/internal/planner/manifest"
 )
 
 var extensions = []string{"yaml", "yml", "json"}

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/fleet"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/kind/settings"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // storedFleet reads the clusters' labels from their documents.
@@ -23,7 +23,7 @@ func storedFleet(ctx context.Context, db *store.Store) (auth.Fleet, error) {
 	}
 	clusters := auth.Fleet{nil}
 	for _, revision := range revisions {
-		if revision.Kind != fleet.KindName {
+		if revision.Kind != settings.KindName {
 			continue
 		}
 		settings, err := tree.As[snapshot.Settings](revision.Spec)

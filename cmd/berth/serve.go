@@ -17,22 +17,23 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
-	"github.com/berth-dev/berth/internal/aks"
-	"github.com/berth-dev/berth/internal/autoscaler"
+	"github.com/berth-dev/berth/internal/backend"
+	"github.com/berth-dev/berth/internal/backend/aks"
 	"github.com/berth-dev/berth/internal/change"
-	"github.com/berth-dev/berth/internal/fleet"
-	"github.com/berth-dev/berth/internal/metrics"
+	"github.com/berth-dev/berth/internal/kind/autoscaler"
+	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/kind/runtimeclass"
+	"github.com/berth-dev/berth/internal/kind/settings"
+	"github.com/berth-dev/berth/internal/kind/zone"
+	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/pool"
-	"github.com/berth-dev/berth/internal/removal"
-	"github.com/berth-dev/berth/internal/runtimeclass"
 	"github.com/berth-dev/berth/internal/store"
-	"github.com/berth-dev/berth/internal/zone"
 	"github.com/berth-dev/berth/web"
+	"github.com/berth-dev/berth/web/metrics"
 )
 
 // kinds are the kinds of document that Berth knows.
-var kinds = []plan.Kind{pool.Kind{}, autoscaler.Kind{}, zone.Kind{}, runtimeclass.Kind{}, fleet.Kind{}}
+var kinds = []plan.Kind{pool.Kind{}, autoscaler.Kind{}, zone.Kind{}, runtimeclass.Kind{}, settings.Kind{}}
 
 // gcPercent is lower than Go's own: nearly all of the heap is the snapshots, which stay, and doubling that is not worth the time it saves.
 const gcPercent = 40
@@ -116,7 +117,7 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 	var backends []change.Backend
 	azure := aks.New(azureCredential, arm.ClientOptions{}, autoscaler.AKSDefaults())
 	for _, c := range o.clusters.connectQuietly() {
-		member := fleet.NewMember(c, azure, db)
+		member := backend.NewMember(c, azure, db)
 		backends = append(backends, member)
 		jobs.Go(func() { member.Run(background) })
 	}

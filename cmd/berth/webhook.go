@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"os"
 
-	"github.com/berth-dev/berth/internal/webhook"
+	"github.com/berth-dev/berth/internal/history/webhook"
 )
 
 // Neither has a flag: anyone on the machine can read a process's arguments, and Slack's address is a credential.

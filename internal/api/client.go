@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/change"
-	"github.com/berth-dev/berth/internal/pending"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // Client talks to a Berth server.

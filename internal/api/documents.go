@@ -5,8 +5,8 @@ import (
 	"net/http"
 
 	"github.com/berth-dev/berth/internal/document"
-	"github.com/berth-dev/berth/internal/importer"
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/kind/importer"
 )
 
 // ImportRequest is the body of POST /imports, which answers with an importer.Result.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/manifest"
+	"github.com/berth-dev/berth/internal/planner/manifest"
 )
 
 // maxListed is for each list of clusters, waves or phrases.

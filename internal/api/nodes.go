@@ -3,8 +3,8 @@ package api
 import (
 	"time"
 
-	"github.com/berth-dev/berth/internal/inventory"
-	"github.com/berth-dev/berth/internal/removal"
+	"github.com/berth-dev/berth/internal/live/inventory"
+	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 

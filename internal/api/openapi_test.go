@@ -22,8 +22,8 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/internal/words"
 )
 

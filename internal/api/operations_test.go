@@ -9,13 +9,13 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
-	"github.com/berth-dev/berth/internal/importer"
-	"github.com/berth-dev/berth/internal/inventory"
-	"github.com/berth-dev/berth/internal/pending"
+	"github.com/berth-dev/berth/internal/kind/importer"
+	"github.com/berth-dev/berth/internal/live/inventory"
+	"github.com/berth-dev/berth/internal/live/pending"
+	"github.com/berth-dev/berth/internal/live/removal"
+	"github.com/berth-dev/berth/internal/live/workload"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/removal"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/workload"
 )
 
 // route is one operation of the API, as its OpenAPI document tells of it.

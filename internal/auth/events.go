@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/store"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // EventType says what happened to someone's access.

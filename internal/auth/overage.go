@@ -1,8 +1,8 @@
 package auth
 
 import (
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 var errGroupsLeftOut = fault.New(fault.Unauthenticated,

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // Again returns the proposal that a request which came to nothing was made from, as it applies now.

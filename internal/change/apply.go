@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // Apply plans a proposal and carries the plan out. It returns once the clusters are written, not rolled.

@@ -9,9 +9,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/store"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // Approval is where a change stands with its second editor. It is empty if it needs none.

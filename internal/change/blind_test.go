@@ -3,9 +3,9 @@ package change
 import (
 	"testing"
 
-	"github.com/berth-dev/berth/internal/fixture"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 )
 
 func TestAHiddenValueIsJudgedByTheBaseAlone(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/internal/visible"
 	"github.com/berth-dev/berth/internal/words"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/internal/visible"
 	"github.com/berth-dev/berth/internal/words"
 )

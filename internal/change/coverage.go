@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/store"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // beatEvery is how often Berth notes that it still sees a cluster. A gap starts at the last such note, so it errs on the long side.

@@ -2,8 +2,8 @@ package change
 
 import (
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // mostDisplaced bounds how many outside edits of one field, each written over in turn, can come back.

@@ -7,14 +7,14 @@ import (
 	"testing"
 
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/fixture"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/provider"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/snapshot/provider"
 	"github.com/berth-dev/berth/internal/store"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 var errNoAnswer = fault.New(fault.Unavailable, "no answer")

@@ -9,11 +9,11 @@ import (
 	"testing"
 
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/fixture"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // tainting proposes overrides that each give the rig's pool taints of their own.

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 const lookEvery = time.Second

@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/gitops"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/gitops"
-	"github.com/berth-dev/berth/internal/manifest"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/planner/manifest"
 	"github.com/berth-dev/berth/internal/words"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // Version is an object's content at some time.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // Difference is a document that a cluster should have and has not, or the reverse. Berth never closes one unasked.

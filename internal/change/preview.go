@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/berth-dev/berth/internal/document/gitops"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/gitops"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/tree"
 	"github.com/berth-dev/berth/internal/words"
 )
 

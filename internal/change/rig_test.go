@@ -9,16 +9,16 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/backend/kube"
 	"github.com/berth-dev/berth/internal/change"
-	"github.com/berth-dev/berth/internal/cluster"
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/fixture"
+	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/store"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 var (
@@ -29,7 +29,7 @@ var (
 // server is an API server that several rigs share, each with a pool of its own.
 type server struct {
 	Box
-	cluster *cluster.Cluster
+	cluster *kube.Cluster
 }
 
 func newServer(t *testing.T) server {
@@ -83,7 +83,7 @@ func (r *rig) interfere(with func(ref plan.ObjectRef, write func() error) error)
 }
 
 type interfering struct {
-	*cluster.Cluster
+	*kube.Cluster
 	with func(plan.ObjectRef, func() error) error
 }
 

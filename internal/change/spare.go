@@ -3,8 +3,8 @@ package change
 import (
 	"slices"
 
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // spare decides whether a field gets, in place of a claim's value, one that was set outside Berth.

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // Pause keeps a change's next wave from starting. The clusters that have been written go on rolling.

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/berth-dev/berth/internal/document"
-	"github.com/berth-dev/berth/internal/fixture"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 )
 
 var (

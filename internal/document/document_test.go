@@ -6,9 +6,9 @@ import (
 	"unicode/utf16"
 
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/fixture"
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 )
 
 const head = "apiVersion: berth/v1\nkind: PoolOverride\nmetadata: {name: a}\n"

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // An export relies on this: whatever has been read can be written, and reads back the same.

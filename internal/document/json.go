@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // maxJSONValues has room for MaxTogether twice over, for a plan with a base, each with its fields' lines, and for the names of what was skipped.

@@ -3,8 +3,8 @@ package document
 import (
 	"bytes"
 
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // Limits on what is read. Together they keep a request under 200 MB.

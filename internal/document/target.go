@@ -3,7 +3,7 @@ package document
 import (
 	"time"
 
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/document/tree"
 )
 
 // Target is the part of every spec that says where the document applies, by Clusters or Assignment, and for how long.

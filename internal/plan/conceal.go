@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/visible"
 )
 

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/berth-dev/berth/internal/document"
-	"github.com/berth-dev/berth/internal/fixture"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	"github.com/berth-dev/berth/internal/visible"
 )
 

@@ -3,7 +3,7 @@ package plan
 import (
 	"sigs.k8s.io/yaml"
 
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/document/tree"
 )
 
 // Format is a way to write a change for another tool.

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // Kind gives one kind of document its meaning. Its methods are pure.

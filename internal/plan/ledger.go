@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/berth-dev/berth/internal/document"
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/document/tree"
 )
 
 // Ledger is what Berth has set on one object, and what was there before.

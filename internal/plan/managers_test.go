@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth-dev/berth/internal/fixture"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 )
 
 func TestManagers(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 	kwokapis "sigs.k8s.io/karpenter/kwok/apis"
 	karpenterapis "sigs.k8s.io/karpenter/pkg/apis"
 
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/document/tree"
 )
 
 // InstallKarpenterCRDs returns once the API server serves them.

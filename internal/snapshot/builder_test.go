@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/berth-dev/berth/internal/fixture"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 

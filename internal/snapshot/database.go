@@ -1,6 +1,6 @@
 package snapshot
 
-import "github.com/berth-dev/berth/internal/tree"
+import "github.com/berth-dev/berth/internal/document/tree"
 
 // A database is a KubeBlocks Cluster.
 const (

@@ -8,7 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	nodev1 "k8s.io/api/node/v1"
 
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/document/tree"
 )
 
 // ManagedKind is a cluster as Azure has it.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/document/tree"
 )
 
 // AccessQuery selects events that belong to no change. Zero values select everything, except that Types must be given.

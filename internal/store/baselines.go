@@ -3,8 +3,8 @@ package store
 import (
 	"context"
 
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // Baseline is an object as history last has it.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // Revision is one version of a document. Its Spec is Absent if it removed the document.

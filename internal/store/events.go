@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/tree"
 )
 
 // Event is one entry of history.

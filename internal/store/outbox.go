@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/document/tree"
 )
 
 // Letter is an announcement that has yet to be delivered.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/document/tree"
 )
 
 // Watch is a change that is still under way in a cluster.

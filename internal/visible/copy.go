@@ -3,7 +3,7 @@ package visible
 import (
 	"reflect"
 
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/document/tree"
 )
 
 // Copy returns a deep copy in which every text has passed Text and every tree.Value is Hidden, so that a field which

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/document/tree"
 )
 
 // flags are the cluster-autoscaler's whose values are visible, provided that they look as the flag's values do.

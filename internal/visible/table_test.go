@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth-dev/berth/internal/fleet"
+	"github.com/berth-dev/berth/internal/kind/settings"
+	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/visible"
-	"github.com/berth-dev/berth/internal/zone"
 )
 
 // A field that is missing from the table would be replaced by a stand-in in a viewer's plan.
@@ -17,7 +17,7 @@ func TestOnlyFreeTextOfADocumentIsHidden(t *testing.T) {
 	if want := []string{".templates.env.value", ".templates.annotations"}; !slices.Equal(got, want) {
 		t.Errorf("zone templates hide %q, want %q", got, want)
 	}
-	if got := hiddenFields(visible.Document(fleet.KindName), reflect.TypeFor[fleet.Spec](), ""); len(got) > 0 {
+	if got := hiddenFields(visible.Document(settings.KindName), reflect.TypeFor[settings.Spec](), ""); len(got) > 0 {
 		t.Errorf("a cluster's settings hide %q", got)
 	}
 }

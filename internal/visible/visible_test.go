@@ -12,8 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/berth-dev/berth/internal/fixture"
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	"github.com/berth-dev/berth/internal/visible"
 )
 

@@ -7,10 +7,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/berth-dev/berth/internal/placement"
-	"github.com/berth-dev/berth/internal/pool"
-	"github.com/berth-dev/berth/internal/provider"
+	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/snapshot/provider"
 )
 
 // The sections of the form, in order.
@@ -106,7 +106,7 @@ type picker struct {
 func (f Form) pickers() []picker {
 	cloud := provider.Of(f.Live.Pool.ClassRef())
 	return slices.DeleteFunc([]picker{
-		{key: corev1.LabelTopologyZone, label: "Zones", suggested: placement.Zones(f.Cluster, f.Live.Pool)},
+		{key: corev1.LabelTopologyZone, label: "Zones", suggested: simulate.Zones(f.Cluster, f.Live.Pool)},
 		{key: corev1.LabelArchStable, label: "Architectures", suggested: pool.Architectures, closed: true},
 		{key: cloud.FamilyKey, label: "Instance families", suggested: cloud.Families},
 		{key: cloud.SizeKey, label: "Instance sizes", suggested: cloud.Sizes},
@@ -121,7 +121,7 @@ func (f Form) choices(p picker, ticked []string, nodes []*snapshot.Node) []strin
 			values.Insert(value)
 		}
 	}
-	if r := placement.Requirements(f.Live.Pool).Get(p.key); r.Operator() == corev1.NodeSelectorOpIn {
+	if r := simulate.Requirements(f.Live.Pool).Get(p.key); r.Operator() == corev1.NodeSelectorOpIn {
 		values.Insert(r.Values()...)
 	}
 	return slices.SortedStableFunc(slices.Values(sets.List(values)), func(a, b string) int {

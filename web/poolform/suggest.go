@@ -8,8 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/berth-dev/berth/internal/provider"
 	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/snapshot/provider"
 )
 
 // Suggest types in what a link asks for: limit=cpu=64, allow=key=value or label=key=value. It is checked like any other input.

@@ -2,7 +2,7 @@
 package poolform
 
 import (
-	"github.com/berth-dev/berth/internal/pool"
+	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/web/form"
 )
 

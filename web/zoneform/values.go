@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/zone"
 	"github.com/berth-dev/berth/web/form"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/words"
-	"github.com/berth-dev/berth/internal/zone"
 	"github.com/berth-dev/berth/views"
 )
 

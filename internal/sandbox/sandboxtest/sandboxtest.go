@@ -17,13 +17,13 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	"github.com/berth-dev/berth/internal/cluster"
-	"github.com/berth-dev/berth/internal/fixture"
+	"github.com/berth-dev/berth/internal/backend/kube"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/provider"
 	"github.com/berth-dev/berth/internal/sandbox"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/tree"
+	"github.com/berth-dev/berth/internal/snapshot/provider"
 )
 
 // Patience is how long a test waits for a condition. It is generous: only a failing test waits it out.
@@ -151,9 +151,9 @@ func UpstreamDir(t testing.TB) string {
 }
 
 // Connect runs a connection until the test ends, and waits until it has loaded or failed.
-func Connect(t testing.TB, name string, config *rest.Config) *cluster.Cluster {
+func Connect(t testing.TB, name string, config *rest.Config) *kube.Cluster {
 	t.Helper()
-	c := cluster.New(name, config)
+	c := kube.New(name, config)
 	Background(t, c.Run)
 	Await(t, c, "anything but loading", func(s *snapshot.Snapshot) bool { return s.Health.State != snapshot.Loading })
 	return c
@@ -167,7 +167,7 @@ func Background(t testing.TB, job func(context.Context)) {
 }
 
 // Await waits until the cluster's snapshot shows something, and returns that snapshot.
-func Await(t testing.TB, c *cluster.Cluster, what string, shows func(*snapshot.Snapshot) bool) (s *snapshot.Snapshot) {
+func Await(t testing.TB, c *kube.Cluster, what string, shows func(*snapshot.Snapshot) bool) (s *snapshot.Snapshot) {
 	t.Helper()
 	Eventually(t, func() error {
 		s = c.Snapshot()
@@ -177,7 +177,7 @@ func Await(t testing.TB, c *cluster.Cluster, what string, shows func(*snapshot.S
 }
 
 // Fill applies a fixture, and waits until the cluster's snapshot has all its pools, classes and nodes.
-func (b Box) Fill(t testing.TB, c *cluster.Cluster, objects *fixture.Cluster) {
+func (b Box) Fill(t testing.TB, c *kube.Cluster, objects *fixture.Cluster) {
 	t.Helper()
 	b.Put(t, objects.Manifest())
 	want := objects.Snapshot()

@@ -1,0 +1,114 @@
+// Package gitops knows the tools that keep objects as Git has them, and writes what they read.
+package gitops
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/berth-dev/berth/internal/document/tree"
+)
+
+// Tool is a program that applies objects, and undoes direct edits of them.
+type Tool string
+
+// The tools.
+const (
+	ArgoCD        Tool = "Argo CD"
+	Kustomization Tool = "Flux Kustomization"
+	HelmRelease   Tool = "Flux HelmRelease"
+	Helm          Tool = "Helm"
+	Terraform     Tool = "Terraform"
+	Pulumi        Tool = "Pulumi"
+)
+
+// Owner is what an object comes from. It is zero if there is no sign of any.
+type Owner struct {
+	Tool Tool `json:"tool"`
+	// Name is the application's or release's, if the object tells.
+	Name string `json:"name,omitempty"`
+}
+
+func (o Owner) String() string {
+	if o.Name == "" {
+		return string(o.Tool)
+	}
+	return string(o.Tool) + " " + o.Name
+}
+
+const (
+	argoTracking = "argocd.argoproj.io/tracking-id"
+	argoInstance = "argocd.argoproj.io/instance"
+	fluxPrefix   = "kustomize.toolkit.fluxcd.io/"
+	fluxHelm     = "helm.toolkit.fluxcd.io/"
+	helmRelease  = "meta.helm.sh/release-"
+)
+
+// OwnerOf goes by tracking labels, annotations and field managers. A tool that drives Helm comes before Helm.
+func OwnerOf(object metav1.Object) Owner {
+	labels, annotations := object.GetLabels(), object.GetAnnotations()
+	managedBy := func(prefixes ...string) bool {
+		return slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+			named := func(prefix string) bool { return strings.HasPrefix(strings.ToLower(entry.Manager), prefix) }
+			return entry.Subresource == "" && slices.ContainsFunc(prefixes, named)
+		})
+	}
+	key := func(marks map[string]string, prefix string) string {
+		return strings.TrimPrefix(marks[prefix+"namespace"]+"/"+marks[prefix+"name"], "/")
+	}
+	application, _, _ := strings.Cut(annotations[argoTracking], ":")
+	switch {
+	case application != "" || labels[argoInstance] != "" || managedBy("argocd-"):
+		// Before version 3, Argo CD tracks by a label that Helm's charts also set.
+		return Owner{ArgoCD, cmp.Or(application, labels[argoInstance], labels["app.kubernetes.io/instance"])}
+	case labels[fluxPrefix+"name"] != "" || managedBy("kustomize-controller"):
+		return Owner{Kustomization, key(labels, fluxPrefix)}
+	case labels[fluxHelm+"name"] != "" || managedBy("helm-controller"):
+		return Owner{HelmRelease, key(labels, fluxHelm)}
+	case managedBy("terraform", "hashicorp"):
+		return Owner{Tool: Terraform}
+	case managedBy("pulumi") || labels["app.kubernetes.io/managed-by"] == "pulumi":
+		return Owner{Tool: Pulumi}
+	case annotations[helmRelease+"name"] != "" || managedBy("helm"):
+		return Owner{Helm, key(annotations, helmRelease)}
+	default:
+		return Owner{}
+	}
+}
+
+// OwnerOfBody is OwnerOf for an object as JSON.
+func OwnerOfBody(body tree.Value) Owner {
+	metadata, _ := tree.As[metav1.ObjectMeta](body.At("metadata")) // What cannot be read is no sign of an owner.
+	return OwnerOf(&metadata)
+}
+
+// KeepManagers cuts an object's managed fields down to what OwnerOf needs.
+func KeepManagers(object metav1.Object) {
+	var kept []metav1.ManagedFieldsEntry
+	for _, entry := range object.GetManagedFields() {
+		if entry.Subresource == "" {
+			kept = append(kept, metav1.ManagedFieldsEntry{Manager: entry.Manager})
+		}
+	}
+	object.SetManagedFields(kept)
+}
+
+// Undoes says when the owner takes a direct edit back.
+func (o Owner) Undoes() string {
+	switch o.Tool {
+	case ArgoCD:
+		return "at its next sync, or within seconds with self-heal"
+	case Kustomization:
+		return "at its next reconciliation"
+	case HelmRelease:
+		return "at its next upgrade, or its next reconciliation with drift detection"
+	case Helm:
+		return "at the next helm upgrade"
+	case Terraform:
+		return "at the next terraform apply"
+	default:
+		return "at the next pulumi up"
+	}
+}

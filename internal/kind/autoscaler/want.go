@@ -1,0 +1,164 @@
+package autoscaler
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// KindName is the value of `kind` in a profile.
+const KindName = "AutoscalerProfile"
+
+// Spec is a profile. It is sparse: what it leaves out stays as each cluster has it.
+type Spec struct {
+	document.Target
+	// Deployment, as namespace/name, is needed only where several run the autoscaler.
+	Deployment string   `json:"deployment,omitempty"`
+	Settings   Settings `json:"settings,omitempty"`
+}
+
+// Settings are values by the names of their Keys.
+type Settings map[string]document.Scalar
+
+// Decode reads a document's spec. It checks the shape, not the values.
+func Decode(value tree.Value) (Spec, error) { return document.Decode[Spec](value, "spec") }
+
+// Kind implements plan.Kind.
+type Kind struct{}
+
+// Name implements plan.Kind.
+func (Kind) Name() string { return KindName }
+
+// Setting implements plan.Kind.
+func (Kind) Setting() bool { return false }
+
+// Subject implements plan.Kind.
+func (Kind) Subject() []string { return []string{"deployment"} }
+
+// Check implements plan.Kind.
+func (Kind) Check(value tree.Value) error {
+	_, err := Decode(value)
+	return err
+}
+
+// Objects implements plan.Kind.
+func (Kind) Objects(cluster *snapshot.Snapshot) (objects []plan.Object) {
+	for _, deployment := range cluster.Autoscalers {
+		objects = append(objects, plan.Object{Ref: deploymentTarget(deployment).Ref, Body: deployment.Body})
+	}
+	if cluster.Managed.Body != nil {
+		objects = append(objects, plan.Object{Ref: managedTarget(cluster.Managed).Ref, Body: *cluster.Managed.Body})
+	}
+	return objects
+}
+
+// Want implements plan.Kind.
+func (Kind) Want(value tree.Value, cluster *snapshot.Snapshot, _ time.Time) (wish plan.Wish) {
+	spec, err := Decode(value)
+	if err != nil {
+		wish.Findings.Add(plan.Error, "invalid-value", "%v", err)
+		return wish
+	}
+	target, err := Find(cluster, spec.Deployment)
+	if err != nil {
+		wish.Findings.Add(plan.Error, "no-autoscaler", "%s", words.Sentence(err.Error()))
+		return wish
+	}
+	for _, name := range slices.Sorted(maps.Keys(spec.Settings)) {
+		key, known := keyNamed(name)
+		if !known {
+			wish.Findings.Add(plan.Error, "invalid-value", "A profile has no setting %q. %s", name, suggestKey(name)).Setting = name
+			continue
+		}
+		claims, err := target.claims(key, strings.TrimSpace(string(spec.Settings[name])))
+		if err != nil {
+			wish.Findings.Add(plan.Error, "invalid-value", "%s", words.Sentence(err.Error())).Setting = name
+		} else if why := target.ReadOnly(key); why != "" {
+			wish.Findings.Add(plan.Error, "read-only", "It cannot be set here: %s. Leave it out, and change %s itself.",
+				why, target.Ref).Setting = name
+		}
+		wish.Claims = append(wish.Claims, claims...)
+	}
+	if len(wish.Findings) > 0 {
+		return plan.Wish{Findings: wish.Findings}
+	}
+	wish.Concerns = []plan.ObjectRef{target.Ref}
+	return wish
+}
+
+func suggestKey(name string) string {
+	names := make([]string, len(Keys))
+	for i, key := range Keys {
+		names[i] = key.Name
+	}
+	if name == parallelism {
+		return "Use " + bulkDelete + ", which Berth translates for each version."
+	}
+	if nearest := words.Nearest(name, names); nearest != "" {
+		return "Did you mean " + nearest + "?"
+	}
+	return "Use " + words.Or(names) + "."
+}
+
+func (t Target) claims(key Key, text string) (claims []plan.Claim, err error) {
+	value, err := key.parse(text)
+	if err != nil {
+		return nil, err
+	}
+	if t.OnAKS() {
+		converted, err := key.forAKS(value)
+		return []plan.Claim{{
+			Object: t.Ref, Field: t.field(key.Name, key.Type), Setting: key.Name,
+			Derive: func(base tree.Value) (tree.Value, error) {
+				if key.same(base.Text(), value) {
+					return base, nil
+				}
+				return converted, nil
+			},
+		}}, err
+	}
+	if slices.Contains(strings.Split(value, ","), "least-nodes") && !t.Version.AtLeast(31) {
+		return nil, errors.New("the expander least-nodes needs version 1.31, and this autoscaler's is " + t.Version.String())
+	}
+	if key.Type == Duration {
+		value = text // as the person wrote it: 60s need not become 1m
+	}
+	for _, name := range t.flagsFor(key) {
+		claims = append(claims, plan.Claim{
+			Object: t.Ref, Field: t.field(name, key.Type), Setting: key.Name,
+			Derive: func(base tree.Value) (tree.Value, error) { return t.respell(key, name, value, base) },
+		})
+	}
+	return append(claims, t.dropRemoved(key)...), nil
+}
+
+// respell gives a flag a value in the spelling that it has. One that means the same already is left
+// alone, set or not: every edit restarts the autoscaler.
+func (t Target) respell(key Key, name, value string, base tree.Value) (tree.Value, error) {
+	occurrences, err := tree.As[[][]string](base)
+	current, set := lastValue(occurrences)
+	if !set {
+		current = t.Default(key)
+	}
+	if err != nil || key.same(current, value) {
+		return base, err
+	}
+	if !set {
+		return tree.Of([][]string{{"--" + name + "=" + value}}), nil
+	}
+	if last := occurrences[len(occurrences)-1]; len(last) == 2 {
+		last[1] = value
+	} else {
+		flag, _, _ := strings.Cut(last[0], "=")
+		last[0] = flag + "=" + value
+	}
+	return tree.Of(occurrences), nil
+}

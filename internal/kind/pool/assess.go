@@ -1,0 +1,245 @@
+package pool
+
+import (
+	"slices"
+	"time"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/berth-dev/berth/internal/kind/pool/budget"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// Assess implements plan.Kind.
+func (Kind) Assess(before, after *snapshot.Snapshot, now time.Time) (plan.Impact, plan.Findings) {
+	a := assessment{before: before, after: after, now: now, blocked: map[string][]string{}, zeroBudget: map[string]beforeAndAfter{}}
+	for _, pool := range after.Pools {
+		a.pool(pool)
+	}
+	for _, pool := range before.Pools {
+		if after.Pool(pool.Name) == nil {
+			a.deleted(pool)
+		}
+	}
+	if len(a.impact.Pools) > 0 {
+		a.pods()
+		a.reportBlockers()
+		a.reportSharedClasses()
+	}
+	return a.impact, a.findings
+}
+
+type assessment struct {
+	before, after *snapshot.Snapshot
+	now           time.Time
+
+	impact   plan.Impact
+	findings plan.Findings
+	// leavingBefore and leavingAfter are the drifted nodes of every pool: they all look for room at once.
+	leavingBefore, leavingAfter []*snapshot.Node
+	blocked                     map[string][]string       // details, by finding code
+	zeroBudget                  map[string]beforeAndAfter // for drift, by pool
+}
+
+type beforeAndAfter struct{ before, after bool }
+
+// poolChange is one pool before and after. A new pool is its own "before", with nothing changed.
+type poolChange struct {
+	old, next *snapshot.Pool
+	created   bool
+	changes   []plan.Change
+	nodes     []*snapshot.Node
+}
+
+func (a *assessment) pool(next *snapshot.Pool) {
+	c := poolChange{old: a.before.Pool(next.Name), next: next, nodes: a.after.NodesOf(next.Name)}
+	if c.created = c.old == nil; c.created {
+		c.old = next
+	} else if c.old.Body != next.Body {
+		c.changes = plan.Changes(Ref(next.Name), c.old.Body, next.Body)
+	}
+	class := newClassDrift(next, a.before.Class(next), a.after.Class(next))
+	touched := c.created || len(c.changes) > 0 || class.any()
+	a.checkRemovals(c)
+
+	replaced := len(a.impact.Nodes)
+	was, will := newStandard(c.old, c.old), newStandard(c.old, next)
+	for _, node := range c.nodes {
+		switch {
+		case !judged(node):
+		case touched:
+			a.node(node, was, will, c.changes, class)
+		case node.Claim.Drifted != "":
+			a.leavingBefore, a.leavingAfter = append(a.leavingBefore, node), append(a.leavingAfter, node)
+		}
+	}
+	if touched {
+		a.pace(c, a.impact.Nodes[replaced:])
+		a.check(c)
+	}
+}
+
+func (a *assessment) node(node *snapshot.Node, was, will standard, changes []plan.Change, class classDrift) {
+	claim := node.Claim
+	classCauses, maybe := class.causes(claim)
+	driftsFromPool := will.drifts(claim)
+	drifts := driftsFromPool || cloudDrifted(claim) || len(classCauses) > 0
+	if drifts {
+		a.leavingAfter = append(a.leavingAfter, node)
+	}
+	switch {
+	case was.drifts(claim) || cloudDrifted(claim):
+		a.leavingBefore = append(a.leavingBefore, node)
+		// Once a node is tainted, Karpenter sees its replacement through.
+		if drifts || node.Leaving() {
+			a.impact.NodesAlreadyDrifted = append(a.impact.NodesAlreadyDrifted, node.Name)
+		} else {
+			a.impact.NodesSpared = append(a.impact.NodesSpared, node.Name)
+		}
+		return
+	case !drifts:
+		return
+	case maybe && !driftsFromPool:
+		a.impact.NodesMaybeReplaced = append(a.impact.NodesMaybeReplaced, node.Name)
+	default:
+		a.impact.NodesReplaced = append(a.impact.NodesReplaced, node.Name)
+	}
+
+	impact := nodeImpact(node, append(will.causes(claim, changes), classCauses...)...)
+	impact.Maybe = maybe && !driftsFromPool
+	for _, b := range blockers(a.after, node, a.now) {
+		if b.yields {
+			b.text += ", so the drain waits up to " + words.Duration(*claim.GracePeriod) + " and then deletes the pod"
+		}
+		impact.Blockers = append(impact.Blockers, b.text)
+		a.blocked[b.code] = append(a.blocked[b.code], node.Name+": "+b.text)
+	}
+	a.impact.Nodes = append(a.impact.Nodes, impact)
+}
+
+func nodeImpact(node *snapshot.Node, causes ...plan.Cause) plan.NodeImpact {
+	impact := plan.NodeImpact{
+		Name: node.Name, Pool: node.Pool, Zone: node.Zone(), InstanceType: node.InstanceType(), CapacityType: node.CapacityType(), Causes: causes,
+	}
+	if node.Claim != nil {
+		impact.Claim = node.Claim.Name
+	}
+	for _, pod := range node.Pods {
+		if pod.Moves() {
+			impact.Pods++
+		}
+	}
+	return impact
+}
+
+// CalendarSpan is a range that holds seven whole days, from today, in any time zone.
+func CalendarSpan(now time.Time) (from, to time.Time) {
+	now = now.Truncate(time.Minute)
+	return now.Add(-26 * time.Hour), now.AddDate(0, 0, 8)
+}
+
+// pace works out how fast a pool's nodes will go.
+func (a *assessment) pace(c poolChange, replaced []plan.NodeImpact) {
+	was, will := newPacer(c.old, c.nodes), newPacer(c.next, c.nodes)
+	impact := plan.PoolImpact{
+		Name: c.next.Name, Generation: c.next.Generation, Nodes: len(c.nodes), Replaced: len(replaced),
+		AtOnce: will.at(karpv1.DisruptionReasonDrifted, a.now),
+	}
+	a.zeroBudget[c.next.Name] = beforeAndAfter{was.at(karpv1.DisruptionReasonDrifted, a.now) == 0, impact.AtOnce == 0}
+	from, to := CalendarSpan(a.now)
+	for _, reason := range budget.Reasons {
+		impact.Calendar = append(impact.Calendar,
+			plan.BudgetLine{Reason: string(reason), Before: was.spans(reason, from, to), After: will.spans(reason, from, to)})
+	}
+	if impact.AtOnce == 0 {
+		impact.NextWindow = will.nextWindow(karpv1.DisruptionReasonDrifted, a.now)
+	}
+	a.impact.Pools = append(a.impact.Pools, impact)
+	if len(replaced) == 0 {
+		return
+	}
+
+	name := c.next.Name
+	switch why, _ := will.wait(karpv1.DisruptionReasonDrifted, a.now); {
+	case impact.AtOnce == 0:
+		a.reportHeld(impact, replaced)
+	case impact.AtOnce == plan.Unlimited && len(replaced) > 1:
+		a.findings.Add(plan.Warning, codeNoActiveBudget,
+			"No budget of %s limits drift right now, so all %d nodes may be drained together. Add a budget, or hold the roll.",
+			name, len(replaced)).Setting = string(Budgets)
+	case why != "":
+		a.findings.Add(plan.Info, "budget-spent", "The roll of %s waits at first: %s.", name, why)
+	}
+	if limit, ok := c.next.Spec.Limits[snapshot.Nodes]; ok && c.next.Static() && limit.Value() <= *c.next.Spec.Replicas {
+		a.findings.Add(plan.Warning, "limit-stalls-roll",
+			"The static pool %s launches a replacement before it removes a node, and its limit of %s leaves no room for one. "+
+				"Raise the limit above its replicas.", name, words.Count(limit.Value(), "node"),
+		).Setting = string(LimitSetting(snapshot.Nodes))
+	}
+}
+
+func (a *assessment) reportHeld(pool plan.PoolImpact, replaced []plan.NodeImpact) {
+	if pool.NextWindow.IsZero() {
+		a.findings.Add(plan.Info, "zero-budget",
+			"The budget of %s for drifted nodes is zero: they are marked, and stay until it is raised or the hold is released.",
+			pool.Name)
+	} else {
+		a.findings.Add(plan.Info, "zero-budget", "The budget of %s for drifted nodes is zero now. The next window opens on %s.",
+			pool.Name, words.UTC(pool.NextWindow))
+	}
+	var held []*snapshot.Node
+	for _, node := range replaced {
+		held = append(held, a.after.Node(node.Name))
+	}
+	expiring := expiries(held, func(t time.Time) bool { return pool.NextWindow.IsZero() || t.Before(pool.NextWindow) })
+	if len(expiring) > 0 {
+		a.findings.Add(plan.Info, "expires-while-held",
+			"%s will expire all the same if still there: a node keeps the expireAfter that it was launched with, and expiry ignores budgets.",
+			words.Count(len(expiring), "held node")).Details = expiring
+	}
+}
+
+// expiries lists the nodes whose expiry falls in a period, soonest first.
+func expiries(nodes []*snapshot.Node, within func(time.Time) bool) []string {
+	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *snapshot.Node) bool {
+		return !judged(n) || n.Claim.Expires.IsZero() || !within(n.Claim.Expires)
+	})
+	slices.SortStableFunc(nodes, func(a, b *snapshot.Node) int { return a.Claim.Expires.Compare(b.Claim.Expires) })
+	lines := make([]string, len(nodes))
+	for i, node := range nodes {
+		lines[i] = node.Name + " expires on " + words.UTC(node.Claim.Expires)
+	}
+	return lines
+}
+
+func (a *assessment) reportBlockers() {
+	if details := a.blocked[codePDB]; details != nil {
+		a.findings.Add(plan.Warning, codePDB,
+			"PodDisruptionBudgets will hold the roll up. Loosen them, or add replicas.").Details = details
+	}
+	if details := a.blocked[codeDoNotDisrupt]; details != nil {
+		a.findings.Add(plan.Warning, codeDoNotDisrupt,
+			"The karpenter.sh/do-not-disrupt annotation will hold the roll up until it is removed or the pod ends.").Details = details
+	}
+	if blind := a.after.Health.Blind; len(blind) > 0 {
+		a.findings.Add(plan.Warning, "incomplete-view",
+			"Berth may not list %s, so this preview may miss nodes or pods. Grant it list and watch on them.", words.And(blind))
+	}
+}
+
+func (a *assessment) reportSharedClasses() {
+	for _, class := range a.after.Classes {
+		var sharing []string
+		for _, pool := range a.after.Pools {
+			if old := a.before.Class(pool); pool.ClassKey() == class.Key() && old != nil && old.Body != class.Body {
+				sharing = append(sharing, pool.Name)
+			}
+		}
+		if len(sharing) > 1 {
+			a.findings.Add(plan.Warning, "shared-node-class", "%s is shared: the change reaches the pools %s.",
+				class.Key(), words.And(sharing)).Details = sharing
+		}
+	}
+}

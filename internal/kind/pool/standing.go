@@ -1,0 +1,220 @@
+package pool
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/berth-dev/berth/internal/kind/pool/budget"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/simulate"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// Standing answers "why is this node still here?".
+type Standing struct {
+	Node  *snapshot.Node
+	Phase Phase
+	// Why is a sentence. If Until is set, it is the time that the sentence speaks of.
+	Why    string
+	Until  time.Time
+	Events []*snapshot.Event
+	// refused is set if Karpenter has said, since the node drifted, that its pods would not schedule.
+	refused bool
+}
+
+// Phase is where a node stands with Karpenter.
+type Phase string
+
+// The phases.
+const (
+	Launching Phase = "launching"
+	InUse     Phase = "in use"
+	Waiting   Phase = "waiting" // for its turn, or for something that clears by itself
+	Held      Phase = "held"    // by a zero budget
+	Blocked   Phase = "blocked" // until someone acts
+	Draining  Phase = "draining"
+)
+
+// PodName is a pod in any snapshot.
+type PodName struct{ Namespace, Name string }
+
+// Stuck judges the pods of all drifted nodes that may find no place. On a large cluster it is the costly part of a Standing.
+func Stuck(cluster *snapshot.Snapshot) map[PodName]simulate.Verdict {
+	stuck := map[PodName]simulate.Verdict{}
+	drifted := slices.DeleteFunc(slices.Clone(cluster.Nodes), func(n *snapshot.Node) bool { return n.Claim == nil || n.Claim.Drifted == "" })
+	for pod, verdict := range simulate.Drain(cluster, drifted) {
+		stuck[PodName{pod.Namespace, pod.Name}] = verdict
+	}
+	return stuck
+}
+
+// Standings explains each node of a pool.
+func Standings(cluster *snapshot.Snapshot, pool *snapshot.Pool, now time.Time) []Standing {
+	return Explain(cluster, pool, cluster.NodesOf(pool.Name), Stuck, now)
+}
+
+// Explain is Standings for some of the nodes, with Stuck or a recent result of it.
+func Explain(
+	cluster *snapshot.Snapshot, pool *snapshot.Pool, nodes []*snapshot.Node, stuck func(*snapshot.Snapshot) map[PodName]simulate.Verdict, now time.Time,
+) []Standing {
+	e := newExplainer(cluster, pool, cluster.NodesOf(pool.Name), now)
+	if cluster.TotalsOf(pool.Name).Drifted > 0 && !pool.Static() {
+		e.verdicts = stuck(cluster)
+	}
+	standings := make([]Standing, len(nodes))
+	for i, node := range nodes {
+		standings[i] = e.standing(node)
+	}
+	return standings
+}
+
+// StandingOf explains one node of a pool. Unlike Standings, it does not look for places for the pods of a drifted node.
+func StandingOf(cluster *snapshot.Snapshot, pool *snapshot.Pool, node *snapshot.Node, now time.Time) Standing {
+	return newExplainer(cluster, pool, cluster.NodesOf(pool.Name), now).standing(node)
+}
+
+// Calendar returns the allowance for each reason over CalendarSpan.
+func Calendar(cluster *snapshot.Snapshot, pool *snapshot.Pool, now time.Time) []plan.BudgetLine {
+	pacer := newPacer(pool, cluster.NodesOf(pool.Name))
+	from, to := CalendarSpan(now)
+	var lines []plan.BudgetLine
+	for _, reason := range budget.Reasons {
+		lines = append(lines, plan.BudgetLine{Reason: string(reason), After: pacer.spans(reason, from, to)})
+	}
+	return lines
+}
+
+type explainer struct {
+	cluster  *snapshot.Snapshot
+	pool     *snapshot.Pool
+	now      time.Time
+	waits    map[karpv1.DisruptionReason]Standing // Why is empty if the budget has room
+	verdicts map[PodName]simulate.Verdict
+}
+
+func newExplainer(cluster *snapshot.Snapshot, pool *snapshot.Pool, nodes []*snapshot.Node, now time.Time) explainer {
+	e := explainer{cluster: cluster, pool: pool, now: now, waits: map[karpv1.DisruptionReason]Standing{}}
+	pacer := newPacer(pool, nodes)
+	for _, reason := range budget.Reasons {
+		wait := Standing{Phase: Waiting}
+		if wait.Why, wait.Until = pacer.wait(reason, now); pacer.at(reason, now) == 0 {
+			wait.Phase = Held
+		}
+		e.waits[reason] = wait
+	}
+	return e
+}
+
+func (e explainer) standing(node *snapshot.Node) Standing {
+	s := e.explain(node)
+	s.Node, s.Why, s.Events = node, words.Sentence(s.Why), e.cluster.EventsOf(node)
+	return s
+}
+
+func (e explainer) explain(node *snapshot.Node) Standing {
+	switch {
+	case node.Claim == nil:
+		return Standing{Phase: InUse, Why: "it has no NodeClaim, so Karpenter does not manage it"}
+	case node.Deleting:
+		if found := blockers(e.cluster, node, e.now); len(found) > 0 {
+			return Standing{Phase: Draining, Why: "it is being drained, but " + found[0].text}
+		}
+		return Standing{Phase: Draining, Why: "it is being drained"}
+	case node.Leaving():
+		return Standing{Phase: Draining, Why: "it is waiting for its replacement to be Ready"}
+	case node.Launching || !node.Claim.Initialized:
+		return Standing{Phase: Launching, Why: "it is starting"}
+	case node.Claim.Drifted != "":
+		return e.drifted(node)
+	default:
+		return e.current(node)
+	}
+}
+
+func (e explainer) drifted(node *snapshot.Node) Standing {
+	stranded, unsure := e.unplaced(node)
+	found := slices.DeleteFunc(blockers(e.cluster, node, e.now), func(b blocker) bool { return b.yields })
+	wait := e.waits[karpv1.DisruptionReasonDrifted]
+	limit, limited := e.pool.Spec.Limits[snapshot.Nodes]
+	switch lasting := slices.IndexFunc(found, func(b blocker) bool { return b.lasting }); {
+	case wait.Phase == Held:
+		return wait
+	case lasting >= 0:
+		return Standing{Phase: Blocked, Why: found[lasting].text}
+	case stranded != "":
+		return Standing{Phase: Blocked, Why: stranded}
+	case e.pool.Static() && limited && limit.Value() <= *e.pool.Spec.Replicas:
+		return Standing{Phase: Blocked, Why: "the pool's limit on nodes leaves no room for a replacement"}
+	case len(found) > 0:
+		return Standing{Phase: Waiting, Why: found[0].text}
+	case wait.Why != "":
+		return wait
+	case slices.ContainsFunc(e.cluster.EventsOf(node), func(event *snapshot.Event) bool {
+		return strings.Contains(event.Message, "Not all pods would schedule") && !event.Time.Before(node.Claim.DriftedAt)
+	}):
+		return Standing{Phase: Waiting, Why: "when Karpenter last tried, it found no place for some of its pods", refused: true}
+	default:
+		return Standing{Phase: Waiting, Why: cmp.Or(unsure, "it is waiting for its turn to be replaced")}
+	}
+}
+
+// unplaced speaks of the node's pods that have no place to go, and of those that may have none.
+func (e explainer) unplaced(node *snapshot.Node) (stranded, unsure string) {
+	var names []string
+	var reason string
+	for _, pod := range node.Pods {
+		switch verdict, troubled := e.verdicts[PodName{pod.Namespace, pod.Name}]; {
+		case verdict.Stranded:
+			names, reason = append(names, pod.Key()), cmp.Or(reason, verdict.Reason)
+		case troubled && unsure == "":
+			unsure = "pod " + pod.Key() + " may have nowhere to go. " + verdict.Reason
+		}
+	}
+	if len(names) > 0 {
+		stranded = fmt.Sprintf("%s %s %s nowhere to go. %s", words.Pick(len(names), "pod", "pods"),
+			strings.Join(names, ", "), words.Pick(len(names), "has", "have"), reason)
+	}
+	return stranded, unsure
+}
+
+// current explains a node that is not drifted, which only consolidation or expiry will remove.
+func (e explainer) current(node *snapshot.Node) Standing {
+	disruption, reason := e.pool.Spec.Disruption, karpv1.DisruptionReasonUnderutilized
+	if !slices.ContainsFunc(node.Pods, (*snapshot.Pod).Moves) {
+		reason = karpv1.DisruptionReasonEmpty
+	}
+	switch {
+	case e.pool.Static():
+		return Standing{Phase: InUse, Why: "a static pool keeps its nodes"}
+	case disruption.ConsolidateAfter.Duration == nil:
+		return Standing{Phase: InUse, Why: "consolidation is off: consolidateAfter is Never"}
+	case reason != karpv1.DisruptionReasonEmpty && disruption.ConsolidationPolicy == karpv1.ConsolidationPolicyWhenEmpty:
+		return Standing{Phase: InUse, Why: "it has pods, and this pool removes only empty nodes"}
+	}
+	if found := blockers(e.cluster, node, e.now); len(found) > 0 {
+		return Standing{Phase: InUse, Why: "it cannot be consolidated: " + found[0].text}
+	}
+	if earliest := node.Claim.QuietSince.Add(*disruption.ConsolidateAfter.Duration); earliest.After(e.now) {
+		if reason == karpv1.DisruptionReasonEmpty {
+			return Standing{Phase: Waiting, Why: "it is empty, and waits out consolidateAfter", Until: earliest}
+		}
+		return Standing{Phase: InUse, Why: "its pods changed recently, so consolidation waits", Until: earliest}
+	}
+	switch wait := e.waits[reason]; {
+	case wait.Why != "":
+		return wait
+	case reason == karpv1.DisruptionReasonEmpty:
+		return Standing{Phase: Waiting, Why: "it is empty, and due for removal"}
+	case node.Spot():
+		return Standing{Phase: InUse, Why: "it goes if its pods fit on other nodes. Swapping it for a cheaper spot node needs " +
+			"the SpotToSpotConsolidation feature gate, and 15 cheaper instance types to choose from"}
+	default:
+		return Standing{Phase: InUse, Why: "it goes when Karpenter finds a cheaper place for its pods"}
+	}
+}

@@ -1,0 +1,112 @@
+package runtimeclass
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// Kind implements plan.Kind.
+type Kind struct{ class string }
+
+// Name implements plan.Kind.
+func (Kind) Name() string { return KindName }
+
+// Named implements plan.Namesake.
+func (Kind) Named(name string) plan.Kind { return Kind{class: name} }
+
+// Setting implements plan.Kind.
+func (Kind) Setting() bool { return false }
+
+// Subject implements plan.Kind.
+func (Kind) Subject() []string { return []string{"class"} }
+
+// Check implements plan.Kind.
+func (Kind) Check(value tree.Value) error {
+	_, err := Decode(value)
+	return err
+}
+
+// Objects implements plan.Kind.
+func (Kind) Objects(cluster *snapshot.Snapshot) (objects []plan.Object) {
+	for _, class := range cluster.RuntimeClasses {
+		objects = append(objects, plan.Object{Ref: Ref(class.Name), Body: class.Body})
+	}
+	return objects
+}
+
+// Follow implements plan.Kind. A class acts only on pods yet to be made, so there is no rollout.
+func (Kind) Follow(r plan.Rollout, _ plan.Impact, _ time.Time, _ *snapshot.Snapshot, _ time.Time) plan.Rollout {
+	return r
+}
+
+// Unreadable says why a cluster's classes are not known. It is empty if they are.
+func Unreadable(cluster *snapshot.Snapshot) string {
+	if cluster.Sees(snapshot.RuntimeClassResource) {
+		return ""
+	}
+	return "Berth has not been able to read the runtime classes of " + cluster.Cluster + ". Grant it get, list and watch on runtimeclasses.node.k8s.io."
+}
+
+// Want implements plan.Kind.
+func (k Kind) Want(value tree.Value, cluster *snapshot.Snapshot, _ time.Time) (wish plan.Wish) {
+	spec, err := Decode(value)
+	if err != nil {
+		wish.Findings.Add(plan.Error, "invalid-value", "%v", err)
+		return wish
+	}
+	if why := Unreadable(cluster); why != "" {
+		wish.Findings.Add(plan.Error, "not-readable", "%s", why)
+		return wish
+	}
+	k.class = cmp.Or(spec.Name, k.class)
+	ref, existing := Ref(k.class), ClassOf(cluster.Body(KindName, k.class))
+	if wish.Findings = spec.validate(k.class, existing); existing.Handler != "" && spec.Handler != "" && spec.Handler != existing.Handler {
+		wish.Findings = append(wish.Findings, immutable(cluster, k.class, existing.Handler, spec.Handler))
+	}
+	if len(wish.Findings) > 0 {
+		return wish
+	}
+	if existing.Handler == "" {
+		wish.Creates = []plan.Object{{Ref: ref, Body: tree.Of(manifest{APIVersion: ref.APIVersion, Kind: ref.Kind, Metadata: tree.Of(
+			document.Metadata{Name: ref.Name})})}}
+	}
+	spec.Handler = cmp.Or(spec.Handler, existing.Handler)
+	for name, amount := range spec.Overhead.PodFixed { // As the API server spells it, or 2048Mi would seem to differ from 2Gi.
+		spec.Overhead.PodFixed[name] = document.Scalar(new(resource.MustParse(string(amount))).String())
+	}
+	for _, setting := range slices.Concat([]Setting{Handler}, spec.Settings(), spec.Remove) {
+		field, _ := setting.Field()
+		wish.Claims = append(wish.Claims,
+			plan.Claim{Object: ref, Field: field, Setting: string(setting), Value: spec.Get(setting), Founds: setting == Handler})
+	}
+	return wish
+}
+
+func immutable(cluster *snapshot.Snapshot, name, have, want string) plan.Finding {
+	users := Users(cluster)[name]
+	var findings plan.Findings
+	finding := findings.Add(plan.Error, "immutable-handler",
+		"The handler of %s is %s, and Kubernetes does not let it change. Copy the class under a new name with the handler %s.", name, have, want)
+	finding.Setting = string(Handler)
+	if len(users) > 0 {
+		finding.Message += " It has " + words.Count(len(users), "user") + " to move over."
+	}
+	for _, user := range users {
+		finding.Details = append(finding.Details, user.Key())
+	}
+	finding.Steps = []string{
+		"Create a copy of " + name + " under a new name, with the handler " + want + ".",
+		"Set runtimeClassName to the new name in each workload that uses " + name + ".",
+		"Delete " + name + " yourself once nothing uses it.",
+	}
+	return *finding
+}

@@ -1,0 +1,117 @@
+// Package settings is the kind of document that holds what Berth knows about a cluster and cannot read from it.
+package settings
+
+import (
+	"maps"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/berth-dev/berth/internal/backend/aks"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// KindName is the value of `kind` in a cluster's document, which is named after the cluster.
+const KindName = "Cluster"
+
+const maxDisplayName = 40
+
+// Spec is what Berth knows about a cluster and cannot read from it.
+type Spec struct {
+	document.Target
+	snapshot.Settings
+	// AKSResourceID has the autoscaler's profile edited through Azure.
+	AKSResourceID string `json:"aksResourceId,omitempty"`
+	// NodeGroupLabels mark autoscaled nodes, beside the labels that Berth knows.
+	NodeGroupLabels []string `json:"nodeGroupLabels,omitempty"`
+}
+
+// Decode reads a document's spec. It checks the shape, not the values.
+func Decode(value tree.Value) (Spec, error) { return document.Decode[Spec](value, "spec") }
+
+// Kind implements plan.Kind. Its documents stay in Berth, so it claims nothing and has no impact.
+type Kind struct{}
+
+// Name implements plan.Kind.
+func (Kind) Name() string { return KindName }
+
+// Setting implements plan.Kind.
+func (Kind) Setting() bool { return true }
+
+// Subject implements plan.Kind.
+func (Kind) Subject() []string { return nil }
+
+// Check implements plan.Kind.
+func (Kind) Check(value tree.Value) error {
+	_, err := Decode(value)
+	return err
+}
+
+// Tidy gives a spec's values their clean form.
+func (Kind) Tidy(spec tree.Value) tree.Value { return document.Tidy[Spec](spec, document.Trim) }
+
+// Want implements plan.Kind.
+func (Kind) Want(value tree.Value, _ *snapshot.Snapshot, _ time.Time) (wish plan.Wish) {
+	spec, _ := Decode(value) // Check has passed it.
+	if id := spec.AKSResourceID; id != "" && !aks.ValidID(id) {
+		wish.Findings.Add(plan.Error, "invalid-value", "%q is not a managed cluster's resource id. `az aks show --query id` prints it.",
+			id).Setting = "aksResourceId"
+	}
+	for _, label := range spec.NodeGroupLabels {
+		if len(validation.IsQualifiedName(label)) > 0 {
+			wish.Findings.Add(plan.Error, "invalid-value", "%q is not a label's key. Write one such as example.com/group, without a value.",
+				label).Setting = "nodeGroupLabels"
+		}
+	}
+	return plan.Wish{Findings: append(wish.Findings, checkSettings(spec.Settings)...)}
+}
+
+func checkSettings(s snapshot.Settings) (findings plan.Findings) {
+	refuse := func(setting, format string, args ...any) {
+		findings.Add(plan.Error, "invalid-value", format, args...).Setting = setting
+	}
+	pair := func(setting, key string, value document.Scalar) {
+		if len(validation.IsQualifiedName(key)) > 0 {
+			refuse(setting, "%q is not a key. Write one such as env or example.com/tier.", key)
+		} else if len(validation.IsValidLabelValue(string(value))) > 0 {
+			refuse(setting, "%q is not a value. Use up to 63 letters, digits, '-', '_' and '.'.", value)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.Labels)) {
+		pair("labels."+key, key, s.Labels[key])
+	}
+	for _, taint := range s.Taints {
+		pair("taints."+taint.Key, taint.Key, taint.Value)
+	}
+	for _, zone := range s.Zones {
+		if zone == "" || len(validation.IsValidLabelValue(zone)) > 0 {
+			refuse("zones", "%q is not a zone. Write it as the nodes' label topology.kubernetes.io/zone has it.", zone)
+		}
+	}
+	if s.Mode != "" && !slices.Contains(snapshot.Modes, string(s.Mode)) {
+		refuse("mode", "%q is not a mode. Use %s.", s.Mode, words.Or(snapshot.Modes))
+	}
+	if utf8.RuneCountInString(s.DisplayName) > maxDisplayName {
+		refuse("displayName", "The display name is too long. Use up to %d characters.", maxDisplayName)
+	}
+	return findings
+}
+
+// Objects implements plan.Kind.
+func (Kind) Objects(*snapshot.Snapshot) []plan.Object { return nil }
+
+// Assess implements plan.Kind.
+func (Kind) Assess(_, _ *snapshot.Snapshot, _ time.Time) (plan.Impact, plan.Findings) {
+	return plan.Impact{}, nil
+}
+
+// Follow implements plan.Kind.
+func (Kind) Follow(r plan.Rollout, _ plan.Impact, _ time.Time, _ *snapshot.Snapshot, _ time.Time) plan.Rollout {
+	return r
+}

@@ -1,0 +1,106 @@
+package zone
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// checkRules finds anti-affinities that the API server accepts, and that keep nothing apart.
+func (g group) checkRules() (findings plan.Findings) {
+	var unsharded []string
+	for _, template := range g.part.Instances {
+		if policy := template.SchedulingPolicy; g.Sharding != "" && policy != tree.Absent &&
+			(strings.Contains(string(policy), anyShard) || g.part.shardsApart && hardAnti.Get(policy) == tree.Absent) {
+			unsharded = append(unsharded, template.Name)
+		}
+	}
+	if len(unsharded) > 0 {
+		findings.Add(plan.Warning, "shard-rule-lost", "The rule that keeps one shard's replicas apart does not hold in the template %s: "+
+			"KubeBlocks fills the shard in only in the sharding's own policy. Remove that rule from %s, and set antiAffinity here instead.",
+			words.And(unsharded), Ref(g.Subject))
+	}
+	if g.Sharding != "" && strings.Contains(string(tree.Of(g.part.Instances)), `"matchLabelKeys"`) {
+		findings.Add(plan.Info, "shard-rule-by-key", "Templates keep a shard's replicas apart with matchLabelKeys, which needs Kubernetes 1.31 or later.")
+	}
+
+	var idle []string
+	for _, m := range g.members {
+		terms := antiTerms(m)
+		if slices.Contains(unsharded, m.template) || slices.ContainsFunc(terms, func(t corev1.PodAffinityTerm) bool { return g.isOwn(t) && !g.isAutomatic(t) }) {
+			continue // Beside a rule of its own on its own pods, one on others' is meant.
+		}
+		for _, term := range slices.DeleteFunc(terms, g.isOwn) {
+			if selector := metav1.FormatLabelSelector(term.LabelSelector); !slices.Contains(idle, selector) {
+				idle = append(idle, selector)
+			}
+		}
+	}
+	if len(idle) > 0 {
+		findings.Add(plan.Warning, "anti-affinity-matches-none", "%s has an anti-affinity that matches none of its own pods, so it does not keep "+
+			"them apart. Correct the selector in %s.", g.Subject, Ref(g.Subject)).Details = idle
+	}
+	return findings
+}
+
+func antiTerms(m member) []corev1.PodAffinityTerm {
+	if m.shape.Affinity == nil || m.shape.Affinity.PodAntiAffinity == nil {
+		return nil
+	}
+	anti := m.shape.Affinity.PodAntiAffinity
+	terms := slices.Clone(anti.RequiredDuringSchedulingIgnoredDuringExecution)
+	for _, weighted := range anti.PreferredDuringSchedulingIgnoredDuringExecution {
+		terms = append(terms, weighted.PodAffinityTerm)
+	}
+	return terms
+}
+
+// isOwn reports whether a term selects any of the group's pods, with the labels that they have or will have.
+func (g group) isOwn(term corev1.PodAffinityTerm) bool {
+	selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
+	return err == nil && slices.ContainsFunc(g.members, func(m member) bool {
+		return selector.Matches(m.shape.Labels) || g.pods[m.name] != nil && selector.Matches(g.pods[m.name].Labels)
+	})
+}
+
+func (g group) isAutomatic(term corev1.PodAffinityTerm) bool {
+	return g.Sharding != "" || tree.Of(term.LabelSelector) == tree.Of(g.peers.selector)
+}
+
+// beyond lists what one policy has and another has not, zones and automatic rules aside.
+func (g group) beyond(policy, other tree.Value) (lines []string) {
+	for _, d := range tree.Diff(g.bare(policy), g.bare(other)) {
+		if d.Before != tree.Absent {
+			lines = append(lines, strings.TrimSpace(plan.FieldName(d.Path)+" "+d.Entry)+": "+d.Before.Text())
+		}
+	}
+	return lines
+}
+
+func (g group) bare(policy tree.Value) tree.Value {
+	for _, r := range g.peers.all() {
+		policy = g.peers.forTemplate(r).removeFrom(r.removeFrom(policy))
+	}
+	return pinned(policy)
+}
+
+// checkDiscarded shows what templates lose with a policy of their own (rule 15).
+func (a *assessment) checkDiscarded() {
+	for _, old := range a.was.part.Instances {
+		i := slices.IndexFunc(a.will.part.Instances, func(next instance) bool { return next.Name == old.Name })
+		if i < 0 {
+			continue
+		}
+		if lost := a.will.beyond(old.SchedulingPolicy, cmp.Or(a.will.part.Instances[i].SchedulingPolicy, a.will.componentPolicy())); len(lost) > 0 {
+			a.findings.Add(plan.Warning, "policy-discarded", "The template %s loses the scheduling policy that it had of its own. "+
+				"To keep any of this, put it in the component's.", old.Name).Details = lost
+		}
+	}
+}

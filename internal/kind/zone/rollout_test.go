@@ -1,0 +1,174 @@
+package zone_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/kind/zone"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// web has that many of the nodes a1, b1, c1 and a2, and pods web-0 and so on, one on each of the first.
+func web(nodes, pods int) *fixture.Cluster {
+	c := &fixture.Cluster{}
+	for i, name := range []string{"a1", "b1", "c1", "a2"}[:nodes] {
+		if c.Host(name, name[:1]); i < pods {
+			c.Pod(name, fixture.Pod{Name: fmt.Sprint("web-", i)})
+		}
+	}
+	return c
+}
+
+const (
+	two           = "spec: {replicas: 2}"
+	unschedulable = `status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", message: 0/3 nodes are available.}]}`
+	hpa           = `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {namespace: default, name: by-load},
+		spec: {minReplicas: 2, maxReplicas: 3, scaleTargetRef: {kind: Deployment, name: web}}}`
+)
+
+var apart = "affinity: {" + required("topologyKey: "+host+", labelSelector: {matchLabels: {app: web}}") + "}"
+
+func TestADeploymentScalesBeforeItRolls(t *testing.T) {
+	for name, test := range map[string]struct {
+		nodes, replicas int
+		strategy        string
+		stranded        int
+		says            string
+	}{
+		"an old pod takes the free node":    {3, 3, "{}", 3, "stalls with 1 Pending"},
+		"old pods take every node":          {4, 5, "{}", 5, "stalls with 3 Pending"},
+		"a node is left over":               {4, 3, "{}", 0, ""},
+		"as many replicas as before":        {3, 2, "{}", 0, ""},
+		"an old pod may go first":           {3, 3, "{rollingUpdate: {maxUnavailable: 1}}", 0, ""},
+		"all old pods go, and one is extra": {4, 5, "{type: Recreate}", 1, "1 pod will stay Pending."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := workload(t, web(test.nodes, 2), "Deployment", "spec: {replicas: 2, strategy: "+test.strategy+"}",
+				fmt.Sprint("antiAffinity: Hard, replicas: ", test.replicas))
+			if same(t, len(o.PodsStranded), test.stranded); test.stranded == 0 {
+				o.quiet()
+			} else {
+				o.finds(plan.Warning, "pods-stranded", test.says)
+			}
+		})
+	}
+}
+
+func TestUndoingAStuckRollout(t *testing.T) {
+	const bad = "nodeSelector: {" + fixture.Zone + ": b}"
+	for name, test := range map[string]struct {
+		kind, spec string
+		recreated  []string
+		codes      []string
+	}{
+		"OrderedReady waits for the pod": {"StatefulSet", "replicas: 2", []string{"default/web-1"}, []string{"rollout-stuck"}},
+		"Parallel replaces it":           {"StatefulSet", "replicas: 2, podManagementPolicy: Parallel", []string{"default/web-1"}, nil},
+		"a Deployment drops its surge":   {"Deployment", "replicas: 1", nil, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := web(3, 1)
+			c.Pod("", fixture.Pod{Name: "web-1", Patch: "{spec: {" + bad + "}, " + unschedulable + "}"})
+			good := workload(t, c, test.kind, "spec: {"+test.spec+"}", "")
+			stuck, err := good.after.With(fixture.Patch(good.object, fixture.Template(bad)))
+			if err != nil {
+				t.Fatal(err)
+			}
+			o := outcome{t: t}
+			o.Impact, o.findings = zone.Kind{}.Assess(stuck, good.after, fixture.Now)
+			same(t, o.Layouts[0].Replicas[0].Action, plan.Keep)
+			same(t, o.PodsRecreated, test.recreated)
+			if same(t, o.findings.Codes(), test.codes); test.codes != nil {
+				o.finds(plan.Warning, "rollout-stuck", "kubectl delete pod -n default web-1")
+			}
+		})
+	}
+}
+
+func TestAHorizontalPodAutoscaler(t *testing.T) {
+	c := web(4, 2)
+	c.Add(hpa)
+	for document, says := range map[string]string{
+		"replicas: 6": "turn 6 into 3", "replicas: 1": "turn 1 into 2", "replicas: 3": "as its metrics demand", "replicas: 0": "stops scaling",
+	} {
+		workload(t, c, "Deployment", two, document).finds(plan.Warning, "hpa-sets-replicas", "by-load", says)
+	}
+	workload(t, c, "Deployment", two, "antiAffinity: Soft").quiet()
+	workload(t, c, "StatefulSet", two, "replicas: 6").quiet()
+
+	unread := workload(t, web(4, 2), "Deployment", two, "")
+	unread.after.Health.Unread = []string{snapshot.PodScalerResource}
+	for document, codes := range map[string][]string{"replicas: 6": {"hpa-unknown"}, "antiAffinity: Soft": nil} {
+		same(t, apply(t, unread.after, unread.object, "workload: Deployment/web, "+document).findings.Codes(), codes)
+	}
+}
+
+func TestAVolumeOutsideTheSelectedZoneIsTheReason(t *testing.T) {
+	c := running()
+	c.Pool("stable")
+	const clash = "data-db-mysql-1 needs " + fixture.Zone + "=b, and the pod itself needs " + fixture.Zone + "=a."
+	for i, reason := range []string{"A node has a place for it.", clash} {
+		if got := mysql(t, c, "singleZone: true").Layouts[0].Replicas[i].Reason; !strings.HasSuffix(got, reason) {
+			t.Errorf("got %q, want %q", got, reason)
+		}
+	}
+}
+
+func TestFollowingADeployment(t *testing.T) {
+	const (
+		hard     = "antiAffinity: Hard"
+		reverted = "{metadata: {generation: 3}, spec: {template: {spec: {affinity: null, topologySpreadConstraints: null}}}}"
+	)
+	scaled := func(c *fixture.Cluster) { c.Add(hpa) }
+	surge := func(c *fixture.Cluster) {
+		c.Pod("", fixture.Pod{Name: "web-new", Patch: fmt.Sprintf("{metadata: {creationTimestamp: %s}, spec: {%s}, %s}", tree.Of(fixture.Now), apart, unschedulable)})
+	}
+	withPool := func(c *fixture.Cluster) {
+		surge(c)
+		c.Pool("default")
+		c.Node(fixture.Node{Name: "full"}, fixture.Pod{App: "other", CPU: "3500m"})
+	}
+	for name, test := range map[string]struct {
+		document, since string
+		more            func(*fixture.Cluster)
+		after           time.Duration
+		state           plan.TakeoverState
+		detail          string
+	}{
+		"just refused":          {hard, "", surge, time.Second, plan.Starting, "web-new has found no node yet"},
+		"deadlocked":            {hard, "", surge, 2 * time.Minute, plan.Broken, "web-new stays Pending. 0/3"},
+		"a pool may launch":     {hard, "", withPool, 2 * time.Minute, plan.Starting, "web-new has found no node yet"},
+		"reverted":              {hard, reverted, surge, time.Second, plan.Unconfirmed, "changed again"},
+		"reverted, with an HPA": {hard, reverted, scaled, time.Second, plan.Unconfirmed, "changed again"},
+		"scaled on the way":     {hard, "{metadata: {generation: 3}, " + two + "}", scaled, time.Second, plan.Starting, "not been recreated yet"},
+		"overruled": {
+			"replicas: 6", "{metadata: {generation: 3}, spec: {replicas: 3}}", scaled, time.Second,
+			plan.Unconfirmed, "3 replicas, not 6. The HorizontalPodAutoscaler by-load",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := web(3, 3)
+			o := workload(t, c, "Deployment", "metadata: {generation: 2}", test.document)
+			test.more(c)
+			cluster, err := c.Snapshot().With(fixture.Patch(o.object, test.since))
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := zone.Kind{}.Follow(plan.Rollout{}, o.Impact, fixture.Now, cluster, fixture.Now.Add(test.after)).Placement
+			if got.State != test.state || !strings.Contains(got.Detail, test.detail) {
+				t.Errorf("got %+v; want %s, %q", got, test.state, test.detail)
+			}
+		})
+	}
+}
+
+func TestARevertEndsTheWaitForAnOperator(t *testing.T) {
+	o := mysql(t, running(), "replicas: 4")
+	o.Layouts[0].Generation = 2
+	reverted := fixture.Edit(running().Snapshot(), snapshot.DatabaseKind, "default/db", "metadata: {generation: 3}")
+	same(t, zone.Kind{}.Follow(plan.Rollout{}, o.Impact, fixture.Now, reverted, fixture.Now).Placement.State, plan.Unconfirmed)
+}

@@ -1,0 +1,151 @@
+package zone
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/simulate"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// schedule finds each new pod a place.
+func (a *assessment) schedule() {
+	var (
+		deleted   []*snapshot.Pod
+		scheduled []*step
+		newcomers []simulate.Newcomer
+		doubts    []string
+		admitted  = map[*snapshot.Shape]*snapshot.Shape{}
+	)
+	for _, s := range a.steps {
+		if s.Action == plan.Delete && s.Exists {
+			deleted = append(deleted, a.was.pods[s.Name])
+		}
+		if s.Action != plan.Create && s.Action != plan.Recreate {
+			continue
+		}
+		shape, refusal := a.cluster.Admit(s.next.shape)
+		switch admitted[s.next.shape] = cmp.Or(admitted[s.next.shape], shape); {
+		case refusal != "":
+			s.Outlook, s.Reason = plan.NoPlace, "The API server will reject it: "+refusal+"."
+		case s.next.nodeName != "":
+			s.Outlook, s.Reason = plan.Unsure, "It names its node, "+s.next.nodeName+", whose kubelet may refuse it."
+		default:
+			newcomer := simulate.Newcomer{Shape: admitted[s.next.shape], Replaces: a.will.pods[s.Name]}
+			doubts = append(doubts, a.attach(&newcomer, s.next.claims))
+			scheduled, newcomers = append(scheduled, s), append(newcomers, newcomer)
+		}
+	}
+	var places []simulate.Place
+	if a.rolling() && len(newcomers) > 0 {
+		places = simulate.ScheduleRoll(a.cluster, a.roll(newcomers[0]), newcomers)
+	} else {
+		places = simulate.Schedule(a.cluster, deleted, newcomers)
+	}
+	for i, place := range places {
+		scheduled[i].placed(place, doubts[i])
+	}
+}
+
+// attach gives a new pod its volumes, and says what may go wrong with those that are yet to be made.
+func (a *assessment) attach(n *simulate.Newcomer, claims []claim) (doubt string) {
+	for _, c := range claims {
+		existing, class := a.cluster.VolumeClaim(a.will.Namespace, c.name), a.classOf(c)
+		switch {
+		case !c.own || existing != nil && existing.Volume != "" || !a.cluster.Sees("persistentvolumeclaims"):
+			n.VolumeClaims = append(n.VolumeClaims, c.name)
+		case !a.cluster.Sees("storageclasses"):
+			doubt = "Berth may not read storage classes, so it cannot tell where " + c.name + " will be made."
+		case class == nil:
+			doubt = "No storage class will make a volume for " + c.name + ", so it needs one that was made by hand."
+		case class.Immediate:
+			doubt = fmt.Sprintf("The storage class %s makes %s at once, in a zone of its own choosing.", class.Name, c.name)
+		case class.Allowed != nil:
+			n.Within = append(n.Within, class.Allowed)
+		}
+	}
+	if n.Shape.RuntimeClass != "" && !a.cluster.Sees(snapshot.RuntimeClassResource) {
+		return "Berth may not read its runtime class, " + n.Shape.RuntimeClass + "."
+	}
+	return doubt
+}
+
+func (a *assessment) classOf(c claim) *snapshot.StorageClass {
+	if !c.own || c.classless {
+		return nil
+	}
+	return a.cluster.StorageClass(c.class)
+}
+
+func (s *step) placed(place simulate.Place, doubt string) {
+	s.Zones, s.nodes = place.Zones, place.Nodes
+	switch {
+	case place.Answer == simulate.Pending:
+		s.Outlook, s.Reason = plan.NoPlace, place.Reason
+	case place.Answer == simulate.Unknown || doubt != "":
+		s.Outlook, s.Reason = plan.Unsure, cmp.Or(place.Reason, doubt)
+	case place.Answer == simulate.OnNewNode:
+		s.Outlook, s.Reason = plan.OnNewNode, "No node has a place for it; the pool "+place.Pool+" can launch one."
+	default:
+		s.Outlook, s.Reason = plan.OnNode, "A node has a place for it."
+	}
+}
+
+// checkPlaces reports the pods that may not run, or not as meant.
+func (a *assessment) checkPlaces() {
+	report := func(outlook plan.Outlook, pods *[]string, code string, message func(int) string) {
+		var details []string
+		for _, s := range a.where(func(s *step) bool { return s.Outlook == outlook }) {
+			*pods, details = append(*pods, a.key(s.Name)), append(details, s.Name+": "+s.Reason)
+		}
+		if len(details) > 0 {
+			a.findings.Add(plan.Warning, code, "%s", message(len(details))).Details = details
+		}
+	}
+	report(plan.NoPlace, &a.impact.PodsStranded, "pods-stranded", a.strandedMessage)
+	report(plan.Unsure, &a.impact.PodsUnknown, "pods-unknown", func(pods int) string {
+		return "Whether " + words.Count(pods, "pod") + " will find a place is unknown."
+	})
+
+	if crowded := a.where(a.sharesNode); len(crowded) > 0 {
+		a.findings.Add(plan.Warning, "shared-node", "Replicas of %s will share a node: only %s them, and a Soft anti-affinity launches no more. "+
+			"Add a node, or use Hard.", a.will.Subject, words.Count(len(crowded[0].nodes), "node")+words.Pick(len(crowded[0].nodes), " suits", " suit"))
+	}
+	if deferred := a.where(func(s *step) bool { return s.Action == plan.Defer }); len(deferred) > 0 {
+		a.findings.Add(plan.Warning, "update-deferred", "%s will not take this change until deleted or started again: %s.",
+			words.Count(len(deferred), "pod"), a.will.deferral)
+	}
+	if a.will.peers.rolls && len(a.was.members) > len(a.will.members) {
+		a.findings.Add(plan.Info, "any-pod", "The Deployment chooses which of its pods to delete. The names here are examples.")
+	}
+}
+
+// sharesNode reports whether a pod that would rather have a node to itself has more peers than there are nodes for them.
+func (a *assessment) sharesNode(s *step) bool {
+	if s.Outlook != plan.OnNode || s.next.shape.Affinity == nil || s.next.shape.Affinity.PodAntiAffinity == nil {
+		return false
+	}
+	anti := s.next.shape.Affinity.PodAntiAffinity
+	prefers := slices.ContainsFunc(anti.PreferredDuringSchedulingIgnoredDuringExecution,
+		func(t corev1.WeightedPodAffinityTerm) bool {
+			return t.PodAffinityTerm.TopologyKey == corev1.LabelHostname
+		})
+	requires := slices.ContainsFunc(anti.RequiredDuringSchedulingIgnoredDuringExecution,
+		func(t corev1.PodAffinityTerm) bool { return t.TopologyKey == corev1.LabelHostname })
+	if !prefers || requires {
+		return false
+	}
+	rivals := 0
+	for _, other := range a.steps {
+		zones := other.After()
+		if other.Shard == s.Shard && len(zones) > 0 && !slices.ContainsFunc(zones, func(z string) bool { return !slices.Contains(s.Zones, z) }) {
+			rivals++
+		}
+	}
+	return rivals > len(s.nodes)
+}

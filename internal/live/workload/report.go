@@ -1,0 +1,89 @@
+// Package workload gathers what a developer asks about one workload: where it runs, what will move it, and what has.
+package workload
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/live/pending"
+	"github.com/berth-dev/berth/internal/live/removal"
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// Report is all that Berth knows of a workload.
+type Report struct {
+	Footprint
+	Why pending.Report `json:"whyPending"`
+	// Moves are the running and waiting changes that will move its pods.
+	Moves []Move `json:"moves,omitempty"`
+	// PoolChanges are the latest to the pools that it runs in.
+	PoolChanges []Brief `json:"poolChanges,omitempty"`
+	// History has the removed nodes that it ran on.
+	History removal.History `json:"history"`
+}
+
+// Brief is a change in a line.
+type Brief struct {
+	ID      int64         `json:"id"`
+	Time    time.Time     `json:"time"`
+	Actor   string        `json:"actor"`
+	Status  change.Status `json:"status"`
+	Reason  string        `json:"reason"`
+	Summary string        `json:"summary"`
+}
+
+func brief(c change.Change) Brief {
+	return Brief{ID: c.ID, Time: c.Time, Actor: c.Actor, Status: c.Status, Reason: c.Reason, Summary: c.Summary}
+}
+
+// Reporter makes reports for one reader.
+type Reporter struct {
+	Changes  change.View
+	Removals removal.Log
+}
+
+// Report fails with fault.NotFound for a workload that neither exists nor is remembered. before pages its History.
+func (r Reporter) Report(ctx context.Context, cluster *snapshot.Snapshot, ref snapshot.WorkloadRef, before int64) (report Report, err error) {
+	report.Footprint = FootprintOf(cluster, ref, r.Removals.Now())
+	if report.History, err = r.Removals.History(ctx, removal.Query{Cluster: cluster.Cluster, Workload: ref, Before: before}); err != nil {
+		return Report{}, err
+	}
+	if !report.Exists && len(report.History.Removals) == 0 {
+		return Report{}, fault.New(fault.NotFound, "Berth sees no %s %s/%s in %s.", ref.Kind, ref.Namespace, ref.Name, cluster.Cluster)
+	}
+	report.Why = pending.Explain(cluster, pending.Query{Workload: ref})
+	underWay, err := r.Changes.UnderWay(ctx, cluster.Cluster)
+	if err != nil {
+		return Report{}, err
+	}
+	open, err := r.Changes.Open(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	report.Moves = report.MovesBy(cluster.Cluster, underWay, open)
+	report.PoolChanges, err = r.poolChanges(ctx, cluster.Cluster, report.Pools)
+	return report, err
+}
+
+func (r Reporter) poolChanges(ctx context.Context, cluster string, pools []Share) (briefs []Brief, err error) {
+	const most = 5
+	for _, pool := range pools[:min(len(pools), most)] {
+		if pool.Name == "" {
+			continue
+		}
+		changes, _, err := r.Changes.Search(ctx, change.Filter{Cluster: cluster, Object: snapshot.PoolKind + "/" + pool.Name}, 0, most)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range changes {
+			briefs = append(briefs, brief(c))
+		}
+	}
+	slices.SortFunc(briefs, func(a, b Brief) int { return cmp.Compare(b.ID, a.ID) })
+	briefs = slices.CompactFunc(briefs, func(a, b Brief) bool { return a.ID == b.ID })
+	return briefs[:min(len(briefs), most)], nil
+}

@@ -1,0 +1,219 @@
+package simulate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
+
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// Barrier is a kind of Obstacle.
+type Barrier string
+
+// The barriers.
+const (
+	Limit    Barrier = "limit"
+	NotReady Barrier = "pool-not-ready"
+	Spread   Barrier = "spread"
+	Size     Barrier = "size"
+	Volume   Barrier = "volume"
+	Taint    Barrier = "taint"
+	Selector Barrier = "selector"
+	Static   Barrier = "static-pool"
+	Unseen   Barrier = "unknown" // only the cloud or the scheduler can tell
+)
+
+// barriers begins with those that stop a pod in the pool that it was meant for.
+var barriers = []Barrier{Limit, NotReady, Spread, Unseen, Size, Volume, Taint, Selector, Static}
+
+// Obstacle is one thing that keeps a pool from launching a node for a pod. Why and Fix are sentences.
+type Obstacle struct {
+	Barrier Barrier `json:"barrier"`
+	Why     string  `json:"why"`
+	Fix     string  `json:"fix,omitempty"`
+	// Remedy is set if an edit of the pool would remove it.
+	Remedy *Remedy `json:"remedy,omitempty"`
+	// remoteness grows with the odds that the pool was never meant for the pod.
+	remoteness int
+}
+
+// Degrees of remoteness.
+const (
+	aside     = -10  // it is named for completeness, and adds nothing
+	unsought  = 2    // the pool is reserved, and nothing about the pod points to it
+	unproven  = 4    // no type seen would fit the pod, even without the obstacle
+	elsewhere = 100  // the pod names another pool
+	ruledOut  = 1000 // what being ruled out adds; a pool whose only hope is in what Berth cannot see ranks with those
+)
+
+// Remedy is an edit of a pool. It is empty if a person has to choose the values.
+type Remedy struct {
+	// Limits leave room for one more node. CPU is in millicores.
+	Limits snapshot.Resources `json:"limits,omitempty"`
+	// Allow is a value to add to the requirement on Key, and Label one to give the nodes under it.
+	Key   string `json:"key,omitempty"`
+	Allow string `json:"allow,omitempty"`
+	Label string `json:"label,omitempty"`
+}
+
+// obstacles lists all that rules a pool out whatever else runs. An offer stops at the first, and mending only that would not help.
+func (l *launcher) obstacles(d *demand) (found []Obstacle) {
+	if d.clash != "" {
+		return []Obstacle{{Barrier: Volume, Why: "No node can suit the pod: " + d.clash + ".", Fix: "Let the pod run where its volume is, or give it a new volume."}}
+	}
+	for i, term := range d.terms { // Any one will do, so the nearest counts.
+		if against := l.against(d, term); i == 0 || len(against) < len(found) {
+			found = against
+		}
+	}
+	if i := slices.IndexFunc(found, Obstacle.namesAnother); i >= 0 {
+		return found[i : i+1] // The pod asks for another pool by name, so the rest is beside the point.
+	}
+	if taint, untolerated := d.Untolerated(l.pool.Spec.Template.Spec.Taints); untolerated {
+		o := Obstacle{
+			Barrier: Taint,
+			Why:     "The pool has the taint " + taint.ToString() + ", which the pod does not tolerate.",
+			Fix:     fmt.Sprintf("If the pod belongs there, give it the toleration {key: %s, operator: Exists}.", taint.Key),
+		}
+		if d.ordinary() {
+			o.remoteness = unsought
+		}
+		found = append(found, o)
+	}
+	if l.pool.Static() {
+		found = append(found, Obstacle{
+			Barrier: Static, Why: "The pool keeps a fixed number of nodes, and launches none for a Pending pod.", Fix: "Raise its replicas.", remoteness: elsewhere / 2,
+		})
+	}
+	if trouble := l.pool.Trouble(); trouble != "" && l.pool.Observed() {
+		found = append(found, Obstacle{Barrier: NotReady, Why: "The pool is not ready (" + trouble + ").", Fix: "Mend the pool or its node class."})
+	}
+	if len(found) > 0 && !l.pool.Static() {
+		if over := l.overLimit(d.Requests); over != "" {
+			found = append(found, Obstacle{Barrier: Limit, Why: "The pool also " + over + ".", Fix: "Raise the limit too.", remoteness: aside})
+		}
+	}
+	if len(found) > 0 && len(d.terms) == 1 {
+		zone := d.terms[0].Get(corev1.LabelTopologyZone)
+		if l.strange(zone) && !l.requirements.Has(zone.Key) {
+			found = append(found, Obstacle{Barrier: Unseen, Why: "It may not offer " + Describe(zone) + " either." + l.knownZones()})
+		}
+	}
+	return found
+}
+
+// ordinary reports whether a pod asks for nothing that pools are reserved for: no device, and no label but a zone or a system.
+func (d *demand) ordinary() bool {
+	for name := range d.Requests {
+		if strings.Contains(string(name), "/") {
+			return false
+		}
+	}
+	for _, term := range d.selection {
+		for key := range term {
+			if key != corev1.LabelTopologyZone && key != corev1.LabelOSStable {
+				return false
+			}
+		}
+	}
+	return !d.UsesDevices
+}
+
+func (o Obstacle) namesAnother() bool { return o.remoteness == elsewhere }
+
+// strange reports whether a requirement names only zones in which the pool is not known to launch, as a slip of the pen would.
+func (l *launcher) strange(r *scheduling.Requirement) bool {
+	return r.Key == corev1.LabelTopologyZone && r.Operator() == corev1.NodeSelectorOpIn && len(l.zones) > 0 && !slices.ContainsFunc(l.zones, r.Has)
+}
+
+func (l *launcher) knownZones() string { return " Berth knows only of " + words.And(l.zones) + "." }
+
+func (l *launcher) against(d *demand, term scheduling.Requirements) (found []Obstacle) {
+	for _, key := range slices.Sorted(maps.Keys(term)) {
+		if !l.mayMeet(term[key]) {
+			found = append(found, l.unoffered(d, term[key]))
+		}
+	}
+	if len(found) > 0 {
+		return found
+	}
+	both := maps.Clone(l.requirements)
+	both.Add(term.Values()...)
+	cpu := d.Requests[corev1.ResourceCPU]
+	if _, most := l.cpuRange(both); most > 0 && cpu >= most {
+		return []Obstacle{{
+			Barrier: Size,
+			Why: fmt.Sprintf("The pool allows nodes of at most %s, some of it reserved, and the pod requests %s.",
+				snapshot.Quantity(corev1.ResourceCPU, most), snapshot.Quantity(corev1.ResourceCPU, cpu)),
+			Fix: "Request less, or allow larger instances in the pool.", Remedy: &Remedy{},
+		}}
+	}
+	if refusal := l.conflict(d, nil, both); refusal != "" {
+		return []Obstacle{{Barrier: Selector, Why: words.Sentence("the pool " + refusal), Fix: "Loosen the pod's selector, or the pool's requirements."}}
+	}
+	return nil
+}
+
+func (l *launcher) unoffered(d *demand, wanted *scheduling.Requirement) Obstacle {
+	key, described := wanted.Key, Describe(wanted)
+	if key == karpv1.NodePoolLabelKey {
+		return Obstacle{Barrier: Selector, Why: "The pod selects " + described + ".", remoteness: elsewhere}
+	}
+	o := Obstacle{Barrier: Selector, Why: "The pool does not offer " + described + ", which the pod selects.", Fix: "Change the pod's selector"}
+	if claim := d.volumeKeys[key]; claim != "" {
+		o = Obstacle{Barrier: Volume, Why: "The pool does not offer " + described + ", which the volume " + claim + " needs.", Fix: "Give the pod a new volume"}
+	}
+	if l.strange(wanted) {
+		o.Why += l.knownZones()
+	}
+	_, labelled := l.pool.Spec.Template.Labels[key]
+	switch {
+	case wanted.Operator() != corev1.NodeSelectorOpIn || labelled || key == corev1.LabelHostname:
+		o.Fix += "."
+	case karpv1.IsRestrictedLabel(key) != nil:
+		o.Fix += ". Karpenter reserves that label, so no pool can be given it."
+	case !l.stated.Has(key):
+		o.Remedy = &Remedy{Key: key, Label: slices.Min(wanted.Values())}
+		o.Fix += fmt.Sprintf(", or give the pool the label %s=%s, which replaces its nodes.", key, o.Remedy.Label)
+	default:
+		o.Remedy = &Remedy{}
+		if l.stated[key].Operator() == corev1.NodeSelectorOpIn {
+			o.Remedy = &Remedy{Key: key, Allow: slices.Min(wanted.Values())}
+		}
+		o.Fix += ", or allow " + slices.Min(wanted.Values()) + " in the pool."
+		if keys := l.alsoAgainst(wanted); len(keys) > 0 {
+			o.Fix += " Widen its " + words.And(keys) + " too, which no such type seen here meets."
+		}
+	}
+	return o
+}
+
+// alsoAgainst lists the pool's other requirements that rule out every type seen with a label.
+func (l *launcher) alsoAgainst(wanted *scheduling.Requirement) (keys []string) {
+	if !l.describesType(wanted.Key) {
+		return nil
+	}
+	models := l.matching(scheduling.NewRequirements(wanted))
+	for _, key := range slices.Sorted(maps.Keys(l.requirements)) {
+		meets := func(m *model) bool { return Satisfies(m.labels, l.requirements[key]) }
+		if key != wanted.Key && l.describesType(key) && len(models) > 0 && !slices.ContainsFunc(models, meets) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func limitObstacle(needed snapshot.Resources) Obstacle {
+	var amounts []string
+	for _, name := range slices.Sorted(maps.Keys(needed)) {
+		amounts = append(amounts, snapshot.Quantity(name, needed[name]))
+	}
+	return Obstacle{Barrier: Limit, Fix: "Raise the limit to at least " + words.And(amounts) + ", for one more node.", Remedy: &Remedy{Limits: needed}}
+}
