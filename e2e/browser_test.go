@@ -34,10 +34,13 @@ var browser = sync.OnceValues(func() (playwright.Browser, error) {
 		return nil, fmt.Errorf("fetch Playwright's driver (with Node.js on PATH, only its npm package is needed): %w", err)
 	}
 	launch := playwright.BrowserTypeLaunchOptions{Args: []string{"--disable-quic"}}
-	if path := findChromium(); path != "" {
+	path := findChromium()
+	options.SkipInstallBrowsers = path != ""
+	if path != "" {
 		launch.ExecutablePath = &path
-	} else if options.SkipInstallBrowsers = false; playwright.Install(options) != nil {
-		if launch.ExecutablePath = new(installChromium()); *launch.ExecutablePath == "" {
+	} else if playwright.Install(options) != nil {
+		launch.ExecutablePath = new(installChromium())
+		if *launch.ExecutablePath == "" {
 			return nil, errors.New("no Chromium, and it could not be installed. Run `sudo apt-get install chromium`, " +
 				"or set BERTH_CHROMIUM to a Chrome or Chromium")
 		}

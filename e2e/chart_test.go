@@ -104,7 +104,8 @@ func doctor(t *testing.T, kubeconfig string, flags ...string) result {
 func variables(container corev1.Container) map[string]string {
 	all := map[string]string{}
 	for _, v := range container.Env {
-		if all[v.Name] = v.Value; v.ValueFrom != nil {
+		all[v.Name] = v.Value
+		if v.ValueFrom != nil {
 			all[v.Name] = v.ValueFrom.SecretKeyRef.Name + "/" + v.ValueFrom.SecretKeyRef.Key
 		}
 	}

@@ -36,7 +36,8 @@ func onlyPod(t *testing.T, box Box, app string) (pod corev1.Pod) {
 	t.Helper()
 	Eventually(t, func() error {
 		pods, err := box.Client.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{LabelSelector: "app=" + app})
-		if Check(t, err); len(pods.Items) == 1 {
+		Check(t, err)
+		if len(pods.Items) == 1 {
 			pod = pods.Items[0]
 		}
 		return Unless(len(pods.Items) == 1, "%s has %d pods", app, len(pods.Items))
@@ -92,7 +93,8 @@ func (b tab) fits(name string) {
 	for _, size := range []playwright.Size{{Width: 390, Height: 1400}, {Width: 1440, Height: 1100}} {
 		Check(b.t, b.SetViewportSize(size.Width, size.Height))
 		overflows, err := b.Evaluate("document.documentElement.scrollWidth > innerWidth")
-		if Check(b.t, err); overflows != false {
+		Check(b.t, err)
+		if overflows != false {
 			b.t.Errorf("%s overflows at %d px", b.URL(), size.Width)
 		}
 		b.picture(fmt.Sprint(name, "-", size.Width))

@@ -80,7 +80,8 @@ func TestPredictedDriftIsKarpenters(t *testing.T) {
 			slices.Equal(refused.Plan.Findings().Of("error").Codes(), []string{"contradictory-requirements"}) {
 			continue
 		}
-		if Check(t, err); !made.Plan().Writes() {
+		Check(t, err)
+		if !made.Plan().Writes() {
 			continue
 		}
 		done++

@@ -95,7 +95,8 @@ func TestKillsLeaveNoWriteWithoutARecord(t *testing.T) {
 				written = append(written, pool.Ref(name).String())
 			}
 		}
-		if tally[recorded.Status]++; recorded.ID != 0 {
+		tally[recorded.Status]++
+		if recorded.ID != 0 {
 			claimed = recorded.Targets[0].Written
 		}
 		want := []change.Status{change.Failed, change.Partial, change.Applied}[len(written)]

@@ -30,7 +30,8 @@ func TestMain(m *testing.M) {
 }
 
 func run(m *testing.M) (err error) {
-	if binaries, err = os.MkdirTemp("", "berth-e2e"); err != nil {
+	binaries, err = os.MkdirTemp("", "berth-e2e")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(binaries)
@@ -78,7 +79,8 @@ func serveWith(t *testing.T, binary, kubeconfig string, flags ...string) *server
 	s.client = api.Client{URL: "http://" + s.address, Token: s.local("token", "create", "ci", "--role", "editor"), HTTP: http.DefaultClient}
 	s.start()
 	t.Cleanup(func() {
-		if s.process.Stop(); t.Failed() {
+		s.process.Stop()
+		if t.Failed() {
 			t.Log(s.process.Output())
 		}
 	})

@@ -106,7 +106,8 @@ func newTrial(random *rand.Rand, name string) trial {
 		objects.Host(node, s.zoneOf[node], "metadata: {labels: {scenario: "+name+"}}", pick("", "", "", "", "spec: {taints: [{key: other, effect: NoSchedule}]}"))
 	}
 	part := fmt.Sprintf("name: mysql, replicas: 0, resources: {requests: {cpu: '%s'}}", pick("1", "3", "5"))
-	if part = "componentSpecs: [{" + part + "}]"; random.IntN(4) == 0 {
+	part = "componentSpecs: [{" + part + "}]"
+	if random.IntN(4) == 0 {
 		s.subject.Component, s.subject.Sharding = "", "shard"
 		part = "shardings: [{name: shard, shards: 2, template: {name: redis, replicas: 0, resources: {requests: {cpu: '1'}}}}]"
 	}
@@ -191,7 +192,8 @@ func TestTheSchedulerPlacesReplicasAsPlanned(t *testing.T) {
 			}
 		}
 	}
-	if t.Log(tally); tally[plan.OnNode] < 40 || tally[plan.NoPlace] < 20 || tally[plan.Unsure] > tally[plan.OnNode]/4 {
+	t.Log(tally)
+	if tally[plan.OnNode] < 40 || tally[plan.NoPlace] < 20 || tally[plan.Unsure] > tally[plan.OnNode]/4 {
 		t.Errorf("the trials prove too little: %v", tally)
 	}
 }

@@ -76,7 +76,8 @@ func outOf(name corev1.ResourceName, part, whole int64) string {
 
 func localTime(ctx context.Context, t time.Time) string {
 	now := frame(ctx).Now
-	if t = t.In(now.Location()); t.Year() != now.Year() {
+	t = t.In(now.Location())
+	if t.Year() != now.Year() {
 		return t.Format("Mon 2 Jan 2006, 15:04 MST")
 	}
 	return t.Format("Mon 2 Jan, 15:04 MST")

@@ -93,7 +93,8 @@ func withQuery(ctx context.Context, name, value string) string {
 	current := frame(ctx).URL
 	query := current.Query()
 	query.Del("page")
-	if query.Set(name, value); value == "" {
+	query.Set(name, value)
+	if value == "" {
 		query.Del(name)
 	}
 	return current.EscapedPath() + "?" + query.Encode()

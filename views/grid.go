@@ -70,7 +70,8 @@ func volumePlace(v plan.Volume) string {
 
 // survivors answers "what is left if this zone fails?".
 func survivors(s plan.Survivors) (t tone, text string) {
-	if t, text = good, fmt.Sprintf("%d of %d left", s.Least, s.Of); s.Most > s.Least {
+	t, text = good, fmt.Sprintf("%d of %d left", s.Least, s.Of)
+	if s.Most > s.Least {
 		text = fmt.Sprintf("%d to %d of %d left", s.Least, s.Most, s.Of)
 	}
 	switch {

@@ -36,7 +36,8 @@ func (s *server) account(c echo.Context) error {
 	}
 
 	form := c.Request().PostForm
-	if next.Errors = messages(auth.CheckPassword(form.Get("password"))); form.Get("again") != form.Get("password") {
+	next.Errors = messages(auth.CheckPassword(form.Get("password")))
+	if form.Get("again") != form.Get("password") {
 		again.Errors = []string{"The two differ. Type the new password twice."}
 	}
 	if next.Errors == nil && again.Errors == nil {

@@ -29,13 +29,15 @@ func (s *server) apiAudit(c echo.Context) (page api.Page[auth.Entry], err error)
 	from, to, err := queryPeriod(c)
 	limit, limitErr := limitOf(c)
 	before, beforeErr := wholeNumber("after", c.QueryParam("after"))
-	if err = cmp.Or(err, limitErr, beforeErr); err != nil {
+	err = cmp.Or(err, limitErr, beforeErr)
+	if err != nil {
 		return page, err
 	}
 	entries, err := s.Accounts.Audit(c.Request().Context(), visitorOf(c).actor, auth.AuditFilter{
 		Person: c.QueryParam("person"), Category: auth.Category(c.QueryParam("type")), From: from, To: to, Before: before, Limit: limit + 1,
 	})
-	if page.Items = append([]auth.Entry{}, entries[:min(limit, len(entries))]...); len(entries) > limit {
+	page.Items = append([]auth.Entry{}, entries[:min(limit, len(entries))]...)
+	if len(entries) > limit {
 		page.Next = strconv.FormatInt(entries[limit-1].Seq, 10)
 	}
 	return page, err
@@ -44,13 +46,16 @@ func (s *server) apiAudit(c echo.Context) (page api.Page[auth.Entry], err error)
 func (s *server) apiReport(c echo.Context) (report api.Report, err error) {
 	ctx := c.Request().Context()
 	from, to, err := queryPeriod(c)
-	if to = cmp.Or(to, s.Now()); err != nil {
+	to = cmp.Or(to, s.Now())
+	if err != nil {
 		return report, err
 	}
-	if report.Chain, err = s.Accounts.Chain(ctx, visitorOf(c).actor, c.QueryParam("verify") != ""); err != nil {
+	report.Chain, err = s.Accounts.Chain(ctx, visitorOf(c).actor, c.QueryParam("verify") != "")
+	if err != nil {
 		return report, err
 	}
-	if report.Tenures, err = s.Accounts.RoleHolders(ctx, from, to); err != nil {
+	report.Tenures, err = s.Accounts.RoleHolders(ctx, from, to)
+	if err != nil {
 		return report, err
 	}
 	report.Gaps, err = s.Changes.Gaps(ctx, from, to)
@@ -72,7 +77,8 @@ func checkUser(r api.UserRequest) error {
 
 func (s *server) apiNewUser(c echo.Context) error {
 	request, err := decodeBody[api.UserRequest](c)
-	if err = cmp.Or(err, s.mayAddUsers(), checkUser(request)); err != nil {
+	err = cmp.Or(err, s.mayAddUsers(), checkUser(request))
+	if err != nil {
 		return err
 	}
 	password := auth.NewPassword()
@@ -92,7 +98,8 @@ func (s *server) apiEditUser(c echo.Context) (auth.User, error) {
 	ctx, admin, name := c.Request().Context(), visitorOf(c).actor, userName(c)
 	patch, err := decodeBody[api.UserPatch](c)
 	user, userErr := s.Accounts.User(ctx, admin, name)
-	if err = cmp.Or(err, userErr); err == nil && (patch.Role != "" || patch.Scope != nil) {
+	err = cmp.Or(err, userErr)
+	if err == nil && (patch.Role != "" || patch.Scope != nil) {
 		err = s.Accounts.SetRole(ctx, admin, name, cmp.Or(patch.Role, user.Role), ptr.Deref(patch.Scope, user.Scope))
 	}
 	if err == nil && patch.Disabled != nil {
@@ -122,7 +129,8 @@ func (s *server) apiTokens(c echo.Context) (api.Page[auth.APIToken], error) {
 func (s *server) apiNewToken(c echo.Context) error {
 	request, err := decodeBody[api.TokenRequest](c)
 	lifetime, lifetimeErr := auth.ParseLifetime(cmp.Or(request.Expires, "90d"))
-	if err = cmp.Or(err, checkUser(request.UserRequest), fault.At("expires", lifetimeErr)); err != nil {
+	err = cmp.Or(err, checkUser(request.UserRequest), fault.At("expires", lifetimeErr))
+	if err != nil {
 		return err
 	}
 	token, err := s.Accounts.IssueToken(c.Request().Context(), visitorOf(c).actor,

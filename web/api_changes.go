@@ -42,7 +42,8 @@ func proposalOf(r api.PlanRequest) (change.Proposal, error) {
 func (s *server) apiPlan(c echo.Context) (plan.Plan, error) {
 	request, err := decodeBody[api.PlanRequest](c)
 	proposal, proposalErr := proposalOf(request)
-	if err = cmp.Or(err, proposalErr); err != nil {
+	err = cmp.Or(err, proposalErr)
+	if err != nil {
 		return plan.Plan{}, err
 	}
 	switch as := c.QueryParam("as"); as {
@@ -127,7 +128,8 @@ func (s *server) apiSteer(act steering) func(echo.Context) (change.Change, error
 	return func(c echo.Context) (change.Change, error) {
 		found, err := s.changeOf(c)
 		request, bodyErr := decodeBody[api.SteerRequest](c)
-		if err = cmp.Or(err, bodyErr); err != nil {
+		err = cmp.Or(err, bodyErr)
+		if err != nil {
 			return found, err
 		}
 		if err := act(s.Changes, c.Request().Context(), visitorOf(c).actor, found.ID, request.Reason); err != nil {
@@ -141,7 +143,8 @@ func (s *server) apiHistory(c echo.Context) (page api.History, err error) {
 	before, err := wholeNumber("before", c.QueryParam("before"))
 	limit, limitErr := limitOf(c)
 	filter, _, filterErr := s.filterOf(c)
-	if err = cmp.Or(err, limitErr, filterErr); err == nil {
+	err = cmp.Or(err, limitErr, filterErr)
+	if err == nil {
 		page.Changes, page.Next, err = s.view(c).Search(c.Request().Context(), filter, before, limit)
 	}
 	return page, err

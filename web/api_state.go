@@ -26,10 +26,12 @@ func (s *server) apiClusters(c echo.Context) (clusters []api.Cluster, err error)
 			Name: cluster.Cluster, State: health.State, AsOf: health.Since, Problem: cmp.Or(health.Problem, health.NoKarpenter),
 			Nodes: cluster.Total.Nodes, Pods: cluster.Total.Pods, Pending: len(cluster.Pending), Pools: []api.Pool{}, Settings: cluster.Settings,
 		}
-		if entry.Differences, err = s.Changes.Pending(c.Request().Context(), cluster); err != nil {
+		entry.Differences, err = s.Changes.Pending(c.Request().Context(), cluster)
+		if err != nil {
 			return nil, err
 		}
-		if entry.Drifts, err = s.Changes.Drifts(c.Request().Context(), cluster.Cluster); err != nil {
+		entry.Drifts, err = s.Changes.Drifts(c.Request().Context(), cluster.Cluster)
+		if err != nil {
 			return nil, err
 		}
 		for _, p := range cluster.Pools {

@@ -45,7 +45,8 @@ func (s script) conforms(text string, pointer ...string) {
 	schema, err := s.schemas.Compile("openapi.json#" + strings.NewReplacer("{", "%7B", "}", "%7D").Replace(tree.Pointer(pointer...)) + "/schema")
 	Check(s.t, err)
 	value, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
-	if Check(s.t, err); schema.Validate(value) != nil {
+	Check(s.t, err)
+	if schema.Validate(value) != nil {
 		s.t.Errorf("%v: %v", pointer, schema.Validate(value))
 	}
 }

@@ -86,7 +86,8 @@ func TestApprovals(t *testing.T) {
 		for range 2 {
 			Check(t, s.Changes.Approve(ctx, second, c.ID, "Fine by me"))
 		}
-		if c = s.reread(t, c); c.Status != change.Applied || c.Approver != second.Name || len(c.Log) != 1 {
+		c = s.reread(t, c)
+		if c.Status != change.Applied || c.Approver != second.Name || len(c.Log) != 1 {
 			t.Errorf("got %+v", c)
 		}
 		s.has(t, "waits", "5", "weight")
@@ -130,7 +131,8 @@ func TestApprovals(t *testing.T) {
 		one := s.propose(t, author, override("twice", "weight: 1"), because, change.Waiting)
 		other := s.propose(t, author, override("twice", "limits: {cpu: 99}"), because, change.Waiting)
 		Check(t, s.Changes.Approve(ctx, second, one.ID, ""))
-		if other = s.reread(t, other); other.Approval != change.Lapsed {
+		other = s.reread(t, other)
+		if other.Approval != change.Lapsed {
 			t.Errorf("it is %s", other.Approval)
 		}
 	})

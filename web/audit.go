@@ -23,19 +23,23 @@ func (s *server) audit(c echo.Context) (err error) {
 	from := &views.Control{Name: "from", Label: "First day", Type: "date", Value: c.QueryParam("from")}
 	to := &views.Control{Name: "to", Label: "Last day", Type: "date", Value: c.QueryParam("to")}
 	page := views.AuditPage{Filters: []*views.Control{person, category, from, to}}
-	if page.Chain, err = s.Accounts.Chain(ctx, actor, c.QueryParam("verify") != ""); err != nil {
+	page.Chain, err = s.Accounts.Chain(ctx, actor, c.QueryParam("verify") != "")
+	if err != nil {
 		return err
 	}
 
 	filter := auth.AuditFilter{Person: person.Value, Category: auth.Category(category.Value), Limit: auditPageSize + 1}
 	filter.From, filter.To, err = period(from, to, zone)
-	if page.Invalid = err != nil; page.Invalid {
+	page.Invalid = err != nil
+	if page.Invalid {
 		return s.render(c, http.StatusUnprocessableEntity, views.Audit(page))
 	}
-	if filter.Before, err = wholeNumber("before", c.QueryParam("before")); err != nil {
+	filter.Before, err = wholeNumber("before", c.QueryParam("before"))
+	if err != nil {
 		return err
 	}
-	if page.Entries, err = s.Accounts.Audit(ctx, actor, filter); err != nil {
+	page.Entries, err = s.Accounts.Audit(ctx, actor, filter)
+	if err != nil {
 		return err
 	}
 	if len(page.Entries) > auditPageSize {

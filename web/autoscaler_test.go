@@ -53,7 +53,8 @@ func (s *site) editsAndReverts(t *testing.T, manifest string) {
 		!slices.Contains(line, "--scale-down-unneeded-time=7m") || !slices.Contains(line, "--ok-total-unready-count=4") {
 		t.Errorf("got %q from %q", line, commandLine(original))
 	}
-	if done.follow("Revert").apply().is(ok, "applied"); spec() != original {
+	done.follow("Revert").apply().is(ok, "applied")
+	if spec() != original {
 		t.Errorf("reverted to %s\nwant %s", spec(), original)
 	}
 }

@@ -27,7 +27,8 @@ func (s *site) opensUnchanged(t *testing.T, manifest string) {
 	for _, text := range regexp.MustCompile(`(?m)^---$`).Split(manifest, -1) {
 		object := fixture.YAML(text)
 		ref := pool.Ref(object.At("metadata", "name").Text())
-		if ref.Kind = object.At("kind").Text(); ref.Kind != snapshot.PoolKind && !strings.HasSuffix(ref.Kind, "NodeClass") {
+		ref.Kind = object.At("kind").Text()
+		if ref.Kind != snapshot.PoolKind && !strings.HasSuffix(ref.Kind, "NodeClass") {
 			continue
 		}
 		s.Put(t, string(object))
@@ -73,7 +74,8 @@ func (s *site) editsDisks(t *testing.T) {
 		t.Errorf("got %s", mappings)
 	}
 	v.get("/pools/aws/edit").is(ok, "Now 200Gi · set by override aws", "Reset to 20Gi")
-	if done.follow("Revert").apply().is(ok, "applied"); spec("aws") != original {
+	done.follow("Revert").apply().is(ok, "applied")
+	if spec("aws") != original {
 		t.Errorf("reverted to %s, want %s", spec("aws"), original)
 	}
 
@@ -81,7 +83,8 @@ func (s *site) editsDisks(t *testing.T) {
 	if form.values.Has("diskIOPS") {
 		t.Error("an AKSNodeClass has no IOPS to offer")
 	}
-	if form.set("diskSize", "256Gi").press("Review").apply().is(ok, "applied"); spec("azure").At("osDiskSizeGB") != "256" {
+	form.set("diskSize", "256Gi").press("Review").apply().is(ok, "applied")
+	if spec("azure").At("osDiskSizeGB") != "256" {
 		t.Errorf("got %s", spec("azure"))
 	}
 }

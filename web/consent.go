@@ -23,14 +23,17 @@ func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.Rev
 		// Never empty, which would accept any plan.
 		Fingerprint: posted(c, "review.fingerprint"),
 	}
-	if consent.Waves, consent.Soak = wavesOf(c); consent.Fingerprint == "" {
+	consent.Waves, consent.Soak = wavesOf(c)
+	if consent.Fingerprint == "" {
 		consent.Fingerprint = "none"
 	}
-	if page.Acknowledge.Value = posted(c, page.Acknowledge.Name); page.Acknowledge.Value != "" {
+	page.Acknowledge.Value = posted(c, page.Acknowledge.Name)
+	if page.Acknowledge.Value != "" {
 		consent.Acknowledged = c.Request().PostForm["review.warning"]
 	}
 	if posted(c, "do") == "break-glass" {
-		if consent.BreakGlass = page.Glass.Value; consent.BreakGlass == "" {
+		consent.BreakGlass = page.Glass.Value
+		if consent.BreakGlass == "" {
 			page.Glass.Errors, page.Glass.Focus = []string{"Say why it cannot wait. That is kept for the review."}, true
 			page.Plan, err = s.view(c).Plan(c.Request().Context(), proposal)
 			return made, cmp.Or(err, change.ErrReason)
@@ -56,7 +59,8 @@ func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.Rev
 	case made.Status == change.Failed:
 		// History has the failure. The person gets their input back, with a fresh plan.
 		page.Notice = made.Errors()
-		if page.Plan, err = s.view(c).Plan(c.Request().Context(), proposal); err == nil {
+		page.Plan, err = s.view(c).Plan(c.Request().Context(), proposal)
+		if err == nil {
 			err = change.ErrStale
 		}
 	}

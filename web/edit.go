@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -41,6 +42,13 @@ func openedOf[T any](c echo.Context, field string) (T, error) {
 	return opened, nil
 }
 
+// readForm returns what was typed into a posted form, and what the form first showed.
+func readForm[Values, Opened any](c echo.Context) (Values, Opened, error) {
+	values, err := form.Parse[Values](c.Request().PostForm)
+	opened, openedErr := openedOf[Opened](c, "opened")
+	return values, opened, cmp.Or(err, openedErr)
+}
+
 // rebase carries a person's edits over to what their form would show if they opened it now.
 func rebase[T any](opened, edited, present T) (T, []tree.Conflict, error) {
 	merged, conflicts := tree.Merge(tree.Of(opened), tree.Of(edited), tree.Of(present))
@@ -54,7 +62,8 @@ func (s *server) edit(c echo.Context, e editing) (err error) {
 	if form.ParseRowAction(action).List != "" {
 		c.Response().Header().Set("HX-Trigger-After-Settle", "rows-changed")
 	}
-	if common.Where, err = s.aim(c, &e); err != nil {
+	common.Where, err = s.aim(c, &e)
+	if err != nil {
 		return err
 	}
 	// The preview follows by itself, so that a slow cluster does not hold the form up.
@@ -114,7 +123,8 @@ func (s *server) aim(c echo.Context, e *editing) (*views.Where, error) {
 		if err != nil {
 			return nil, err
 		}
-		if opened, err = openedOf[document.Target](c, "where-opened"); err != nil {
+		opened, err = openedOf[document.Target](c, "where-opened")
+		if err != nil {
 			return nil, err
 		}
 		where = typed.Where

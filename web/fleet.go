@@ -17,16 +17,19 @@ func (s *server) fleet(c echo.Context) error {
 		return err
 	}
 	page := views.FleetPage{}
-	if page.Open, err = s.view(c).Open(ctx); err != nil {
+	page.Open, err = s.view(c).Open(ctx)
+	if err != nil {
 		return err
 	}
 	for _, cluster := range clusters {
 		member := views.Member{Snapshot: cluster}
 		member.Differences = slices.DeleteFunc(slices.Clone(pending), func(d change.Difference) bool { return d.Cluster != cluster.Cluster })
-		if member.UnderWay, err = s.view(c).UnderWay(ctx, cluster.Cluster); err != nil {
+		member.UnderWay, err = s.view(c).UnderWay(ctx, cluster.Cluster)
+		if err != nil {
 			return err
 		}
-		if member.Drifts, err = s.Changes.Drifts(ctx, cluster.Cluster); err != nil {
+		member.Drifts, err = s.Changes.Drifts(ctx, cluster.Cluster)
+		if err != nil {
 			return err
 		}
 		page.Members = append(page.Members, member)

@@ -37,7 +37,8 @@ func (s *server) freeze(c echo.Context) error {
 		control.Value = posted(c, control.Name)
 	}
 	zone.Value = cmp.Or(zone.Value, readersZone(c).String())
-	if clusters.Checked = c.Request().PostForm[clusters.Name]; clusters.Checked == nil {
+	clusters.Checked = c.Request().PostForm[clusters.Name]
+	if clusters.Checked == nil {
 		clusters.Checked = []string{cluster.Cluster}
 	}
 	if len(clusters.Options) > 1 {

@@ -39,7 +39,8 @@ func (s *server) filterOf(c echo.Context) (change.Filter, []*views.Control, erro
 // period reads a first and a last day. A mistake is put on its control too.
 func period(first, last *views.Control, zone *time.Location) (from, to time.Time, err error) {
 	first.Type, last.Type = "date", "date"
-	if from, to = dayIn(first, zone), dayIn(last, zone); !to.IsZero() && to.Before(from) {
+	from, to = dayIn(first, zone), dayIn(last, zone)
+	if !to.IsZero() && to.Before(from) {
 		last.Errors = []string{"This is before the first day. Choose a later one."}
 	} else if !to.IsZero() {
 		to = to.AddDate(0, 0, 1)
@@ -63,7 +64,8 @@ func (s *server) history(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if page.Changes, page.Next, err = s.view(c).Search(c.Request().Context(), filter, before, changesPerPage); err != nil {
+	page.Changes, page.Next, err = s.view(c).Search(c.Request().Context(), filter, before, changesPerPage)
+	if err != nil {
 		return err
 	}
 	return s.render(c, http.StatusOK, views.History(page))
@@ -80,8 +82,10 @@ func momentOf(text string, zone *time.Location) (time.Time, error) {
 }
 
 func (s *server) version(c echo.Context) (v change.Version, at time.Time, err error) {
-	if at = s.Now(); c.QueryParam("at") != "" {
-		if at, err = momentOf(c.QueryParam("at"), readersZone(c)); err != nil {
+	at = s.Now()
+	if c.QueryParam("at") != "" {
+		at, err = momentOf(c.QueryParam("at"), readersZone(c))
+		if err != nil {
 			return v, at, err
 		}
 	}
@@ -111,22 +115,28 @@ func (s *server) report(c echo.Context) (err error) {
 	last := &views.Control{Name: "to", Label: "Last day", Value: cmp.Or(c.QueryParam("to"), today.Format(time.DateOnly))}
 	page := views.ReportPage{First: first, Last: last}
 	from, to, err := period(first, last, zone)
-	if page.Invalid = err != nil; page.Invalid {
+	page.Invalid = err != nil
+	if page.Invalid {
 		return s.render(c, http.StatusUnprocessableEntity, views.Report(page))
 	}
-	if page.Chain, err = s.Accounts.Chain(ctx, actor, c.QueryParam("verify") != ""); err != nil {
+	page.Chain, err = s.Accounts.Chain(ctx, actor, c.QueryParam("verify") != "")
+	if err != nil {
 		return err
 	}
-	if page.Changes, page.More, err = s.view(c).Search(ctx, change.Filter{From: from, To: to}, 0, reportRows); err != nil {
+	page.Changes, page.More, err = s.view(c).Search(ctx, change.Filter{From: from, To: to}, 0, reportRows)
+	if err != nil {
 		return err
 	}
-	if page.Glass, _, err = s.view(c).Search(ctx, change.Filter{From: from, To: to, Outcome: change.BrokeGlass}, 0, reportRows); err != nil {
+	page.Glass, _, err = s.view(c).Search(ctx, change.Filter{From: from, To: to, Outcome: change.BrokeGlass}, 0, reportRows)
+	if err != nil {
 		return err
 	}
-	if page.Tenures, err = s.Accounts.RoleHolders(ctx, from, to); err != nil {
+	page.Tenures, err = s.Accounts.RoleHolders(ctx, from, to)
+	if err != nil {
 		return err
 	}
-	if page.Gaps, err = s.Changes.Gaps(ctx, from, to); err != nil {
+	page.Gaps, err = s.Changes.Gaps(ctx, from, to)
+	if err != nil {
 		return err
 	}
 	return s.render(c, http.StatusOK, views.Report(page))

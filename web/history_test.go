@@ -31,7 +31,8 @@ func (s *site) awaitChange(t *testing.T, f change.Filter) (c change.Change) {
 	t.Helper()
 	Eventually(t, func() error {
 		found, _, err := s.Changes.Search(t.Context(), f, 0, 1)
-		if Check(t, err); len(found) > 0 && found[0].Status != change.Applying {
+		Check(t, err)
+		if len(found) > 0 && found[0].Status != change.Applying {
 			c = found[0]
 		}
 		return Unless(c.ID != 0, "no change is %+v", f)
@@ -183,7 +184,8 @@ func TestSearchAndExport(t *testing.T) {
 
 	t.Log("formulas stay text")
 	rows, err := csv.NewReader(strings.NewReader(auditor.get("/changes/export?format=csv").body)).ReadAll()
-	if Check(t, err); len(rows) != 7 || rows[1][slices.Index(rows[0], "reason")] != "'"+hostile || rows[1][slices.Index(rows[0], "broke glass")] != "'"+hostile {
+	Check(t, err)
+	if len(rows) != 7 || rows[1][slices.Index(rows[0], "reason")] != "'"+hostile || rows[1][slices.Index(rows[0], "broke glass")] != "'"+hostile {
 		t.Errorf("got %q", rows)
 	}
 	if lines := auditor.get("/changes/export?format=jsonl&q=room").body; strings.Count(lines, "\n") != 2 {
@@ -199,7 +201,8 @@ func TestSearchAndExport(t *testing.T) {
 		for _, part := range []string{previous, fmt.Sprint(e.Seq), e.Time, e.Type, e.Actor, fmt.Sprint(e.Change), e.Key, e.Body} {
 			fmt.Fprintf(hash, "%d:%s", len(part), part)
 		}
-		if previous = fmt.Sprintf("%x", hash.Sum(nil)); previous != e.Hash {
+		previous = fmt.Sprintf("%x", hash.Sum(nil))
+		if previous != e.Hash {
 			t.Fatalf("entry %d does not match", e.Seq)
 		}
 	}

@@ -54,7 +54,8 @@ func (s *server) importPage(c echo.Context) error {
 
 func (s *server) convert(c echo.Context, page *views.ImportPage) error {
 	text, err := pastedOrUploaded(c, "input")
-	if page.Text = c.Request().PostForm.Get("input"); err != nil {
+	page.Text = c.Request().PostForm.Get("input")
+	if err != nil {
 		return err
 	}
 	if strings.TrimSpace(page.Text) == "" {
@@ -65,7 +66,8 @@ func (s *server) convert(c echo.Context, page *views.ImportPage) error {
 		return err
 	}
 	for i, d := range result.Documents {
-		if result.Documents[i].Spec, err = s.aimImported(c.Request().Context(), s.clusterName(c), d); err != nil {
+		result.Documents[i].Spec, err = s.aimImported(c.Request().Context(), s.clusterName(c), d)
+		if err != nil {
 			return err
 		}
 	}

@@ -132,7 +132,8 @@ func TestImportAndExport(t *testing.T) {
 			back, err := document.Parse([]byte(text))
 			Check(t, err)
 			p, err := admin.Plan(t.Context(), api.PlanRequest{Documents: back})
-			if Check(t, err); len(back) != want || !p.Empty() || p.Blocked() {
+			Check(t, err)
+			if len(back) != want || !p.Empty() || p.Blocked() {
 				t.Errorf("%d documents, want %d. %s %+v\n%s", len(back), want, p.Summary, p.Findings(), text)
 			}
 		}

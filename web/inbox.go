@@ -22,7 +22,8 @@ func (s *server) inbox(c echo.Context) error {
 
 func (s *server) inboxOf(c echo.Context) (inbox api.Inbox, err error) {
 	ctx := c.Request().Context()
-	if inbox.Changes, err = s.view(c).Open(ctx); err != nil {
+	inbox.Changes, err = s.view(c).Open(ctx)
+	if err != nil {
 		return inbox, err
 	}
 	for _, cluster := range s.Changes.Clusters() {

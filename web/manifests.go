@@ -36,7 +36,8 @@ func (s *server) planManifests(c echo.Context) error {
 		p, err := s.view(c).Plan(c.Request().Context(), change.Proposal{
 			Put: next.Documents, Manifests: change.Manifests{Next: next.Manifests, Base: base.AsBase(), Skipped: next.Skipped}, Cluster: s.clusterName(c),
 		})
-		if page.Plan = &p; err == nil {
+		page.Plan = &p
+		if err == nil {
 			return s.render(c, http.StatusOK, views.Manifests(page))
 		} else if fault.CodeOf(err) == fault.Internal {
 			return err

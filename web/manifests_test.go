@@ -39,7 +39,8 @@ func (s *site) plansNoChange(t *testing.T, manifests []manifest.Manifest) {
 		}
 		for _, service := range []*change.Service{s.Changes, change.New(readOnly)} {
 			p, err := service.Plan(t.Context(), change.Proposal{Manifests: change.Manifests{Next: []manifest.Manifest{m}}})
-			if Check(t, err); p.Summary != "No changes." {
+			Check(t, err)
+			if p.Summary != "No changes." {
 				t.Errorf("%s, read-only %t: %s", r.Ref, service.ReadOnly(), tree.Of(p))
 			}
 		}
@@ -77,7 +78,8 @@ func TestUpstreamFilesArePlannedImportedOrSkipped(t *testing.T) {
 		}
 		for _, m := range bundle.Manifests { // One at a time: some files show several ways to write one pool.
 			p, err := s.Changes.Plan(t.Context(), change.Proposal{Manifests: change.Manifests{Next: []manifest.Manifest{m}}})
-			if Check(t, err); !p.Writes() && len(p.Findings().Of(plan.Info)) == len(p.Findings()) {
+			Check(t, err)
+			if !p.Writes() && len(p.Findings().Of(plan.Info)) == len(p.Findings()) {
 				t.Errorf("%s is neither planned, nor is there a reason: %+v", path, p)
 			}
 			t.Logf("%s: %s %v", path, p.Summary, p.Findings().Codes())

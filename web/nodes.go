@@ -15,7 +15,8 @@ import (
 )
 
 func nodesPage(cluster *snapshot.Snapshot, q inventory.Query) (page views.NodesPage, err error) {
-	if page.List, err = inventory.Nodes(cluster, q); err == nil {
+	page.List, err = inventory.Nodes(cluster, q)
+	if err == nil {
 		page.Map, err = inventory.MapNodes(cluster, q)
 	}
 	return page, err
@@ -48,7 +49,8 @@ func (s *server) nodePage(c echo.Context, cluster *snapshot.Snapshot) (page view
 	if err != nil {
 		return page, err
 	}
-	if page.NodeDetail, err = s.nodeOf(c, cluster); err != nil {
+	page.NodeDetail, err = s.nodeOf(c, cluster)
+	if err != nil {
 		return page, err
 	}
 	page.Name, q.Node = c.Param("name"), c.Param("name")

@@ -23,10 +23,12 @@ func (s *server) overview(c echo.Context) error {
 		return err
 	}
 	page := views.OverviewPage{Cluster: cluster, Overrides: overrides.all, UnderWay: underWay}
-	if page.Differences, err = s.Changes.Pending(ctx, cluster); err != nil {
+	page.Differences, err = s.Changes.Pending(ctx, cluster)
+	if err != nil {
 		return err
 	}
-	if page.Drifts, err = s.Changes.Drifts(ctx, cluster.Cluster); err != nil {
+	page.Drifts, err = s.Changes.Drifts(ctx, cluster.Cluster)
+	if err != nil {
 		return err
 	}
 	return s.render(c, http.StatusOK, views.Overview(page))

@@ -15,7 +15,6 @@ import (
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/views"
-	"github.com/berth-dev/berth/web/form"
 	"github.com/berth-dev/berth/web/poolform"
 )
 
@@ -37,8 +36,8 @@ func (s *server) editPool(c echo.Context) error {
 	}
 	if c.Request().Method == http.MethodGet {
 		err = s.fillPoolForm(c, &edit)
-	} else if edit.values, err = form.Parse[poolform.Values](c.Request().PostForm); err == nil {
-		edit.opened, err = openedOf[pool.Spec](c, "opened")
+	} else {
+		edit.values, edit.opened, err = readForm[poolform.Values, pool.Spec](c)
 	}
 	if err != nil {
 		return err

@@ -86,9 +86,11 @@ func (s *server) openProfile(c echo.Context) (e profileEdit, err error) {
 		return e, err
 	}
 	e.isNew = c.QueryParam("profile") == ""
-	if e.name = cmp.Or(c.QueryParam("profile"), posted(c, "name")); e.isNew && c.Request().Method == http.MethodGet {
+	e.name = cmp.Or(c.QueryParam("profile"), posted(c, "name"))
+	if e.isNew && c.Request().Method == http.MethodGet {
 		suggestion := document.Ref{Kind: autoscaler.KindName, Name: cmp.Or(c.QueryParam("start"), "custom")}
-		if suggestion, err = s.freeRef(ctx, suggestion); err != nil {
+		suggestion, err = s.freeRef(ctx, suggestion)
+		if err != nil {
 			return e, err
 		}
 		e.name = suggestion.Name
@@ -100,7 +102,8 @@ func (s *server) openProfile(c echo.Context) (e profileEdit, err error) {
 	e.current = autoscaler.Spec{Target: target(cluster.Cluster), Deployment: chosenDeployment(c, cluster)}
 	e.latest = latest.Spec
 	if e.latest != tree.Absent && !e.isNew {
-		if e.current, err = autoscaler.Decode(latest.Spec); err != nil {
+		e.current, err = autoscaler.Decode(latest.Spec)
+		if err != nil {
 			return e, err
 		}
 	}
@@ -136,7 +139,8 @@ func (s *server) prefill(c echo.Context, e *profileEdit) (err error) {
 }
 
 func (e *profileEdit) read(c echo.Context) (err error) {
-	if e.opened, err = openedOf[profileState](c, "opened"); err != nil {
+	e.opened, err = openedOf[profileState](c, "opened")
+	if err != nil {
 		return err
 	}
 	e.edited = autoscaler.Spec{Settings: autoscaler.Settings{}}

@@ -66,24 +66,32 @@ func (s *server) review(c echo.Context, r review) (err error) {
 	}
 	r.proposal.Skip, r.proposal.Export = page.Skipped, page.Export || s.Changes.ReadOnly()
 	if page.Hold {
-		if r.proposal, err = s.withHolds(ctx, r.proposal); err != nil && !applying(action) {
+		r.proposal, err = s.withHolds(ctx, r.proposal)
+		if err != nil && !applying(action) {
 			return err
 		}
 	}
 
 	status := http.StatusOK
 	if !applying(action) {
-		if page.Plan, err = s.view(c).Plan(ctx, r.proposal); err != nil {
+		page.Plan, err = s.view(c).Plan(ctx, r.proposal)
+		if err != nil {
 			return err
 		}
-	} else if made, refusal := s.apply(c, r.proposal, &page); refusal == nil {
-		return c.Redirect(http.StatusSeeOther, views.ChangePath(made.ID))
-	} else if status = statuses[fault.CodeOf(refusal)]; page.Plan.Summary == "" || status == http.StatusInternalServerError {
-		return refusal
+	} else {
+		made, refusal := s.apply(c, r.proposal, &page)
+		if refusal == nil {
+			return c.Redirect(http.StatusSeeOther, views.ChangePath(made.ID))
+		}
+		status = statuses[fault.CodeOf(refusal)]
+		if page.Plan.Summary == "" || status == http.StatusInternalServerError {
+			return refusal
+		}
 	}
 
 	// After "apply" the form was fine, and the page with the typed reason on it is the one to keep.
-	if page.Skippable = skippable(page.Plan); !page.Plan.Passable() && len(page.Skippable) == 0 && r.redisplay != nil && !applying(action) {
+	page.Skippable = skippable(page.Plan)
+	if !page.Plan.Passable() && len(page.Skippable) == 0 && r.redisplay != nil && !applying(action) {
 		return r.redisplay(http.StatusUnprocessableEntity, page.Plan)
 	}
 	page.Plan = withNotes(page.Plan, r.notes)

@@ -159,7 +159,8 @@ func (s *server) prefillClass(c echo.Context, cluster *snapshot.Snapshot, held h
 }
 
 func readClassForm(c echo.Context, e *runtimeform.Editor) (opened runtimeclass.Class, err error) {
-	if opened, err = openedOf[runtimeclass.Class](c, "opened"); err != nil {
+	opened, err = openedOf[runtimeclass.Class](c, "opened")
+	if err != nil {
 		return opened, err
 	}
 	action := form.ParseRowAction(posted(c, "do"))

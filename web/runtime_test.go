@@ -147,7 +147,8 @@ func TestRuntimeClasses(t *testing.T) {
 func TestUpstreamRuntimeClasses(t *testing.T) {
 	t.Parallel()
 	files, err := filepath.Glob(filepath.Join(UpstreamDir(t), "placement", "runtimeclass-*.yaml"))
-	if Check(t, err); len(files) == 0 {
+	Check(t, err)
+	if len(files) == 0 {
 		t.Fatal(os.ErrNotExist)
 	}
 	box := Bare(t)

@@ -240,7 +240,8 @@ func TestViewersGetNoSecret(t *testing.T) {
 			hasNoSecret(t, fmt.Sprint("plan ", i), string(tree.Of(planned(t, ci, request))))
 			has(t, fmt.Sprint("an editor's plan ", i), string(tree.Of(planned(t, editor, request))), secret)
 			passedOn, err := editor.PlanAsViewer(t.Context(), request)
-			if Check(t, err); tree.Of(passedOn) != tree.Of(planned(t, ci, request)) {
+			Check(t, err)
+			if tree.Of(passedOn) != tree.Of(planned(t, ci, request)) {
 				t.Errorf("plan %d for a pull request is not a viewer's: %s", i, tree.Of(passedOn))
 			}
 		}
@@ -321,12 +322,14 @@ func TestViewersGetNoSecret(t *testing.T) {
 
 		held := zonesWith(plant("@document", "second"))
 		base := manifest.Bundle{Documents: []document.Document{held}}.AsBase()
-		if p = planned(t, ci, api.PlanRequest{Documents: []document.Document{held}, Base: base}); p.Summary != "No changes." {
+		p = planned(t, ci, api.PlanRequest{Documents: []document.Document{held}, Base: base})
+		if p.Summary != "No changes." {
 			t.Errorf("an unchanged document: %s", tree.Of(p))
 		}
 		number := []document.Document{zonesWith("1234")} // It is stored as text.
 		s.change(t, change.Proposal{Put: number, Cluster: clusterName})
-		if p = planned(t, ci, api.PlanRequest{Documents: number, Base: manifest.Bundle{Documents: number}.AsBase()}); p.Summary != "No changes." {
+		p = planned(t, ci, api.PlanRequest{Documents: number, Base: manifest.Bundle{Documents: number}.AsBase()})
+		if p.Summary != "No changes." {
 			t.Errorf("an unchanged number: %s", tree.Of(p))
 		}
 		p = planned(t, ci, api.PlanRequest{Documents: []document.Document{zonesWith("new")}, Base: base})

@@ -78,10 +78,12 @@ func genuineForm(next echo.HandlerFunc) echo.HandlerFunc {
 func (s *server) readCookie(c echo.Context) (v visitor, err error) {
 	cookie, _ := s.cookies.Get(c.Request(), cookieName) // One that cannot be read is as good as none.
 	v.session, _ = cookie.Values["session"].(string)
-	if v.csrf, _ = cookie.Values["csrf"].(string); v.csrf == "" {
+	v.csrf, _ = cookie.Values["csrf"].(string)
+	if v.csrf == "" {
 		return visitor{}, nil
 	}
-	if v.actor, err = s.Accounts.BySession(c.Request().Context(), v.session); fault.CodeOf(err) == fault.Unauthenticated {
+	v.actor, err = s.Accounts.BySession(c.Request().Context(), v.session)
+	if fault.CodeOf(err) == fault.Unauthenticated {
 		return visitor{csrf: v.csrf}, nil
 	}
 	return v, err

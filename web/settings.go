@@ -49,10 +49,12 @@ func (s *server) settings(c echo.Context) error {
 	present, _ := f.spec()
 	opened := present
 	if c.Request().Method == http.MethodPost {
-		if f, err = form.Parse[settingsForm](c.Request().PostForm); err != nil {
+		f, err = form.Parse[settingsForm](c.Request().PostForm)
+		if err != nil {
 			return err
 		}
-		if opened, err = openedOf[settings.Spec](c, "opened"); err != nil {
+		opened, err = openedOf[settings.Spec](c, "opened")
+		if err != nil {
 			return err
 		}
 	}

@@ -27,7 +27,8 @@ func (s *server) workloadPage(c echo.Context, cluster *snapshot.Snapshot) (page 
 	if err != nil {
 		return page, err
 	}
-	if page.Report, err = s.workloadOf(c, cluster); err != nil {
+	page.Report, err = s.workloadOf(c, cluster)
+	if err != nil {
 		return page, err
 	}
 	page.List, err = page.Footprint.List(cluster, q)

@@ -31,10 +31,12 @@ func (s *server) editZones(c echo.Context) error {
 	opened := present
 	switch {
 	case c.Request().Method == http.MethodPost:
-		if values, err = form.Parse[zoneform.Values](c.Request().PostForm); err != nil {
+		values, err = form.Parse[zoneform.Values](c.Request().PostForm)
+		if err != nil {
 			return err
 		}
-		if opened, err = openedOf[zone.Spec](c, "opened"); err != nil {
+		opened, err = openedOf[zone.Spec](c, "opened")
+		if err != nil {
 			return err
 		}
 	case c.QueryParam("from") != "":

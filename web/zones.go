@@ -43,7 +43,8 @@ func (s *server) layout(c echo.Context) error {
 	if !cluster.Health.Loaded() {
 		return s.render(c, http.StatusOK, views.Layout(page))
 	}
-	if page.Report, page.Documents, err = s.inspect(c, cluster, page.Subject); err != nil {
+	page.Report, page.Documents, err = s.inspect(c, cluster, page.Subject)
+	if err != nil {
 		return err
 	}
 	return s.render(c, http.StatusOK, views.Layout(page))

@@ -59,7 +59,8 @@ func TestZones(t *testing.T) {
 	original, editor := spec(), s.as(t, auth.Editor)
 	layout, form := views.SubjectURL(clusterName, "/zones/layout", mysql), views.SubjectURL(clusterName, "/zones/edit", mysql)
 	restore := func(t *testing.T) {
-		if s.change(t, removeZones); spec() != original {
+		s.change(t, removeZones)
+		if spec() != original {
 			t.Fatalf("got  %s\nwant %s", spec(), original)
 		}
 	}
@@ -197,7 +198,8 @@ func TestUpstreamDatabasesTakeTemplatesUnderTheRealCRD(t *testing.T) {
 		if len(changes) == 0 || misnamed && !slices.Contains(made.Plan().Findings().Of(plan.Warning).Codes(), "anti-affinity-matches-none") {
 			t.Errorf("%s: %d changes, %+v", subject, len(changes), made.Plan().Findings())
 		}
-		if s.change(t, change.Proposal{Revert: made.ID}); s.Get(t, zone.Ref(subject)).At("spec") != original {
+		s.change(t, change.Proposal{Revert: made.ID})
+		if s.Get(t, zone.Ref(subject)).At("spec") != original {
 			t.Errorf("%s was not restored", subject)
 		}
 	}

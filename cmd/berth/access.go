@@ -53,7 +53,8 @@ func (o accessOptions) accounts(db *store.Store) auth.Accounts {
 
 // resolve checks the flags against each other, and asks the provider nothing.
 func (o accessOptions) resolve(log *slog.Logger) (access web.Access, err error) {
-	if access.PublicURL, access.BasePath, err = locate(o.publicURL, o.basePath); err != nil {
+	access.PublicURL, access.BasePath, err = locate(o.publicURL, o.basePath)
+	if err != nil {
 		return access, err
 	}
 	for _, text := range o.proxies {

@@ -107,7 +107,8 @@ func applying(cmd *cobra.Command, propose func(args []string) (api.PlanRequest, 
 	timeout := cmd.Flags().Duration("timeout", time.Hour, "how long --wait waits")
 	output := outputFlag(cmd, append([]string{"json"}, exportFormats()...)...)
 	return onServer(cmd, func(cmd *cobra.Command, args []string, client api.Client) (err error) {
-		if request.PlanRequest, err = propose(args); err != nil {
+		request.PlanRequest, err = propose(args)
+		if err != nil {
 			return err
 		}
 		request.Skip, request.Export = *skip, *export || isExport(output.value)
@@ -130,7 +131,8 @@ func applying(cmd *cobra.Command, propose func(args []string) (api.PlanRequest, 
 			made, err = follow(cmd.Context(), client, made, *timeout, cmd.ErrOrStderr())
 			return cmp.Or(printChange(cmd, made, client.URL, output.value), err)
 		}
-		if err = printChange(cmd, made, client.URL, output.value); err == nil {
+		err = printChange(cmd, made, client.URL, output.value)
+		if err == nil {
 			_, err = follow(cmd.Context(), client, made, *timeout, cmd.ErrOrStderr())
 		}
 		return err

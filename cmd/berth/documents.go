@@ -33,7 +33,8 @@ func importCommand() *cobra.Command {
 	cmd.RunE = work(func(cmd *cobra.Command, _ []string) (err error) {
 		inputs := make([]importer.Input, len(*files))
 		for i, name := range *files {
-			if inputs[i], err = readImport(name, cmd.InOrStdin()); err != nil {
+			inputs[i], err = readImport(name, cmd.InOrStdin())
+			if err != nil {
 				return err
 			}
 		}

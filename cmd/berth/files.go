@@ -65,7 +65,8 @@ func contents(dir string) (names []string, err error) {
 	for _, name := range manifest.KustomizationFiles {
 		path := filepath.Join(dir, name)
 		if text, err := os.ReadFile(path); err == nil {
-			if names, err = manifest.Resources(text); err != nil {
+			names, err = manifest.Resources(text)
+			if err != nil {
 				return nil, fmt.Errorf("%s: %w", path, err)
 			}
 			for _, resource := range names {

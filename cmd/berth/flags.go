@@ -75,7 +75,8 @@ func fromEnvironment(cmd *cobra.Command, _ []string) (err error) {
 		if flag.Changed || value == "" || err != nil {
 			return
 		}
-		if err = flag.Value.Set(value); err != nil {
+		err = flag.Value.Set(value)
+		if err != nil {
 			err = fmt.Errorf("%s=%q: %w", variableOf(flag.Name), value, err)
 		}
 	})

@@ -60,7 +60,8 @@ func steerCommand(verb, short string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if fmt.Fprintln(cmd.OutOrStdout(), headlineOf(c, client.URL)); verb == "approve" {
+		fmt.Fprintln(cmd.OutOrStdout(), headlineOf(c, client.URL))
+		if verb == "approve" {
 			return unfinished(c)
 		}
 		return nil

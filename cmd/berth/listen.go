@@ -80,7 +80,8 @@ func (e *endpoint) url() string {
 }
 
 func (e *endpoint) serve(handler http.Handler) error {
-	if e.server.Handler = handler; e.server.TLSConfig != nil {
+	e.server.Handler = handler
+	if e.server.TLSConfig != nil {
 		return e.server.ServeTLS(e.listener, "", "")
 	}
 	return e.server.Serve(e.listener)

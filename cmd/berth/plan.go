@@ -32,7 +32,8 @@ func planCommand() *cobra.Command {
 	return onServer(cmd, func(cmd *cobra.Command, _ []string, client api.Client) error {
 		next, err := files()
 		old, baseErr := base()
-		if err = cmp.Or(err, baseErr); err != nil {
+		err = cmp.Or(err, baseErr)
+		if err != nil {
 			return err
 		} else if next.Empty() && len(next.Skipped)+len(old.Manifests) == 0 {
 			return errNoInput

@@ -101,7 +101,8 @@ func printTable(out io.Writer, rows [][]string, columns int) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for i, row := range rows {
 		for j, cell := range row {
-			if row[j] = oneLine(cell); i == 0 {
+			row[j] = oneLine(cell)
+			if i == 0 {
 				row[j] = strings.ToUpper(cell)
 			}
 		}

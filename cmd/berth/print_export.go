@@ -24,7 +24,8 @@ func printExports(out io.Writer, p plan.Plan, format plan.Format) error {
 	var parts, offered []string
 	for _, target := range p.Targets {
 		for _, export := range target.Exports {
-			switch offered = append(offered, string(export.Format)); {
+			offered = append(offered, string(export.Format))
+			switch {
 			case export.Format != format:
 			case export.Text == "":
 				return fmt.Errorf("%s as %s has values that viewers do not see; use another role's token, or another format", export.Object, format)
@@ -33,7 +34,8 @@ func printExports(out io.Writer, p plan.Plan, format plan.Format) error {
 			}
 		}
 	}
-	if slices.Sort(offered); len(parts) == 0 && len(offered) > 0 {
+	slices.Sort(offered)
+	if len(parts) == 0 && len(offered) > 0 {
 		return fmt.Errorf("this change cannot be written as %s; use -o %s", format, words.Or(slices.Compact(offered)))
 	}
 	separator := "---\n"

@@ -103,7 +103,8 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 	defer site.close()
 	var monitor *endpoint
 	if o.listen.metricsAddress != "" {
-		if monitor, err = listen("metrics-listen", o.listen.metricsAddress, nil, log); err != nil {
+		monitor, err = listen("metrics-listen", o.listen.metricsAddress, nil, log)
+		if err != nil {
 			return err
 		}
 		defer monitor.close()
@@ -125,7 +126,8 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 		Store: db, Backends: backends, Kinds: kinds, ReadOnly: o.clusters.readOnly, Announce: sender.URL != "", Now: time.Now, Log: log,
 		Departed: o.access.accounts(db).Departed,
 	})
-	if sender.Store, sender.PublicURL, sender.Log = db, access.PublicURL, log; sender.URL != "" {
+	sender.Store, sender.PublicURL, sender.Log = db, access.PublicURL, log
+	if sender.URL != "" {
 		jobs.Go(func() { sender.Run(background) })
 	}
 	jobs.Go(func() { changes.Run(background) })
@@ -136,7 +138,8 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 		Changes: changes, Removals: removals, Accounts: o.access.accounts(db), Access: access, Now: time.Now, Log: log, Stopping: ctx.Done(),
 	}
 	for i, name := range []string{"cookie-signing", "cookie-encryption"} {
-		if config.CookieKeys[i], err = db.Secret(ctx, name); err != nil {
+		config.CookieKeys[i], err = db.Secret(ctx, name)
+		if err != nil {
 			return fmt.Errorf("load the %s key: %w", name, err)
 		}
 	}

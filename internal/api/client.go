@@ -79,7 +79,8 @@ func (c Client) Search(ctx context.Context, filter url.Values) ([]change.Change,
 	all := []change.Change{}
 	for before := int64(0); ; {
 		page, err := call[History](ctx, c, http.MethodGet, fmt.Sprintf("/changes?before=%d&%s", before, filter.Encode()), tree.Absent)
-		if all, before = append(all, page.Changes...), page.Next; err != nil || before == 0 {
+		all, before = append(all, page.Changes...), page.Next
+		if err != nil || before == 0 {
 			return all, err
 		}
 	}

@@ -57,7 +57,8 @@ func (a Accounts) issue(ctx context.Context, tx store.Tx, c store.Credential, li
 	if c.Purpose == forToken {
 		secret = "berth_" + secret // so that secret scanners can know it
 	}
-	if c.Digest = digest(secret); lifetime > 0 {
+	c.Digest = digest(secret)
+	if lifetime > 0 {
 		c.Expires = a.Now().Add(lifetime).Unix()
 	}
 	return secret, tx.AddCredential(ctx, c, a.Now())

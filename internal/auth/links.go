@@ -17,7 +17,8 @@ func (a Accounts) SignInLink(ctx context.Context, name string) (secret string, e
 		if !grantOf(user).usable() {
 			return fault.New(fault.Conflict, "%s has no access (%s). Ask an admin, or if none can sign in, use `berth user recover`.", user.Name, grantOf(user))
 		}
-		if secret, err = a.issue(ctx, tx, store.Credential{Purpose: forSignIn, Name: user.Name}, linkLifetime); err != nil {
+		secret, err = a.issue(ctx, tx, store.Credential{Purpose: forSignIn, Name: user.Name}, linkLifetime)
+		if err != nil {
 			return err
 		}
 		return a.record(ctx, tx, LinkIssued, CommandLine.Name, Facts{Name: user.Name, Method: byLink})
@@ -35,7 +36,8 @@ func (a Accounts) Recover(ctx context.Context, name string) (secret string, err 
 		if err := a.regrant(ctx, tx, UserRecovered, CommandLine.Name, user, activeAdmin); err != nil {
 			return err
 		}
-		if secret, err = a.issue(ctx, tx, store.Credential{Purpose: forRecovery, Name: user.Name}, recoveryLifetime); err != nil {
+		secret, err = a.issue(ctx, tx, store.Credential{Purpose: forRecovery, Name: user.Name}, recoveryLifetime)
+		if err != nil {
 			return err
 		}
 		return a.record(ctx, tx, LinkIssued, CommandLine.Name, Facts{Name: user.Name, Method: byRecovery})

@@ -56,8 +56,10 @@ func (p *Provider) Begin(ctx context.Context, now time.Time) (Attempt, string, e
 }
 
 func (p *Provider) discover(ctx context.Context) (provider *oidc.Provider, config oauth2.Config, err error) {
-	if provider = p.discovered.Load(); provider == nil {
-		if provider, err = oidc.NewProvider(ctx, p.Issuer); err != nil {
+	provider = p.discovered.Load()
+	if provider == nil {
+		provider, err = oidc.NewProvider(ctx, p.Issuer)
+		if err != nil {
 			p.Log.Error("the identity provider cannot be used", "issuer", p.Issuer, "error", err)
 			return nil, config, fault.New(fault.Unavailable, "Berth cannot reach the identity provider. Try again shortly; Berth's log says why.")
 		}
@@ -69,7 +71,8 @@ func (p *Provider) discover(ctx context.Context) (provider *oidc.Provider, confi
 			Scopes []string `json:"scopes_supported"`
 		}
 		// Some providers send groups only for this scope, and others refuse a scope that they do not know.
-		if scopes = []string{"profile", "email"}; provider.Claims(&offered) == nil && slices.Contains(offered.Scopes, "groups") {
+		scopes = []string{"profile", "email"}
+		if provider.Claims(&offered) == nil && slices.Contains(offered.Scopes, "groups") {
 			scopes = append(scopes, "groups")
 		}
 	}

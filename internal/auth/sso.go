@@ -30,7 +30,8 @@ func (a Accounts) SignInWith(ctx context.Context, p *Provider, attempt Attempt, 
 	var user store.User
 	// A refusal is not this transaction's error: the loss of a role has to be committed.
 	err = a.Store.Update(ctx, func(tx store.Tx) error {
-		if user, err = a.accountOf(ctx, tx, who); err == nil && grantOf(user).usable() {
+		user, err = a.accountOf(ctx, tx, who)
+		if err == nil && grantOf(user).usable() {
 			session, err = a.startSession(ctx, tx, user.Name, bySSO)
 		}
 		return err
@@ -62,7 +63,8 @@ func (a Accounts) accountOf(ctx context.Context, tx store.Tx, who identity) (sto
 		return user, err
 	case user.Name == "":
 		user = store.User{Role: string(who.grant.Role), Scope: who.grant.Scope, Issuer: who.issuer, Subject: who.subject}
-		if user.Name, err = a.freeName(ctx, tx, who); err != nil {
+		user.Name, err = a.freeName(ctx, tx, who)
+		if err != nil {
 			return user, err
 		}
 		return user, a.addUser(ctx, tx, user, identityProvider)

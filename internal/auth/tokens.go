@@ -67,7 +67,8 @@ func (a Accounts) IssueToken(ctx context.Context, by Actor, r TokenRequest) (tok
 	rand.Read(id)
 	err = a.Store.Update(ctx, func(tx store.Tx) error {
 		if r.Owner != "" {
-			if r.Owner, err = checkOwner(ctx, tx, r); err != nil {
+			r.Owner, err = checkOwner(ctx, tx, r)
+			if err != nil {
 				return err
 			}
 		}
@@ -75,7 +76,8 @@ func (a Accounts) IssueToken(ctx context.Context, by Actor, r TokenRequest) (tok
 		if r.Lifetime > 0 {
 			c.Expires = a.Now().Add(r.Lifetime).Unix()
 		}
-		if token, err = a.issue(ctx, tx, c, 0); err != nil {
+		token, err = a.issue(ctx, tx, c, 0)
+		if err != nil {
 			return err
 		}
 		return a.record(ctx, tx, TokenCreated, by.Name, Facts{Name: c.Name, Token: c.ID, Owner: c.Owner, After: grant, Expires: unix(c.Expires)})
@@ -124,7 +126,8 @@ func (a Accounts) Tokens(ctx context.Context, by Actor) (tokens []APIToken, err 
 	stored, err := a.Store.Credentials(ctx, forToken, a.Now())
 	for _, c := range stored {
 		token := APIToken{ID: c.ID, Name: c.Name, Owner: c.Owner, Given: givenTo(c), Expires: unix(c.Expires), Used: unix(c.Used)}
-		if token.Effective, err = a.effective(ctx, c); err != nil {
+		token.Effective, err = a.effective(ctx, c)
+		if err != nil {
 			return nil, err
 		}
 		tokens = append(tokens, token)
@@ -161,7 +164,8 @@ func (a Accounts) revoke(ctx context.Context, by Actor, chosen func(store.Creden
 			if err := tx.Revoke(ctx, c.Digest); err != nil {
 				return err
 			}
-			if outcome = a.record(ctx, tx, TokenRevoked, by.Name, Facts{Name: c.Name, Token: c.ID, Owner: c.Owner, Before: givenTo(c)}); outcome != nil {
+			outcome = a.record(ctx, tx, TokenRevoked, by.Name, Facts{Name: c.Name, Token: c.ID, Owner: c.Owner, Before: givenTo(c)})
+			if outcome != nil {
 				break
 			}
 		}

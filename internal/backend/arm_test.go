@@ -45,7 +45,8 @@ func newARM(t *testing.T, cluster tree.Value) *localARM {
 	mux.HandleFunc("PUT "+resourceID, a.put)
 	mux.HandleFunc("GET /operations/1", func(w http.ResponseWriter, _ *http.Request) {
 		a.polls++
-		if w.Header().Set("Retry-After", "1"); a.result == "" {
+		w.Header().Set("Retry-After", "1")
+		if a.result == "" {
 			fmt.Fprint(w, `{"status": "InProgress"}`)
 		} else {
 			fmt.Fprint(w, a.result)

@@ -87,7 +87,8 @@ func (m *Member) remember(ref plan.ObjectRef, body tree.Value, err error) {
 	if m.managed.ID != ref.Resource {
 		return
 	}
-	if m.readAt = time.Now(); err != nil {
+	m.readAt = time.Now()
+	if err != nil {
 		m.managed.Problem = err.Error()
 	} else {
 		m.managed.Body, m.managed.Problem = &body, ""

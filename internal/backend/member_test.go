@@ -181,12 +181,14 @@ func TestAKS(t *testing.T) {
 			r.with(func() { r.onPut = func(w http.ResponseWriter) bool { attempts++; return collide(r, w) } })
 			failure := r.apply(change.Failed, slower).Targets[0].Error
 			r.with(func() {
-				if r.onPut = nil; attempts != 1 || !strings.Contains(failure, "busy") || !strings.Contains(failure, code) {
+				r.onPut = nil
+				if attempts != 1 || !strings.Contains(failure, "busy") || !strings.Contains(failure, code) {
 					t.Errorf("%d attempts: %s", attempts, failure)
 				}
 			})
 			r.patch("tags: {theirs: x}")
-			if r.apply(change.Applied, slower); r.sent()[0].At("tags", "theirs") == tree.Absent {
+			r.apply(change.Applied, slower)
+			if r.sent()[0].At("tags", "theirs") == tree.Absent {
 				t.Error("the other writer's edit was undone")
 			}
 		}

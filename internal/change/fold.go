@@ -93,7 +93,8 @@ func (i intent) fold(c *Change, e Entry) {
 }
 
 func (c *Change) pass(given clearance) {
-	if c.Ticket = cmp.Or(given.Ticket, c.Ticket); given.Waits {
+	c.Ticket = cmp.Or(given.Ticket, c.Ticket)
+	if given.Waits {
 		c.Approval, c.requester = Requested, given.Requester
 	}
 	if given.Glass != "" {
@@ -170,7 +171,8 @@ func (o outcome) fold(c *Change, e Entry) {
 
 func (a arrival) fold(c *Change, e Entry) {
 	t := c.target(a.Cluster)
-	if t.Superseded = a.Superseded; a.Superseded == 0 {
+	t.Superseded = a.Superseded
+	if a.Superseded == 0 {
 		t.Arrived, t.reassessed = e.Time, a.Impact
 		c.log(e, "saw it arrive in "+a.Cluster, "")
 	}

@@ -37,7 +37,8 @@ func (t *targeter) checkGates() error {
 		}
 		if wish.Freezes != nil && wish.Freezes(t.target.Impact) {
 			f := t.target.Findings.Add(plan.Warning, "frozen", "This change is disruptive, and the freeze %s is in force.", held.Name)
-			if t.target.Gates.Freeze = t.needsCluster(); t.target.Gates.Freeze {
+			t.target.Gates.Freeze = t.needsCluster()
+			if t.target.Gates.Freeze {
 				f.Message += " Applying it takes breaking glass."
 			}
 		}

@@ -104,7 +104,8 @@ func TestManifests(t *testing.T) {
 			t.Errorf("without a base: %+v\nwith one: %+v", without, with)
 		}
 		p := r.plan(of(nil, inGit))
-		if r.warns(p, "pool-deleted", "2 nodes at once"); len(p.Targets[0].Impact.NodesReplaced) != 2 || !strings.HasPrefix(p.Summary, "Deletes the pool") {
+		r.warns(p, "pool-deleted", "2 nodes at once")
+		if len(p.Targets[0].Impact.NodesReplaced) != 2 || !strings.HasPrefix(p.Summary, "Deletes the pool") {
 			t.Errorf("got %+v", p)
 		}
 	})
@@ -116,7 +117,8 @@ func TestExports(t *testing.T) {
 	t.Run("an owner is warned of unless the change goes its way", func(t *testing.T) {
 		r := s.rig(t, `metadata: {annotations: {argocd.argoproj.io/tracking-id: "infra:x"}}`)
 		direct := r.plan(r.put("o", "weight: 5"))
-		if r.warns(direct, "owned", "Argo CD infra"); !strings.Contains(direct.Findings()[0].Snippet, "- /spec/weight") {
+		r.warns(direct, "owned", "Argo CD infra")
+		if !strings.Contains(direct.Findings()[0].Snippet, "- /spec/weight") {
 			t.Error(direct.Findings())
 		}
 		if findings := r.plan(exported(r.put("o", "weight: 5"))).Findings(); len(findings) > 0 {
@@ -131,7 +133,8 @@ func TestExports(t *testing.T) {
 		before := r.spec()
 		made := r.applyAs(change.Exported, exported(r.put("o", "labels: {team: data}")))
 		pending, err := r.Pending(t.Context(), s.cluster.Snapshot())
-		if Check(t, err); r.spec() != before || !made.Awaited() || len(pending) > 0 {
+		Check(t, err)
+		if r.spec() != before || !made.Awaited() || len(pending) > 0 {
 			t.Fatalf("got %+v, %v", made, pending)
 		}
 

@@ -95,7 +95,8 @@ func (l *lookout) awaitArrivals(ctx context.Context, cluster *snapshot.Snapshot)
 				shown = append(shown, live)
 			}
 		}
-		switch l.before[c.ID] = before[c.ID]; len(shown) {
+		l.before[c.ID] = before[c.ID]
+		switch len(shown) {
 		case 0:
 			// Of a workload, the snapshot may be ahead of the last look.
 			if !slices.ContainsFunc(steps, func(s step) bool { return l.workloads[s.Ledger.Object] != tree.Absent }) {
@@ -161,7 +162,8 @@ func (s *Service) reassess(before *snapshot.Snapshot, shown []tree.Value) (_ *pl
 	}
 	after := before
 	for _, body := range shown {
-		if after, err = after.With(body); err != nil {
+		after, err = after.With(body)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -150,7 +150,8 @@ func readChanges(ctx context.Context, r store.Reader, first, last int64) ([]Chan
 		if i < 0 || changes[i].target(watch.Cluster).Rollout.Closed {
 			continue
 		}
-		if changes[i].target(watch.Cluster).Rollout, err = decode[plan.Rollout](string(watch.Rollout), watch.Rollout); err != nil {
+		changes[i].target(watch.Cluster).Rollout, err = decode[plan.Rollout](string(watch.Rollout), watch.Rollout)
+		if err != nil {
 			return nil, fmt.Errorf("read the rollout of change %d: %w", watch.Change, err)
 		}
 	}

@@ -17,7 +17,8 @@ type Holdings struct {
 
 // Holdings returns a cluster's documents, and the fields that they have set.
 func (s *Service) Holdings(ctx context.Context, cluster string) (h Holdings, err error) {
-	if h.Documents, err = s.store.Holdings(ctx, cluster); err != nil {
+	h.Documents, err = s.store.Holdings(ctx, cluster)
+	if err != nil {
 		return Holdings{}, err
 	}
 	h.Ledgers, err = s.store.Ledgers(ctx, cluster)

@@ -130,7 +130,8 @@ func (l *lookout) check(ctx context.Context, ref plan.ObjectRef, ofInterest bool
 	}
 	// A server that has only just started answers 404 for CRDs that it has not loaded yet.
 	confirmed := l.missing[ref]
-	if l.missing[ref] = live == tree.Absent; live == tree.Absent && !confirmed {
+	l.missing[ref] = live == tree.Absent
+	if live == tree.Absent && !confirmed {
 		l.goneUnwatched[ref] = !l.watching
 		return false, nil
 	}

@@ -34,7 +34,8 @@ type merger struct {
 }
 
 func (m *merger) merge(claims []ownedClaim) {
-	if m.founding = slices.ContainsFunc(claims, func(c ownedClaim) bool { return c.Founds }); !m.founding && m.abandon() {
+	m.founding = slices.ContainsFunc(claims, func(c ownedClaim) bool { return c.Founds })
+	if !m.founding && m.abandon() {
 		return
 	}
 	records, byField := map[string]plan.Record{}, map[string][]ownedClaim{}
@@ -44,7 +45,8 @@ func (m *merger) merge(claims []ownedClaim) {
 	var rendered []plan.Claim
 	for _, claim := range claims {
 		id := claim.Field.String()
-		if records[id], byField[id] = m.ledger.Record(claim.Field), append(byField[id], claim); claim.Render != nil {
+		records[id], byField[id] = m.ledger.Record(claim.Field), append(byField[id], claim)
+		if claim.Render != nil {
 			rendered = append(rendered, claim.Claim)
 		}
 	}
@@ -122,7 +124,8 @@ func (m *merger) value(old plan.Record, setters []ownedClaim) (plan.Record, tree
 	record.Temporary, record.Displaced = m.temporary(old, claim, value), m.displaced(old, claim, value)
 	record.Idle = claim.Render != nil && value == base
 	record.Founded = claim.Founds && (m.creating || old.Founded)
-	switch record.Retires = claim.Retired != tree.Absent; {
+	record.Retires = claim.Retired != tree.Absent
+	switch {
 	case record.Retires:
 		record.Base = claim.Retired
 	case m.creating && !m.founding:

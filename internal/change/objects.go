@@ -44,7 +44,8 @@ func (s *Service) ObjectAt(ctx context.Context, cluster, object string, at time.
 			case !t.Started.After(at) && t.Started.After(since):
 				since, v.Since, v.Content = t.Started, c.ID, step.After
 			case t.Started.After(at) && (until.IsZero() || t.Started.Before(until)):
-				if until, v.Until = t.Started, c.ID; v.Since == 0 {
+				until, v.Until = t.Started, c.ID
+				if v.Since == 0 {
 					v.Content = step.Before
 				}
 			}
@@ -78,7 +79,8 @@ func (s *Service) All(ctx context.Context, f Filter) iter.Seq2[Change, error] {
 					return
 				}
 			}
-			if before = next; before == 0 {
+			before = next
+			if before == 0 {
 				return
 			}
 		}

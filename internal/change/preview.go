@@ -52,7 +52,8 @@ func (t *targeter) previewLocally(ctx context.Context, ref plan.ObjectRef, live,
 // suppose puts an object into both snapshots. Even "before" takes it as just read: the watch may lag.
 func (t *targeter) suppose(live, result tree.Value) (err error) {
 	if live != tree.Absent {
-		if t.before, err = t.before.With(live); err != nil {
+		t.before, err = t.before.With(live)
+		if err != nil {
 			return err
 		}
 	}
@@ -76,7 +77,8 @@ func (t *targeter) warnOfOwner(ref plan.ObjectRef, live tree.Value, changes []pl
 	}
 	f := t.target.Findings.Add(plan.Warning, "owned", "%s is managed by %s, which may undo a direct edit %s. Export the change to Git instead",
 		ref, owner, owner.Undoes())
-	if f.Snippet = owner.Exemption(live, slices.Compact(pointers)); f.Snippet != "" {
+	f.Snippet = owner.Exemption(live, slices.Compact(pointers))
+	if f.Snippet != "" {
 		f.Message += ", or have it leave these fields alone"
 	}
 	f.Message += "."

@@ -34,7 +34,8 @@ func (s *Service) record(ctx context.Context, tx store.Tx, notes ...note) error 
 		if err := tx.Append(ctx, now, store.Event{Type: n.event, Actor: n.actor, Change: n.change, Key: n.key, Body: n.body}); err != nil {
 			return err
 		}
-		if events, err = tx.ChangeEvents(ctx, n.change, n.change); err != nil {
+		events, err = tx.ChangeEvents(ctx, n.change, n.change)
+		if err != nil {
 			return err
 		}
 		after, err := foldAll(events)

@@ -136,7 +136,8 @@ func (s *Service) requestedEarlier(ctx context.Context, f Filter, below int64) (
 // span returns the ids of the changes that were asked for in a filter's period. Ids are in the order of time.
 func (s *Service) span(ctx context.Context, f Filter, before int64) (first, last int64, err error) {
 	first, end := int64(1), int64(math.MaxInt64)
-	if last, err = s.store.LastChange(ctx); err == nil && !f.From.IsZero() {
+	last, err = s.store.LastChange(ctx)
+	if err == nil && !f.From.IsZero() {
 		first, err = s.store.FirstChangeFrom(ctx, eventIntent, f.From)
 	}
 	if err == nil && !f.To.IsZero() {

@@ -129,7 +129,8 @@ func (s *Service) serves(cluster string) bool { return slices.Contains(s.Cluster
 func (s *Service) kind(name string) (plan.Kind, error) {
 	var names []string
 	for _, kind := range s.config.Kinds {
-		if names = append(names, kind.Name()); kind.Name() == name {
+		names = append(names, kind.Name())
+		if kind.Name() == name {
 			return kind, nil
 		}
 	}

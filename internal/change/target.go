@@ -58,10 +58,12 @@ type creation struct {
 
 func (s *Service) newTargeter(ctx context.Context, cluster *snapshot.Snapshot, edits []plan.Edit) (t *targeter, err error) {
 	t = &targeter{Service: s, edits: edits, at: s.now(), before: cluster, after: cluster, target: plan.Target{Cluster: cluster.Cluster}}
-	if t.backend, err = s.backend(cluster.Cluster); err != nil {
+	t.backend, err = s.backend(cluster.Cluster)
+	if err != nil {
 		return nil, err
 	}
-	if t.holdings, err = s.Holdings(ctx, cluster.Cluster); err != nil {
+	t.holdings, err = s.Holdings(ctx, cluster.Cluster)
+	if err != nil {
 		return nil, err
 	}
 	for _, edit := range edits {
@@ -80,7 +82,8 @@ func (t *targeter) plan(ctx context.Context) error {
 	if err := cmp.Or(t.foreseeEndings(ctx), t.diffSettings(ctx)); err != nil {
 		return err
 	}
-	if t.target.Export = t.target.Export && t.needsCluster(); (t.needsCluster() || t.manifests.given()) && !t.checkAccess() {
+	t.target.Export = t.target.Export && t.needsCluster()
+	if (t.needsCluster() || t.manifests.given()) && !t.checkAccess() {
 		return nil
 	}
 	if t.mend != nil && t.mend.Accept {
@@ -193,7 +196,8 @@ func (t *targeter) attempt(object func() error) error {
 	var err error
 	for found, try := len(t.target.Findings), 0; try < attempts; try++ {
 		t.target.Findings = t.target.Findings[:found]
-		if err = object(); fault.CodeOf(err) != fault.Conflict {
+		err = object()
+		if fault.CodeOf(err) != fault.Conflict {
 			break
 		}
 	}
@@ -233,14 +237,16 @@ func (t *targeter) tryObject(ctx context.Context, ref plan.ObjectRef) error {
 			"%s exists already. Choose another name, or edit it instead of creating it.", ref)
 		return nil
 	}
-	if m.merge(slices.Concat(t.claims[ref], t.bystanders[ref])); t.blocked() {
+	m.merge(slices.Concat(t.claims[ref], t.bystanders[ref]))
+	if t.blocked() {
 		return nil
 	}
 
 	next := step{Before: plan.Content(live), After: plan.Content(live), live: live, desired: m.body}
 	result := live
 	if len(plan.Changes(ref, live, m.body)) > 0 {
-		if result, err = t.preview(ctx, ref, live, m.body); err != nil {
+		result, err = t.preview(ctx, ref, live, m.body)
+		if err != nil {
 			return err
 		}
 		next.After = plan.Content(result)
@@ -248,7 +254,8 @@ func (t *targeter) tryObject(ctx context.Context, ref plan.ObjectRef) error {
 	next.Ledger = m.confirm(result)
 	t.steps = append(t.steps, next)
 	changes := plan.Changes(ref, live, result)
-	if t.target.Changes = append(t.target.Changes, changes...); t.target.Export && next.writes() {
+	t.target.Changes = append(t.target.Changes, changes...)
+	if t.target.Export && next.writes() {
 		t.export(ref, live, m.body)
 	}
 	t.warnOfOwner(ref, live, changes)

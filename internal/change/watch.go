@@ -95,7 +95,8 @@ func (s *Service) saveRollout(ctx context.Context, watch store.Watch, rollout pl
 		return nil
 	}
 	return s.store.Update(ctx, func(tx store.Tx) error {
-		if watch.Rollout = encoded; !rollout.Closed {
+		watch.Rollout = encoded
+		if !rollout.Closed {
 			return tx.PutWatch(ctx, watch)
 		}
 		body := tree.Of(rolledOut{Cluster: watch.Cluster, Rollout: rollout})

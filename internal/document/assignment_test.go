@@ -51,7 +51,8 @@ func TestAffinityAgreesWithKubernetesSelectors(t *testing.T) {
 			if err != nil || s.Validate(document.Operators) != nil {
 				t.Fatal(s, err)
 			}
-			if numbered[i].Operator = document.Scalar(strconv.Itoa(slices.Index(document.Operators, s.Op()))); !requirement.Matches(set) {
+			numbered[i].Operator = document.Scalar(strconv.Itoa(slices.Index(document.Operators, s.Op())))
+			if !requirement.Matches(set) {
 				unmet++
 			}
 		}

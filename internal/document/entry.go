@@ -22,7 +22,8 @@ func (e Entry) Line() int { return e.node.Line }
 func (e Entry) Peek(path ...string) string {
 	node := e.node
 	for _, name := range path {
-		if node = member(node, name); node == nil {
+		node = member(node, name)
+		if node == nil {
 			return ""
 		}
 	}

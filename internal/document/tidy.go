@@ -26,7 +26,8 @@ func Tidy[T any](value tree.Value, respell Respell) tree.Value {
 }
 
 func (respell Respell) tidy(value tree.Value, t reflect.Type, path string) tree.Value {
-	switch t = pointee(t); {
+	t = pointee(t)
+	switch {
 	case value == tree.Absent || t == reflect.TypeFor[tree.Value]():
 		return value
 	case value.IsList() && t.Kind() == reflect.Slice:
@@ -80,7 +81,8 @@ func Prune[T any](value tree.Value, path string) (tree.Value, []Stray) {
 }
 
 func prune(value tree.Value, t reflect.Type, path string, strays *[]Stray) tree.Value {
-	switch t = pointee(t); {
+	t = pointee(t)
+	switch {
 	case value.IsList() && t.Kind() == reflect.Slice:
 		items := value.Items()
 		for i, item := range items {

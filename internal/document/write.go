@@ -34,7 +34,8 @@ func toNode(value tree.Value) *yaml.Node {
 	case value.IsList():
 		node := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
 		for _, item := range value.Items() {
-			if node.Content = append(node.Content, toNode(item)); item.IsObject() || item.IsList() {
+			node.Content = append(node.Content, toNode(item))
+			if item.IsObject() || item.IsList() {
 				node.Style = 0
 			}
 		}

@@ -65,7 +65,8 @@ func orNone(value *string) string {
 func WriteRow(out *csv.Writer, row []string) error {
 	cells := make([]string, len(row))
 	for i, cell := range row {
-		if cells[i] = cell; strings.IndexAny(strings.TrimLeft(cell, " \n"), "=+-@\t\r＝＋－＠") == 0 {
+		cells[i] = cell
+		if strings.IndexAny(strings.TrimLeft(cell, " \n"), "=+-@\t\r＝＋－＠") == 0 {
 			cells[i] = "'" + cell
 		}
 	}

@@ -118,7 +118,8 @@ func (l Layout) Without(zone string, where func(Replica) []string) (s Survivors)
 		if len(zones) == 0 {
 			continue
 		}
-		if s.Of++; shards[r.Shard] == nil {
+		s.Of++
+		if shards[r.Shard] == nil {
 			shards[r.Shard] = &spread{must: map[string]int{}, may: map[string]int{}}
 		}
 		shards[r.Shard].add(r, zones)
@@ -128,7 +129,8 @@ func (l Layout) Without(zone string, where func(Replica) []string) (s Survivors)
 	}
 	for name, shard := range shards {
 		least, most := shard.without(zone, l.Ceilings[name])
-		if s.Least, s.Most = s.Least+least, s.Most+most; name != "" && least == 0 {
+		s.Least, s.Most = s.Least+least, s.Most+most
+		if name != "" && least == 0 {
 			s.ShardsLost = append(s.ShardsLost, name)
 		}
 	}
@@ -149,7 +151,8 @@ func (s *spread) add(r Replica, zones []string) {
 	case r.Outlook != Unsure:
 		s.sure++
 		for _, zone := range zones {
-			if s.may[zone]++; len(zones) == 1 {
+			s.may[zone]++
+			if len(zones) == 1 {
 				s.must[zone]++
 			}
 		}

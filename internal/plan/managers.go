@@ -63,7 +63,8 @@ func covers(fields tree.Value, pointer string) bool {
 // coversWhole reports whether a JSON pointer leads into something of which the set names no part.
 func coversWhole(fields tree.Value, pointer string) bool {
 	for name := range strings.SplitSeq(strings.TrimPrefix(pointer, "/"), "/") {
-		if fields = fields.At("f:" + pointerUnescaper.Replace(name)); fields == "{}" {
+		fields = fields.At("f:" + pointerUnescaper.Replace(name))
+		if fields == "{}" {
 			return true
 		}
 	}

@@ -126,7 +126,8 @@ func runtimeClauses(runtimes []RuntimeImpact) (clauses []string) {
 		created int
 	)
 	for _, r := range runtimes {
-		if all.Workloads = append(all.Workloads, r.Workloads...); r.Created {
+		all.Workloads = append(all.Workloads, r.Workloads...)
+		if r.Created {
 			created++
 		}
 	}

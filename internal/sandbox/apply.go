@@ -116,7 +116,8 @@ func (s *Sandbox) clientFor(
 			}
 			*mapper = restmapper.NewDiscoveryRESTMapper(groups)
 		}
-		if mapping, err = (*mapper).RESTMapping(kind.GroupKind(), kind.Version); err != nil {
+		mapping, err = (*mapper).RESTMapping(kind.GroupKind(), kind.Version)
+		if err != nil {
 			*mapper = nil
 		}
 		return err

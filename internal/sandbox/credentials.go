@@ -62,10 +62,12 @@ func (s *Sandbox) writeCredentials() error {
 		QPS:             -1,
 		WarningHandler:  rest.NoWarnings{},
 	}
-	if s.Client, err = kubernetes.NewForConfig(s.Config); err != nil {
+	s.Client, err = kubernetes.NewForConfig(s.Config)
+	if err != nil {
 		return err
 	}
-	if s.Dynamic, err = dynamic.NewForConfig(s.Config); err != nil {
+	s.Dynamic, err = dynamic.NewForConfig(s.Config)
+	if err != nil {
 		return err
 	}
 	return errors.Join(

@@ -45,7 +45,8 @@ func InstallHelm(ctx context.Context, progress io.Writer) (string, error) {
 	build.Env = append(os.Environ(), "GOBIN="+filepath.Dir(path))
 	for _, cmd := range append(attempts, build) {
 		_ = os.RemoveAll(prefix) // what an interrupted install left
-		if err = in.run("Installing Helm with "+cmd.Args[0], cmd); err == nil {
+		err = in.run("Installing Helm with "+cmd.Args[0], cmd)
+		if err == nil {
 			return path, os.WriteFile(complete, nil, 0o600)
 		}
 		fmt.Fprintf(progress, "%s could not install it: %v\n", cmd.Args[0], err)

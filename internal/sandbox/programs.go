@@ -81,14 +81,16 @@ func install(ctx context.Context, progress io.Writer, streams bool) (Programs, e
 	defer lock.Close()
 
 	programs := Programs{paths: in.prebuilt(ctx)}
-	if programs.streams = streams || programs.paths[etcd] == ""; streams {
+	programs.streams = streams || programs.paths[etcd] == ""
+	if streams {
 		delete(programs.paths, etcd)
 	}
 	for _, name := range append([]string{karpenter, kwok}, controlPlane...) {
 		if programs.paths[name] != "" {
 			continue
 		}
-		if programs.paths[name], err = in.build(ctx, name); err != nil {
+		programs.paths[name], err = in.build(ctx, name)
+		if err != nil {
 			return Programs{}, err
 		}
 	}
@@ -229,7 +231,8 @@ func (in installer) moduleDir(ctx context.Context, module string) (string, error
 		cmd := exec.CommandContext(ctx, "go", args...)
 		cmd.Dir = in.tools
 		var err error
-		if dir, err = cmd.Output(); err != nil {
+		dir, err = cmd.Output()
+		if err != nil {
 			return "", fmt.Errorf("locate %s: %w", module, err)
 		}
 	}

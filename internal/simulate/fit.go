@@ -59,7 +59,8 @@ func (s *simulation) firstHost(d *demand, zones zoneGate, more func(*host) bool)
 	first, front := s.fitter.passed[n], true
 	for i, h := range s.hosts[min(first, len(s.hosts)):] {
 		usable := !h.gone && h.mayTake(n, d)
-		if front = front && !usable; front {
+		front = front && !usable
+		if front {
 			s.fitter.passed[n] = first + i + 1
 		}
 		if usable && zones.refusal(h.zone()) == "" && h.free.Holds(d.Requests) && s.getsAlong(d, h) && more(h) {

@@ -55,7 +55,8 @@ func (l *launcher) offer(d *demand) *offer {
 	for _, term := range d.terms {
 		both := maps.Clone(l.requirements)
 		both.Add(term.Values()...)
-		if o.refusal = l.conflict(d, term, both); o.refusal != "" {
+		o.refusal = l.conflict(d, term, both)
+		if o.refusal != "" {
 			continue
 		}
 		opt := l.option(term, both)

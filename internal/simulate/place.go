@@ -86,7 +86,8 @@ func (s *simulation) launch(d *demand, l *launcher, zones zoneGate) (refusal str
 		return o.refusal
 	}
 	for _, opt := range o.options {
-		if refusal = s.launchOption(d, l, opt, zones); refusal == "" {
+		refusal = s.launchOption(d, l, opt, zones)
+		if refusal == "" {
 			return ""
 		}
 	}
@@ -133,14 +134,16 @@ func (s *simulation) chooseModel(d *demand, l *launcher, opt option, zone string
 			continue
 		}
 		h := l.newHost(m, opt, zone)
-		if h.free.Sub(s.overhead(h)); !h.free.Holds(d.Requests) {
+		h.free.Sub(s.overhead(h))
+		if !h.free.Holds(d.Requests) {
 			continue
 		}
 		if over := l.overLimit(m.capacity); over != "" {
 			refusal = over
 			continue
 		}
-		if chosen, empty = m, h; h.free.Holds(s.current.unplaced) {
+		chosen, empty = m, h
+		if h.free.Holds(s.current.unplaced) {
 			break
 		}
 	}

@@ -82,7 +82,8 @@ func (p Prospect) meant() bool { return !slices.ContainsFunc(p.Obstacles, Obstac
 // countNeighbours takes a census of only the neighbours of some pods.
 func (s *simulation) countNeighbours(pods []*snapshot.Pod) {
 	narrow := *s.cluster
-	if narrow.Nodes = nil; len(pods) > 0 {
+	narrow.Nodes = nil
+	if len(pods) > 0 {
 		byNode := neighbours(s.cluster, pods)
 		for _, node := range s.cluster.Nodes {
 			s.hosts = append(s.hosts, &host{node: node.Name, labels: node.Labels, taints: node.Taints})

@@ -218,7 +218,8 @@ func (r *renewer) inTurn(n Renewal, d *demand) bool {
 		home.free.Sub(d.Requests)
 		return true
 	}
-	if r.begin(d); n.Node != "" || !r.findRoom(d) {
+	r.begin(d)
+	if n.Node != "" || !r.findRoom(d) {
 		return false
 	}
 	home.free.Add(n.Replaces.Requests)

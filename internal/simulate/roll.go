@@ -60,7 +60,8 @@ func (s *scheduler) roll(roll Roll) (places []Place) {
 		}
 		s.next(d)
 		place, h := s.schedule(d)
-		if places = append(places, place); place.Answer != Pending {
+		places = append(places, place)
+		if place.Answer != Pending {
 			running++
 			r.pods[h]++
 		}

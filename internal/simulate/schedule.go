@@ -168,7 +168,8 @@ func (s *scheduler) schedule(d *demand) (Place, *host) {
 	}
 	if h := s.choose(d); h != nil {
 		s.settle(d, h)
-		if place.Answer, place.Pool = OnNode, h.pool; h.node == "" {
+		place.Answer, place.Pool = OnNode, h.pool
+		if h.node == "" {
 			place.Answer = OnNewNode
 		}
 		return place, h

@@ -121,11 +121,14 @@ func (s *simulation) spreadState(d *demand, r *rule) spreadState {
 				domains.Insert(h.zone())
 			}
 		}
-	} else if domains.Insert(s.domains(d, r)...); !s.hopeful && !domains.IsSuperset(s.leavingZones) {
-		// A dropped zone stays a domain until its last node has gone, and its nodes may wait for each other.
-		for _, node := range s.remaining {
-			if node != s.current.node && r.counts(d, node.Labels, node.Taints) {
-				domains.Insert(node.Zone())
+	} else {
+		domains.Insert(s.domains(d, r)...)
+		if !s.hopeful && !domains.IsSuperset(s.leavingZones) {
+			// A dropped zone stays a domain until its last node has gone, and its nodes may wait for each other.
+			for _, node := range s.remaining {
+				if node != s.current.node && r.counts(d, node.Labels, node.Taints) {
+					domains.Insert(node.Zone())
+				}
 			}
 		}
 	}

@@ -174,7 +174,8 @@ func (b *Builder) updateWorkloads(s *Snapshot) {
 	previous, deploymentsChanged := s.controllers, b.Controllers[DeploymentKind].dirty
 	s.controllers = map[string]map[string]*Controller{}
 	for kind, table := range b.Controllers {
-		if s.controllers[kind] = previous[kind]; table.flush() {
+		s.controllers[kind] = previous[kind]
+		if table.flush() {
 			s.controllers[kind] = maps.Clone(table.items)
 		}
 	}

@@ -40,7 +40,8 @@ func (b *Builder) updateNodes(s *Snapshot, byNode map[string]podEdits, changes r
 		node.house(before, old, byNode[name])
 		s.count(node, 1)
 	}
-	if nodes = slices.DeleteFunc(nodes, func(n *Node) bool { return n == nil }); reorder {
+	nodes = slices.DeleteFunc(nodes, func(n *Node) bool { return n == nil })
+	if reorder {
 		sortedBy(nodes, func(n *Node) string { return n.Name })
 	}
 	slices.SortStableFunc(orphans, func(a, b *Pod) int { return cmp.Compare(a.Node, b.Node) })

@@ -109,7 +109,8 @@ func (c Catalogue) edited(edits podEdits) Catalogue {
 	for len(edits) > 0 {
 		at, found := c.drawerFor(edits[0].item)
 		old := &Drawer{}
-		if next, c = append(next, c[:at]...), c[at:]; found {
+		next, c = append(next, c[:at]...), c[at:]
+		if found {
 			old, c = c[0], c[1:]
 		}
 		// These edits are the drawer's: those of its namespace that come before the next drawer's first pod.

@@ -28,7 +28,8 @@ func TestTheCatalogueHasEveryPodInOrderAndNeverChanges(t *testing.T) {
 			goes := rapid.Bool().Draw(t, "goes")
 			for i := range rapid.IntRange(1, 150).Draw(t, "pods") {
 				pod := &snapshot.Pod{Shape: shape, Name: fmt.Sprint("p", first+i*stride), Node: node, Restarts: step, CreatedUnix: int64(i), Ready: i%2 == 0}
-				if pods[pod.Key()] = pod; goes {
+				pods[pod.Key()] = pod
+				if goes {
 					delete(pods, pod.Key())
 				}
 				b.Pods.Put(pod.Key(), pods[pod.Key()])

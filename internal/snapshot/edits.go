@@ -13,7 +13,8 @@ type journal[T any] map[*T]int
 
 func (j journal[T]) note(before, after *T) {
 	for _, e := range [...]edit[T]{{before, -1}, {after, 1}} {
-		if j[e.item] += e.sign; e.item == nil || j[e.item] == 0 {
+		j[e.item] += e.sign
+		if e.item == nil || j[e.item] == 0 {
 			delete(j, e.item)
 		}
 	}
@@ -52,7 +53,8 @@ func (edits podEdits) onto(old []*Pod) []*Pod {
 	pods := slices.Grow([]*Pod(nil), size)
 	for _, e := range edits {
 		i, _ := slices.BinarySearchFunc(old, e.item, (*Pod).Compare)
-		if pods, old = append(pods, old[:i]...), old[i:]; e.sign > 0 {
+		pods, old = append(pods, old[:i]...), old[i:]
+		if e.sign > 0 {
 			pods = append(pods, e.item)
 		} else {
 			old = old[1:]

@@ -26,14 +26,16 @@ func TestABudgetCoversThePodsThatItsSelectorMatches(t *testing.T) {
 				raw.Spec.Selector = &metav1.LabelSelector{MatchLabels: someLabels.Draw(t, "labels"), MatchExpressions: expressions.Draw(t, "expressions")}
 			}
 			pdb := snapshot.TrimPDB(&raw)
-			if b.PDBs.Put(pdb.Name, pdb); pdb.Selector.Matches(pod.Labels) {
+			b.PDBs.Put(pdb.Name, pdb)
+			if pdb.Selector.Matches(pod.Labels) {
 				want = append(want, pdb.Name)
 			}
 		}
 		for _, pdb := range b.Snapshot(snapshot.Health{}, snapshot.PoolSchema{}).PDBsOf(pod) {
 			got = append(got, pdb.Name)
 		}
-		if slices.Sort(got); !slices.Equal(got, want) {
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})

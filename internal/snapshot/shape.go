@@ -86,7 +86,8 @@ var shapes = struct {
 
 func shapeOf(pod *corev1.Pod) *Shape {
 	shape, requests := describe(pod)
-	if shape.Owner, shape.Controller = ownersOf(pod); shape.PerNode() {
+	shape.Owner, shape.Controller = ownersOf(pod)
+	if shape.PerNode() {
 		shape.Affinity = nil // It names the pod's own node, and the pod never moves.
 	}
 	return intern(shape, shape.digest(requests))

@@ -53,7 +53,8 @@ func (t *Table[T]) put(key string, item *T) {
 	if before == item {
 		return
 	}
-	if t.items[key] = item; item == nil {
+	t.items[key] = item
+	if item == nil {
 		delete(t.items, key)
 	}
 	t.dirty = true

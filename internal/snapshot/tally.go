@@ -136,7 +136,8 @@ func (r recount) onto(old []*account) []*account {
 			a.add(old[i].Tally, 1)
 			a.declared, a.replicas = a.declared+old[i].declared, a.replicas+old[i].replicas
 		}
-		if a.Missing = max(0, a.replicas-a.Pods); a.Pods+a.declared == 0 {
+		a.Missing = max(0, a.replicas-a.Pods)
+		if a.Pods+a.declared == 0 {
 			a = nil
 		}
 		if known {
@@ -146,7 +147,8 @@ func (r recount) onto(old []*account) []*account {
 		}
 	}
 	grown := len(accounts) > len(old)
-	if accounts = slices.DeleteFunc(accounts, func(a *account) bool { return a == nil }); grown {
+	accounts = slices.DeleteFunc(accounts, func(a *account) bool { return a == nil })
+	if grown {
 		slices.SortFunc(accounts, func(a, b *account) int { return a.Compare(b.WorkloadRef) })
 	}
 	return accounts

@@ -36,7 +36,8 @@ func (s *Snapshot) count(node *Node, sign int) {
 	}
 	t.count(node, sign)
 	s.Total.count(node, sign)
-	if s.totals[node.Pool] = t; t.Nodes == 0 {
+	s.totals[node.Pool] = t
+	if t.Nodes == 0 {
 		delete(s.totals, node.Pool)
 	}
 }
@@ -55,7 +56,8 @@ func (t *Totals) count(node *Node, sign int) {
 	t.Capacity.addTimes(node.Capacity, int64(sign))
 	t.Allocatable.addTimes(node.Allocatable, int64(sign))
 	t.Requested.addTimes(node.Requested, int64(sign))
-	if t.Zones[node.Zone()] += sign; t.Zones[node.Zone()] == 0 {
+	t.Zones[node.Zone()] += sign
+	if t.Zones[node.Zone()] == 0 {
 		delete(t.Zones, node.Zone())
 	}
 }

@@ -134,12 +134,14 @@ func newWorkload(kind string, object metav1.Object, replicas int32, template cor
 func trimDeployment(d *appsv1.Deployment) *Workload {
 	w := newWorkload(DeploymentKind, d, ptr.Deref(d.Spec.Replicas, 1), d.Spec.Template)
 	w.Selector, w.Deferred, w.Autoscaler = d.Spec.Selector, d.Spec.Paused, trimAutoscaler(d)
-	if w.MaxUnavailable = int(w.Replicas); d.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType {
+	w.MaxUnavailable = int(w.Replicas)
+	if d.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType {
 		rolling, quarter := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{}), new(intstr.FromString("25%"))
 		// The API server has checked both.
 		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(rolling.MaxUnavailable, quarter), int(w.Replicas), false)
 		surge, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(rolling.MaxSurge, quarter), int(w.Replicas), true)
-		if w.MaxSurge, w.MaxUnavailable = surge, unavailable; surge+unavailable == 0 {
+		w.MaxSurge, w.MaxUnavailable = surge, unavailable
+		if surge+unavailable == 0 {
 			w.MaxUnavailable = 1 // as the controller does
 		}
 	}

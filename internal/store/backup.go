@@ -56,7 +56,8 @@ func Restore(ctx context.Context, file, dir string, now time.Time, amend func(Tx
 		return r, err
 	}
 	defer os.RemoveAll(staging)
-	if r.Head, err = copyChecked(ctx, file, filepath.Join(staging, File)); err != nil {
+	r.Head, err = copyChecked(ctx, file, filepath.Join(staging, File))
+	if err != nil {
 		return r, err
 	}
 	db, err := Open(ctx, staging)
@@ -67,7 +68,8 @@ func Restore(ctx context.Context, file, dir string, now time.Time, amend func(Tx
 	if err := errors.Join(db.Update(ctx, func(tx Tx) error { return amend(tx, r.Head) }), db.Close()); err != nil {
 		return r, err
 	}
-	if r.Kept, err = setAside(dir, now); err != nil {
+	r.Kept, err = setAside(dir, now)
+	if err != nil {
 		return r, fmt.Errorf("set the present database aside: %w", err)
 	}
 	if err := os.Rename(filepath.Join(staging, File), filepath.Join(dir, File)); err != nil {
@@ -83,7 +85,8 @@ func setAside(dir string, now time.Time) (kept string, err error) {
 			continue
 		}
 		if kept == "" {
-			if kept, err = os.MkdirTemp(dir, "replaced-"+now.UTC().Format("20060102T150405Z")+"-"); err != nil {
+			kept, err = os.MkdirTemp(dir, "replaced-"+now.UTC().Format("20060102T150405Z")+"-")
+			if err != nil {
 				return "", err
 			}
 		}
@@ -99,7 +102,8 @@ func copyChecked(ctx context.Context, from, to string) (head Event, err error) {
 	if _, err := os.Stat(from); err != nil {
 		return head, err
 	}
-	if to, err = filepath.Abs(to); err != nil { // SQLite would take a name that starts with file: for a URI.
+	to, err = filepath.Abs(to)
+	if err != nil { // SQLite would take a name that starts with file: for a URI.
 		return head, err
 	}
 	// SQLite fills an empty file, and would make a new one readable by everyone.

@@ -37,7 +37,8 @@ const (
 // ChangesWith returns up to limit changes from first to last that have all the facets, newest first.
 // If it gave up before first, reached is the lowest that it has looked at.
 func (r Reader) ChangesWith(ctx context.Context, facets []Facet, first, last int64, limit int) (ids []int64, reached int64, err error) {
-	if ids, err = r.walk(ctx, facets, max(first, last-glance), last, limit); err != nil || len(ids) == limit {
+	ids, err = r.walk(ctx, facets, max(first, last-glance), last, limit)
+	if err != nil || len(ids) == limit {
 		return ids, 0, err
 	}
 	// The rarest is the one to walk: it gets furthest.

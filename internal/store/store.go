@@ -53,11 +53,13 @@ func Open(ctx context.Context, dir string) (_ *Store, err error) {
 	dsn := "file:" + (&url.URL{Path: path}).EscapedPath() + "?_synchronous=FULL&_foreign_keys=on&_busy_timeout=5000"
 	s := &Store{disk: disk{dir: filepath.Dir(path)}}
 	// A deferred transaction that later writes fails at once instead of waiting, so writers begin immediate.
-	if s.writer, err = sql.Open("sqlite3", dsn+"&_journal_mode=WAL&_txlock=immediate"); err != nil {
+	s.writer, err = sql.Open("sqlite3", dsn+"&_journal_mode=WAL&_txlock=immediate")
+	if err != nil {
 		return nil, err
 	}
 	s.writer.SetMaxOpenConns(1)
-	if s.readers, err = sql.Open("sqlite3", dsn+"&_query_only=on"); err != nil {
+	s.readers, err = sql.Open("sqlite3", dsn+"&_query_only=on")
+	if err != nil {
 		return nil, errors.Join(err, s.writer.Close())
 	}
 	s.readers.SetMaxOpenConns(8)

@@ -66,7 +66,8 @@ func TestTheFirstResultIsWorkedOutOnceThoughNoOneWaitsForIt(t *testing.T) {
 		for now, want := range []bool{false, false, true} {
 			ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 			got, ok := cache.Latest(ctx, "a", slowly(10+now))
-			if cancel(); ok != want || ok && got != 10 {
+			cancel()
+			if ok != want || ok && got != 10 {
 				t.Errorf("at %d: got %d, %t", now, got, ok)
 			}
 		}

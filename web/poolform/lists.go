@@ -17,7 +17,8 @@ func (b builder) addRow(list *views.List, setting pool.Setting, controls ...*vie
 	}
 	row := views.Row{Controls: controls}
 	first := !slices.ContainsFunc(list.Rows, func(r views.Row) bool { return r.Setting == setting })
-	if row.Setting = setting; first {
+	row.Setting = setting
+	if first {
 		controls[0].Errors = b.errors(setting)
 	}
 	if first && b.effective.Has(setting) {
@@ -155,7 +156,8 @@ func (b builder) window() views.List {
 	}
 	rows[0].Controls[0].Errors = b.errors(pool.ConsolidationWindow)
 	note := b.provenance(pool.ConsolidationWindow)
-	if note.ResetTo = "no window"; b.Override.Window != nil {
+	note.ResetTo = "no window"
+	if b.Override.Window != nil {
 		note.Now = b.Override.Window.String()
 	}
 	return views.List{

@@ -102,7 +102,8 @@ func focus(sections []views.Section, grown string) {
 		}
 		for _, list := range section.Lists {
 			for i, row := range list.Rows {
-				if controls = append(controls, row.Controls[0]); list.Name == grown && i == len(list.Rows)-1 {
+				controls = append(controls, row.Controls[0])
+				if list.Name == grown && i == len(list.Rows)-1 {
 					row.Controls[0].Focus = true
 					return
 				}

@@ -30,7 +30,8 @@ func (e Editor) Fill(form *views.RuntimeForm, errs plan.Findings) {
 		Name: "handler", Label: "Handler", Value: e.Handler, Errors: errs.About(string(runtimeclass.Handler)),
 		Help: "The name that the nodes' container runtime knows it by, such as kata-qemu or runsc. It cannot be changed once the class exists.",
 	}
-	if form.Controls = []*views.Control{handler}; e.New {
+	form.Controls = []*views.Control{handler}
+	if e.New {
 		name := &views.Control{Name: "name", Label: "Name", Value: e.Name, Errors: errs.About("name"), Help: "What pods give as their runtimeClassName."}
 		form.Controls = []*views.Control{name, handler}
 	}

@@ -56,7 +56,8 @@ func (c *Client) Poll(ctx context.Context, ref plan.ObjectRef, operation string)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.nextPoll[key] = time.Now().Add(wait); done {
+	c.nextPoll[key] = time.Now().Add(wait)
+	if done {
 		delete(c.nextPoll, key)
 	}
 	return done, err

@@ -54,16 +54,19 @@ func New(name string, config *rest.Config) *Cluster {
 	if err != nil {
 		return unusable(name, err)
 	}
-	if c.dynamic, err = dynamic.NewForConfigAndClient(config, client); err != nil {
+	c.dynamic, err = dynamic.NewForConfigAndClient(config, client)
+	if err != nil {
 		return unusable(name, err)
 	}
 	config.ContentType = runtime.ContentTypeProtobuf
-	if c.client, err = kubernetes.NewForConfigAndClient(config, client); err != nil {
+	c.client, err = kubernetes.NewForConfigAndClient(config, client)
+	if err != nil {
 		return unusable(name, err)
 	}
 	core, coreErr := siftingClient(*config, client, "/api", corev1.SchemeGroupVersion)
 	apps, err := siftingClient(*config, client, "/apis", appsv1.SchemeGroupVersion)
-	if err = errors.Join(coreErr, err); err != nil {
+	err = errors.Join(coreErr, err)
+	if err != nil {
 		return unusable(name, err)
 	}
 	c.feeds = c.newFeeds(core, apps)

@@ -82,7 +82,8 @@ func (c *Cluster) send(ctx context.Context, ref plan.ObjectRef, live, desired tr
 		if !apierrors.IsConflict(err) || try == attempts {
 			return tree.Absent, c.classify(err, "patch", ref, live, desired)
 		}
-		if current, err = c.Read(ctx, ref); err != nil {
+		current, err = c.Read(ctx, ref)
+		if err != nil {
 			return tree.Absent, err
 		}
 		if plan.UID(current) != plan.UID(live) || plan.Content(current) != plan.Content(live) {

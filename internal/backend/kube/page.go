@@ -40,7 +40,8 @@ func readPage(body io.Reader, visit visitor) (page metav1.ListMeta, err error) {
 			err = page.Unmarshal(content)
 		case number == listItem:
 			var object runtime.Object
-			if object, err = decode(kind, content); err == nil {
+			object, err = decode(kind, content)
+			if err == nil {
 				err = visit(object)
 			}
 		}
@@ -101,7 +102,8 @@ func (r *fieldReader) header() (protowire.Number, int64) {
 // field returns content that is good until the next call.
 func (r *fieldReader) field() (protowire.Number, []byte) {
 	number, length := r.header()
-	if r.content.Reset(); r.err == nil {
+	r.content.Reset()
+	if r.err == nil {
 		_, r.err = io.CopyN(&r.content, r.from, length)
 		r.left -= length
 	}

@@ -30,7 +30,8 @@ func (c *Cluster) probe(ctx context.Context, reached func()) {
 			schemaDue = time.Now().Add(schemaEvery)
 		}
 		c.mu.Lock()
-		if c.probeErr = err; err == nil {
+		c.probeErr = err
+		if err == nil {
 			c.served = served
 		}
 		c.health() // keeps lastLive fresh while nobody is looking

@@ -51,7 +51,8 @@ func sieveOf[T any](paths ...string) sieve {
 		at, message, names := root, reflect.TypeFor[T](), strings.Split(path, ".")
 		for i, name := range names {
 			var number protowire.Number
-			if number, message = protobufField(message, name); i == len(names)-1 {
+			number, message = protobufField(message, name)
+			if i == len(names)-1 {
 				at[number] = nil
 			} else if at[number] == nil {
 				at[number] = sieve{}

@@ -26,7 +26,8 @@ func Clean(body tree.Value) tree.Value {
 	members, metadata := body.Members(), identity(body).At("metadata").Members()
 	for _, name := range []string{"labels", "annotations"} {
 		marks := members["metadata"].At(name).Members()
-		if maps.DeleteFunc(marks, func(key string, _ tree.Value) bool { return addedLater.MatchString(key) }); len(marks) > 0 {
+		maps.DeleteFunc(marks, func(key string, _ tree.Value) bool { return addedLater.MatchString(key) })
+		if len(marks) > 0 {
 			metadata[name] = tree.Object(marks)
 		}
 	}

@@ -20,7 +20,8 @@ var (
 
 // Switch reads true, yes or on, and their opposites, in any case.
 func Switch(text string) string {
-	switch text = strings.TrimSpace(text); strings.ToLower(text) {
+	text = strings.TrimSpace(text)
+	switch strings.ToLower(text) {
 	case "true", "yes", "on":
 		return "true"
 	case "false", "no", "off":

@@ -134,7 +134,8 @@ func (f Field) SetAt(root, value Value, position int) Value {
 	if len(f.Where) > 0 {
 		value = f.splice(root.At(f.Path...).Items(), value.Items(), position)
 	}
-	if root = set(root, f.Path, value); root == Absent {
+	root = set(root, f.Path, value)
+	if root == Absent {
 		return "{}"
 	}
 	return root

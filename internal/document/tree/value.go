@@ -97,7 +97,8 @@ func WithoutNulls(v Value) Value {
 	case v.IsObject():
 		members := v.Members()
 		for name, member := range members {
-			if members[name] = WithoutNulls(member); member == Absent {
+			members[name] = WithoutNulls(member)
+			if member == Absent {
 				delete(members, name)
 			}
 		}

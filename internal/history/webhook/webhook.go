@@ -80,7 +80,8 @@ func (s Sender) deliverDue(ctx context.Context) error {
 			return err
 		}
 		failure := s.send(ctx, letter)
-		if letter.Attempts++; failure != nil && ctx.Err() == nil {
+		letter.Attempts++
+		if failure != nil && ctx.Err() == nil {
 			s.Log.Warn("the webhook did not take a delivery", "delivery", letter.ID, "attempt", letter.Attempts, "of", maxAttempts, "error", failure)
 		}
 		err = s.Store.Update(ctx, func(tx store.Tx) error {
@@ -98,7 +99,8 @@ func (s Sender) deliverDue(ctx context.Context) error {
 
 func (s Sender) send(ctx context.Context, letter store.Letter) (err error) {
 	var m Message
-	if m.Announcement, err = tree.As[change.Announcement](letter.Body); err != nil {
+	m.Announcement, err = tree.As[change.Announcement](letter.Body)
+	if err != nil {
 		return err
 	}
 	m.Announcement = visible.Copy(m.Announcement)

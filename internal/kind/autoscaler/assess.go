@@ -38,7 +38,8 @@ func (Kind) Assess(before, after *snapshot.Snapshot, now time.Time) (impact plan
 	judging.Wait()
 	next.ThresholdBefore = old.Threshold
 	for i, node := range next.Nodes {
-		if next.Nodes[i].Before = old.Nodes[i].After; node.After == plan.Candidate {
+		next.Nodes[i].Before = old.Nodes[i].After
+		if node.After == plan.Candidate {
 			impact.ScaleDownCandidates = append(impact.ScaleDownCandidates, node.Name)
 		}
 	}

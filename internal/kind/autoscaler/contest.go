@@ -41,7 +41,8 @@ func (j judge) inEitherOrder(r rules) []plan.NodeVerdict {
 	var all []contender
 	for _, n := range eligible {
 		node := j.cluster.Nodes[n]
-		if verdicts[n].After, verdicts[n].Reason = attempts[node].outcome, words.Sentence(attempts[node].reason); verdicts[n].After == others[node].outcome {
+		verdicts[n].After, verdicts[n].Reason = attempts[node].outcome, words.Sentence(attempts[node].reason)
+		if verdicts[n].After == others[node].outcome {
 			continue
 		}
 		c := contender{node: node, verdict: &verdicts[n], first: verdicts[n].After != plan.Stays, won: attempts[node], lost: others[node]}

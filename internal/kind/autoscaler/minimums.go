@@ -80,7 +80,8 @@ func (t Target) totalMinimums(cluster *snapshot.Snapshot, verdicts []plan.NodeVe
 // howManyFit takes the smallest first, which gives the most.
 func howManyFit(sizes []int64, room int64) int {
 	for i, size := range slices.Sorted(slices.Values(sizes)) {
-		if room -= size; room < 0 {
+		room -= size
+		if room < 0 {
 			return i
 		}
 	}

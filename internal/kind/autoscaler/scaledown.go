@@ -62,7 +62,8 @@ type judge struct {
 func (j judge) gates(r rules) (verdicts []plan.NodeVerdict, eligible []int) {
 	verdicts, sizes := make([]plan.NodeVerdict, len(j.cluster.Nodes)), map[string]int{}
 	for i, node := range j.cluster.Nodes {
-		if verdicts[i].Name = node.Name; node.Pool == "" {
+		verdicts[i].Name = node.Name
+		if node.Pool == "" {
 			verdicts[i].Group = j.cluster.GroupOf(node)
 			sizes[verdicts[i].Group]++
 		}
@@ -70,7 +71,8 @@ func (j judge) gates(r rules) (verdicts []plan.NodeVerdict, eligible []int) {
 	for i, node := range j.cluster.Nodes {
 		v := &verdicts[i]
 		outcome, reason := j.gate(r, node, v, sizes[v.Group])
-		if v.After, v.Reason = outcome, words.Sentence(reason); outcome == plan.Candidate {
+		v.After, v.Reason = outcome, words.Sentence(reason)
+		if outcome == plan.Candidate {
 			eligible = append(eligible, i)
 		}
 	}
@@ -154,7 +156,8 @@ func (e evictor) drain(node *snapshot.Node, shrinker *simulate.Shrinker, a *atte
 		}
 	}
 	stuck, doubt := shrinker.Remove(node, movers)
-	if a.stuck, a.moves = stuck, shrinker.Moves(node); stuck != nil {
+	a.stuck, a.moves = stuck, shrinker.Moves(node)
+	if stuck != nil {
 		return plan.Stays, "pod " + stuck.Key() + " fits on no other node"
 	}
 	for _, pod := range movers {

@@ -33,7 +33,8 @@ func Find(cluster *snapshot.Snapshot, deployment string) (Target, error) {
 	}
 	var names []string
 	for _, a := range cluster.Autoscalers {
-		if names = append(names, a.Key()); a.Key() == deployment || deployment == "" && len(cluster.Autoscalers) == 1 {
+		names = append(names, a.Key())
+		if a.Key() == deployment || deployment == "" && len(cluster.Autoscalers) == 1 {
 			return deploymentTarget(a), nil
 		}
 	}
@@ -144,7 +145,8 @@ func (t Target) Effective(key Key) (value string, given bool) {
 			own = t.Default(key)
 		}
 		parsed, err := key.parse(own)
-		if given = given || set; err != nil {
+		given = given || set
+		if err != nil {
 			return "", given
 		}
 		if value == "" || number(parsed) < number(value) {

@@ -75,7 +75,8 @@ func (p person) write(entries []tree.Value) string {
 	}
 	var text strings.Builder
 	for _, entry := range entries {
-		if text.WriteString("---\n"); p.might() {
+		text.WriteString("---\n")
+		if p.might() {
 			text.WriteString("# nothing here\n---\n")
 		}
 		if p.might() {

@@ -55,7 +55,8 @@ type poolChange struct {
 
 func (a *assessment) pool(next *snapshot.Pool) {
 	c := poolChange{old: a.before.Pool(next.Name), next: next, nodes: a.after.NodesOf(next.Name)}
-	if c.created = c.old == nil; c.created {
+	c.created = c.old == nil
+	if c.created {
 		c.old = next
 	} else if c.old.Body != next.Body {
 		c.changes = plan.Changes(Ref(next.Name), c.old.Body, next.Body)

@@ -72,7 +72,8 @@ func (a *assessment) troubled(pod *snapshot.Pod, node *snapshot.Node, verdict si
 	default:
 		impact.Fate = plan.Stranded
 	}
-	if impact.Consequence = words.Sentence(impact.Consequence); impact.Fate == plan.Stranded {
+	impact.Consequence = words.Sentence(impact.Consequence)
+	if impact.Fate == plan.Stranded {
 		a.impact.PodsStranded = append(a.impact.PodsStranded, impact.Name)
 	} else {
 		a.impact.PodsUnknown = append(a.impact.PodsUnknown, impact.Name)

@@ -61,7 +61,8 @@ func classLacks(cluster *snapshot.Snapshot, pool *snapshot.Pool, setting Setting
 func (v *validator) disk(d Disk) (gibibytes int64) {
 	if d.Size != "" {
 		size, ok := v.bytes(DiskSize, string(d.Size))
-		if gibibytes = size / gibibyte; ok && (size%gibibyte != 0 || size == 0) {
+		gibibytes = size / gibibyte
+		if ok && (size%gibibyte != 0 || size == 0) {
 			v.fail(DiskSize, "A disk is a whole number of gibibytes. Write a size such as %dGi.", gibibytes+1)
 		}
 	}

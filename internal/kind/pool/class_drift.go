@@ -72,7 +72,8 @@ func (d classDrift) causes(claim *snapshot.Claim) (causes []plan.Cause, maybe bo
 	if len(d.certain) > 0 {
 		return distinct(slices.Clone(d.certain)), false
 	}
-	if causes = distinct(slices.Clone(d.possible)); len(d.image) == 0 || slices.Equal(d.imageIDs, []string{claim.ImageID}) {
+	causes = distinct(slices.Clone(d.possible))
+	if len(d.image) == 0 || slices.Equal(d.imageIDs, []string{claim.ImageID}) {
 		return causes, len(causes) > 0
 	}
 	cause := d.image[0]

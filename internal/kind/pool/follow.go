@@ -149,19 +149,22 @@ func (f follower) sumUp(r *plan.Rollout) {
 		if node.State == plan.Kept && node.Predicted == plan.MayGo && node.Observed == "" {
 			continue // It turned out to be no part of the rollout.
 		}
-		if r.Total++; node.State == plan.Gone {
+		r.Total++
+		if node.State == plan.Gone {
 			r.Replaced++
 		} else if node.State != plan.Kept {
 			open = append(open, node)
 		}
 	}
 	unready, settling := f.unready()
-	if r.Unready, r.Warming = unready, settling; len(open) > 0 {
+	r.Unready, r.Warming = unready, settling
+	if len(open) > 0 {
 		r.Finished = time.Time{}
 		f.diagnose(r, open)
 		return
 	}
-	switch r.Finished = cmp.Or(r.Finished, f.now); {
+	r.Finished = cmp.Or(r.Finished, f.now)
+	switch {
 	case r.Total == 0:
 		r.State = plan.NothingToRoll
 	case r.Replaced == r.Total:
@@ -212,7 +215,8 @@ func (f follower) unready() (overdue []plan.UnreadyPod, settling bool) {
 		if pod.Ready || pod.Terminating || !moved.Has(pod.Workload()) {
 			continue
 		}
-		if settling = true; f.now.Sub(pod.Created()) < readyPatience {
+		settling = true
+		if f.now.Sub(pod.Created()) < readyPatience {
 			continue
 		}
 		why := "It is on " + pod.Node + " and not Ready."

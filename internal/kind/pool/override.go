@@ -106,7 +106,8 @@ func (l Live) origin(setting Setting) Origin {
 		var was, is Spec
 		was.readClass(&snapshot.Class{Ref: l.Class.Ref, Body: field.Set(body, record.Base)})
 		is.readClass(l.Class)
-		if origin.Beneath = setting.inSpec().Get(tree.Of(was)); origin.Beneath == setting.inSpec().Get(tree.Of(is)) {
+		origin.Beneath = setting.inSpec().Get(tree.Of(was))
+		if origin.Beneath == setting.inSpec().Get(tree.Of(is)) {
 			return Origin{}
 		}
 	}

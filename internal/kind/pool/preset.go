@@ -96,7 +96,8 @@ func (w *wisher) create(existing *snapshot.Pool) *snapshot.Pool {
 		return existing
 	}
 	draft, findings := w.spec.Create.Draft(w.spec.Pool, w.cluster)
-	if w.Findings = append(w.Findings, findings...); draft != nil {
+	w.Findings = append(w.Findings, findings...)
+	if draft != nil {
 		w.Creates = append(w.Creates, plan.Object{Ref: Ref(draft.Name), Body: draft.Body})
 	}
 	return draft

@@ -103,7 +103,8 @@ func newExplainer(cluster *snapshot.Snapshot, pool *snapshot.Pool, nodes []*snap
 	pacer := newPacer(pool, nodes)
 	for _, reason := range budget.Reasons {
 		wait := Standing{Phase: Waiting}
-		if wait.Why, wait.Until = pacer.wait(reason, now); pacer.at(reason, now) == 0 {
+		wait.Why, wait.Until = pacer.wait(reason, now)
+		if pacer.at(reason, now) == 0 {
 			wait.Phase = Held
 		}
 		e.waits[reason] = wait

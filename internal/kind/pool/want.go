@@ -55,7 +55,10 @@ func (Kind) Want(value tree.Value, cluster *snapshot.Snapshot, now time.Time) pl
 	w := wisher{spec: spec, cluster: cluster}
 	if err != nil {
 		w.refuse("", "invalid-value", "%v", err)
-	} else if w.Findings = spec.validate(now); len(w.Findings) == 0 {
+	} else {
+		w.Findings = spec.validate(now)
+	}
+	if len(w.Findings) == 0 {
 		w.wish(now)
 	}
 	if len(w.Findings.Of(plan.Error)) > 0 {

@@ -16,7 +16,8 @@ func (Kind) Assess(before, after *snapshot.Snapshot, _ time.Time) (plan.Impact, 
 		return old == class || old != nil && plan.Content(old.Body) == plan.Content(class.Body)
 	})
 	a := assessment{before: before, after: after}
-	if a.reportDeleted(); len(changed) == 0 {
+	a.reportDeleted()
+	if len(changed) == 0 {
 		return a.impact, a.findings
 	}
 	if why := Unreadable(after); why != "" {

@@ -143,12 +143,14 @@ func TestAgainstTheAPIServer(t *testing.T) {
 			}
 			impact, _ := runtimeclass.Kind{}.Assess(snapshots[0], snapshots[1], fixture.Now)
 			same(t, prospects(impact)["Deployment/w"] == plan.Rejected, admitted[0] && !admitted[1])
-			if seen[admitted]++; t.Failed() {
+			seen[admitted]++
+			if t.Failed() {
 				t.Fatalf("seed %d, pair %d: %s\nbefore: %s\nafter: %s", *seed, i, template,
 					snapshots[0].Body(snapshot.RuntimeClassKind, "kata"), snapshots[1].Body(snapshot.RuntimeClassKind, "kata"))
 			}
 		}
-		if t.Logf("admitted before and after: %v", seen); len(seen) < 4 {
+		t.Logf("admitted before and after: %v", seen)
+		if len(seen) < 4 {
 			t.Error("some outcome never came up")
 		}
 	})

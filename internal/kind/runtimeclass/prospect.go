@@ -59,7 +59,8 @@ func judge(cluster *snapshot.Snapshot, trials []trial) []verdict {
 	)
 	for i, t := range trials {
 		if i == 0 || t.template != trials[i-1].template {
-			if admitted, refusal = cluster.Admit(t.template.shape); t.nodeName() != "" {
+			admitted, refusal = cluster.Admit(t.template.shape)
+			if t.nodeName() != "" {
 				admitted = pastScheduler(admitted)
 			}
 		}
@@ -83,7 +84,8 @@ func judge(cluster *snapshot.Snapshot, trials []trial) []verdict {
 	}
 	for i, place := range simulate.Renew(cluster, renewals) {
 		v := &verdicts[asked[i]]
-		switch v.reason = place.Reason; {
+		v.reason = place.Reason
+		switch {
 		case place.Answer == simulate.Unknown:
 			v.prospect = plan.MayNotRun
 		case place.Answer != simulate.Pending:
@@ -145,7 +147,8 @@ func worst(list []plan.NextPod, t trial, v verdict) []plan.NextPod {
 	if v.prospect.Worse(next.Prospect) {
 		*next = plan.NextPod{Workload: next.Workload, Prospect: v.prospect}
 	}
-	if next.Reason = cmp.Or(next.Reason, v.reason); v.prospect == next.Prospect && t.replaces != nil {
+	next.Reason = cmp.Or(next.Reason, v.reason)
+	if v.prospect == next.Prospect && t.replaces != nil {
 		next.Pods = append(next.Pods, t.replaces.Key())
 	}
 	return list

@@ -77,7 +77,8 @@ func eligibility(reach simulate.Reach, pool string) plan.Eligibility {
 
 // addOverhead counts one pod. It starts from what the pod has, which is the class's as it was when the pod was made.
 func addOverhead(pool *plan.RuntimePool, has, gets corev1.ResourceList) {
-	if pool.Pods++; pool.OverheadAdded == nil {
+	pool.Pods++
+	if pool.OverheadAdded == nil {
 		pool.OverheadAdded = corev1.ResourceList{}
 	}
 	for name, amount := range gets {

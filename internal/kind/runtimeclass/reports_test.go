@@ -112,7 +112,8 @@ func TestAnEditedClassCountsInAPoolPreview(t *testing.T) {
 		before := fixture.Edit(c.Snapshot(), snapshot.RuntimeClassKind, "kata", patch)
 		after := fixture.Edit(before, snapshot.PoolKind, "default", "spec: {template: {metadata: {labels: {team: data}}}}")
 		impact, _ := pool.Kind{}.Assess(before, after, fixture.Now)
-		if same(t, impact.NodesReplaced, []string{"n1"}); reason == "" {
+		same(t, impact.NodesReplaced, []string{"n1"})
+		if reason == "" {
 			same(t, impact.Pods, nil)
 			continue
 		}

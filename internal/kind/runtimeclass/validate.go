@@ -52,7 +52,8 @@ func (s Spec) validate(name string, existing Class) plan.Findings {
 	seen := map[Toleration]bool{}
 	for _, t := range s.Scheduling.Tolerations {
 		v.toleration(t)
-		if t.Seconds = nil; seen[t] { // The API server does not tell them apart by their seconds either.
+		t.Seconds = nil
+		if seen[t] { // The API server does not tell them apart by their seconds either.
 			v.refuse(TolerationSetting(t.Key), "The toleration %s is given twice. Keep one.", t)
 		}
 		seen[t] = true

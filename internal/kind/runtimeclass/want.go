@@ -69,7 +69,8 @@ func (k Kind) Want(value tree.Value, cluster *snapshot.Snapshot, _ time.Time) (w
 	}
 	k.class = cmp.Or(spec.Name, k.class)
 	ref, existing := Ref(k.class), ClassOf(cluster.Body(KindName, k.class))
-	if wish.Findings = spec.validate(k.class, existing); existing.Handler != "" && spec.Handler != "" && spec.Handler != existing.Handler {
+	wish.Findings = spec.validate(k.class, existing)
+	if existing.Handler != "" && spec.Handler != "" && spec.Handler != existing.Handler {
 		wish.Findings = append(wish.Findings, immutable(cluster, k.class, existing.Handler, spec.Handler))
 	}
 	if len(wish.Findings) > 0 {

@@ -77,7 +77,8 @@ type step struct {
 
 func (a *assessment) run() {
 	// What follows from a spec that the operator will refuse is beside the point.
-	if a.findings = append(a.will.faults.Since(a.was.faults), a.unpredictable()...); len(a.findings.Of(plan.Error)) > 0 {
+	a.findings = append(a.will.faults.Since(a.was.faults), a.unpredictable()...)
+	if len(a.findings.Of(plan.Error)) > 0 {
 		return
 	}
 	a.pair()

@@ -51,7 +51,8 @@ func (a *assessment) ceilingsOf(peers []*step) map[string]int {
 	for _, s := range placed {
 		for _, node := range s.nodes {
 			zone := a.cluster.Node(node).Zone()
-			if free[zone] += 0; !taken.Has(node) {
+			free[zone] += 0
+			if !taken.Has(node) {
 				free[zone]++
 				taken.Insert(node)
 			}
@@ -62,7 +63,8 @@ func (a *assessment) ceilingsOf(peers []*step) map[string]int {
 	}
 	ceilings := map[string]int{}
 	for zone, nodes := range free {
-		if ceilings[zone] = len(peers); apart {
+		ceilings[zone] = len(peers)
+		if apart {
 			ceilings[zone] = staying[zone] + nodes
 		}
 		if even { // With a skew of 1, a zone takes a pod only while no other has fewer.

@@ -109,7 +109,8 @@ func databaseGroup(cluster *snapshot.Snapshot, database *snapshot.Database, s pl
 	}
 	g.generation, _ = tree.As[int64](database.Body.At("metadata", "generation")) // The API server sets it.
 	var err error
-	if g.part, err = readPart(database.Body, s); err != nil {
+	g.part, err = readPart(database.Body, s)
+	if err != nil {
 		g.faults.Add(plan.Error, "unreadable", "%s is not as KubeBlocks defines it: %v.", s, err)
 		return g
 	}

@@ -91,10 +91,12 @@ func (g group) sizeFromPods() {
 	var specified snapshot.Resources
 	if i >= 0 {
 		sample, specified = g.pods[g.members[i].name], g.members[i].shape.Requests
-	} else if sample = g.anyPod(); sample != nil {
-		specified = g.member("", "", instance{}).shape.Requests
 	} else {
-		return
+		sample = g.anyPod()
+		if sample == nil {
+			return
+		}
+		specified = g.member("", "", instance{}).shape.Requests
 	}
 	sidecars := sample.Requests.Clone()
 	sidecars.Sub(specified)

@@ -28,7 +28,8 @@ func (Kind) Follow(r plan.Rollout, predicted plan.Impact, applied time.Time, clu
 	}
 	for _, layout := range predicted.Layouts {
 		f := follower{Layout: layout, cluster: cluster, applied: applied, now: now}
-		if r.Placement = f.follow(); r.Placement.State != plan.Confirmed {
+		r.Placement = f.follow()
+		if r.Placement.State != plan.Confirmed {
 			break
 		}
 	}
@@ -114,7 +115,8 @@ func (f follower) overtaken(g group) string {
 		if r.Action == plan.Recreate && pod != nil && f.predates(pod) && len(g.members) > 0 && madeFrom(f.cluster, pod, g.members[0].shape) {
 			return again
 		}
-		if rescaled = rescaled || r.Action == plan.Create || r.Action == plan.Delete; r.Action != plan.Delete {
+		rescaled = rescaled || r.Action == plan.Create || r.Action == plan.Delete
+		if r.Action != plan.Delete {
 			wanted++
 		}
 	}

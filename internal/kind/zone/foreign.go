@@ -52,7 +52,8 @@ func deletePart(cluster *snapshot.Snapshot, subject plan.Subject, impact *plan.I
 	layout := g.layout(cluster)
 	var volumes []string
 	for i, replica := range layout.Replicas {
-		if layout.Replicas[i].Action = plan.Delete; replica.Exists {
+		layout.Replicas[i].Action = plan.Delete
+		if replica.Exists {
 			impact.PodsDeleted = append(impact.PodsDeleted, subject.Namespace+"/"+replica.Name)
 		}
 		for j, volume := range replica.Volumes {

@@ -65,7 +65,8 @@ func apply(t *testing.T, before *snapshot.Snapshot, object tree.Value, members s
 		o.object = claim.Field.Set(o.object, claim.Value)
 	}
 	var err error
-	if o.after, err = before.With(o.object); err != nil {
+	o.after, err = before.With(o.object)
+	if err != nil {
 		t.Fatal(err)
 	}
 	impact, findings := zone.Kind{}.Assess(before, o.after, fixture.Now)

@@ -105,7 +105,8 @@ func (r *Report) checkCopies(g group, record plan.Record) {
 			stale = append(stale, "the template "+t.Name)
 		}
 	}
-	if r.Outdated = len(stale) > 0; r.Outdated {
+	r.Outdated = len(stale) > 0
+	if r.Outdated {
 		r.Findings.Add(plan.Warning, "inherited-policy-moved", "The inherited scheduling policy has moved on, and %s %s a copy that has not. "+
 			"KubeBlocks does not merge the two.", words.And(stale), words.Pick(len(stale), "has", "each have"))
 	}

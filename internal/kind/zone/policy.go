@@ -43,7 +43,8 @@ func pinned(policy tree.Value, zones ...string) tree.Value {
 		if len(zones) > 0 {
 			kept = append(kept, tree.Of(corev1.NodeSelectorRequirement{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: zones}))
 		}
-		if term = expressions.Set(term, list(kept)); !slices.Contains(edited, term) {
+		term = expressions.Set(term, list(kept))
+		if !slices.Contains(edited, term) {
 			edited = append(edited, term)
 		}
 	}

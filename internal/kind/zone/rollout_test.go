@@ -17,7 +17,8 @@ import (
 func web(nodes, pods int) *fixture.Cluster {
 	c := &fixture.Cluster{}
 	for i, name := range []string{"a1", "b1", "c1", "a2"}[:nodes] {
-		if c.Host(name, name[:1]); i < pods {
+		c.Host(name, name[:1])
+		if i < pods {
 			c.Pod(name, fixture.Pod{Name: fmt.Sprint("web-", i)})
 		}
 	}
@@ -50,7 +51,8 @@ func TestADeploymentScalesBeforeItRolls(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			o := workload(t, web(test.nodes, 2), "Deployment", "spec: {replicas: 2, strategy: "+test.strategy+"}",
 				fmt.Sprint("antiAffinity: Hard, replicas: ", test.replicas))
-			if same(t, len(o.PodsStranded), test.stranded); test.stranded == 0 {
+			same(t, len(o.PodsStranded), test.stranded)
+			if test.stranded == 0 {
 				o.quiet()
 			} else {
 				o.finds(plan.Warning, "pods-stranded", test.says)
@@ -82,7 +84,8 @@ func TestUndoingAStuckRollout(t *testing.T) {
 			o.Impact, o.findings = zone.Kind{}.Assess(stuck, good.after, fixture.Now)
 			same(t, o.Layouts[0].Replicas[0].Action, plan.Keep)
 			same(t, o.PodsRecreated, test.recreated)
-			if same(t, o.findings.Codes(), test.codes); test.codes != nil {
+			same(t, o.findings.Codes(), test.codes)
+			if test.codes != nil {
 				o.finds(plan.Warning, "rollout-stuck", "kubectl delete pod -n default web-1")
 			}
 		})

@@ -30,7 +30,8 @@ func (a *assessment) schedule() {
 			continue
 		}
 		shape, refusal := a.cluster.Admit(s.next.shape)
-		switch admitted[s.next.shape] = cmp.Or(admitted[s.next.shape], shape); {
+		admitted[s.next.shape] = cmp.Or(admitted[s.next.shape], shape)
+		switch {
 		case refusal != "":
 			s.Outlook, s.Reason = plan.NoPlace, "The API server will reject it: "+refusal+"."
 		case s.next.nodeName != "":

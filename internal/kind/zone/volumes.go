@@ -31,7 +31,8 @@ func (a *assessment) checkDeleted() {
 				continue
 			}
 			details = append(details, fmt.Sprintf("%s of the pod %s%s", volume.Claim, s.Name, inZones(volume.Zones)))
-			if s.Volumes[i].Deleted = a.will.deletesClaims; a.will.deletesClaims {
+			s.Volumes[i].Deleted = a.will.deletesClaims
+			if a.will.deletesClaims {
 				a.impact.VolumesDeleted = append(a.impact.VolumesDeleted, a.key(volume.Claim))
 			}
 		}

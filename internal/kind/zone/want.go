@@ -21,7 +21,8 @@ func (Kind) Want(value tree.Value, cluster *snapshot.Snapshot, _ time.Time) (wis
 		wish.Findings.Add(plan.Error, "invalid-value", "%v", err)
 		return wish
 	}
-	if wish.Findings = spec.validate(Enabled(cluster)); len(wish.Findings) > 0 {
+	wish.Findings = spec.validate(Enabled(cluster))
+	if len(wish.Findings) > 0 {
 		return wish
 	}
 	g, err := find(cluster, spec.Subject)

@@ -24,7 +24,8 @@ func workloadGroup(cluster *snapshot.Snapshot, w *snapshot.Workload) group {
 		peers: peers{selector: w.Selector, rolls: w.Kind == snapshot.DeploymentKind},
 	}
 	shape, names := *w.Template, podNames(w, g.pods)
-	if g.deferral = "its update strategy is OnDelete, or has a partition"; g.peers.rolls {
+	g.deferral = "its update strategy is OnDelete, or has a partition"
+	if g.peers.rolls {
 		g.deferral = "it is paused"
 		shape.Labels = labels.Merge(shape.Labels, labels.Set{appsv1.DefaultDeploymentUniqueLabelKey: "next"})
 	}

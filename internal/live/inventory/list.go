@@ -136,13 +136,15 @@ type best[T any] struct {
 }
 
 func (b *best[T]) offer(item T) {
-	if b.offered++; b.pruned && b.order(item, b.items[b.size-1]) > 0 {
+	b.offered++
+	if b.pruned && b.order(item, b.items[b.size-1]) > 0 {
 		return
 	}
 	if len(b.items) == cap(b.items) {
 		b.items = slices.Grow(b.items, len(b.items)) // For a late page, append's smaller steps would leave several times the garbage.
 	}
-	if b.items = append(b.items, item); len(b.items) == 2*b.size {
+	b.items = append(b.items, item)
+	if len(b.items) == 2*b.size {
 		b.prune()
 	}
 }
@@ -156,7 +158,8 @@ func (b *best[T]) prune() {
 
 // sorted returns those kept, but for the first skip.
 func (b *best[T]) sorted(skip int) []T {
-	if b.prune(); skip > 0 {
+	b.prune()
+	if skip > 0 {
 		settle(b.items, skip, b.order)
 	}
 	slices.SortFunc(b.items[skip:], b.order)

@@ -98,10 +98,12 @@ func Pods(cluster *snapshot.Snapshot, q Query) (List[Pod], error) {
 			if !inState(card) {
 				continue
 			}
-			if l.key = int64(l.drawer)<<32 + int64(l.card); key != nil {
+			l.key = int64(l.drawer)<<32 + int64(l.card)
+			if key != nil {
 				l.key = key(card)
 			}
-			if l.key *= int64(sign); !yield(l) {
+			l.key *= int64(sign)
+			if !yield(l) {
 				return
 			}
 		}

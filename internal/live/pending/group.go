@@ -40,7 +40,8 @@ func groupAlike(cluster *snapshot.Snapshot, q Query) (groups []*group) {
 			g = &group{oldest: pod, workloads: map[snapshot.WorkloadRef]bool{}}
 			byLikeness[key], groups = g, append(groups, g)
 		}
-		if g.pods++; pod.Created().Before(g.oldest.Created()) {
+		g.pods++
+		if pod.Created().Before(g.oldest.Created()) {
 			g.oldest = pod
 		}
 		g.workloads[cluster.WorkloadOf(pod)] = true

@@ -91,7 +91,8 @@ func Explain(cluster *snapshot.Snapshot, q Query) (r Report) {
 	judged := min(len(groups), max(pageSize, mostJudged/max(4, len(cluster.Pools))))
 	examples := make([]*snapshot.Pod, judged)
 	for i, g := range groups {
-		if r.Pods += g.pods; i < judged {
+		r.Pods += g.pods
+		if i < judged {
 			examples[i] = g.oldest
 		} else {
 			r.Unexamined += g.pods
@@ -101,7 +102,8 @@ func Explain(cluster *snapshot.Snapshot, q Query) (r Report) {
 	pods := map[Cause]int{}
 	for i, prospects := range simulate.Prospects(cluster, examples) {
 		c := judge(cluster, groups[i], prospects)
-		if pods[c.Cause] += c.Pods; q.Cause == "" || q.Cause == c.Cause {
+		pods[c.Cause] += c.Pods
+		if q.Cause == "" || q.Cause == c.Cause {
 			cases = append(cases, c)
 		}
 	}

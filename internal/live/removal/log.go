@@ -79,7 +79,8 @@ const pageSize = 15
 func (l Log) History(ctx context.Context, q Query) (h History, err error) {
 	query := store.RemovalQuery{Cluster: q.Cluster, Node: q.Node, Before: q.Before, Limit: pageSize + 1}
 	if q.Workload != (snapshot.WorkloadRef{}) {
-		if query.Workload = q.Workload.String(); q.Node != "" {
+		query.Workload = q.Workload.String()
+		if q.Node != "" {
 			return h, fault.New(fault.Invalid, "Ask for the removals of a node or of a workload, not of both.")
 		}
 	}

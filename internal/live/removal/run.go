@@ -56,7 +56,8 @@ func (r *recorder) look(ctx context.Context) error {
 	if err != nil || len(r.unsaved) == 0 {
 		return err
 	}
-	if err = r.Add(ctx, r.cluster, r.unsaved); err == nil {
+	err = r.Add(ctx, r.cluster, r.unsaved)
+	if err == nil {
 		r.unsaved = nil
 	}
 	return err

@@ -84,7 +84,8 @@ func (t *Tracker) collect(cluster *snapshot.Snapshot, now time.Time, driftedBy f
 		}
 		n.leave(cluster, now, driftedBy)
 		r := *n.leaving
-		if r.Gone, r.Workloads = now, tenants(cluster, n.pods); t.interrupted {
+		r.Gone, r.Workloads = now, tenants(cluster, n.pods)
+		if t.interrupted {
 			r.Detail += " It went while Berth was not watching, some time before this."
 		}
 		gone = append(gone, r)
@@ -119,7 +120,8 @@ func (n *tracked) leave(cluster *snapshot.Snapshot, now time.Time, driftedBy fun
 	}
 	r := n.leaving
 	if cause, detail := causeOf(cluster, n.last, cmp.Or(n.deleted, now)); cause != r.Cause && cause != Unknown || r.Cause == Unknown {
-		if r.Cause, r.Detail, r.Change = cause, detail, 0; cause == Drift {
+		r.Cause, r.Detail, r.Change = cause, detail, 0
+		if cause == Drift {
 			r.Change = driftedBy(r.Node)
 		}
 	}

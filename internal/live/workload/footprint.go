@@ -64,7 +64,10 @@ func FootprintOf(cluster *snapshot.Snapshot, ref snapshot.WorkloadRef, now time.
 		}
 		if node := cluster.Node(pod.Node); node != nil {
 			f.place(pod, node, tied(cluster, pod))
-		} else if f.Count(pod, false); pod.Node != "" {
+			continue
+		}
+		f.Count(pod, false)
+		if pod.Node != "" {
 			f.Orphans++
 		}
 	}
@@ -73,7 +76,8 @@ func FootprintOf(cluster *snapshot.Snapshot, ref snapshot.WorkloadRef, now time.
 	}
 	f.findBlockers(cluster, now)
 	w := cluster.Workload(ref.Kind, ref.Namespace, ref.Name)
-	if f.Exists = f.Pods > 0 || w != nil; w != nil {
+	f.Exists = f.Pods > 0 || w != nil
+	if w != nil {
 		f.Against(w)
 	}
 	return f
@@ -98,7 +102,8 @@ func (f *Footprint) place(pod *snapshot.Pod, node *snapshot.Node, tied bool) {
 			i, *shares = len(*shares), append(*shares, Share{Name: name})
 		}
 		share := &(*shares)[i]
-		if share.Pods++; pod.State() == snapshot.PodReady {
+		share.Pods++
+		if pod.State() == snapshot.PodReady {
 			share.Ready++
 		}
 		if tied {
@@ -169,7 +174,8 @@ func (f *Footprint) findBlockers(cluster *snapshot.Snapshot, now time.Time) {
 		if !blocking {
 			continue
 		}
-		if f.Blocking++; len(f.Blockers) < most {
+		f.Blocking++
+		if len(f.Blockers) < most {
 			f.Blockers = append(f.Blockers, words.Sentence(pool.BlocksDrain(cluster, pod, now)))
 		}
 	}

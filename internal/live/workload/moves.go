@@ -27,7 +27,8 @@ type Move struct {
 func (f Footprint) MovesBy(cluster string, underWay, open []change.Change) (moves []Move) {
 	add := func(c change.Change, t change.Target, running bool) {
 		m := f.move(t, running)
-		if m.Brief = brief(c); m.Pods+m.Maybe > 0 && !slices.ContainsFunc(moves, func(other Move) bool { return other.ID == c.ID }) {
+		m.Brief = brief(c)
+		if m.Pods+m.Maybe > 0 && !slices.ContainsFunc(moves, func(other Move) bool { return other.ID == c.ID }) {
 			moves = append(moves, m)
 		}
 	}

@@ -93,7 +93,8 @@ func (m Manifest) In(cluster *snapshot.Snapshot) Resolution {
 	case version != p.APIVersion:
 		return Resolution{Manifest: m, Caveat: fmt.Sprintf("It is written as %s, and Berth can plan only %s.", version, p.APIVersion)}
 	}
-	if r.Ref.Name = name; p.namespaced {
+	r.Ref.Name = name
+	if p.namespaced {
 		r.Ref.Namespace = cmp.Or(m.Object.At("metadata", "namespace").Text(), soleNamespace(cluster, r.Ref), "default")
 	}
 	r.Object = tree.Member("metadata", "namespace").Set(r.Object, tree.Absent)
@@ -164,7 +165,8 @@ func merge(live, base, next tree.Value) tree.Value {
 	}
 	members, was := next.Members(), base.Members()
 	for name, value := range live.Members() {
-		if members[name] = merge(value, was[name], members[name]); members[name] == tree.Absent {
+		members[name] = merge(value, was[name], members[name])
+		if members[name] == tree.Absent {
 			delete(members, name)
 		}
 	}

@@ -78,7 +78,8 @@ func (s *Schema) Unknown(object tree.Value) []fault.Field {
 }
 
 func (s *Schema) unknown(node *spec.Schema, value tree.Value, at string) (fields []fault.Field) {
-	if node = s.resolve(node); node == nil {
+	node = s.resolve(node)
+	if node == nil {
 		return nil
 	}
 	for i, item := range value.Items() {

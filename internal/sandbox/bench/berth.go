@@ -34,17 +34,20 @@ func (t *trial) serve(ctx context.Context, dir string, env ...string) (b berth, 
 		return b, 0, err
 	}
 	b = berth{dir: filepath.Join(t.scratch, fmt.Sprint(dir, "-", t.nodes)), Client: api.Client{URL: "http://" + addresses[0], HTTP: http.DefaultClient}}
-	if b.Token, err = b.local("token", "create", "bench", "--role", "editor"); err != nil {
+	b.Token, err = b.local("token", "create", "bench", "--role", "editor")
+	if err != nil {
 		return b, 0, err
 	}
 	cmd := exec.Command(*binary, "serve", "--listen", addresses[0], "--data-dir", b.dir, "--kubeconfig", t.box.Kubeconfig())
 	cmd.Env = append(os.Environ(), env...)
 	began := time.Now()
-	if b.Process, err = sandbox.Spawn(cmd, b.dir+".log"); err != nil {
+	b.Process, err = sandbox.Spawn(cmd, b.dir+".log")
+	if err != nil {
 		return b, 0, err
 	}
 	err = await(ctx, func() bool { return b.Err() != nil || get(ctx, http.DefaultClient, b.URL+"/readyz", io.Discard) == nil })
-	if took = time.Since(began); err == nil && b.pods(ctx) < t.pods() {
+	took = time.Since(began)
+	if err == nil && b.pods(ctx) < t.pods() {
 		err = fmt.Errorf("ready with %d of %d pods: %s", b.pods(ctx), t.pods(), b.Output())
 	}
 	if err != nil {

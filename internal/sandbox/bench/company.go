@@ -142,7 +142,8 @@ func (c company) objects() iter.Seq[runtime.Object] {
 				batch = append(batch, claimOf(node))
 			}
 			for d := range daemons {
-				if batch = append(batch, daemonPod(daemonSet(d), node.Name)); n == 0 {
+				batch = append(batch, daemonPod(daemonSet(d), node.Name))
+				if n == 0 {
 					batch = append(batch, daemonSet(d))
 				}
 			}

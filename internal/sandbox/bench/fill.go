@@ -85,7 +85,8 @@ func store(ctx context.Context, box *sandbox.Sandbox, objects iter.Seq[runtime.O
 	var batch []put
 	for object := range objects {
 		p, err := stored(object)
-		if batch = append(batch, p); err == nil && len(batch) == mostInATransaction {
+		batch = append(batch, p)
+		if err == nil && len(batch) == mostInATransaction {
 			batch, err = nil, commit(ctx, box, batch)
 		}
 		if err != nil {

@@ -35,14 +35,16 @@ func (t *trial) measureHistory(ctx context.Context) error {
 		}
 		last, err = b.Apply(ctx, because(propose("PoolOverride", fmt.Sprint("o", n), "{pool: "+poolName(n%pools)+", "+setting+"}"), reason))
 	}
-	if b.Stop(); err != nil {
+	b.Stop()
+	if err != nil {
 		return err
 	}
 	log.Printf("filling history with %d changes", *entries)
 	if err := multiply(ctx, filepath.Join(b.dir, "berth.db"), last.ID); err != nil {
 		return err
 	}
-	if b, _, err = t.serve(ctx, "history"); err != nil {
+	b, _, err = t.serve(ctx, "history")
+	if err != nil {
 		return err
 	}
 	defer b.Stop()

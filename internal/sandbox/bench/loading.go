@@ -37,7 +37,8 @@ func measureStarts(ctx context.Context, trials []*trial) error {
 		for _, way := range []listing{bare, streaming, plain} {
 			for _, t := range trials {
 				took, err := t.load(ctx, way, round)
-				if all[key{t, way}] = append(all[key{t, way}], took); err != nil {
+				all[key{t, way}] = append(all[key{t, way}], took)
+				if err != nil {
 					return fmt.Errorf("at %d nodes, with %s: %w", t.nodes, way, err)
 				}
 			}

@@ -32,7 +32,8 @@ func main() {
 	log.SetFlags(log.Ltime)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -62,7 +63,8 @@ func run(ctx context.Context) error {
 			return fmt.Errorf("at %d nodes: %w", nodes, err)
 		}
 		defer t.box.Stop()
-		if trials = append(trials, t); *pause {
+		trials = append(trials, t)
+		if *pause {
 			log.Print("ready, with KUBECONFIG=", t.box.Kubeconfig())
 			return t.churn(ctx)
 		}

@@ -36,7 +36,8 @@ func (c *column) note(row, format string, args ...any) {
 }
 
 func (c *column) noteTime(row string, took time.Duration, remark string) {
-	if c.times[row] = took.Seconds(); took < 100*time.Millisecond {
+	c.times[row] = took.Seconds()
+	if took < 100*time.Millisecond {
 		c.note(row, "%d ms, %s", took.Milliseconds(), remark)
 	} else {
 		c.note(row, "%.2f s, %s", took.Seconds(), remark)

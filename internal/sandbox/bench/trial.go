@@ -21,10 +21,12 @@ type trial struct {
 
 // prepare leaves a filled cluster running, for the caller to stop.
 func (t *trial) prepare(ctx context.Context, programs sandbox.Programs, dir string) (err error) {
-	if t.box, err = sandbox.Start(ctx, programs, dir); err != nil {
+	t.box, err = sandbox.Start(ctx, programs, dir)
+	if err != nil {
 		return err
 	}
-	if err = t.fill(ctx, dir); err == nil {
+	err = t.fill(ctx, dir)
+	if err == nil {
 		// The first that works has waited for the API server's caches.
 		err = await(ctx, func() bool { _, err := t.download(ctx); return err == nil })
 	}

@@ -66,7 +66,8 @@ func (t *trial) measurePlans(ctx context.Context, b berth) error {
 		<-tick
 		c, began := &plans[i%len(plans)], time.Now()
 		p, err := b.Plan(ctx, c.request)
-		if c.all = append(c.all, time.Since(began)); err != nil || p.Blocked() {
+		c.all = append(c.all, time.Since(began))
+		if err != nil || p.Blocked() {
 			return errors.Join(err, fmt.Errorf("%s: %+v", c.row, p.Findings()))
 		}
 		if impact := p.Targets[0].Impact; len(c.all) == rounds {

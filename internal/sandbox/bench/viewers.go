@@ -69,7 +69,8 @@ func (t *trial) measureViewers(ctx context.Context, b berth) error {
 			}))
 	}
 	closeAll()
-	if watching.Wait(); errors.Join(err, busyErr, failure) != nil {
+	watching.Wait()
+	if errors.Join(err, busyErr, failure) != nil {
 		return errors.Join(err, busyErr, failure)
 	}
 	t.note("Cluster change to screen, 200 viewers: median, slowest", "%.2f s, %.2f s", delays.percentile(50).Seconds(), delays.percentile(100).Seconds())

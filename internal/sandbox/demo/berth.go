@@ -35,7 +35,8 @@ func (b *berth) start(ctx context.Context, listen, kubeconfig string) error {
 	cmd := exec.Command(b.binary, "serve", "--listen", listen, "--data-dir", b.dataDir(),
 		"--kubeconfig", kubeconfig, "--context", production, "--context", staging)
 	var err error
-	if b.process, err = sandbox.Spawn(cmd, filepath.Join(b.dir, "berth.log")); err != nil {
+	b.process, err = sandbox.Spawn(cmd, filepath.Join(b.dir, "berth.log"))
+	if err != nil {
 		return err
 	}
 	err = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {

@@ -40,7 +40,8 @@ type fleet struct {
 // start must be followed by stop, also if it fails.
 func (f *fleet) start(ctx context.Context, programs sandbox.Programs, dir string) (err error) {
 	fmt.Println("Starting two control planes")
-	if f.production, err = sandbox.Start(ctx, programs, filepath.Join(dir, production)); err != nil {
+	f.production, err = sandbox.Start(ctx, programs, filepath.Join(dir, production))
+	if err != nil {
 		return err
 	}
 	var (
@@ -49,11 +50,13 @@ func (f *fleet) start(ctx context.Context, programs sandbox.Programs, dir string
 	)
 	starting.Go(func() { stagingErr = f.startStaging(ctx, programs, dir) })
 	fmt.Println("Starting the schedulers, the controllers, kwok and Karpenter")
-	if err = f.production.StartControllers(ctx); err == nil {
+	err = f.production.StartControllers(ctx)
+	if err == nil {
 		fmt.Println("Waiting for the company's nodes and workloads")
 		err = f.production.Seed(ctx)
 	}
-	if starting.Wait(); err != nil || stagingErr != nil {
+	starting.Wait()
+	if err != nil || stagingErr != nil {
 		return errors.Join(err, stagingErr)
 	}
 	f.kubeconfig = filepath.Join(dir, "kubeconfig")
@@ -61,7 +64,8 @@ func (f *fleet) start(ctx context.Context, programs sandbox.Programs, dir string
 }
 
 func (f *fleet) startStaging(ctx context.Context, programs sandbox.Programs, dir string) (err error) {
-	if f.staging, err = sandbox.Start(ctx, programs, filepath.Join(dir, staging)); err != nil {
+	f.staging, err = sandbox.Start(ctx, programs, filepath.Join(dir, staging))
+	if err != nil {
 		return err
 	}
 	if err := f.staging.StartScheduling(); err != nil {
