@@ -1105,7 +1105,7 @@ func outcome(t change.Target) templ.Component {
 	})
 }
 
-func takeover(class, subject string, t plan.Takeover) templ.Component {
+func takeover(class, subject string, t plan.Progress) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -37,7 +37,7 @@ var (
 	rolloutTones = map[plan.RolloutState]tone{
 		plan.NothingToRoll: plain, plan.Rolling: info, plan.Held: warning, plan.Stalled: bad, plan.Complete: good, plan.Stopped: plain,
 	}
-	takeoverTones  = map[plan.TakeoverState]tone{plan.Starting: info, plan.Confirmed: good, plan.Unconfirmed: warning, plan.Broken: bad, plan.Simulated: plain}
+	takeoverTones  = map[plan.ProgressState]tone{plan.Starting: info, plan.Confirmed: good, plan.Unconfirmed: warning, plan.Broken: bad, plan.Simulated: plain}
 	nodeStateTones = map[plan.NodeState]tone{
 		plan.Waiting: plain, plan.Blocked: bad, plan.Draining: info, plan.Gone: good, plan.Kept: plain,
 	}

@@ -23,18 +23,18 @@ import (
 func proposalOf(r api.PlanRequest) (change.Proposal, error) {
 	asks := slices.DeleteFunc([]bool{
 		len(r.Documents)+len(r.Remove)+len(r.Manifests)+len(r.Base)+len(r.Skipped) > 0 || r.Revert != 0,
-		r.CatchUp, r.Resume != 0, r.Mend != nil, r.End != document.Ref{},
+		r.CatchUp, r.Resume != 0, r.Drift != nil, r.End != document.Ref{},
 	}, func(asked bool) bool { return !asked })
 	switch {
 	case len(asks) == 0:
 		return change.Proposal{}, fault.New(fault.Invalid, "The request asks for nothing. Give documents, manifests, remove, revert, catchUp, resume, mend or end.")
 	case len(asks) > 1:
 		return change.Proposal{}, fault.New(fault.Invalid, "catchUp, resume, mend and end each stand alone. Send them one at a time.")
-	case (r.CatchUp || r.Mend != nil) && r.Cluster == "", r.Resume != 0 && r.Cluster != "":
+	case (r.CatchUp || r.Drift != nil) && r.Cluster == "", r.Resume != 0 && r.Cluster != "":
 		return change.Proposal{}, fault.New(fault.Invalid, "catchUp and mend need a cluster, and resume takes none.")
 	}
 	return change.Proposal{
-		Put: r.Documents, Remove: r.Remove, Revert: r.Revert, CatchUp: r.CatchUp, Resume: r.Resume, Mend: r.Mend, End: r.End, Cluster: r.Cluster, Skip: r.Skip,
+		Put: r.Documents, Remove: r.Remove, Revert: r.Revert, CatchUp: r.CatchUp, Resume: r.Resume, Drift: r.Drift, End: r.End, Cluster: r.Cluster, Skip: r.Skip,
 		Manifests: change.Manifests{Next: r.Manifests, Base: r.Base, Skipped: r.Skipped}, Export: r.Export,
 	}, nil
 }
@@ -73,7 +73,7 @@ func (s *server) apiApply(c echo.Context) error {
 		}
 		soak = &given
 	}
-	made, p, err := s.Changes.Apply(c.Request().Context(), visitorOf(c).actor, proposal, change.Consent{
+	made, p, err := s.Changes.Apply(c.Request().Context(), visitorOf(c).actor, proposal, change.ApplyOptions{
 		Reason:         request.Reason,
 		Fingerprint:    request.Fingerprint,
 		AcknowledgeAll: request.AcknowledgeWarnings,

@@ -22,7 +22,7 @@ var (
 	author  = auth.Actor{Name: "author", Role: auth.Editor, Via: auth.Browser}
 	second  = auth.Actor{Name: "second", Role: auth.Editor, Via: auth.Browser}
 	root    = auth.Actor{Name: "root", Role: auth.Admin, Via: auth.Browser}
-	because = change.Consent{Reason: "because", AcknowledgeAll: true}
+	because = change.ApplyOptions{Reason: "because", AcknowledgeAll: true}
 )
 
 func put(kind, name, members string) change.Proposal {
@@ -34,9 +34,9 @@ func override(name, members string) change.Proposal {
 	return put(pool.KindName, name, "pool: "+name+", "+members)
 }
 
-func (s *site) propose(t *testing.T, actor auth.Actor, p change.Proposal, consent change.Consent, want change.Status) change.Change {
+func (s *site) propose(t *testing.T, actor auth.Actor, p change.Proposal, options change.ApplyOptions, want change.Status) change.Change {
 	t.Helper()
-	c, planned, err := s.Changes.Apply(t.Context(), actor, p, consent)
+	c, planned, err := s.Changes.Apply(t.Context(), actor, p, options)
 	if err != nil || c.Status != want {
 		t.Fatalf("want %s; got %s, %v: %+v", want, c.Status, err, planned.Findings())
 	}
@@ -61,9 +61,9 @@ func refused(t *testing.T, err error, code fault.Code, saying string) {
 	}
 }
 
-func (s *site) refuses(t *testing.T, actor auth.Actor, p change.Proposal, consent change.Consent, code fault.Code, saying string) {
+func (s *site) refuses(t *testing.T, actor auth.Actor, p change.Proposal, options change.ApplyOptions, code fault.Code, saying string) {
 	t.Helper()
-	_, _, err := s.Changes.Apply(t.Context(), actor, p, consent)
+	_, _, err := s.Changes.Apply(t.Context(), actor, p, options)
 	refused(t, err, code, saying)
 }
 
@@ -139,7 +139,7 @@ func TestApprovals(t *testing.T) {
 
 	t.Run("breaking glass", func(t *testing.T) {
 		s.addPool(t, "glass")
-		urgent := change.Consent{Reason: "because", BreakGlass: "Checkout is down"}
+		urgent := change.ApplyOptions{Reason: "because", BreakGlass: "Checkout is down"}
 		s.refuses(t, author, override("glass", "weight: 1"), urgent, fault.Forbidden, "Only an admin may break glass")
 		s.configure(t, "requireApproval: true, requireTicket: true, editorsBreakGlass: true")
 		c := s.propose(t, author, override("glass", "weight: 1"), urgent, change.Applied)

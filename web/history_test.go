@@ -68,9 +68,9 @@ func TestOutsideChangesAndDrift(t *testing.T) {
 	})
 	editor.get("/fleet").follow("Accept").is(http.StatusOK, "stays 3, not 5").confirm("Accept the outside edits").is(http.StatusOK, "applied")
 	editor.get("/").is(http.StatusOK, "Accepted in")
-	s.propose(t, author, override("default", "weight: 5, limits: {cpu: 65}"), change.Consent{Reason: "no warning"}, change.Applied)
+	s.propose(t, author, override("default", "weight: 5, limits: {cpu: 65}"), change.ApplyOptions{Reason: "no warning"}, change.Applied)
 	s.has(t, "default", "3", "weight")
-	s.propose(t, author, change.Proposal{Remove: []document.Ref{made.Documents[0].Ref}}, change.Consent{Reason: "no warning"}, change.Applied)
+	s.propose(t, author, change.Proposal{Remove: []document.Ref{made.Documents[0].Ref}}, change.ApplyOptions{Reason: "no warning"}, change.Applied)
 	s.has(t, "default", "3", "weight")
 
 	t.Log("the object as it was")
@@ -150,10 +150,10 @@ func TestSearchAndExport(t *testing.T) {
 	s.addPool(t, "default")
 	s.addPool(t, "gpu")
 	s.configure(t, fmt.Sprintf("displayName: %q", "<img src=x>"))
-	s.propose(t, author, override("default", "limits: {cpu: 64}"), change.Consent{Reason: "Room for the Sale"}, change.Applied)
-	s.propose(t, second, override("gpu", "limits: {cpu: 64}"), change.Consent{Reason: "room for training"}, change.Applied)
+	s.propose(t, author, override("default", "limits: {cpu: 64}"), change.ApplyOptions{Reason: "Room for the Sale"}, change.Applied)
+	s.propose(t, second, override("gpu", "limits: {cpu: 64}"), change.ApplyOptions{Reason: "room for training"}, change.Applied)
 	s.configure(t, fmt.Sprintf("displayName: %q, requireApproval: true", "<img src=x>"))
-	glass := change.Consent{Reason: hostile, BreakGlass: hostile, Ticket: `https://tickets.example/"><script>alert(1)</script>`, AcknowledgeAll: true}
+	glass := change.ApplyOptions{Reason: hostile, BreakGlass: hostile, Ticket: `https://tickets.example/"><script>alert(1)</script>`, AcknowledgeAll: true}
 	s.Patch(t, pool.Ref("default"), fmt.Sprintf("spec: {template: {metadata: {annotations: {note: %q}}}}", hostile))
 	last := s.propose(t, root, override("default", "limits: {cpu: 64}, weight: 2"), glass, change.Applied)
 	Check(t, s.Changes.Comment(t.Context(), second, last.ID, hostile))

@@ -49,7 +49,7 @@ func (s *server) mend(accept bool) echo.HandlerFunc {
 			title = "Accept the outside edits over " + ref.String()
 		}
 		return s.review(c, review{
-			title: title, proposal: change.Proposal{Mend: &change.Mend{Document: ref, Accept: accept}, Cluster: cluster}, back: views.In(cluster, "/"),
+			title: title, proposal: change.Proposal{Drift: &change.ResolveDrift{Document: ref, Accept: accept}, Cluster: cluster}, back: views.In(cluster, "/"),
 		})
 	}
 }

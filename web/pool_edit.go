@@ -134,8 +134,8 @@ func (e poolEdit) amend() (a change.Amendment, mistakes plan.Findings, err error
 			})
 		}
 	}
-	revised, claims, err := e.form.Live.Revise(e.form.Override, present, merged, e.values.Reset)
-	a = change.Amendment{Ref: e.ref, From: e.held, Insists: claims, Conflicts: conflicts}
+	revised, changed, err := e.form.Live.Revise(e.form.Override, present, merged, e.values.Reset)
+	a = change.Amendment{Ref: e.ref, From: e.held, Insists: changed, Conflicts: conflicts}
 	if !revised.Empty() {
 		a.To = tree.Of(revised)
 	}

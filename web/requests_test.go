@@ -97,7 +97,7 @@ func TestRequests(t *testing.T) {
 
 	t.Run("an acceptance stays one", func(t *testing.T) {
 		s.kubectl(t, "accept", "spec: {weight: 6}")
-		c := again(t, change.Proposal{Mend: &change.Mend{Document: document.Ref{Kind: pool.KindName, Name: "accept"}, Accept: true}, Cluster: clusterName}, func() {})
+		c := again(t, change.Proposal{Drift: &change.ResolveDrift{Document: document.Ref{Kind: pool.KindName, Name: "accept"}, Accept: true}, Cluster: clusterName}, func() {})
 		if len(c.Targets[0].Accepts) != 1 || c.Plan().Writes() {
 			t.Errorf("got %s", tree.Of(c))
 		}

@@ -134,9 +134,9 @@ func (s *server) editRuntimeClass(c echo.Context) error {
 
 func (h heldClass) amend(opened, edited runtimeclass.Class) (change.Amendment, error) {
 	merged, conflicts, err := rebase(opened, edited, h.present())
-	spec, claims := h.spec.Revise(h.present(), merged, h.beneath)
-	a := change.Amendment{Ref: h.ref, From: h.latest, Insists: claims, Conflicts: conflicts}
-	if h.latest != tree.Absent || h.live.Handler == "" || len(claims) > 0 { // Not an empty document for a class that exists.
+	spec, changed := h.spec.Revise(h.present(), merged, h.beneath)
+	a := change.Amendment{Ref: h.ref, From: h.latest, Insists: changed, Conflicts: conflicts}
+	if h.latest != tree.Absent || h.live.Handler == "" || len(changed) > 0 { // Not an empty document for a class that exists.
 		a.To = tree.Of(spec)
 	}
 	return a, err

@@ -85,7 +85,7 @@ func (s *plantedSite) makeHistory(t *testing.T) {
 	})
 	documents := append(slices.Clone(editingDocuments), zonesWith(plant("@document", "first")))
 	_, _, err := s.Changes.Apply(t.Context(), auth.Actor{Name: "ci", Role: auth.Editor},
-		change.Proposal{Put: documents, Cluster: clusterName, Export: true}, change.Consent{Reason: "because", AcknowledgeAll: true, Typed: []string{"db"}})
+		change.Proposal{Put: documents, Cluster: clusterName, Export: true}, change.ApplyOptions{Reason: "because", AcknowledgeAll: true, Typed: []string{"db"}})
 	Check(t, err)
 	s.change(t, change.Proposal{Put: documents, Cluster: clusterName})
 
@@ -228,8 +228,8 @@ func TestViewersGetNoSecret(t *testing.T) {
 		s.Patch(t, databaseRef, string(plan.Content(fixture.YAML(strings.ReplaceAll(string(s.Get(t, databaseRef)), "reverted", "second")))))
 		requests := []api.PlanRequest{
 			{Revert: made.ID}, {Revert: made.ID, Export: true}, {Documents: editingDocuments, Export: true},
-			{Remove: []document.Ref{zonesWith("a").Ref()}}, {Mend: &change.Mend{Document: zonesWith("a").Ref()}},
-			{Mend: &change.Mend{Document: zonesWith("a").Ref(), Accept: true}},
+			{Remove: []document.Ref{zonesWith("a").Ref()}}, {Drift: &change.ResolveDrift{Document: zonesWith("a").Ref()}},
+			{Drift: &change.ResolveDrift{Document: zonesWith("a").Ref(), Accept: true}},
 		}
 		for _, ref := range plannable {
 			edited := s.file(t, ref, "second", "third")

@@ -53,8 +53,8 @@ func (s *server) editZones(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	revised, claims := f.Live.Revise(f.Current, present, merged)
-	amendment := change.Amendment{Ref: ref, From: held, Insists: claims, Conflicts: conflicts}
+	revised, changed := f.Live.Revise(f.Current, present, merged)
+	amendment := change.Amendment{Ref: ref, From: held, Insists: changed, Conflicts: conflicts}
 	if !revised.Empty() {
 		amendment.To = tree.Of(revised)
 	}

@@ -29,8 +29,8 @@ func (s *site) putZones(t *testing.T, subject plan.Subject, members string) chan
 
 func (s *site) change(t *testing.T, p change.Proposal) change.Change {
 	t.Helper()
-	consent := change.Consent{Reason: "because", AcknowledgeAll: true, Typed: []string{"db"}}
-	c, planned, err := s.Changes.Apply(t.Context(), auth.Actor{Name: "ci", Role: auth.Editor}, p, consent)
+	options := change.ApplyOptions{Reason: "because", AcknowledgeAll: true, Typed: []string{"db"}}
+	c, planned, err := s.Changes.Apply(t.Context(), auth.Actor{Name: "ci", Role: auth.Editor}, p, options)
 	if err != nil || c.Status != change.Applied {
 		t.Fatalf("%v, %s: %+v", err, c.Status, planned.Findings())
 	}

@@ -43,7 +43,7 @@ func mendCommand() *cobra.Command {
 	require(cmd, "cluster")
 	return applying(cmd, func(args []string) (api.PlanRequest, error) {
 		ref, err := documentRef(args[0])
-		return api.PlanRequest{Mend: &change.Mend{Document: ref, Accept: *accept}, Cluster: *cluster}, err
+		return api.PlanRequest{Drift: &change.ResolveDrift{Document: ref, Accept: *accept}, Cluster: *cluster}, err
 	})
 }
 

@@ -25,8 +25,8 @@ type PlanRequest struct {
 	Revert    int64               `json:"revert,omitempty"`
 	// CatchUp closes the pending differences of Cluster.
 	CatchUp bool `json:"catchUp,omitempty"`
-	// Mend deals with a document's drift in Cluster.
-	Mend *change.Mend `json:"mend,omitempty"`
+	// Drift deals with a document's drift in Cluster.
+	Drift *change.ResolveDrift `json:"mend,omitempty"`
 	// End is a temporary document to end now.
 	End document.Ref `json:"end,omitzero"`
 	// Resume is a paused or halted change to go on with.

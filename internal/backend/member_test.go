@@ -27,7 +27,7 @@ import (
 
 var (
 	admin = auth.Actor{Name: "admin", Role: auth.Admin}
-	yes   = change.Consent{Reason: "because", AcknowledgeAll: true}
+	yes   = change.ApplyOptions{Reason: "because", AcknowledgeAll: true}
 
 	managedCluster = fixture.YAML(`{location: here, fieldFromTheFuture: {big: 12345678901234567890}, properties: {
 		provisioningState: Succeeded, powerState: {code: Running}, currentKubernetesVersion: 1.35.1,
@@ -100,7 +100,7 @@ func (r *rig) sent() (puts []tree.Value) {
 	return puts
 }
 
-func (r *rig) takeover(id int64, want plan.TakeoverState, saying string) {
+func (r *rig) takeover(id int64, want plan.ProgressState, saying string) {
 	r.t.Helper()
 	Eventually(r.t, func() error {
 		c, err := r.Change(r.t.Context(), id)

@@ -23,8 +23,8 @@ func (s *Service) Again(ctx context.Context, id int64) (Proposal, error) {
 	}
 	p := Proposal{Export: c.Plan().HandsOver(), Revert: c.Reverts, repeats: &c}
 	switch first := c.Documents[0]; {
-	case c.mend != nil:
-		p.Mend, p.Cluster = c.mend, c.Targets[0].Cluster
+	case c.drift != nil:
+		p.Drift, p.Cluster = c.drift, c.Targets[0].Cluster
 		return p, nil
 	case first.Unrevised:
 		p.CatchUp, p.Cluster = true, c.Targets[0].Cluster

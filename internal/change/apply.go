@@ -15,7 +15,7 @@ import (
 //
 // An error means that nothing was recorded or written; the plan, if there is one, tells why. A plan that
 // changes nothing gives a zero Change. Otherwise the change's status tells how the writes went.
-func (s *Service) Apply(ctx context.Context, actor auth.Actor, p Proposal, consent Consent) (Change, plan.Plan, error) {
+func (s *Service) Apply(ctx context.Context, actor auth.Actor, p Proposal, options ApplyOptions) (Change, plan.Plan, error) {
 	if err := actor.MustEdit(); err != nil {
 		return Change{}, plan.Plan{}, err
 	}
@@ -23,16 +23,16 @@ func (s *Service) Apply(ctx context.Context, actor auth.Actor, p Proposal, conse
 		return Change{}, plan.Plan{}, fault.New(fault.Invalid,
 			"Berth plans plain manifests, and leaves applying them to the tool that owns them. To make the change through Berth, write a document.")
 	}
-	if consent.Key != "" && actor != auth.Berth {
-		consent.Key = "by/" + actor.Name + "/" + consent.Key // No one's keys are anyone else's, or Berth's own.
+	if options.Key != "" && actor != auth.Berth {
+		options.Key = "by/" + actor.Name + "/" + options.Key // No one's keys are anyone else's, or Berth's own.
 	}
-	if c, err := s.repeated(ctx, p, consent); err != nil || c.ID != 0 {
+	if c, err := s.repeated(ctx, p, options); err != nil || c.ID != 0 {
 		return c, c.Plan(), err
 	}
-	id, d, refusal := s.attempt(ctx, actor, p, consent)
+	id, d, refusal := s.attempt(ctx, actor, p, options)
 	if id == 0 {
 		// The same request may have come twice at once.
-		if c, err := s.repeated(ctx, p, consent); err != nil || c.ID != 0 {
+		if c, err := s.repeated(ctx, p, options); err != nil || c.ID != 0 {
 			return c, c.Plan(), err
 		}
 		return Change{}, d.Plan, refusal
@@ -46,12 +46,12 @@ func (s *Service) Apply(ctx context.Context, actor auth.Actor, p Proposal, conse
 }
 
 // repeated returns the change that an earlier request with the same key has made, once its writes have ended.
-func (s *Service) repeated(ctx context.Context, p Proposal, consent Consent) (Change, error) {
-	c, err := s.ChangeWithKey(ctx, consent.Key)
+func (s *Service) repeated(ctx context.Context, p Proposal, options ApplyOptions) (Change, error) {
+	c, err := s.ChangeWithKey(ctx, options.Key)
 	switch {
 	case err != nil || c.ID == 0:
 		return Change{}, err
-	case p.Resume != c.ID && c.request != consent.Request:
+	case p.Resume != c.ID && c.request != options.Request:
 		return Change{}, fault.New(fault.Conflict, "That idempotency key made change %d, from another request. Use a new key.", c.ID)
 	case !c.unsettled():
 		return c, nil
@@ -65,7 +65,7 @@ func (s *Service) repeated(ctx context.Context, p Proposal, consent Consent) (Ch
 }
 
 // attempt returns the id of the change that it has made or resumed, or 0.
-func (s *Service) attempt(ctx context.Context, actor auth.Actor, p Proposal, consent Consent) (id int64, d draft, err error) {
+func (s *Service) attempt(ctx context.Context, actor auth.Actor, p Proposal, options ApplyOptions) (id int64, d draft, err error) {
 	planned := func() (draft, error) {
 		d, err := s.draft(ctx, p)
 		if err != nil {
@@ -74,14 +74,14 @@ func (s *Service) attempt(ctx context.Context, actor auth.Actor, p Proposal, con
 		return d, s.MayChange(actor, d.Plan)
 	}
 	d, err = s.inTurn(ctx, planned, func(d draft, held *turn) error {
-		if err := consent.covers(d.Plan); err != nil || d.Empty() && p.renewal == nil && p.Resume == 0 {
+		if err := options.covers(d.Plan); err != nil || d.Empty() && p.renewal == nil && p.Resume == 0 {
 			return err
 		}
 		prepare := s.beginning
 		if p.Resume != 0 {
 			prepare = s.resumption
 		}
-		o, err := prepare(actor, p, consent, d)
+		o, err := prepare(actor, p, options, d)
 		if err != nil {
 			return err
 		}
@@ -92,32 +92,32 @@ func (s *Service) attempt(ctx context.Context, actor auth.Actor, p Proposal, con
 }
 
 // beginning is the order for a new change.
-func (s *Service) beginning(actor auth.Actor, p Proposal, consent Consent, d draft) (o order, err error) {
+func (s *Service) beginning(actor auth.Actor, p Proposal, options ApplyOptions, d draft) (o order, err error) {
 	body := intent{
-		Reason: strings.TrimSpace(consent.Reason), Via: actor.Via, Reverts: p.Revert, CausedBy: p.cause(),
-		Typed: d.Findings().Phrases(), Mend: p.Mend, Request: consent.Request, Plan: d.Plan, Steps: d.steps,
+		Reason: strings.TrimSpace(options.Reason), Via: actor.Via, Reverts: p.Revert, CausedBy: p.cause(),
+		Typed: d.Findings().Phrases(), Drift: p.Drift, Request: options.Request, Plan: d.Plan, Steps: d.steps,
 	}
-	body.clearance, err = s.clear(actor, consent, d.Gates(), d.Plan)
+	body.clearance, err = s.clear(actor, options, d.Gates(), d.Plan)
 	if err != nil {
 		return order{}, err
 	}
-	waves, err := s.arrange(consent.Waves, d.Clusters())
+	waves, err := s.arrange(options.Waves, d.Clusters())
 	if err != nil {
 		return order{}, err
 	}
 	o = order{starts: !body.Waits, clusters: d.Clusters(), renews: p.renewal != nil}
 	if len(waves) > 1 {
 		o.clusters = waves[0]
-		body.Waves, body.SoakSeconds = waves, int64(consent.soakOr(0).Seconds())
+		body.Waves, body.SoakSeconds = waves, int64(options.soakOr(0).Seconds())
 	}
-	intended := note{actor: actor.Name, key: consent.Key, event: eventIntent, body: tree.Of(body)}
-	o.notes = func(id int64) []note {
+	intended := event{actor: actor.Name, key: options.Key, event: eventIntent, body: tree.Of(body)}
+	o.notes = func(id int64) []event {
 		intended.change = id
 		if !d.basis.Stage.Open() {
-			return []note{intended}
+			return []event{intended}
 		}
 		// Also while the revert waits for approval, what it is to undo goes no further.
-		return []note{intended, staged{Stage: Cancelled, Why: fmt.Sprintf("Change %d reverts it.", id)}.note(d.basis.ID, actor)}
+		return []event{intended, staged{Stage: Cancelled, Why: fmt.Sprintf("Change %d reverts it.", id)}.note(d.basis.ID, actor)}
 	}
 	return o, nil
 }

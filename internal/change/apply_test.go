@@ -48,13 +48,13 @@ func TestApplying(t *testing.T) {
 		good := r.put("o", `weight: 5`)
 		r.refuse(auth.Actor{Name: "v", Role: auth.Viewer}, good, yes, fault.Forbidden, "role viewer")
 		r.refuse(auth.Actor{Name: "a", Role: auth.Auditor}, good, yes, fault.Forbidden, "role auditor")
-		r.refuse(editor, good, change.Consent{Reason: " \n"}, fault.Invalid, "Give a reason")
+		r.refuse(editor, good, change.ApplyOptions{Reason: " \n"}, fault.Invalid, "Give a reason")
 		r.refuse(editor, r.put("o", `consolidateAfter: 25h`), yes, fault.Invalid, "at most 24h")
 		r.refuse(editor, r.put("o", `wieght: 5`), yes, fault.Invalid, "did you mean weight?")
 		r.refuse(editor, r.put("o", `clusters: [elsewhere]`), yes, fault.Invalid, `no cluster named "elsewhere"`)
 		r.refuse(editor, r.put("Not a name", `weight: 5`), yes, fault.Invalid, "lower-case letters")
 		r.refuse(editor, remove("nothing"), yes, fault.NotFound, "no document PoolOverride/nothing")
-		r.refuse(editor, r.put("o", `limits: {cpu: 1}`), change.Consent{Reason: "x", Acknowledged: []string{"another"}},
+		r.refuse(editor, r.put("o", `limits: {cpu: 1}`), change.ApplyOptions{Reason: "x", Acknowledged: []string{"another"}},
 			fault.Conflict, "not acknowledged")
 
 		r.config.ReadOnly = true
@@ -65,30 +65,30 @@ func TestApplying(t *testing.T) {
 
 	t.Run("a plan goes stale with the spec and not the status", func(t *testing.T) {
 		r := s.rig(t)
-		proposal, consent := r.put("o", `weight: 5`), yes
-		consent.Fingerprint = r.plan(proposal).Fingerprint
+		proposal, options := r.put("o", `weight: 5`), yes
+		options.Fingerprint = r.plan(proposal).Fingerprint
 		r.outside(`spec: {limits: {cpu: 100}}`)
-		r.refuse(editor, proposal, consent, fault.Conflict, "fresh plan")
+		r.refuse(editor, proposal, options, fault.Conflict, "fresh plan")
 
-		consent.Fingerprint = r.plan(proposal).Fingerprint
+		options.Fingerprint = r.plan(proposal).Fingerprint
 		r.apply(r.put("o", `clusters: [test]`)) // a new revision that touches nothing in the cluster
-		r.refuse(editor, proposal, consent, fault.Conflict, "fresh plan")
+		r.refuse(editor, proposal, options, fault.Conflict, "fresh plan")
 
-		consent.Fingerprint = r.plan(proposal).Fingerprint
+		options.Fingerprint = r.plan(proposal).Fingerprint
 		r.outside(`metadata: {annotations: {note: x}}`)
 		r.Patch(t, pool.Ref(r.name), `status: {nodes: 9}`, "status")
-		_, _, err := r.Apply(t.Context(), editor, proposal, consent)
+		_, _, err := r.Apply(t.Context(), editor, proposal, options)
 		Check(t, err)
 	})
 
 	t.Run("a repeated request applies once", func(t *testing.T) {
 		r := s.rig(t)
-		proposal, consent := r.put("o", `weight: 5`), yes
-		consent.Key, consent.Fingerprint = "click", r.plan(proposal).Fingerprint
+		proposal, options := r.put("o", `weight: 5`), yes
+		options.Key, options.Fingerprint = "click", r.plan(proposal).Fingerprint
 		var clicks sync.WaitGroup
 		for range 5 {
 			clicks.Go(func() {
-				if c, _, err := r.Apply(t.Context(), editor, proposal, consent); err != nil || c.ID != 1 {
+				if c, _, err := r.Apply(t.Context(), editor, proposal, options); err != nil || c.ID != 1 {
 					t.Errorf("got change %d, %v", c.ID, err)
 				}
 			})

@@ -49,7 +49,7 @@ func (c Change) closing(actor auth.Actor) Approval {
 }
 
 // act records what someone does to a change, as that stands. It takes no turn and calls no cluster, so it waits for none.
-func (s *Service) act(ctx context.Context, actor auth.Actor, id int64, text string, do func(c Change, text string) ([]note, error)) error {
+func (s *Service) act(ctx context.Context, actor auth.Actor, id int64, text string, do func(c Change, text string) ([]event, error)) error {
 	text = strings.TrimSpace(text)
 	if utf8.RuneCountInString(text) > MaxReason {
 		return ErrReason
@@ -61,11 +61,11 @@ func (s *Service) act(ctx context.Context, actor auth.Actor, id int64, text stri
 	if err := s.MayDiscuss(actor, c.Plan()); err != nil {
 		return err
 	}
-	return s.decide(ctx, id, func(c Change) ([]note, error) { return do(c, text) })
+	return s.decide(ctx, id, func(c Change) ([]event, error) { return do(c, text) })
 }
 
 // decide reads a change and records what follows from it, in one transaction.
-func (s *Service) decide(ctx context.Context, id int64, do func(Change) ([]note, error)) error {
+func (s *Service) decide(ctx context.Context, id int64, do func(Change) ([]event, error)) error {
 	return s.store.Update(ctx, func(tx store.Tx) error {
 		c, err := readChange(ctx, tx.Reader, id)
 		if err != nil {
@@ -80,18 +80,18 @@ func (s *Service) decide(ctx context.Context, id int64, do func(Change) ([]note,
 }
 
 // recordIfUnmoved records a decision that was made of a change as it was a moment ago.
-func (s *Service) recordIfUnmoved(ctx context.Context, was Change, n note) error {
-	return s.decide(ctx, was.ID, func(now Change) ([]note, error) {
+func (s *Service) recordIfUnmoved(ctx context.Context, was Change, n event) error {
+	return s.decide(ctx, was.ID, func(now Change) ([]event, error) {
 		if now.progress() != was.progress() {
 			return nil, errMoved
 		}
-		return []note{n}, nil
+		return []event{n}, nil
 	})
 }
 
-func (c Change) decision(actor auth.Actor, to Approval, why string) note {
+func (c Change) decision(actor auth.Actor, to Approval, why string) event {
 	body := decided{Approval: to, Why: why, Owner: actor.Owner, Resumption: c.unresumed != nil}
-	return note{change: c.ID, actor: actor.Name, event: eventDecision, body: tree.Of(body)}
+	return event{change: c.ID, actor: actor.Name, event: eventDecision, body: tree.Of(body)}
 }
 
 func (c Change) mustWait() error {
@@ -124,7 +124,7 @@ func (s *Service) Approve(ctx context.Context, actor auth.Actor, id int64, comme
 				fault.New(fault.Conflict, "The request has lapsed, and nothing was applied. %s Propose it again.", why))
 		}
 		// One that was resumed goes on when the waves before it have settled.
-		o := order{change: id, notes: func(int64) []note { return []note{approval} }, starts: len(c.waiting()) == len(c.Targets), clusters: d.Clusters()}
+		o := order{change: id, notes: func(int64) []event { return []event{approval} }, starts: len(c.waiting()) == len(c.Targets), clusters: d.Clusters()}
 		_, err := s.commit(ctx, o, d, held)
 		return err
 	})
@@ -156,30 +156,30 @@ func (s *Service) draftApproval(ctx context.Context, actor auth.Actor, id int64)
 
 // Reject ends a request. The person who made it withdraws it.
 func (s *Service) Reject(ctx context.Context, actor auth.Actor, id int64, why string) error {
-	return s.act(ctx, actor, id, why, func(c Change, why string) ([]note, error) {
-		return []note{c.decision(actor, c.closing(actor), why)}, c.mustWait()
+	return s.act(ctx, actor, id, why, func(c Change, why string) ([]event, error) {
+		return []event{c.decision(actor, c.closing(actor), why)}, c.mustWait()
 	})
 }
 
 // Comment adds to a change's record.
 func (s *Service) Comment(ctx context.Context, actor auth.Actor, id int64, text string) error {
-	return s.act(ctx, actor, id, text, func(_ Change, text string) ([]note, error) {
+	return s.act(ctx, actor, id, text, func(_ Change, text string) ([]event, error) {
 		if text == "" {
 			return nil, fault.New(fault.Invalid, "The comment is empty. Write one first.")
 		}
-		return []note{{change: id, actor: actor.Name, event: eventComment, body: tree.Of(commented{Text: text})}}, nil
+		return []event{{change: id, actor: actor.Name, event: eventComment, body: tree.Of(commented{Text: text})}}, nil
 	})
 }
 
 // ReviewGlass signs off a change for which glass was broken.
 func (s *Service) ReviewGlass(ctx context.Context, actor auth.Actor, id int64, comment string) error {
-	return s.act(ctx, actor, id, comment, func(c Change, comment string) ([]note, error) {
+	return s.act(ctx, actor, id, comment, func(c Change, comment string) ([]event, error) {
 		switch {
 		case !c.Unreviewed():
 			return nil, fault.New(fault.Conflict, "Change %d has no broken glass left to review.", id)
 		case c.Own(actor):
 			return nil, fault.New(fault.Forbidden, "Nobody reviews their own broken glass. Ask another editor.")
 		}
-		return []note{{change: id, actor: actor.Name, event: eventComment, body: tree.Of(commented{Text: comment, ReviewsGlass: true})}}, nil
+		return []event{{change: id, actor: actor.Name, event: eventComment, body: tree.Of(commented{Text: comment, ReviewsGlass: true})}}, nil
 	})
 }

@@ -88,7 +88,7 @@ type Change struct {
 	steps             map[string][]step
 	author, requester requester
 	overdue, request  string
-	mend              *Mend
+	drift             *ResolveDrift
 	// unresumed is the change as it was, while its resumption waits for approval.
 	unresumed *Change
 	decider   string

@@ -18,7 +18,7 @@ import (
 type order struct {
 	// change is 0 for a new one.
 	change int64
-	notes  func(id int64) []note
+	notes  func(id int64) []event
 	// starts is set if the clusters are written now.
 	starts   bool
 	clusters []string
@@ -75,7 +75,7 @@ func (s *Service) recordOrder(ctx context.Context, tx store.Tx, o order, d draft
 		}
 	}
 	notes := slices.Concat(overtaken(open, id, d.Edits), superseded(open, id, d.Edits))
-	errs := []error{s.record(ctx, tx, append(notes, note{change: id, actor: auth.Berth.Name, event: eventStart, body: tree.Of(start)})...)}
+	errs := []error{s.record(ctx, tx, append(notes, event{change: id, actor: auth.Berth.Name, event: eventStart, body: tree.Of(start)})...)}
 	for _, cluster := range o.clusters {
 		errs = append(errs, tx.PutWatch(ctx, store.Watch{Change: id, Cluster: cluster}))
 	}
@@ -137,7 +137,7 @@ func clearOfOpen(open []Change, o order, d draft) error {
 }
 
 // overtaken lapses the requests that a change is about to pull a document from under.
-func overtaken(open []Change, id int64, edits []plan.Edit) (notes []note) {
+func overtaken(open []Change, id int64, edits []plan.Edit) (notes []event) {
 	for _, c := range open {
 		i := slices.IndexFunc(edits, func(e plan.Edit) bool { return !e.Unrevised && c.edits(e.Ref) })
 		if c.ID != id && c.Approval == Requested && i >= 0 {

@@ -50,7 +50,7 @@ func (r *rig) addLabel(key string) error {
 		} else if planned.Edits[0].Previous != latest.Spec || planned.Blocked() {
 			continue
 		}
-		_, _, err = r.Apply(r.t.Context(), editor, proposal, change.Consent{Reason: key, Fingerprint: planned.Fingerprint, AcknowledgeAll: true})
+		_, _, err = r.Apply(r.t.Context(), editor, proposal, change.ApplyOptions{Reason: key, Fingerprint: planned.Fingerprint, AcknowledgeAll: true})
 		if !errors.Is(err, change.ErrStale) {
 			return err
 		}

@@ -18,7 +18,7 @@ import (
 const codeConflict = "edit-conflict"
 
 // warnOfConflicts says whose edit each conflict overwrites. It comes after the objects have been read.
-func (t *targeter) warnOfConflicts(ctx context.Context) error {
+func (t *clusterPlan) warnOfConflicts(ctx context.Context) error {
 	for _, edit := range t.edits {
 		if !appliesTo(edit, t.target.Cluster) && !t.holdings.Has(edit.Ref) {
 			continue
@@ -48,15 +48,15 @@ func describeIn(kind string, conflict tree.Conflict, value tree.Value) string {
 }
 
 // authorOf names who has made the other side of a conflict: in the cluster, or else in the document that sets the field there.
-func (t *targeter) authorOf(ctx context.Context, ref document.Ref, conflict tree.Conflict) (string, error) {
+func (t *clusterPlan) authorOf(ctx context.Context, ref document.Ref, conflict tree.Conflict) (string, error) {
 	for _, step := range t.steps {
 		object := step.Ledger.Object
-		for _, claim := range slices.Concat(t.claims[object], t.held[object]) {
-			if claim.by != ref || claim.Adds || !conflict.Within(claim.Setting) {
+		for _, fieldEdit := range slices.Concat(t.fieldEdits[object], t.held[object]) {
+			if fieldEdit.by != ref || fieldEdit.Adds || !conflict.Within(fieldEdit.Setting) {
 				continue
 			}
-			record := t.holdings.Ledgers[object].Record(claim.Field)
-			managers := plan.Managers(step.live, []plan.Change{{Path: tree.Pointer(claim.Field.Path...), After: new("")}})
+			record := t.holdings.Ledgers[object].Record(fieldEdit.Field)
+			managers := plan.Managers(step.live, []plan.Change{{Path: tree.Pointer(fieldEdit.Field.Path...), After: new("")}})
 			switch {
 			case record.Intact(step.live):
 				return t.setterOf(ctx, record.Owner, conflict)
@@ -100,7 +100,7 @@ func (s *Service) changeThatSet(ctx context.Context, ref document.Ref, conflict 
 
 // warnOfEditsSince names the edits that repeating or reverting a change would overwrite, and that came after it.
 // left picks the content that the change's author knew.
-func (t *targeter) warnOfEditsSince(earlier Change, left func(step) tree.Value) {
+func (t *clusterPlan) warnOfEditsSince(earlier Change, left func(step) tree.Value) {
 	named := slices.Contains(t.target.Findings.Codes(), codeConflict)
 	for now, then := range t.stepsAfter(earlier) {
 		ref := now.Ledger.Object
@@ -118,7 +118,7 @@ func (t *targeter) warnOfEditsSince(earlier Change, left func(step) tree.Value) 
 }
 
 // warnOfEditsBefore names what a revert writes although the change did not: its document only caught up with the cluster there.
-func (t *targeter) warnOfEditsBefore(reverted Change) {
+func (t *clusterPlan) warnOfEditsBefore(reverted Change) {
 	for now, then := range t.stepsAfter(reverted) {
 		ref := now.Ledger.Object
 		if then.Before == tree.Absent {
@@ -139,7 +139,7 @@ func (t *targeter) warnOfEditsBefore(reverted Change) {
 }
 
 // stepsAfter pairs each write with an earlier change's step for the same object.
-func (t *targeter) stepsAfter(earlier Change) iter.Seq2[step, step] {
+func (t *clusterPlan) stepsAfter(earlier Change) iter.Seq2[step, step] {
 	return func(yield func(now, then step) bool) {
 		for _, now := range t.steps {
 			then := earlier.step(t.target.Cluster, now.Ledger.Object)
@@ -151,12 +151,12 @@ func (t *targeter) stepsAfter(earlier Change) iter.Seq2[step, step] {
 }
 
 // own returns an object before and after a step, without the holds and freezes on it.
-func (t *targeter) own(s step) (present, next tree.Value) {
+func (t *clusterPlan) own(s step) (present, next tree.Value) {
 	return t.holdings.Ledgers[s.Ledger.Object].WithoutAdditions(s.Before), s.Ledger.WithoutAdditions(s.After)
 }
 
 // drifted reports whether a line is of a field with drift, which has its own warning.
-func (t *targeter) drifted(s step, line plan.Change) bool {
+func (t *clusterPlan) drifted(s step, line plan.Change) bool {
 	return slices.ContainsFunc(t.holdings.Ledgers[s.Ledger.Object].Fields, func(r plan.Record) bool {
 		return r.Undone(s.live) && strings.HasPrefix(line.Pointer(), r.Field.String())
 	})

@@ -24,7 +24,7 @@ type Gap struct {
 	To   time.Time `json:"to,omitzero"`
 }
 
-func (l *lookout) keepCoverage(ctx context.Context) error {
+func (l *driftWatcher) keepCoverage(ctx context.Context) error {
 	name, now := l.backend.Name(), l.now()
 	if l.watching && now.Sub(l.beat) < beatEvery {
 		return nil

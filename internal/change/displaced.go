@@ -10,20 +10,20 @@ import (
 const mostDisplaced = 8
 
 // chooses reports whether someone has decided on a value, and it is not only carried along with the rest of its document.
-func (m *merger) chooses(old plan.Record, claim ownedClaim, value tree.Value) bool {
-	return m.asserts(claim) || claim.by != old.Owner || !value.Alike(old.Written)
+func (m *merger) chooses(old plan.Record, fieldEdit ownedEdit, value tree.Value) bool {
+	return m.asserts(fieldEdit) || fieldEdit.by != old.Owner || !value.Alike(old.Written)
 }
 
-func (m *merger) temporary(old plan.Record, claim ownedClaim, value tree.Value) bool {
-	if !m.chooses(old, claim, value) || m.insisting {
-		return old.Temporary && claim.rank >= document.Temporary
+func (m *merger) temporary(old plan.Record, fieldEdit ownedEdit, value tree.Value) bool {
+	if !m.chooses(old, fieldEdit, value) || m.insisting {
+		return old.Temporary && fieldEdit.rank >= document.Temporary
 	}
-	return claim.rank >= document.Temporary && !m.edits.of(claim.by).Lasts
+	return fieldEdit.rank >= document.Temporary && !m.edits.of(fieldEdit.by).Lasts
 }
 
 // displaced returns the records that outside edits stood over, the latest first, for a revert or an ending to bring those edits back.
-func (m *merger) displaced(old plan.Record, claim ownedClaim, value tree.Value) *plan.Record {
-	if claim.Rebase != nil {
+func (m *merger) displaced(old plan.Record, fieldEdit ownedEdit, value tree.Value) *plan.Record {
+	if fieldEdit.Rebase != nil {
 		return nil
 	}
 	current, under := old.Beneath(m.body), old.Displaced
@@ -31,7 +31,7 @@ func (m *merger) displaced(old plan.Record, claim ownedClaim, value tree.Value) 
 		under = new(old)
 		under.Outside = current
 	}
-	lasts := m.chooses(old, claim, value) && (m.insisting || !m.temporary(old, claim, value))
+	lasts := m.chooses(old, fieldEdit, value) && (m.insisting || !m.temporary(old, fieldEdit, value))
 	var first *plan.Record
 	for next, n := &first, 0; under != nil && n < mostDisplaced; n++ {
 		r := *under
@@ -52,29 +52,29 @@ func (s step) displaces(field tree.Field) (plan.Record, bool) {
 }
 
 // undoDisplacement gives a field back the outside edit that the reverted change wrote over, which its document never had.
-func (m *merger) undoDisplacement(old plan.Record, claim ownedClaim, value tree.Value) (_ plan.Record, stays tree.Value, undone bool) {
+func (m *merger) undoDisplacement(old plan.Record, fieldEdit ownedEdit, value tree.Value) (_ plan.Record, stays tree.Value, undone bool) {
 	made, displaces := m.reverted.displaces(old.Field)
 	if !displaces {
 		return old, tree.Absent, false
 	}
 	stays, conflicts := tree.Merge(made.Written, made.Base, old.Beneath(m.body))
 	under := *made.Displaced
-	under.Owner, under.Written, under.Outside = claim.by, value, tree.Absent
+	under.Owner, under.Written, under.Outside = fieldEdit.by, value, tree.Absent
 	return under, stays, len(conflicts) == 0 && len(tree.Diff(stays, value)) > 0
 }
 
 // reinstate brings back the outside edits that a temporary value was written over, at its end.
-func (m *merger) reinstate(old plan.Record, claim ownedClaim, value tree.Value) (_ plan.Record, stays tree.Value, reinstated bool) {
+func (m *merger) reinstate(old plan.Record, fieldEdit ownedEdit, value tree.Value) (_ plan.Record, stays tree.Value, reinstated bool) {
 	under := *old.Displaced
 	accepted := under.Accepted && under.Base.Alike(under.Outside)
-	if old.Rank < document.Temporary || claim.rank >= document.Temporary || m.insists(claim) || m.asserts(claim) && !accepted {
+	if old.Rank < document.Temporary || fieldEdit.rank >= document.Temporary || m.insists(fieldEdit) || m.asserts(fieldEdit) && !accepted {
 		return old, tree.Absent, false
 	}
 	stays = withOutsideEdits(under, value)
 	if under.Temporary { // A lasting edit may have typed the temporary value again, which left no trace in the document.
 		stays, _ = tree.Merge(old.Base, under.Outside, stays)
 	}
-	under.Owner, under.Written, under.Temporary, under.Outside, under.Displaced = claim.by, value, false, tree.Absent, nil
+	under.Owner, under.Written, under.Temporary, under.Outside, under.Displaced = fieldEdit.by, value, false, tree.Absent, nil
 	return under, stays, len(tree.Diff(stays, value)) > 0
 }
 

@@ -79,7 +79,7 @@ func drifts(cluster string, ledger plan.Ledger, live store.Baseline) (all []Drif
 			drift.Set, drift.Now, drift.Parts = describe(r.Field, set), describe(r.Field, now), contrast(r.Field, set, now)
 			all = append(all, drift)
 		}
-		// A created object's field that is claimed only to be set when it retires has no value of Berth's to undo.
+		// A created object's field that is listed only to be set when it retires has no value of Berth's to undo.
 		if r.Undone(live.Content) && (!r.Retires || r.Written != tree.Absent) {
 			add(r.Owner, r.Written, r.Beneath(live.Content), r.Stands(live.Content))
 		}
@@ -93,14 +93,14 @@ func drifts(cluster string, ledger plan.Ledger, live store.Baseline) (all []Drif
 	return all
 }
 
-// Mend is what to do about a document's drift in Proposal.Cluster.
-type Mend struct {
+// ResolveDrift is what to do about a document's drift in Proposal.Cluster.
+type ResolveDrift struct {
 	Document document.Ref `json:"document"`
 	// Accept lets the outside values stand, until the document asks for others. Otherwise its own are written again.
 	Accept bool `json:"accept,omitempty"`
 }
 
-func (s *Service) mend(ctx context.Context, cluster string, m Mend) ([]plan.Edit, error) {
+func (s *Service) driftEdits(ctx context.Context, cluster string, m ResolveDrift) ([]plan.Edit, error) {
 	held, err := s.store.Holdings(ctx, cluster)
 	revision := revisionOf(held, m.Document)
 	if err == nil && revision.Spec == tree.Absent {
@@ -115,7 +115,7 @@ func unrevised(r store.Revision) plan.Edit {
 }
 
 // accept marks the edited document's drifted fields, and writes nothing.
-func (t *targeter) accept(ctx context.Context) error {
+func (t *clusterPlan) accept(ctx context.Context) error {
 	for _, ref := range sortedRefs(t.holdings.Ledgers) {
 		ledger := t.holdings.Ledgers[ref]
 		if !ledger.Involves(t.edits[0].Ref) {

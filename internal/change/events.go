@@ -24,7 +24,7 @@ type intent struct {
 	Reverts     int64             `json:"reverts,omitempty"`
 	CausedBy    int64             `json:"causedBy,omitempty"`
 	Typed       []string          `json:"typed,omitempty"`
-	Mend        *Mend             `json:"mend,omitempty"`
+	Drift       *ResolveDrift     `json:"mend,omitempty"`
 	Request     string            `json:"request,omitempty"`
 	Waves       [][]string        `json:"waves,omitempty"`
 	SoakSeconds int64             `json:"soakSeconds,omitempty"`

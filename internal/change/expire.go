@@ -139,7 +139,7 @@ func (s *Service) expire(ctx context.Context, t Temporary) (err error) {
 		if err != nil || heldErr != nil || latest.Number != t.revision.Number {
 			return errors.Join(err, heldErr)
 		}
-		n := note{change: t.Change, actor: auth.Berth.Name, key: t.key("overdue"), event: eventComment, body: tree.Of(commented{Text: why, Overdue: true})}
+		n := event{change: t.Change, actor: auth.Berth.Name, key: t.key("overdue"), event: eventComment, body: tree.Of(commented{Text: why, Overdue: true})}
 		c := Change{ID: t.Change, Status: Applied, Actor: auth.Berth.Name, Reason: why}
 		return errors.Join(s.record(ctx, tx, n), s.post(ctx, tx, c, "overdue", "%s has expired, and Berth needs an editor to end it.", t.Document))
 	})
@@ -181,7 +181,7 @@ func (s *Service) end(ctx context.Context, t Temporary) (why string, err error) 
 	if len(missed) > 0 {
 		reason += " It stays in force in " + words.And(missed) + ", which Berth cannot reach now."
 	}
-	c, again, err := s.persist(ctx, proposal, Consent{Reason: reason, Fingerprint: p.Fingerprint, AcknowledgeAll: true, Key: t.key("expire")})
+	c, again, err := s.persist(ctx, proposal, ApplyOptions{Reason: reason, Fingerprint: p.Fingerprint, AcknowledgeAll: true, Key: t.key("expire")})
 	if !again && (c.Status == Failed || c.Status == Partial && proposal.behind) {
 		return fmt.Sprintf("Change %d was to end it, and failed.", c.ID), nil
 	}

@@ -75,7 +75,7 @@ func (i intent) fold(c *Change, e Entry) {
 		Typed: i.Typed, Waves: i.Waves, SoakSeconds: i.SoakSeconds, Targets: []Target{},
 		Documents: slices.Clone(i.Plan.Edits), steps: maps.Clone(i.Steps),
 	}
-	c.Owner, c.author, c.mend, c.request = i.Requester.Owner, i.Requester, i.Mend, i.Request
+	c.Owner, c.author, c.drift, c.request = i.Requester.Owner, i.Requester, i.Drift, i.Request
 	c.pass(i.clearance)
 	for _, target := range i.Plan.Targets {
 		if i.Via == auth.Outside {

@@ -22,7 +22,7 @@ var (
 const maxTicket = 500
 
 // checkGates notes what the cluster's rules ask of this change. They are the rules as they stand, not as the change would have them.
-func (t *targeter) checkGates() error {
+func (t *clusterPlan) checkGates() error {
 	if !t.needsCluster() && !t.manifests.given() || t.renewing {
 		return nil
 	}
@@ -31,11 +31,11 @@ func (t *targeter) checkGates() error {
 		t.target.Gates.Approval, t.target.Gates.Ticket = rules.RequireApproval, rules.RequireTicket
 	}
 	for _, held := range t.holdings.Documents {
-		wish, err := t.want(held.Ref, held.Spec, t.before, t.at)
+		desired, err := t.want(held.Ref, held.Spec, t.before, t.at)
 		if err != nil {
 			return err
 		}
-		if wish.Freezes != nil && wish.Freezes(t.target.Impact) {
+		if desired.Freezes != nil && desired.Freezes(t.target.Impact) {
 			f := t.target.Findings.Add(plan.Warning, "frozen", "This change is disruptive, and the freeze %s is in force.", held.Name)
 			t.target.Gates.Freeze = t.needsCluster()
 			if t.target.Gates.Freeze {
@@ -117,10 +117,10 @@ func (r requester) actor() auth.Actor { return auth.Actor{Name: r.Name, Via: r.V
 func (r requester) is(actor auth.Actor) bool { return r.Name != "" && actor.SamePerson(r.actor()) }
 
 // clear decides on a plan's gates. Berth's own changes carry the go-ahead of the change that called for them.
-func (s *Service) clear(actor auth.Actor, consent Consent, gates plan.Gates, p plan.Plan) (clearance, error) {
-	c := clearance{Ticket: strings.TrimSpace(consent.Ticket), Requester: requesterOf(actor)}
+func (s *Service) clear(actor auth.Actor, options ApplyOptions, gates plan.Gates, p plan.Plan) (clearance, error) {
+	c := clearance{Ticket: strings.TrimSpace(options.Ticket), Requester: requesterOf(actor)}
 	if gates.Approval || gates.Freeze { // Glass that nothing stands behind is not broken.
-		c.Glass = strings.TrimSpace(consent.BreakGlass)
+		c.Glass = strings.TrimSpace(options.BreakGlass)
 	}
 	link, err := url.Parse(c.Ticket)
 	switch {

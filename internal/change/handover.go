@@ -34,7 +34,7 @@ func (s *Service) handsOver(ctx context.Context, p Proposal, cluster *snapshot.S
 }
 
 // export writes an object's change in each form that someone might keep it in.
-func (t *targeter) export(ref plan.ObjectRef, live, desired tree.Value) {
+func (t *clusterPlan) export(ref plan.ObjectRef, live, desired tree.Value) {
 	add := func(format plan.Format, text string) {
 		t.target.Exports = append(t.target.Exports, plan.NewExport(ref, format, text))
 	}
@@ -68,11 +68,11 @@ func (t Target) Awaited() bool {
 func (c Change) Awaited() bool { return slices.ContainsFunc(c.Targets, Target.Awaited) }
 
 // superseded stops the wait for exported changes whose documents a later one edits.
-func superseded(open []Change, id int64, edits []plan.Edit) (notes []note) {
+func superseded(open []Change, id int64, edits []plan.Edit) (notes []event) {
 	for _, c := range open {
 		for _, t := range c.Targets {
 			if c.ID != id && t.Awaited() && slices.ContainsFunc(edits, func(e plan.Edit) bool { return c.edits(e.Ref) }) {
-				notes = append(notes, note{change: c.ID, actor: auth.Berth.Name, event: eventArrival, body: tree.Of(arrival{Cluster: t.Cluster, Superseded: id})})
+				notes = append(notes, event{change: c.ID, actor: auth.Berth.Name, event: eventArrival, body: tree.Of(arrival{Cluster: t.Cluster, Superseded: id})})
 			}
 		}
 	}
@@ -80,7 +80,7 @@ func superseded(open []Change, id int64, edits []plan.Edit) (notes []note) {
 }
 
 // awaitArrivals looks for the exported changes in a snapshot.
-func (l *lookout) awaitArrivals(ctx context.Context, cluster *snapshot.Snapshot) error {
+func (l *driftWatcher) awaitArrivals(ctx context.Context, cluster *snapshot.Snapshot) error {
 	open, err := readOpen(ctx, l.store.Reader)
 	before := l.before
 	l.before = map[int64]*snapshot.Snapshot{}
@@ -110,7 +110,7 @@ func (l *lookout) awaitArrivals(ctx context.Context, cluster *snapshot.Snapshot)
 }
 
 // look asks the backend, now and then, for the objects that a snapshot does not hold whole.
-func (l *lookout) look(ctx context.Context, cluster *snapshot.Snapshot, ref plan.ObjectRef) tree.Value {
+func (l *driftWatcher) look(ctx context.Context, cluster *snapshot.Snapshot, ref plan.ObjectRef) tree.Value {
 	if body := l.watched(cluster)[ref]; body != tree.Absent || !isWorkload(ref) {
 		return body
 	}
@@ -121,7 +121,7 @@ func (l *lookout) look(ctx context.Context, cluster *snapshot.Snapshot, ref plan
 }
 
 // arrive gives the cluster an exported change's documents, and starts to follow its rollout. It needs the turn.
-func (l *lookout) arrive(ctx context.Context, c Change, steps []step, shown []tree.Value, before *snapshot.Snapshot) error {
+func (l *driftWatcher) arrive(ctx context.Context, c Change, steps []step, shown []tree.Value, before *snapshot.Snapshot) error {
 	cluster := l.backend.Name()
 	impact, err := l.reassess(before, shown)
 	if err != nil {
@@ -133,7 +133,7 @@ func (l *lookout) arrive(ctx context.Context, c Change, steps []step, shown []tr
 		}
 		ledgers, err := tx.Ledgers(ctx, cluster)
 		errs := []error{
-			err, l.record(ctx, tx, note{change: c.ID, actor: auth.Berth.Name, event: eventArrival, body: tree.Of(arrival{Cluster: cluster, Impact: impact})}),
+			err, l.record(ctx, tx, event{change: c.ID, actor: auth.Berth.Name, event: eventArrival, body: tree.Of(arrival{Cluster: cluster, Impact: impact})}),
 			tx.PutWatch(ctx, store.Watch{Change: c.ID, Cluster: cluster, Settled: true}), holdDocuments(ctx, tx, c, cluster, true),
 		}
 		for _, planned := range c.steps[cluster] {

@@ -32,7 +32,7 @@ func only(id int64, changes []Change, err error) (Change, error) {
 	return changes[0], nil
 }
 
-// ChangeWithKey returns the change that was made with a Consent.Key, or a zero one.
+// ChangeWithKey returns the change that was made with a ApplyOptions.Key, or a zero one.
 func (s *Service) ChangeWithKey(ctx context.Context, key string) (Change, error) {
 	id, err := s.store.ChangeWithKey(ctx, key)
 	if err != nil || id == 0 {

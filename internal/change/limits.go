@@ -41,7 +41,7 @@ func checkFields(object plan.ObjectRef, fields int) error {
 }
 
 // listed cuts a manifest's mistakes short once the plan has many findings: each repeats the names of the file and the object.
-func (t *targeter) listed(mistakes []fault.Field) []fault.Field {
+func (t *clusterPlan) listed(mistakes []fault.Field) []fault.Field {
 	room := max(1, document.MaxMistakes-len(t.target.Findings))
 	if len(mistakes) <= room+1 {
 		return mistakes

@@ -42,7 +42,7 @@ func (s *Service) aim(p *Proposal) error {
 	return nil
 }
 
-func (t *targeter) planManifests(ctx context.Context) error {
+func (t *clusterPlan) planManifests(ctx context.Context) error {
 	t.target.Findings = append(t.target.Findings, manifest.Notes(t.manifests.Skipped)...)
 	base, planned := map[plan.ObjectRef]tree.Value{}, map[plan.ObjectRef]bool{}
 	for _, m := range t.manifests.Base {
@@ -81,7 +81,7 @@ func (t *targeter) planManifests(ctx context.Context) error {
 	return nil
 }
 
-func (t *targeter) tryManifest(ctx context.Context, m manifest.Resolution, base tree.Value) error {
+func (t *clusterPlan) tryManifest(ctx context.Context, m manifest.Resolution, base tree.Value) error {
 	described, err := t.backend.Schema(ctx, m.Ref)
 	if fault.CodeOf(err) == fault.NotFound {
 		t.target.Findings.Add(plan.Warning, "not-planned", "%s%s: %v It cannot be applied until its CRD is installed.", m.At(""), m.Ref, err)
@@ -142,7 +142,7 @@ func (t *targeter) tryManifest(ctx context.Context, m manifest.Resolution, base 
 }
 
 // refusesToRead keeps a viewer from reading any Deployment by giving its name to a manifest of the autoscaler.
-func (t *targeter) refusesToRead(ref plan.ObjectRef, live tree.Value) bool {
+func (t *clusterPlan) refusesToRead(ref plan.ObjectRef, live tree.Value) bool {
 	if !t.manifests.forViewer || live == tree.Absent || manifest.Relevant(live) {
 		return false
 	}
@@ -151,7 +151,7 @@ func (t *targeter) refusesToRead(ref plan.ObjectRef, live tree.Value) bool {
 }
 
 // doubtRemovals points out that a field which Git never had may stay. Only a base can tell.
-func (t *targeter) doubtRemovals(ref plan.ObjectRef, live tree.Value, changes []plan.Change) {
+func (t *clusterPlan) doubtRemovals(ref plan.ObjectRef, live tree.Value, changes []plan.Change) {
 	var fields []string
 	for _, change := range changes {
 		if change.After == nil && change.Entry == "" && !slices.Contains(fields, change.Field()) {
@@ -166,7 +166,7 @@ func (t *targeter) doubtRemovals(ref plan.ObjectRef, live tree.Value, changes []
 	}
 }
 
-func (t *targeter) tryDeletion(ctx context.Context, ref plan.ObjectRef) (err error) {
+func (t *clusterPlan) tryDeletion(ctx context.Context, ref plan.ObjectRef) (err error) {
 	live, err := t.backend.Read(ctx, ref)
 	if err != nil || live == tree.Absent || t.refusesToRead(ref, live) {
 		return err

@@ -11,7 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
-// merger works the edited documents' claims into one object and its ledger.
+// merger works the edited documents' field edits into one object and its ledger.
 //
 // A field has two layers: its value, which one document may own, and entries that any number
 // have appended. Each layer is touched only for the documents being edited, so that a change
@@ -20,34 +20,34 @@ type merger struct {
 	ledger    plan.Ledger
 	body      tree.Value
 	edits     editList
-	held      []ownedClaim // of the amended documents, as they were
-	reverted  step         // the write to this object that is being reverted
-	renewing  bool         // only additions are brought up to date
-	insisting bool         // accepted outside edits are overwritten too
+	held      []ownedEdit // of the amended documents, as they were
+	reverted  step        // the write to this object that is being reverted
+	renewing  bool        // only additions are brought up to date
+	insisting bool        // accepted outside edits are overwritten too
 	creating  bool
-	founding  bool // one of the claims Founds
+	founding  bool // one of the field edits Founds
 	findings  *plan.Findings
 
 	before  plan.Ledger
-	beneath tree.Value // the object without the claims that render
+	beneath tree.Value // the object without the field edits that render
 	set     []string   // the fields given a value in this merge
 }
 
-func (m *merger) merge(claims []ownedClaim) {
-	m.founding = slices.ContainsFunc(claims, func(c ownedClaim) bool { return c.Founds })
+func (m *merger) merge(fieldEdits []ownedEdit) {
+	m.founding = slices.ContainsFunc(fieldEdits, func(c ownedEdit) bool { return c.Founds })
 	if !m.founding && m.abandon() {
 		return
 	}
-	records, byField := map[string]plan.Record{}, map[string][]ownedClaim{}
+	records, byField := map[string]plan.Record{}, map[string][]ownedEdit{}
 	for _, record := range m.ledger.Fields {
 		records[record.Field.String()] = record
 	}
-	var rendered []plan.Claim
-	for _, claim := range claims {
-		id := claim.Field.String()
-		records[id], byField[id] = m.ledger.Record(claim.Field), append(byField[id], claim)
-		if claim.Render != nil {
-			rendered = append(rendered, claim.Claim)
+	var rendered []plan.FieldEdit
+	for _, fieldEdit := range fieldEdits {
+		id := fieldEdit.Field.String()
+		records[id], byField[id] = m.ledger.Record(fieldEdit.Field), append(byField[id], fieldEdit)
+		if fieldEdit.Render != nil {
+			rendered = append(rendered, fieldEdit.FieldEdit)
 		}
 	}
 	m.before, m.beneath = m.ledger, m.ledger.Beneath(rendered, m.body)
@@ -69,13 +69,13 @@ func (m *merger) merge(claims []ownedClaim) {
 	}
 }
 
-func (m *merger) field(old plan.Record, claims []ownedClaim) plan.Record {
-	var setters, adders []ownedClaim
-	for _, claim := range claims {
-		if claim.Adds {
-			adders = append(adders, claim)
+func (m *merger) field(old plan.Record, fieldEdits []ownedEdit) plan.Record {
+	var setters, adders []ownedEdit
+	for _, fieldEdit := range fieldEdits {
+		if fieldEdit.Adds {
+			adders = append(adders, fieldEdit)
 		} else {
-			setters = append(setters, claim)
+			setters = append(setters, fieldEdit)
 		}
 	}
 	record, value := m.value(old, setters)
@@ -89,11 +89,11 @@ func (m *merger) field(old plan.Record, claims []ownedClaim) plan.Record {
 }
 
 // value settles the lower layer.
-func (m *merger) value(old plan.Record, setters []ownedClaim) (plan.Record, tree.Value) {
-	current, base := old.Beneath(m.body), m.before.Base(plan.Claim{Field: old.Field}, m.body)
+func (m *merger) value(old plan.Record, setters []ownedEdit) (plan.Record, tree.Value) {
+	current, base := old.Beneath(m.body), m.before.Base(plan.FieldEdit{Field: old.Field}, m.body)
 	released := old.Owned() && m.edits.has(old.Owner) && !m.renewing
 	switch {
-	case !released && !slices.ContainsFunc(setters, func(c ownedClaim) bool { return m.edits.has(c.by) }):
+	case !released && !slices.ContainsFunc(setters, func(c ownedEdit) bool { return m.edits.has(c.by) }):
 		return old, current
 	case len(setters) == 0:
 		m.explainRelease(old)
@@ -102,32 +102,32 @@ func (m *merger) value(old plan.Record, setters []ownedClaim) (plan.Record, tree
 		return plan.Record{Field: old.Field, Position: old.Position}, tree.Absent
 	}
 
-	claim, sets := m.winner(old, setters)
+	fieldEdit, sets := m.winner(old, setters)
 	if !sets {
 		return old, current
 	}
-	base = m.before.Base(claim.Claim, m.body)
-	value, err := m.evaluate(claim, base, m.findings)
+	base = m.before.Base(fieldEdit.FieldEdit, m.body)
+	value, err := m.evaluate(fieldEdit, base, m.findings)
 	if err != nil {
-		m.findings.Add(plan.Error, "invalid-value", "%s", words.Sentence(err.Error())).Setting = claim.Setting
+		m.findings.Add(plan.Error, "invalid-value", "%s", words.Sentence(err.Error())).Setting = fieldEdit.Setting
 		return old, current
 	}
-	if kept, stays, spared := m.spare(old, claim, base, value); spared {
-		kept.Rank, kept.Added = claim.rank, old.Added
+	if kept, stays, spared := m.spare(old, fieldEdit, base, value); spared {
+		kept.Rank, kept.Added = fieldEdit.rank, old.Added
 		return kept, stays
 	}
 	undone := old.Owned() && !old.Intact(m.body)
-	if undone && !value.Alike(current) && claim.Rebase == nil && !m.buildsOn(old, claim, value) {
-		m.findings.Add(plan.Warning, "outside-edit", "%s", m.overwrite(old, value)).Setting = claim.Setting
+	if undone && !value.Alike(current) && fieldEdit.Rebase == nil && !m.buildsOn(old, fieldEdit, value) {
+		m.findings.Add(plan.Warning, "outside-edit", "%s", m.overwrite(old, value)).Setting = fieldEdit.Setting
 	}
-	record := plan.Record{Field: old.Field, Owner: claim.by, Rank: claim.rank, Base: base, Position: old.Position, Written: value}
-	record.Temporary, record.Displaced = m.temporary(old, claim, value), m.displaced(old, claim, value)
-	record.Idle = claim.Render != nil && value == base
-	record.Founded = claim.Founds && (m.creating || old.Founded)
-	record.Retires = claim.Retired != tree.Absent
+	record := plan.Record{Field: old.Field, Owner: fieldEdit.by, Rank: fieldEdit.rank, Base: base, Position: old.Position, Written: value}
+	record.Temporary, record.Displaced = m.temporary(old, fieldEdit, value), m.displaced(old, fieldEdit, value)
+	record.Idle = fieldEdit.Render != nil && value == base
+	record.Founded = fieldEdit.Founds && (m.creating || old.Founded)
+	record.Retires = fieldEdit.Retired != tree.Absent
 	switch {
 	case record.Retires:
-		record.Base = claim.Retired
+		record.Base = fieldEdit.Retired
 	case m.creating && !m.founding:
 		record.Base = value // Letting go of a new object's field leaves it as it was made.
 	}
@@ -135,14 +135,14 @@ func (m *merger) value(old plan.Record, setters []ownedClaim) (plan.Record, tree
 	return record, value
 }
 
-func (m *merger) evaluate(claim ownedClaim, base tree.Value, findings *plan.Findings) (tree.Value, error) {
+func (m *merger) evaluate(fieldEdit ownedEdit, base tree.Value, findings *plan.Findings) (tree.Value, error) {
 	switch {
-	case claim.Render != nil:
-		return claim.Render(m.beneath, findings), nil
-	case claim.Derive != nil:
-		return claim.Derive(base)
+	case fieldEdit.Render != nil:
+		return fieldEdit.Render(m.beneath, findings), nil
+	case fieldEdit.Derive != nil:
+		return fieldEdit.Derive(base)
 	default:
-		return claim.Value, nil
+		return fieldEdit.Value, nil
 	}
 }
 
@@ -169,7 +169,7 @@ func (m *merger) explainRelease(old plan.Record) {
 }
 
 // additions settles the upper layer, and returns the entries to append.
-func (m *merger) additions(old plan.Record, record *plan.Record, adders []ownedClaim) (entries []tree.Value) {
+func (m *merger) additions(old plan.Record, record *plan.Record, adders []ownedEdit) (entries []tree.Value) {
 	record.Added = nil
 	undone := map[document.Ref]bool{}
 	remaining := old.Field.Get(m.body).Items()
@@ -178,7 +178,7 @@ func (m *merger) additions(old plan.Record, record *plan.Record, adders []ownedC
 		present, _ := tree.Without(addition.Items, missing)
 		remaining, _ = tree.Without(remaining, present)
 		undone[addition.By] = len(missing) > 0
-		same := slices.IndexFunc(adders, func(c ownedClaim) bool { return c.by == addition.By && c.Value == tree.Of(addition.Items) })
+		same := slices.IndexFunc(adders, func(c ownedEdit) bool { return c.by == addition.By && c.Value == tree.Of(addition.Items) })
 		spared := same >= 0 && undone[addition.By] && !m.asserts(adders[same])
 		if spared {
 			adders = slices.Delete(adders, same, same+1)
@@ -187,15 +187,15 @@ func (m *merger) additions(old plan.Record, record *plan.Record, adders []ownedC
 			record.Added, entries = append(record.Added, addition), append(entries, present...)
 		}
 	}
-	for _, claim := range adders {
+	for _, fieldEdit := range adders {
 		record.Accepted = record.Accepted && (m.renewing || record.Owned())
-		record.Added = append(record.Added, plan.Addition{By: claim.by, Items: claim.Value.Items()})
-		if m.renewing && undone[claim.by] { // Berth never fights another controller.
+		record.Added = append(record.Added, plan.Addition{By: fieldEdit.by, Items: fieldEdit.Value.Items()})
+		if m.renewing && undone[fieldEdit.by] { // Berth never fights another controller.
 			m.findings.Add(plan.Warning, "outside-edit", "What %s added to %s was removed outside Berth, and is not added again.",
-				claim.by, m.name(old))
+				fieldEdit.by, m.name(old))
 			continue
 		}
-		entries = append(entries, claim.Value.Items()...)
+		entries = append(entries, fieldEdit.Value.Items()...)
 	}
 	return entries
 }

@@ -48,7 +48,7 @@ func (s *Service) noticeOutside(ctx context.Context, tx store.Tx, cluster string
 		Plan:  plan.Plan{Summary: fmt.Sprintf("Changed %s.", words.Count(len(changes), "field")), Targets: []plan.Target{{Cluster: cluster, Changes: changes}}},
 		Steps: map[string][]step{cluster: {{Ledger: plan.Ledger{Object: ref, UID: next.UID}, Before: was.Content, After: next.Content}}},
 	}
-	err = errors.Join(s.record(ctx, tx, note{change: next.Change, actor: actor, event: eventIntent, body: tree.Of(body)}), tx.PutBaseline(ctx, cluster, next))
+	err = errors.Join(s.record(ctx, tx, event{change: next.Change, actor: actor, event: eventIntent, body: tree.Of(body)}), tx.PutBaseline(ctx, cluster, next))
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func outsideReason(was, next store.Baseline, unwatched bool) string {
 	return fmt.Sprintf("%s was %s outside Berth.", next.Object, verb)
 }
 
-// noticeBefore records the outside changes that a draft has read and the lookout has not, so that history has them first.
+// noticeBefore records the outside changes that a draft has read and the drift watcher has not, so that history has them first.
 func (s *Service) noticeBefore(ctx context.Context, tx store.Tx, d draft) error {
 	for _, cluster := range d.Clusters() {
 		baselines, err := tx.Baselines(ctx, cluster)

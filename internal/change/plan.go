@@ -98,16 +98,16 @@ func (s *Service) draftEdits(ctx context.Context, p Proposal, reverted Change) (
 	if err := p.checkSpread(edits); err != nil {
 		return draft{}, err
 	}
-	if p.renewal != nil || p.Mend != nil { // It stays in force until someone takes it off, whatever the labels say by now.
+	if p.renewal != nil || p.Drift != nil { // It stays in force until someone takes it off, whatever the labels say by now.
 		edits[0].Clusters = []string{p.Cluster}
 	}
 	if unmatched := p.unmatched(edits); len(unmatched) > 0 {
 		return newDraft(edits, unmatched), nil
 	}
 
-	var targeters []*targeter
+	var parts []*clusterPlan
 	for _, cluster := range clusters {
-		t, err := s.newTargeter(ctx, cluster, edits)
+		t, err := s.newClusterPlan(ctx, cluster, edits)
 		if err != nil {
 			return draft{}, err
 		}
@@ -118,22 +118,22 @@ func (s *Service) draftEdits(ctx context.Context, p Proposal, reverted Change) (
 		if p.Cluster == cluster.Cluster {
 			t.manifests = p.Manifests
 		}
-		t.renewing, t.mend, t.conflicts = p.renewal != nil, p.Mend, conflicts
+		t.renewing, t.drift, t.conflicts = p.renewal != nil, p.Drift, conflicts
 		t.reverted, t.repeats = reverted, p.repeats
 		if p.covers(t) && reverted.target(cluster.Cluster).Status != Applying {
-			targeters = append(targeters, t)
+			parts = append(parts, t)
 		}
 	}
-	if err := p.checkFound(edits, targeters); err != nil {
+	if err := p.checkFound(edits, parts); err != nil {
 		return draft{}, err
 	}
-	d, err := planAll(ctx, edits, targeters)
+	d, err := planAll(ctx, edits, parts)
 	d.basis = reverted
 	return d, err
 }
 
-// covers reports whether the proposal has a part in the targeter's cluster.
-func (p Proposal) covers(t *targeter) bool {
+// covers reports whether the proposal has a part in a cluster.
+func (p Proposal) covers(t *clusterPlan) bool {
 	name := t.target.Cluster
 	concerns := func(e plan.Edit) bool {
 		return appliesTo(e, name) || t.holdings.Has(e.Ref) && t.before.Settings.Mode != snapshot.Observe
@@ -151,14 +151,14 @@ func (p Proposal) covers(t *targeter) bool {
 }
 
 // unmatched refuses a new assignment that selects nothing, cluster by cluster.
-func (p Proposal) unmatched(edits []plan.Edit) (refusals []*targeter) {
+func (p Proposal) unmatched(edits []plan.Edit) (refusals []*clusterPlan) {
 	for _, edit := range edits {
 		if !p.puts(edit.Ref) || len(edit.Clusters) > 0 && (p.Cluster == "" || appliesTo(edit, p.Cluster)) {
 			continue
 		}
 		for _, mismatch := range edit.Unmatched {
 			if p.Cluster == "" || p.Cluster == mismatch.Cluster {
-				t := &targeter{target: plan.Target{Cluster: mismatch.Cluster}}
+				t := &clusterPlan{target: plan.Target{Cluster: mismatch.Cluster}}
 				t.target.Findings.Add(plan.Error, "no-match", "There is no cluster to apply %s to. %s does not match: %s.",
 					edit.Ref, mismatch.Cluster, mismatch.Why).Setting = "assignment"
 				refusals = append(refusals, t)
@@ -168,35 +168,35 @@ func (p Proposal) unmatched(edits []plan.Edit) (refusals []*targeter) {
 	return refusals
 }
 
-func (p Proposal) checkFound(edits []plan.Edit, targeters []*targeter) error {
+func (p Proposal) checkFound(edits []plan.Edit, parts []*clusterPlan) error {
 	for _, edit := range edits {
-		held := slices.ContainsFunc(targeters, func(t *targeter) bool { return t.holdings.Has(edit.Ref) })
+		held := slices.ContainsFunc(parts, func(t *clusterPlan) bool { return t.holdings.Has(edit.Ref) })
 		if slices.Contains(p.Remove, edit.Ref) && edit.Previous == tree.Absent && !held {
 			return fault.New(fault.NotFound, "There is no document %s. Check its kind and name.", edit.Ref)
 		}
 	}
-	if len(edits) > 0 && len(targeters) == 0 && (p.Cluster != "" || len(p.Skip) > 0) {
+	if len(edits) > 0 && len(parts) == 0 && (p.Cluster != "" || len(p.Skip) > 0) {
 		return fault.New(fault.Conflict, "%s is in none of the clusters chosen. Choose others.", edits[0].Ref)
 	}
 	return nil
 }
 
 // planAll plans the clusters side by side, so that a slow one costs its own time only once.
-func planAll(ctx context.Context, edits []plan.Edit, targeters []*targeter) (draft, error) {
+func planAll(ctx context.Context, edits []plan.Edit, parts []*clusterPlan) (draft, error) {
 	var planning conc.WaitGroup // It hands a panic to the request, where sync's would end the server.
-	errs := make([]error, len(targeters))
-	for i, t := range targeters {
+	errs := make([]error, len(parts))
+	for i, t := range parts {
 		planning.Go(func() { errs[i] = t.plan(ctx) })
 	}
 	planning.Wait()
-	return newDraft(edits, targeters), errors.Join(errs...)
+	return newDraft(edits, parts), errors.Join(errs...)
 }
 
-func newDraft(edits []plan.Edit, targeters []*targeter) draft {
+func newDraft(edits []plan.Edit, parts []*clusterPlan) draft {
 	d := draft{Plan: plan.Plan{Edits: edits, Targets: []plan.Target{}}, steps: map[string][]step{}}
 	digest := sha256.New()
 	fmt.Fprintln(digest, tree.Of(edits))
-	for _, t := range targeters {
+	for _, t := range parts {
 		d.Targets, d.steps[t.target.Cluster] = append(d.Targets, t.target), t.steps
 		// A ledger's records name every contributing document and what it asks, so they stand for those.
 		fmt.Fprintln(digest, t.target.Cluster, tree.Of(t.steps), t.target.Export, t.target.Impact.VolumesDeleted)

@@ -8,53 +8,53 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 )
 
-type ownedClaim struct {
-	plan.Claim
+type ownedEdit struct {
+	plan.FieldEdit
 	by   document.Ref
 	rank document.Rank
 }
 
 // gatherBystanders collects what the cluster's other documents of the edited kinds set. A ledger has
 // only the winner of each field, and the runner-up takes over when that lets go.
-func (t *targeter) gatherBystanders() error {
-	t.bystanders = map[plan.ObjectRef][]ownedClaim{}
+func (t *clusterPlan) gatherBystanders() error {
+	t.bystanders = map[plan.ObjectRef][]ownedEdit{}
 	for _, held := range t.holdings.Documents {
 		if t.renewing || t.edits.has(held.Ref) || !slices.ContainsFunc(t.edits, func(e plan.Edit) bool { return e.Kind == held.Kind }) {
 			continue
 		}
-		wish, err := t.want(held.Ref, held.Spec, t.before, t.at)
+		desired, err := t.want(held.Ref, held.Spec, t.before, t.at)
 		if err != nil {
 			return err
 		}
-		for _, claim := range wish.Claims {
-			if !claim.Adds {
-				t.bystanders[claim.Object] = append(t.bystanders[claim.Object], ownedClaim{claim, held.Ref, document.TargetOf(held.Spec).Rank()})
+		for _, fieldEdit := range desired.Fields {
+			if !fieldEdit.Adds {
+				t.bystanders[fieldEdit.Object] = append(t.bystanders[fieldEdit.Object], ownedEdit{fieldEdit, held.Ref, document.TargetOf(held.Spec).Rank()})
 			}
 		}
 	}
 	return nil
 }
 
-// winner picks the claim that gets a field. It reports false if the field is to stay as it is: its owner keeps it, or there is a tie.
-func (m *merger) winner(old plan.Record, setters []ownedClaim) (_ ownedClaim, sets bool) {
+// winner picks the field edit that gets a field. It reports false if the field is to stay as it is: its owner keeps it, or there is a tie.
+func (m *merger) winner(old plan.Record, setters []ownedEdit) (_ ownedEdit, sets bool) {
 	keeps := old.Owned() && !m.edits.has(old.Owner)
-	if keeps && !slices.ContainsFunc(setters, func(c ownedClaim) bool { return c.by == old.Owner }) {
-		setters = append(setters, ownedClaim{by: old.Owner, rank: old.Rank})
+	if keeps && !slices.ContainsFunc(setters, func(c ownedEdit) bool { return c.by == old.Owner }) {
+		setters = append(setters, ownedEdit{by: old.Owner, rank: old.Rank})
 	}
-	slices.SortStableFunc(setters, func(a, b ownedClaim) int {
+	slices.SortStableFunc(setters, func(a, b ownedEdit) int {
 		return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(a.by.Name, b.by.Name))
 	})
 	best := setters[0]
-	for i, claim := range setters[1:] {
+	for i, fieldEdit := range setters[1:] {
 		above := setters[i]
 		switch {
-		case above.rank == claim.rank && (i == 0 || m.edits.has(above.by) || m.edits.has(claim.by)):
+		case above.rank == fieldEdit.rank && (i == 0 || m.edits.has(above.by) || m.edits.has(fieldEdit.by)):
 			m.findings.Add(plan.Error, "conflict", "%s and %s both set %s, and neither takes precedence. Set it in only one of them.",
-				above.by, claim.by, m.name(old)).Setting = cmp.Or(above.Setting, claim.Setting)
+				above.by, fieldEdit.by, m.name(old)).Setting = cmp.Or(above.Setting, fieldEdit.Setting)
 			return best, false
-		case m.edits.has(claim.by) || m.edits.has(best.by) && claim.by == old.Owner:
+		case m.edits.has(fieldEdit.by) || m.edits.has(best.by) && fieldEdit.by == old.Owner:
 			m.findings.Add(plan.Info, "precedence", "%s is set by %s, which %s, and not by %s, which %s.",
-				m.name(old), best.by, best.rank, claim.by, claim.rank).Setting = claim.Setting
+				m.name(old), best.by, best.rank, fieldEdit.by, fieldEdit.rank).Setting = fieldEdit.Setting
 		}
 	}
 	if !m.edits.has(best.by) && best.by != old.Owner {

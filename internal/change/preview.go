@@ -14,7 +14,7 @@ import (
 const codeUnchecked = "not-checked"
 
 // preview returns what the backend would make of an object, by a dry run if it may do one.
-func (t *targeter) preview(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error) {
+func (t *clusterPlan) preview(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error) {
 	why := "Berth is read-only."
 	if !t.config.ReadOnly {
 		result, err := t.backend.Preview(ctx, ref, live, desired)
@@ -34,7 +34,7 @@ func (t *targeter) preview(ctx context.Context, ref plan.ObjectRef, live, desire
 	return t.previewLocally(ctx, ref, live, desired)
 }
 
-func (t *targeter) previewLocally(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error) {
+func (t *clusterPlan) previewLocally(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error) {
 	described, err := t.backend.Schema(ctx, ref)
 	if described == nil {
 		return desired, err
@@ -50,7 +50,7 @@ func (t *targeter) previewLocally(ctx context.Context, ref plan.ObjectRef, live,
 }
 
 // suppose puts an object into both snapshots. Even "before" takes it as just read: the watch may lag.
-func (t *targeter) suppose(live, result tree.Value) (err error) {
+func (t *clusterPlan) suppose(live, result tree.Value) (err error) {
 	if live != tree.Absent {
 		t.before, err = t.before.With(live)
 		if err != nil {
@@ -66,7 +66,7 @@ func (t *targeter) suppose(live, result tree.Value) (err error) {
 }
 
 // warnOfOwner says who will take a direct edit back, and how to have them let it stand.
-func (t *targeter) warnOfOwner(ref plan.ObjectRef, live tree.Value, changes []plan.Change) {
+func (t *clusterPlan) warnOfOwner(ref plan.ObjectRef, live tree.Value, changes []plan.Change) {
 	owner := gitops.OwnerOfBody(live)
 	if owner.Tool == "" || len(changes) == 0 || t.target.Export {
 		return

@@ -25,8 +25,8 @@ type Proposal struct {
 	KeepHolds bool
 	// CatchUp closes the pending differences of Cluster.
 	CatchUp bool
-	// Mend deals with a document's drift in Cluster.
-	Mend *Mend
+	// Drift deals with a document's drift in Cluster.
+	Drift *ResolveDrift
 	// End gives a temporary document its last lasting revision back, or removes it.
 	End document.Ref
 	// Resume goes on with a paused or halted change, on a fresh plan. It stands alone, or with Skip.
@@ -86,8 +86,8 @@ func (s *Service) revisions(ctx context.Context, p Proposal, reverted Change) (a
 		edits, err = []plan.Edit{unrevised(p.renewal.of)}, s.stillDue(ctx, *p.renewal)
 	case p.CatchUp:
 		edits, err = s.catchUp(ctx, p.Cluster)
-	case p.Mend != nil:
-		edits, err = s.mend(ctx, p.Cluster, *p.Mend)
+	case p.Drift != nil:
+		edits, err = s.driftEdits(ctx, p.Cluster, *p.Drift)
 	case p.behind:
 		edits, err = s.lateEnding(ctx, p.Cluster, p.End)
 	case p.End != document.Ref{}:

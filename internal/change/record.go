@@ -11,8 +11,8 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
-// note is an event of a change that is about to be recorded.
-type note struct {
+// event is an event of a change that is about to be recorded.
+type event struct {
 	change     int64
 	actor, key string
 	event      string
@@ -20,7 +20,7 @@ type note struct {
 }
 
 // record appends events, and keeps up in the same transaction whatever follows from a change's state.
-func (s *Service) record(ctx context.Context, tx store.Tx, notes ...note) error {
+func (s *Service) record(ctx context.Context, tx store.Tx, notes ...event) error {
 	now := s.now()
 	for _, n := range notes {
 		events, err := tx.ChangeEvents(ctx, n.change, n.change)
@@ -49,7 +49,7 @@ func (s *Service) record(ctx context.Context, tx store.Tx, notes ...note) error 
 	return nil
 }
 
-func (s *Service) recordNow(ctx context.Context, notes ...note) error {
+func (s *Service) recordNow(ctx context.Context, notes ...event) error {
 	return s.store.Update(ctx, func(tx store.Tx) error { return s.record(ctx, tx, notes...) })
 }
 

@@ -109,19 +109,19 @@ func (s *Service) needsExcuse(t Target) string {
 }
 
 // resumption is the order that records the fresh plan as the one to go on with.
-func (s *Service) resumption(actor auth.Actor, p Proposal, consent Consent, d draft) (_ order, err error) {
+func (s *Service) resumption(actor auth.Actor, p Proposal, options ApplyOptions, d draft) (_ order, err error) {
 	c, gates := d.basis, d.Gates()
-	soak := consent.soakOr(c.Soak())
+	soak := options.soakOr(c.Soak())
 	to := staged{
-		Stage: Running, Why: strings.TrimSpace(consent.Reason), SoakSeconds: int64(soak.Seconds()),
+		Stage: Running, Why: strings.TrimSpace(options.Reason), SoakSeconds: int64(soak.Seconds()),
 		Plans: slices.Clone(d.Targets), Steps: d.steps, Typed: d.Findings().Phrases(), Skipped: p.Skip,
 	}
 	for i, fresh := range to.Plans {
 		to.Plans[i].Gates = d.rules[fresh.Cluster]
 		gates.Approval = gates.Approval || soak < c.Soak() && d.rules[fresh.Cluster].Approval
 	}
-	consent.Ticket = cmp.Or(consent.Ticket, c.Ticket)
-	to.clearance, err = s.clear(actor, consent, gates, plan.Plan{Targets: to.Plans})
+	options.Ticket = cmp.Or(options.Ticket, c.Ticket)
+	to.clearance, err = s.clear(actor, options, gates, plan.Plan{Targets: to.Plans})
 	if err != nil {
 		return order{}, err
 	}
@@ -131,6 +131,6 @@ func (s *Service) resumption(actor auth.Actor, p Proposal, consent Consent, d dr
 		}
 	}
 	resumed := to.note(c.ID, actor)
-	resumed.key = consent.Key
-	return order{change: c.ID, notes: func(int64) []note { return []note{resumed} }}, nil
+	resumed.key = options.Key
+	return order{change: c.ID, notes: func(int64) []event { return []event{resumed} }}, nil
 }

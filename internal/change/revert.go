@@ -135,8 +135,8 @@ func (s *Service) inverse(ctx context.Context, c Change, made plan.Edit) (plan.E
 
 func (s *Service) onlyHolds(edit plan.Edit) bool {
 	return slices.ContainsFunc(s.Snapshots(), func(cluster *snapshot.Snapshot) bool {
-		wish, _ := s.want(edit.Ref, edit.Spec, cluster, s.now()) // An unknown kind holds nothing.
-		return appliesTo(edit, cluster.Cluster) && wish.Holds != nil
+		desired, _ := s.want(edit.Ref, edit.Spec, cluster, s.now()) // An unknown kind holds nothing.
+		return appliesTo(edit, cluster.Cluster) && desired.Holds != nil
 	})
 }
 
@@ -201,11 +201,11 @@ func (s *Service) holdsOn(ctx context.Context, c Change, p Proposal) (holds []ho
 			return nil, err
 		}
 		for _, r := range held {
-			wish, _ := s.want(r.Ref, r.Spec, cluster, s.now()) // An unknown kind holds nothing.
-			if r.Change <= c.ID || c.edits(r.Ref) || p.puts(r.Ref) || wish.Holds == nil || !slices.ContainsFunc(rolled, wish.Holds) {
+			desired, _ := s.want(r.Ref, r.Spec, cluster, s.now()) // An unknown kind holds nothing.
+			if r.Change <= c.ID || c.edits(r.Ref) || p.puts(r.Ref) || desired.Holds == nil || !slices.ContainsFunc(rolled, desired.Holds) {
 				continue
 			}
-			others := slices.ContainsFunc(cluster.PoolNames(), func(pool string) bool { return wish.Holds(pool) && !slices.Contains(rolled, pool) })
+			others := slices.ContainsFunc(cluster.PoolNames(), func(pool string) bool { return desired.Holds(pool) && !slices.Contains(rolled, pool) })
 			holds = append(holds, hold{Ref: r.Ref, cluster: cluster.Cluster, own: !others && len(document.TargetOf(r.Spec).Clusters) == 1})
 		}
 	}

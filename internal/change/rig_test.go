@@ -23,7 +23,7 @@ import (
 
 var (
 	editor = auth.Actor{Name: "editor", Role: auth.Editor, Via: auth.Token}
-	yes    = change.Consent{Reason: "because", AcknowledgeAll: true}
+	yes    = change.ApplyOptions{Reason: "because", AcknowledgeAll: true}
 )
 
 // server is an API server that several rigs share, each with a pool of its own.
@@ -129,10 +129,10 @@ func (r *rig) applyAs(want change.Status, p change.Proposal) change.Change {
 	return c
 }
 
-func (r *rig) refuse(actor auth.Actor, p change.Proposal, consent change.Consent, code fault.Code, saying string) {
+func (r *rig) refuse(actor auth.Actor, p change.Proposal, options change.ApplyOptions, code fault.Code, saying string) {
 	r.t.Helper()
 	spec, history := r.spec(), len(r.history())
-	_, planned, err := r.Apply(r.t.Context(), actor, p, consent)
+	_, planned, err := r.Apply(r.t.Context(), actor, p, options)
 	if fault.CodeOf(err) != code || !strings.Contains(err.Error()+string(tree.Of(planned.Findings())), saying) {
 		r.t.Errorf("want %s saying %q; got %v, %+v", code, saying, err, planned.Findings())
 	}

@@ -31,7 +31,7 @@ func (s *Service) newJobs() []job {
 		name := backend.Name()
 		jobs = append(jobs,
 			job{"settling changes in " + name, 250 * time.Millisecond, func(ctx context.Context) error { return s.settleIn(ctx, backend) }},
-			job{"watching " + name + " for outside changes", lookEvery, s.newLookout(backend).tick},
+			job{"watching " + name + " for outside changes", lookEvery, s.newDriftWatcher(backend).tick},
 			job{"following rollouts in " + name, 500 * time.Millisecond, func(ctx context.Context) error { return s.followRollouts(ctx, backend) }},
 			job{"renewing documents in " + name, 2 * time.Second, s.newScheduler(backend).tick})
 	}
@@ -96,17 +96,17 @@ func (s *Service) startErrand(ctx context.Context, name string, run func() error
 
 // persist makes a change of Berth's own, once, whatever restarts come between. A write that fails, as after
 // a kill just before it, is tried a few times more. again says that it is worth calling this once more later.
-func (s *Service) persist(ctx context.Context, p Proposal, consent Consent) (c Change, again bool, err error) {
+func (s *Service) persist(ctx context.Context, p Proposal, options ApplyOptions) (c Change, again bool, err error) {
 	const attempts = 3
-	key := consent.Key
+	key := options.Key
 	for try := 1; ; try++ {
-		c, _, err = s.Apply(ctx, auth.Berth, p, consent)
+		c, _, err = s.Apply(ctx, auth.Berth, p, options)
 		switch {
 		case errors.Is(err, ErrStale), fault.CodeOf(err) == fault.Unavailable, c.unsettled():
 			return c, true, nil
 		case c.Status != Failed, try == attempts:
 			return c, false, err
 		}
-		consent.Key = fmt.Sprintf("%s/%d", key, try+1)
+		options.Key = fmt.Sprintf("%s/%d", key, try+1)
 	}
 }

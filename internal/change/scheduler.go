@@ -41,13 +41,13 @@ func (s *scheduler) tick(ctx context.Context) error {
 	open, err := readOpen(ctx, s.store.Reader)
 	for _, revision := range holdings.Documents {
 		r := renewal{cluster: cluster.Cluster, of: revision}
-		wish, wishErr := s.want(revision.Ref, revision.Spec, cluster, s.now())
+		desired, wantErr := s.want(revision.Ref, revision.Spec, cluster, s.now())
 		_, resting := s.notBefore[r]
 		resting = resting || awaits(open, r.cluster, revision)
-		if wishErr != nil || resting || len(wish.Findings.Of(plan.Error)) > 0 || !due(revision.Ref, wish, holdings.Ledgers) {
+		if wantErr != nil || resting || len(desired.Findings.Of(plan.Error)) > 0 || !due(revision.Ref, desired, holdings.Ledgers) {
 			continue
 		}
-		c, applyErr := s.renew(ctx, r, wish, cluster)
+		c, applyErr := s.renew(ctx, r, desired, cluster)
 		if errors.Is(applyErr, errOvertaken) || errors.Is(applyErr, errUnsettled) || applyErr == nil && (c.Status.done() || c.unsettled()) {
 			continue
 		}
@@ -59,16 +59,16 @@ func (s *scheduler) tick(ctx context.Context) error {
 	return err
 }
 
-func (s *scheduler) renew(ctx context.Context, r renewal, wish plan.Wish, cluster *snapshot.Snapshot) (Change, error) {
+func (s *scheduler) renew(ctx context.Context, r renewal, desired plan.Desired, cluster *snapshot.Snapshot) (Change, error) {
 	cause, err := s.changeThatBegan(ctx, r.of, func(spec tree.Value) bool {
 		earlier, err := s.want(r.of.Ref, spec, cluster, s.now())
-		return err == nil && earlier.Renewal == wish.Renewal && maps.Equal(additions(earlier), additions(wish))
+		return err == nil && earlier.Renewal == desired.Renewal && maps.Equal(additions(earlier), additions(desired))
 	})
 	if err != nil {
 		return Change{}, err
 	}
 	proposal := Proposal{renewal: &r, Cluster: r.cluster, causedBy: cause, revisedBy: r.of.Change}
-	c, _, err := s.Apply(ctx, auth.Berth, proposal, Consent{Reason: wish.Renewal, AcknowledgeAll: true})
+	c, _, err := s.Apply(ctx, auth.Berth, proposal, ApplyOptions{Reason: desired.Renewal, AcknowledgeAll: true})
 	return c, err
 }
 
@@ -94,18 +94,18 @@ type sharedList struct {
 	field  string
 }
 
-func additions(wish plan.Wish) map[sharedList]tree.Value {
+func additions(desired plan.Desired) map[sharedList]tree.Value {
 	wanted := map[sharedList]tree.Value{}
-	for _, claim := range wish.Claims {
-		if claim.Adds {
-			wanted[sharedList{claim.Object, claim.Field.String()}] = claim.Value
+	for _, fieldEdit := range desired.Fields {
+		if fieldEdit.Adds {
+			wanted[sharedList{fieldEdit.Object, fieldEdit.Field.String()}] = fieldEdit.Value
 		}
 	}
 	return wanted
 }
 
 // due reports whether a document would now add something else than it has.
-func due(ref document.Ref, wish plan.Wish, ledgers map[plan.ObjectRef]plan.Ledger) bool {
+func due(ref document.Ref, desired plan.Desired, ledgers map[plan.ObjectRef]plan.Ledger) bool {
 	added := map[sharedList]tree.Value{}
 	for object, ledger := range ledgers {
 		for _, record := range ledger.Fields {
@@ -114,7 +114,7 @@ func due(ref document.Ref, wish plan.Wish, ledgers map[plan.ObjectRef]plan.Ledge
 			}
 		}
 	}
-	return !maps.Equal(additions(wish), added)
+	return !maps.Equal(additions(desired), added)
 }
 
 // errOvertaken is for a renewal that waited for its turn while someone edited the document.
@@ -129,8 +129,8 @@ func (s *Service) stillDue(ctx context.Context, r renewal) error {
 	if err != nil {
 		return err
 	}
-	wish, err := s.want(r.of.Ref, r.of.Spec, cluster, s.now())
-	if err == nil && (!slices.Contains(holdings.Documents, r.of) || !due(r.of.Ref, wish, holdings.Ledgers)) {
+	desired, err := s.want(r.of.Ref, r.of.Spec, cluster, s.now())
+	if err == nil && (!slices.Contains(holdings.Documents, r.of) || !due(r.of.Ref, desired, holdings.Ledgers)) {
 		return errOvertaken
 	}
 	return err

@@ -11,19 +11,19 @@ import (
 )
 
 // configures reports whether an edit is of this cluster's own settings.
-func (t *targeter) configures(edit plan.Edit) bool {
+func (t *clusterPlan) configures(edit plan.Edit) bool {
 	return t.isSetting(edit) && edit.Name == t.target.Cluster
 }
 
 // needsCluster is false if only Berth's own settings change. Those can be edited while the cluster is down.
-func (t *targeter) needsCluster() bool {
+func (t *clusterPlan) needsCluster() bool {
 	return slices.ContainsFunc(t.edits, func(e plan.Edit) bool {
 		return !t.isSetting(e) && (appliesTo(e, t.target.Cluster) || t.holdings.Has(e.Ref))
 	})
 }
 
-// diffSettings gives the cluster's settings a diff of their own, since they claim nothing in it.
-func (t *targeter) diffSettings(ctx context.Context) error {
+// diffSettings gives the cluster's settings a diff of their own, since they set nothing in it.
+func (t *clusterPlan) diffSettings(ctx context.Context) error {
 	i := slices.IndexFunc(t.edits, t.configures)
 	if i < 0 {
 		return nil
@@ -58,7 +58,7 @@ func (t *targeter) diffSettings(ctx context.Context) error {
 }
 
 // checkLoosening has a second person look at a change that would otherwise let an admin go past the rules unseen.
-func (t *targeter) checkLoosening(was, will snapshot.Settings) {
+func (t *clusterPlan) checkLoosening(was, will snapshot.Settings) {
 	t.target.Gates.Review = was.RequireApproval && (!will.RequireApproval || will.EditorsBreakGlass && !was.EditorsBreakGlass) ||
 		was.RequireTicket && !will.RequireTicket
 	if t.target.Gates.Review {
@@ -71,7 +71,7 @@ func (t *targeter) checkLoosening(was, will snapshot.Settings) {
 const CodeUnavailable = "cluster-unavailable"
 
 // checkAccess reports whether anything can be planned in the cluster.
-func (t *targeter) checkAccess() bool {
+func (t *clusterPlan) checkAccess() bool {
 	name, health := t.target.Cluster, t.before.Health
 	switch {
 	case health.State == snapshot.Loading:
@@ -84,7 +84,7 @@ func (t *targeter) checkAccess() bool {
 }
 
 // checkMode comes last, so that a cluster that Berth may not write to still gets its preview.
-func (t *targeter) checkMode() {
+func (t *clusterPlan) checkMode() {
 	if mode := t.before.Settings.Mode; t.needsCluster() && mode == snapshot.Observe {
 		t.target.Findings.Add(plan.Error, "mode", "%s is in %s mode, so Berth writes nothing to it. An admin can change that in its settings.",
 			t.target.Cluster, mode)

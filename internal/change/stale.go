@@ -61,12 +61,12 @@ func (s *Service) closeOverdue(ctx context.Context) error {
 		if c.Outlived(s.now()) == "" || c.Approval != Requested && !c.Stage.Open() {
 			continue
 		}
-		err = errors.Join(err, s.decide(ctx, c.ID, func(c Change) ([]note, error) {
+		err = errors.Join(err, s.decide(ctx, c.ID, func(c Change) ([]event, error) {
 			switch {
 			case c.Approval == Requested:
-				return []note{c.decision(auth.Berth, Lapsed, c.Outlived(s.now()))}, nil
+				return []event{c.decision(auth.Berth, Lapsed, c.Outlived(s.now()))}, nil
 			case c.Stage.Open():
-				return []note{staged{Stage: Cancelled, Why: c.Outlived(s.now())}.note(c.ID, auth.Berth)}, nil
+				return []event{staged{Stage: Cancelled, Why: c.Outlived(s.now())}.note(c.ID, auth.Berth)}, nil
 			default:
 				return nil, nil
 			}
@@ -84,28 +84,28 @@ func (s *Service) redraft(ctx context.Context, c Change, clusters []string) (_ d
 			return draft{}, err
 		}
 	}
-	var targeters []*targeter
+	var parts []*clusterPlan
 	for _, cluster := range s.supposed(c.Documents) {
 		if !slices.Contains(clusters, cluster.Cluster) {
 			continue
 		}
-		t, err := s.newTargeter(ctx, cluster, c.Documents)
+		t, err := s.newClusterPlan(ctx, cluster, c.Documents)
 		if err != nil {
 			return draft{}, err
 		}
-		t.mend, t.reverted = c.mend, reverted
+		t.drift, t.reverted = c.drift, reverted
 		t.target.Export = c.target(cluster.Cluster).Export || cluster.Settings.Mode == snapshot.Export
 		for _, edit := range c.Documents {
-			if why := objections(edit.Spec, cluster); appliesTo(edit, cluster.Cluster) && len(why) > 0 && c.mend == nil {
+			if why := objections(edit.Spec, cluster); appliesTo(edit, cluster.Cluster) && len(why) > 0 && c.drift == nil {
 				t.target.Findings.Add(plan.Warning, "no-longer-matches", "%s no longer matches %s: %s.", cluster.Cluster, edit.Ref, words.And(why))
 			}
 		}
-		targeters = append(targeters, t)
+		parts = append(parts, t)
 	}
-	if len(targeters) < len(clusters) {
+	if len(parts) < len(clusters) {
 		return draft{}, fault.New(fault.Conflict, "Berth no longer serves all of %s. Start it with their contexts, or cancel change %d.", words.And(clusters), c.ID)
 	}
-	d, err := planAll(ctx, c.Documents, targeters)
+	d, err := planAll(ctx, c.Documents, parts)
 	d.basis = c
 	return d, err
 }

@@ -19,7 +19,7 @@ func (s *Service) Cancel(ctx context.Context, actor auth.Actor, id int64, why st
 }
 
 func (s *Service) steer(ctx context.Context, actor auth.Actor, id int64, to staged, allowed func(Change) bool) error {
-	return s.act(ctx, actor, id, to.Why, func(c Change, why string) ([]note, error) {
+	return s.act(ctx, actor, id, to.Why, func(c Change, why string) ([]event, error) {
 		to.Why = why
 		switch {
 		case c.Stage == to.Stage: // a second click
@@ -29,12 +29,12 @@ func (s *Service) steer(ctx context.Context, actor auth.Actor, id int64, to stag
 		case !allowed(c):
 			return nil, fault.New(fault.Conflict, "Change %d cannot be %s: it has no wave that is about to start.", c.ID, to.Stage)
 		default:
-			return []note{to.note(c.ID, actor)}, nil
+			return []event{to.note(c.ID, actor)}, nil
 		}
 	})
 }
 
-func (to staged) note(id int64, actor auth.Actor) note {
+func (to staged) note(id int64, actor auth.Actor) event {
 	to.Requester = requesterOf(actor)
-	return note{change: id, actor: actor.Name, event: eventStage, body: tree.Of(to)}
+	return event{change: id, actor: actor.Name, event: eventStage, body: tree.Of(to)}
 }

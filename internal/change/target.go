@@ -14,14 +14,14 @@ import (
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
-// targeter plans edits in one cluster.
-type targeter struct {
+// clusterPlan plans edits in one cluster.
+type clusterPlan struct {
 	*Service
 	backend   Backend
 	holdings  Holdings
 	edits     editList
 	renewing  bool
-	mend      *Mend
+	drift     *ResolveDrift
 	manifests Manifests
 	conflicts map[document.Ref][]tree.Conflict
 	reverted  Change
@@ -29,8 +29,8 @@ type targeter struct {
 
 	at            time.Time
 	before, after *snapshot.Snapshot
-	// claims are those of the edited documents, held what those claimed before, and bystanders those of the cluster's others.
-	claims, held, bystanders map[plan.ObjectRef][]ownedClaim
+	// fieldEdits are those of the edited documents, held what those asked for before, and bystanders those of the cluster's others.
+	fieldEdits, held, bystanders map[plan.ObjectRef][]ownedEdit
 	// endings are the edits that will take the temporary ones back.
 	endings   []plan.Edit
 	creations map[plan.ObjectRef]creation
@@ -56,8 +56,8 @@ type creation struct {
 	body tree.Value
 }
 
-func (s *Service) newTargeter(ctx context.Context, cluster *snapshot.Snapshot, edits []plan.Edit) (t *targeter, err error) {
-	t = &targeter{Service: s, edits: edits, at: s.now(), before: cluster, after: cluster, target: plan.Target{Cluster: cluster.Cluster}}
+func (s *Service) newClusterPlan(ctx context.Context, cluster *snapshot.Snapshot, edits []plan.Edit) (t *clusterPlan, err error) {
+	t = &clusterPlan{Service: s, edits: edits, at: s.now(), before: cluster, after: cluster, target: plan.Target{Cluster: cluster.Cluster}}
 	t.backend, err = s.backend(cluster.Cluster)
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func (s *Service) newTargeter(ctx context.Context, cluster *snapshot.Snapshot, e
 	return t, nil
 }
 
-func (t *targeter) plan(ctx context.Context) error {
+func (t *clusterPlan) plan(ctx context.Context) error {
 	defer func() { t.target.Findings.Sort() }()
 	if err := cmp.Or(t.foreseeEndings(ctx), t.diffSettings(ctx)); err != nil {
 		return err
@@ -86,7 +86,7 @@ func (t *targeter) plan(ctx context.Context) error {
 	if (t.needsCluster() || t.manifests.given()) && !t.checkAccess() {
 		return nil
 	}
-	if t.mend != nil && t.mend.Accept {
+	if t.drift != nil && t.drift.Accept {
 		return cmp.Or(t.accept(ctx), t.checkGates())
 	}
 	if err := cmp.Or(t.gather(), t.gatherBystanders()); err != nil || t.blocked() {
@@ -115,62 +115,62 @@ func (t *targeter) plan(ctx context.Context) error {
 	return t.checkGates()
 }
 
-func (t *targeter) blocked() bool { return len(t.target.Findings.Of(plan.Error)) > 0 }
+func (t *clusterPlan) blocked() bool { return len(t.target.Findings.Of(plan.Error)) > 0 }
 
 // gather collects what the edited documents want.
-func (t *targeter) gather() error {
-	t.claims, t.creations = map[plan.ObjectRef][]ownedClaim{}, map[plan.ObjectRef]creation{}
-	t.held = map[plan.ObjectRef][]ownedClaim{}
+func (t *clusterPlan) gather() error {
+	t.fieldEdits, t.creations = map[plan.ObjectRef][]ownedEdit{}, map[plan.ObjectRef]creation{}
+	t.held = map[plan.ObjectRef][]ownedEdit{}
 	for _, edit := range t.edits {
 		if edit.Amends {
 			held := plan.Edit{Ref: edit.Ref, Spec: revisionOf(t.holdings.Documents, edit.Ref).Spec, Clusters: []string{t.target.Cluster}}
-			for object, claims := range t.claimsOf(held) {
-				t.held[object] = append(t.held[object], claims...)
+			for object, fieldEdits := range t.wantedBy(held) {
+				t.held[object] = append(t.held[object], fieldEdits...)
 			}
 		}
 		if !appliesTo(edit, t.target.Cluster) {
 			continue
 		}
-		wish, err := t.want(edit.Ref, edit.Spec, t.before, t.at)
+		desired, err := t.want(edit.Ref, edit.Spec, t.before, t.at)
 		if err != nil {
 			return err
 		}
-		t.target.Findings = append(t.target.Findings, wish.Findings...)
-		for _, claim := range wish.Claims {
-			if claim.Adds || !t.renewing {
-				t.claims[claim.Object] = append(t.claims[claim.Object], ownedClaim{claim, edit.Ref, document.TargetOf(edit.Spec).Rank()})
+		t.target.Findings = append(t.target.Findings, desired.Findings...)
+		for _, fieldEdit := range desired.Fields {
+			if fieldEdit.Adds || !t.renewing {
+				t.fieldEdits[fieldEdit.Object] = append(t.fieldEdits[fieldEdit.Object], ownedEdit{fieldEdit, edit.Ref, document.TargetOf(edit.Spec).Rank()})
 			}
-			if err := checkFields(claim.Object, len(t.claims[claim.Object])); err != nil && !edit.Unrevised {
+			if err := checkFields(fieldEdit.Object, len(t.fieldEdits[fieldEdit.Object])); err != nil && !edit.Unrevised {
 				return err
 			}
 		}
-		for _, ref := range wish.Concerns {
-			t.claims[ref] = append([]ownedClaim{}, t.claims[ref]...)
+		for _, ref := range desired.Concerns {
+			t.fieldEdits[ref] = append([]ownedEdit{}, t.fieldEdits[ref]...)
 		}
-		for _, object := range wish.Creates {
+		for _, object := range desired.Creates {
 			t.creations[object.Ref] = creation{by: edit.Ref, body: object.Body}
 		}
 	}
 	return nil
 }
 
-// claimsOf is for an edit that is not being made now. One that can no longer be carried out claims nothing.
-func (t *targeter) claimsOf(edit plan.Edit) map[plan.ObjectRef][]ownedClaim {
-	claims := map[plan.ObjectRef][]ownedClaim{}
+// wantedBy is for an edit that is not being made now. One that can no longer be carried out sets nothing.
+func (t *clusterPlan) wantedBy(edit plan.Edit) map[plan.ObjectRef][]ownedEdit {
+	fieldEdits := map[plan.ObjectRef][]ownedEdit{}
 	if edit.Spec == tree.Absent || !appliesTo(edit, t.target.Cluster) {
-		return claims
+		return fieldEdits
 	}
-	wish, _ := t.want(edit.Ref, edit.Spec, t.before, t.at)
-	for _, claim := range wish.Claims {
-		claims[claim.Object] = append(claims[claim.Object], ownedClaim{claim, edit.Ref, document.TargetOf(edit.Spec).Rank()})
+	desired, _ := t.want(edit.Ref, edit.Spec, t.before, t.at)
+	for _, fieldEdit := range desired.Fields {
+		fieldEdits[fieldEdit.Object] = append(fieldEdits[fieldEdit.Object], ownedEdit{fieldEdit, edit.Ref, document.TargetOf(edit.Spec).Rank()})
 	}
-	return claims
+	return fieldEdits
 }
 
-func (s *Service) want(ref document.Ref, spec tree.Value, cluster *snapshot.Snapshot, now time.Time) (plan.Wish, error) {
+func (s *Service) want(ref document.Ref, spec tree.Value, cluster *snapshot.Snapshot, now time.Time) (plan.Desired, error) {
 	kind, err := s.kind(ref.Kind)
 	if err != nil {
-		return plan.Wish{}, err
+		return plan.Desired{}, err
 	}
 	if namesake, ok := kind.(plan.Namesake); ok {
 		kind = namesake.Named(ref.Name)
@@ -178,11 +178,11 @@ func (s *Service) want(ref document.Ref, spec tree.Value, cluster *snapshot.Snap
 	return kind.Want(spec, cluster, now), nil
 }
 
-// objects lists those that an edited document claims now, or did before.
-func (t *targeter) objects() []plan.ObjectRef {
-	refs := slices.Collect(maps.Keys(t.claims))
+// objects lists those that an edited document edits now, or did before.
+func (t *clusterPlan) objects() []plan.ObjectRef {
+	refs := slices.Collect(maps.Keys(t.fieldEdits))
 	for ref, ledger := range t.holdings.Ledgers {
-		if t.claims[ref] == nil && slices.ContainsFunc(t.edits, func(e plan.Edit) bool { return ledger.Involves(e.Ref) }) {
+		if t.fieldEdits[ref] == nil && slices.ContainsFunc(t.edits, func(e plan.Edit) bool { return ledger.Involves(e.Ref) }) {
 			refs = append(refs, ref)
 		}
 	}
@@ -191,7 +191,7 @@ func (t *targeter) objects() []plan.ObjectRef {
 }
 
 // attempt plans one object, and starts over if someone writes to it between the read and the dry run.
-func (t *targeter) attempt(object func() error) error {
+func (t *clusterPlan) attempt(object func() error) error {
 	const attempts = 3
 	var err error
 	for found, try := len(t.target.Findings), 0; try < attempts; try++ {
@@ -212,32 +212,32 @@ func (t *targeter) attempt(object func() error) error {
 	return nil
 }
 
-func (t *targeter) tryObject(ctx context.Context, ref plan.ObjectRef) error {
+func (t *clusterPlan) tryObject(ctx context.Context, ref plan.ObjectRef) error {
 	live, err := t.backend.Read(ctx, ref)
 	if err != nil {
 		return err
 	}
 	ledger := t.holdings.Ledgers[ref].For(live)
 	ledger.Object = ref
-	m := merger{ledger: ledger, body: live, edits: t.edits, held: t.held[ref], renewing: t.renewing, insisting: t.mend != nil, findings: &t.target.Findings}
+	m := merger{ledger: ledger, body: live, edits: t.edits, held: t.held[ref], renewing: t.renewing, insisting: t.drift != nil, findings: &t.target.Findings}
 	m.reverted = t.reverted.step(t.target.Cluster, ref)
 
 	switch made, wanted := t.creations[ref]; {
 	case live == tree.Absent && wanted && !t.renewing:
 		m.body, m.creating = made.body, true
-	case live == tree.Absent && t.claims[ref] != nil:
+	case live == tree.Absent && t.fieldEdits[ref] != nil:
 		t.target.Findings.Add(plan.Error, "not-found", "%s no longer exists in %s.", ref, t.target.Cluster)
 		return nil
 	case live == tree.Absent:
 		t.target.Findings.Add(plan.Info, "not-found", "%s no longer exists, so there is nothing to restore on it.", ref)
 		t.steps = append(t.steps, step{Ledger: ledger})
 		return nil
-	case wanted && !ledger.CreatedBy(made.by) && !retired(live, t.claims[ref]):
+	case wanted && !ledger.CreatedBy(made.by) && !retired(live, t.fieldEdits[ref]):
 		t.target.Findings.Add(plan.Error, "already-exists",
 			"%s exists already. Choose another name, or edit it instead of creating it.", ref)
 		return nil
 	}
-	m.merge(slices.Concat(t.claims[ref], t.bystanders[ref]))
+	m.merge(slices.Concat(t.fieldEdits[ref], t.bystanders[ref]))
 	if t.blocked() {
 		return nil
 	}
@@ -264,6 +264,6 @@ func (t *targeter) tryObject(ctx context.Context, ref plan.ObjectRef) error {
 }
 
 // retired reports whether an object is as a reverted creation leaves it, so that the creation can be made again.
-func retired(live tree.Value, claims []ownedClaim) bool {
-	return !slices.ContainsFunc(claims, func(c ownedClaim) bool { return c.Retired != tree.Absent && !c.Field.Get(live).Alike(c.Retired) })
+func retired(live tree.Value, fieldEdits []ownedEdit) bool {
+	return !slices.ContainsFunc(fieldEdits, func(c ownedEdit) bool { return c.Retired != tree.Absent && !c.Field.Get(live).Alike(c.Retired) })
 }

@@ -115,7 +115,7 @@ func (s *Service) lateEnding(ctx context.Context, cluster string, ref document.R
 }
 
 // foreseeEndings works out the edits that will end the temporary ones, and warns where an edit moves what ends when.
-func (t *targeter) foreseeEndings(ctx context.Context) error {
+func (t *clusterPlan) foreseeEndings(ctx context.Context) error {
 	for _, edit := range t.edits {
 		if expires.Get(edit.Spec) == tree.Absent || t.renewing || !appliesTo(edit, t.target.Cluster) {
 			continue
@@ -146,20 +146,20 @@ func (t *targeter) foreseeEndings(ctx context.Context) error {
 }
 
 // foreseeReturns says what each field of an object goes back to, by merging the endings as Berth will when their time has come.
-func (t *targeter) foreseeReturns(ledger plan.Ledger, body tree.Value) {
+func (t *clusterPlan) foreseeReturns(ledger plan.Ledger, body tree.Value) {
 	for _, ending := range t.endings {
 		if !ledger.Involves(ending.Ref) {
 			continue
 		}
 		edits, ref := []plan.Edit{ending}, ledger.Object
-		m := merger{ledger: ledger, body: body, edits: edits, held: t.claims[ref], findings: new(plan.Findings)}
-		others := slices.DeleteFunc(slices.Concat(t.claims[ref], t.bystanders[ref]), func(c ownedClaim) bool { return c.by == ending.Ref || c.Adds })
-		m.merge(slices.Concat(t.claimsOf(ending)[ref], others))
+		m := merger{ledger: ledger, body: body, edits: edits, held: t.fieldEdits[ref], findings: new(plan.Findings)}
+		others := slices.DeleteFunc(slices.Concat(t.fieldEdits[ref], t.bystanders[ref]), func(c ownedEdit) bool { return c.by == ending.Ref || c.Adds })
+		m.merge(slices.Concat(t.wantedBy(ending)[ref], others))
 		t.noteReturns(t.edits.of(ending.Ref), plan.Changes(ref, body, m.body))
 	}
 }
 
-func (t *targeter) noteReturns(edit plan.Edit, lines []plan.Change) {
+func (t *clusterPlan) noteReturns(edit plan.Edit, lines []plan.Change) {
 	for _, line := range lines {
 		show := func(value *string) string {
 			if line.Sensitive {

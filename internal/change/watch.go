@@ -53,40 +53,40 @@ func (s *Service) follow(ctx context.Context, backend Backend, watch store.Watch
 	return s.saveRollout(ctx, watch, rollout)
 }
 
-func poll(ctx context.Context, poller Poller, op operation) plan.Takeover {
+func poll(ctx context.Context, poller Poller, op operation) plan.Progress {
 	switch done, err := poller.Poll(ctx, op.Object, op.Handle); {
 	case done && err != nil:
-		return plan.Takeover{State: plan.Broken, Detail: err.Error()}
+		return plan.Progress{State: plan.Broken, Detail: err.Error()}
 	case done:
-		return plan.Takeover{State: plan.Confirmed, Detail: "The update of " + op.Object.String() + " has finished."}
+		return plan.Progress{State: plan.Confirmed, Detail: "The update of " + op.Object.String() + " has finished."}
 	case err != nil:
-		return plan.Takeover{State: plan.Starting, Detail: "Berth keeps asking. " + err.Error()}
+		return plan.Progress{State: plan.Starting, Detail: "Berth keeps asking. " + err.Error()}
 	default:
-		return plan.Takeover{State: plan.Starting, Detail: op.Object.String() + " is being updated."}
+		return plan.Progress{State: plan.Starting, Detail: op.Object.String() + " is being updated."}
 	}
 }
 
 // undoBroken reverts the documents that a program cannot run on. It leaves Undo set if it is worth trying again.
-func (s *Service) undoBroken(ctx context.Context, c Change, takeover *plan.Takeover) {
+func (s *Service) undoBroken(ctx context.Context, c Change, progress *plan.Progress) {
 	if c.Via == auth.Scheduler {
-		takeover.Undo = "" // Undoing an undo would go round for ever.
+		progress.Undo = "" // Undoing an undo would go round for ever.
 		return
 	}
-	consent := Consent{Reason: takeover.Detail, AcknowledgeAll: true, Key: fmt.Sprintf("berth/undo/%d", c.ID)}
-	undo, again, err := s.persist(ctx, Proposal{Revert: c.ID, undoKind: takeover.Undo}, consent)
+	options := ApplyOptions{Reason: progress.Detail, AcknowledgeAll: true, Key: fmt.Sprintf("berth/undo/%d", c.ID)}
+	undo, again, err := s.persist(ctx, Proposal{Revert: c.ID, undoKind: progress.Undo}, options)
 	switch code := fault.CodeOf(err); {
 	case again, code == fault.Internal:
 		return
 	case err != nil:
-		takeover.Detail += " Berth could not restore the previous settings: " + err.Error()
+		progress.Detail += " Berth could not restore the previous settings: " + err.Error()
 	case undo.Status == Failed:
-		takeover.Detail += fmt.Sprintf(" Restoring the previous settings failed; see change %d.", undo.ID)
+		progress.Detail += fmt.Sprintf(" Restoring the previous settings failed; see change %d.", undo.ID)
 	case undo.Status == Exported:
-		takeover.Detail += fmt.Sprintf(" Change %d has the previous settings, to commit.", undo.ID)
+		progress.Detail += fmt.Sprintf(" Change %d has the previous settings, to commit.", undo.ID)
 	case undo.ID != 0:
-		takeover.Detail += fmt.Sprintf(" Berth restored the previous settings in change %d.", undo.ID)
+		progress.Detail += fmt.Sprintf(" Berth restored the previous settings in change %d.", undo.ID)
 	}
-	takeover.Undo = ""
+	progress.Undo = ""
 }
 
 func (s *Service) saveRollout(ctx context.Context, watch store.Watch, rollout plan.Rollout) error {
@@ -101,7 +101,7 @@ func (s *Service) saveRollout(ctx context.Context, watch store.Watch, rollout pl
 		}
 		body := tree.Of(rolledOut{Cluster: watch.Cluster, Rollout: rollout})
 		return errors.Join(
-			s.record(ctx, tx, note{change: watch.Change, actor: auth.Berth.Name, event: eventRollout, body: body}),
+			s.record(ctx, tx, event{change: watch.Change, actor: auth.Berth.Name, event: eventRollout, body: body}),
 			tx.EndWatch(ctx, watch.Change, watch.Cluster))
 	})
 }

@@ -139,7 +139,7 @@ func (s *Service) advance(ctx context.Context, c Change, halt string) (err error
 	return err
 }
 
-// startWave plans the next wave again, and writes it if that does no more than the plan that was consented to.
+// startWave plans the next wave again, and writes it if that does no more than the plan that was reviewed.
 func (s *Service) startWave(ctx context.Context, c Change) error {
 	planned := func() (draft, error) {
 		now, err := s.Change(ctx, c.ID)
@@ -158,7 +158,7 @@ func (s *Service) startWave(ctx context.Context, c Change) error {
 		if why := d.basis.staleness(d, s.now()); why != "" {
 			return s.recordIfUnmoved(ctx, d.basis, staged{Stage: Halted, Why: why}.note(c.ID, auth.Berth))
 		}
-		_, err := s.commit(ctx, order{change: c.ID, notes: func(int64) []note { return nil }, starts: true, clusters: d.Clusters()}, d, held)
+		_, err := s.commit(ctx, order{change: c.ID, notes: func(int64) []event { return nil }, starts: true, clusters: d.Clusters()}, d, held)
 		return err
 	})
 	return err

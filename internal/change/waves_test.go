@@ -35,7 +35,7 @@ func TestWaves(t *testing.T) {
 	first := newServer(t)
 	box := Start(t)
 	prod := server{Box: box, cluster: Connect(t, "prod", box.Config)}
-	inWaves := change.Consent{Reason: "because", AcknowledgeAll: true, Waves: [][]string{{"test"}, {"prod"}}}
+	inWaves := change.ApplyOptions{Reason: "because", AcknowledgeAll: true, Waves: [][]string{{"test"}, {"prod"}}}
 
 	approver := editor
 	approver.Name = "approver"
@@ -112,7 +112,7 @@ func TestWaves(t *testing.T) {
 		Check(t, r.Pause(t.Context(), editor, c.ID, ""))
 		prod.Patch(t, pool.Ref(r.name), "spec: {weight: 9}")
 
-		_, _, err := r.Apply(t.Context(), editor, change.Proposal{Resume: c.ID}, change.Consent{Reason: "because", AcknowledgeAll: true, Soak: new(time.Duration(0))})
+		_, _, err := r.Apply(t.Context(), editor, change.Proposal{Resume: c.ID}, change.ApplyOptions{Reason: "because", AcknowledgeAll: true, Soak: new(time.Duration(0))})
 		Check(t, err)
 		reaches(r, c.ID, change.Running, change.Partial, "")
 		r.has(prod.Get(t, pool.Ref(r.name)).At("spec", "weight"), "9")
@@ -130,7 +130,7 @@ func TestWaves(t *testing.T) {
 		resume := func(soak *time.Duration) change.Change {
 			Check(t, r.Pause(t.Context(), editor, c.ID, ""))
 			r.has(tree.Of(r.plan(change.Proposal{Resume: c.ID}).Gates()), "{}")
-			resumed, _, err := r.Apply(t.Context(), editor, change.Proposal{Resume: c.ID}, change.Consent{Reason: "because", Soak: soak})
+			resumed, _, err := r.Apply(t.Context(), editor, change.Proposal{Resume: c.ID}, change.ApplyOptions{Reason: "because", Soak: soak})
 			Check(t, err)
 			return resumed
 		}
@@ -154,7 +154,7 @@ func TestWaves(t *testing.T) {
 		c := begin(r, "weight: 5")
 		Check(t, r.Pause(t.Context(), editor, c.ID, ""))
 		settings.Store(&snapshot.Settings{RequireApproval: true})
-		asked, _, err := r.Apply(t.Context(), editor, change.Proposal{Resume: c.ID}, change.Consent{Reason: "because"})
+		asked, _, err := r.Apply(t.Context(), editor, change.Proposal{Resume: c.ID}, change.ApplyOptions{Reason: "because"})
 		Check(t, err)
 		r.has(tree.Of(asked.ResumptionAsks()), "[prod has come to require approval.]")
 	})
@@ -166,7 +166,7 @@ func TestWaves(t *testing.T) {
 			<-release
 			return write()
 		})
-		prodFirst := change.Consent{Reason: "because", Waves: [][]string{{"prod"}, {"test"}}}
+		prodFirst := change.ApplyOptions{Reason: "because", Waves: [][]string{{"prod"}, {"test"}}}
 		var applying sync.WaitGroup
 		applying.Go(func() {
 			_, _, err := r.Apply(t.Context(), editor, r.put(r.name, "clusters: [test, prod], weight: 5"), prodFirst)

@@ -76,8 +76,8 @@ func (c Change) writesIn(cluster string) []step {
 	return slices.DeleteFunc(slices.Clone(c.steps[cluster]), func(s step) bool { return !s.writes() })
 }
 
-func (o outcome) note(id int64) note {
-	return note{change: id, actor: auth.Berth.Name, event: eventOutcome, body: tree.Of(o)}
+func (o outcome) note(id int64) event {
+	return event{change: id, actor: auth.Berth.Name, event: eventOutcome, body: tree.Of(o)}
 }
 
 // recordOutcome closes the intent in one cluster. written has the steps that changed their object, and result why the others did not.

@@ -18,8 +18,8 @@ type Kind interface {
 	Subject() []string
 	// Check says why a spec cannot be read at all: an unknown field, or a value of the wrong type.
 	Check(spec tree.Value) error
-	// Want turns a spec into what it asks of one cluster. A wrong value is an error finding, and then nothing is claimed.
-	Want(spec tree.Value, cluster *snapshot.Snapshot, now time.Time) Wish
+	// Want turns a spec into what it asks of one cluster. A wrong value is an error finding, and then nothing is asked for.
+	Want(spec tree.Value, cluster *snapshot.Snapshot, now time.Time) Desired
 	// Objects lists what the kind edits in a cluster, as far as the snapshot holds that whole. Outside changes to them are recorded.
 	Objects(cluster *snapshot.Snapshot) []Object
 	// Assess says what the controllers will do about the difference between two snapshots.
@@ -42,12 +42,12 @@ func Tidy(kind Kind, spec tree.Value) tree.Value {
 	return spec
 }
 
-// Wish is what a document asks of a cluster.
-type Wish struct {
-	Claims []Claim
-	// Creates are objects to make if they do not exist. Claims apply on top of them.
+// Desired is what a document asks of a cluster.
+type Desired struct {
+	Fields []FieldEdit
+	// Creates are objects to make if they do not exist. Fields apply on top of them.
 	Creates []Object
-	// Concerns are objects to assess even if no claim changes them.
+	// Concerns are objects to assess even if no field edit changes them.
 	Concerns []ObjectRef
 	Findings Findings
 	// Freezes is set while the document forbids disruption, and reports whether an impact is of that sort.
@@ -58,8 +58,8 @@ type Wish struct {
 	Renewal string
 }
 
-// Claim asks for one field of one object.
-type Claim struct {
+// FieldEdit asks for one field of one object.
+type FieldEdit struct {
 	Object  ObjectRef
 	Field   tree.Field
 	Setting string // the part of the document that asks
@@ -67,7 +67,7 @@ type Claim struct {
 	Value tree.Value
 	// Derive, if set, works the value out from the one beneath it.
 	Derive func(base tree.Value) (tree.Value, error)
-	// Render, if set, works it out from the whole object, as that is beneath all of the document's claims.
+	// Render, if set, works it out from the whole object, as that is beneath all of the document's field edits.
 	Render func(beneath tree.Value, findings *Findings) tree.Value
 	// Rebase, if set, is for a field that Berth builds on and does not overwrite. After an outside edit,
 	// it returns the current value without Berth's part, which is the new base.
@@ -76,7 +76,7 @@ type Claim struct {
 	Adds bool
 	// Retired is what the field becomes when the document that created the object lets go of it.
 	Retired tree.Value
-	// Founds marks the field that an object cannot be without. If the document creates the object, a claim
+	// Founds marks the field that an object cannot be without. If the document creates the object, a field edit
 	// that it drops later is removed, and when the whole document goes the object is left as it is.
 	Founds bool
 }

@@ -25,13 +25,13 @@ type Record struct {
 	Base     tree.Value    `json:"base"`
 	Position int           `json:"position,omitempty"` // of the base in its list
 	Written  tree.Value    `json:"written"`            // without what was added
-	// Idle is set while the owner's claim leaves the base as it is, so that no outside edit can undo anything.
+	// Idle is set while the owner's field edit leaves the base as it is, so that no outside edit can undo anything.
 	Idle bool `json:"idle,omitempty"`
 	// Accepted is set once someone has let an outside edit stand. Base is then the value that they accepted.
 	Accepted bool `json:"accepted,omitempty"`
 	// Retires is set when Base is not what was there, but what a created object is left with.
 	Retires bool `json:"retires,omitempty"`
-	// Founded is set when the owner created the object with this field. See Claim.Founds.
+	// Founded is set when the owner created the object with this field. See FieldEdit.Founds.
 	Founded bool `json:"founded,omitempty"`
 	// Temporary is set if Written is to be taken back at its owner's end.
 	Temporary bool `json:"temporary,omitempty"`
@@ -163,23 +163,23 @@ func (r Record) Keeps(addition Addition, body tree.Value) bool {
 	return all
 }
 
-// Base returns the value that a claim is laid over.
-func (l Ledger) Base(claim Claim, body tree.Value) tree.Value {
-	switch record := l.Record(claim.Field); {
+// Base returns the value that a field edit is laid over.
+func (l Ledger) Base(fieldEdit FieldEdit, body tree.Value) tree.Value {
+	switch record := l.Record(fieldEdit.Field); {
 	case record.Intact(body):
 		return record.Base
-	case record.Owned() && claim.Rebase != nil:
-		return claim.Rebase(record, record.Beneath(body))
+	case record.Owned() && fieldEdit.Rebase != nil:
+		return fieldEdit.Rebase(record, record.Beneath(body))
 	default:
 		return record.Beneath(body)
 	}
 }
 
-// Beneath returns the object as it would be had the claims never been made.
-func (l Ledger) Beneath(claims []Claim, body tree.Value) tree.Value {
+// Beneath returns the object as it would be had the field edits never been made.
+func (l Ledger) Beneath(fieldEdits []FieldEdit, body tree.Value) tree.Value {
 	beneath := body
-	for _, claim := range claims {
-		beneath = claim.Field.Set(beneath, l.Base(claim, body))
+	for _, fieldEdit := range fieldEdits {
+		beneath = fieldEdit.Field.Set(beneath, l.Base(fieldEdit, body))
 	}
 	return beneath
 }

@@ -22,9 +22,9 @@ type Rollout struct {
 	// Finished is when the last node went, or was called back.
 	Finished time.Time `json:"finished,omitzero"`
 	// Takeover follows new settings into the program that runs on them.
-	Takeover Takeover `json:"takeover,omitzero"`
+	Takeover Progress `json:"takeover,omitzero"`
 	// Placement follows the replicas of a workload or database to their new places.
-	Placement Takeover `json:"placement,omitzero"`
+	Placement Progress `json:"placement,omitzero"`
 	// Warming is set while a moved pod is not Ready yet.
 	Warming bool `json:"warming,omitempty"`
 	// Settled is when it came to be AtRest.
@@ -40,7 +40,7 @@ func (r Rollout) AtRest() bool {
 
 // Trouble says why the change should not go on to other clusters. It is empty if nothing is wrong so far.
 func (r Rollout) Trouble() string {
-	for _, t := range []Takeover{r.Takeover, r.Placement} {
+	for _, t := range []Progress{r.Takeover, r.Placement} {
 		if t.State == Broken || t.State == Unconfirmed {
 			return t.Detail
 		}
@@ -57,28 +57,28 @@ func (r Rollout) Trouble() string {
 	}
 }
 
-// Takeover is how far a program has taken up new settings.
-type Takeover struct {
-	State  TakeoverState `json:"state"`
+// Progress is how far a program has taken up new settings.
+type Progress struct {
+	State  ProgressState `json:"state"`
 	Detail string        `json:"detail"`
 	// Undo names the kind whose documents Berth is to revert, because the program cannot run on them.
 	Undo string `json:"undo,omitempty"`
 }
 
-// TakeoverState is final unless it is Starting.
-type TakeoverState string
+// ProgressState is final unless it is Starting.
+type ProgressState string
 
 // The states.
 const (
-	Starting    TakeoverState = "starting"
-	Confirmed   TakeoverState = "confirmed"
-	Unconfirmed TakeoverState = "unconfirmed"
-	Broken      TakeoverState = "failed"
-	Simulated   TakeoverState = "simulated" // on a kwok node, where there is no program to confirm anything
+	Starting    ProgressState = "starting"
+	Confirmed   ProgressState = "confirmed"
+	Unconfirmed ProgressState = "unconfirmed"
+	Broken      ProgressState = "failed"
+	Simulated   ProgressState = "simulated" // on a kwok node, where there is no program to confirm anything
 )
 
 // Over reports whether the takeover has come to an end, good or bad.
-func (t Takeover) Over() bool { return t.State != "" && t.State != Starting }
+func (t Progress) Over() bool { return t.State != "" && t.State != Starting }
 
 // RolloutState sums a rollout up.
 type RolloutState string

@@ -110,11 +110,11 @@ func neighbours(cluster *snapshot.Snapshot, pods []*snapshot.Pod) map[string][]*
 			namespaces.Insert(pod.Namespace)
 		}
 	}
-	for _, drawer := range cluster.Catalogue {
-		if all := namespaces.Has(drawer.Namespace); all || drawer.Repellent {
-			for _, card := range drawer.Cards {
-				if all || card.Pod.RepelsWidely() {
-					byNode[card.Node.Value()] = append(byNode[card.Node.Value()], card.Pod)
+	for _, chunk := range cluster.PodIndex {
+		if all := namespaces.Has(chunk.Namespace); all || chunk.Repellent {
+			for _, entry := range chunk.Entries {
+				if all || entry.Pod.RepelsWidely() {
+					byNode[entry.Node.Value()] = append(byNode[entry.Node.Value()], entry.Pod)
 				}
 			}
 		}

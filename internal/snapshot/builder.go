@@ -154,7 +154,7 @@ func (b *Builder) next() *Snapshot {
 
 func (b *Builder) updatePods(s *Snapshot) {
 	edits, changes := sortEdits(b.pods), recount{}
-	s.Catalogue = s.Catalogue.edited(edits)
+	s.PodIndex = s.PodIndex.edited(edits)
 	byNode := edits.byNode()
 	changes.move(s.Pending, byNode[""], false, false)
 	s.Pending = byNode[""].onto(s.Pending)

@@ -80,7 +80,7 @@ func shared(from map[string]string) labels.Set {
 	return to
 }
 
-// Handle is its name as the cards of its pods have it.
+// Handle is its name as the entries of its pods have it.
 func (n *Node) Handle() unique.Handle[string] { return n.handle }
 
 // Zone is empty if the node does not say.

@@ -22,8 +22,8 @@ type Snapshot struct {
 	Nodes   []*Node  // by name
 	Pending []*Pod   // not bound to a node; by namespace and name
 	// Orphans are bound to a node that is not there; by that node's name. They take no room, and the control plane deletes them in time.
-	Orphans   []*Pod
-	Catalogue Catalogue
+	Orphans  []*Pod
+	PodIndex PodIndex
 
 	Autoscalers []*Autoscaler // by namespace and name
 	// Managed is the cluster as its cloud has it, where the cloud runs the autoscaler.
@@ -147,9 +147,9 @@ func (s *Snapshot) AllPods() iter.Seq[*Pod] {
 func (s *Snapshot) PodsSince(t time.Time) iter.Seq[*Pod] {
 	return func(yield func(*Pod) bool) {
 		since := t.Unix()
-		for _, drawer := range s.Catalogue {
-			for _, card := range drawer.Cards {
-				if int64(card.Created) >= since && len(s.orphansOf(card.Pod.Node)) == 0 && !yield(card.Pod) {
+		for _, chunk := range s.PodIndex {
+			for _, entry := range chunk.Entries {
+				if int64(entry.Created) >= since && len(s.orphansOf(entry.Pod.Node)) == 0 && !yield(entry.Pod) {
 					return
 				}
 			}
@@ -160,7 +160,7 @@ func (s *Snapshot) PodsSince(t time.Time) iter.Seq[*Pod] {
 // PodsIn is AllPods for one namespace, by name.
 func (s *Snapshot) PodsIn(namespace string) iter.Seq[*Pod] {
 	return func(yield func(*Pod) bool) {
-		for pod := range s.Catalogue.In(namespace).Pods() {
+		for pod := range s.PodIndex.In(namespace).Pods() {
 			if len(s.orphansOf(pod.Node)) == 0 && !yield(pod) {
 				return
 			}

@@ -23,12 +23,12 @@ func (Kind) Follow(r plan.Rollout, predicted plan.Impact, applied time.Time, clu
 	return r
 }
 
-func takeover(predicted plan.ScaleDown, applied time.Time, cluster *snapshot.Snapshot, now time.Time) plan.Takeover {
-	waiting := func(detail string) plan.Takeover {
+func takeover(predicted plan.ScaleDown, applied time.Time, cluster *snapshot.Snapshot, now time.Time) plan.Progress {
+	waiting := func(detail string) plan.Progress {
 		if now.Sub(applied) > patience {
-			return plan.Takeover{State: plan.Unconfirmed, Detail: detail}
+			return plan.Progress{State: plan.Unconfirmed, Detail: detail}
 		}
-		return plan.Takeover{State: plan.Starting, Detail: detail}
+		return plan.Progress{State: plan.Starting, Detail: detail}
 	}
 	deployment := cluster.Autoscaler(predicted.Deployment)
 	if deployment == nil {
@@ -38,7 +38,7 @@ func takeover(predicted plan.ScaleDown, applied time.Time, cluster *snapshot.Sna
 		if now.Sub(applied) < 5*time.Second {
 			return waiting("Waiting for the new flags to show.")
 		}
-		return plan.Takeover{State: plan.Unconfirmed, Detail: "The flags were changed again before the new pod had proved itself."}
+		return plan.Progress{State: plan.Unconfirmed, Detail: "The flags were changed again before the new pod had proved itself."}
 	}
 
 	target := deploymentTarget(deployment)
@@ -56,18 +56,18 @@ func takeover(predicted plan.ScaleDown, applied time.Time, cluster *snapshot.Sna
 	case newest == nil:
 		return waiting("No pod has started with the new flags yet.")
 	case newest.BackingOff || newest.Restarts >= 2:
-		return plan.Takeover{State: plan.Broken, Undo: KindName, Detail: fmt.Sprintf("The autoscaler's pod %s crash-loops on the new flags.", newest.Key())}
+		return plan.Progress{State: plan.Broken, Undo: KindName, Detail: fmt.Sprintf("The autoscaler's pod %s crash-loops on the new flags.", newest.Key())}
 	case !newest.Ready:
 		return waiting("The pod " + newest.Key() + " is not Ready. " + newest.Unschedulable)
 	case Simulated(cluster, newest):
 		detail := "The pod " + newest.Key() + " is Ready, but on a simulated node: no autoscaler process runs to confirm the flags."
-		return plan.Takeover{State: plan.Simulated, Detail: detail}
+		return plan.Progress{State: plan.Simulated, Detail: detail}
 	case status.Unknown != "":
 		return waiting("The pod " + newest.Key() + " is Ready. " + status.Unknown)
 	case status.Initializing || status.Time.Before(newest.Created().Add(probation)):
 		return waiting("The pod " + newest.Key() + " is Ready. Waiting for it to write a status after a minute of running.")
 	default:
-		return plan.Takeover{State: plan.Confirmed, Detail: "The pod " + newest.Key() + " runs on the new flags, and reports " + status.Cluster.Health + "."}
+		return plan.Progress{State: plan.Confirmed, Detail: "The pod " + newest.Key() + " runs on the new flags, and reports " + status.Cluster.Health + "."}
 	}
 }
 

@@ -53,16 +53,16 @@ type outcome struct {
 
 func apply(t *testing.T, before *snapshot.Snapshot, settings string) outcome {
 	t.Helper()
-	wish := autoscaler.Kind{}.Want(fixture.YAML("settings: {"+settings+"}"), before, fixture.Now)
-	if len(wish.Findings) > 0 {
-		return outcome{findings: wish.Findings}
+	desired := autoscaler.Kind{}.Want(fixture.YAML("settings: {"+settings+"}"), before, fixture.Now)
+	if len(desired.Findings) > 0 {
+		return outcome{findings: desired.Findings}
 	}
 	target, _ := autoscaler.Find(before, "")
 	body := target.Body
-	for _, claim := range wish.Claims {
-		value, err := claim.Derive(claim.Field.Get(body))
+	for _, fieldEdit := range desired.Fields {
+		value, err := fieldEdit.Derive(fieldEdit.Field.Get(body))
 		same(t, err, nil)
-		body = claim.Field.Set(body, value)
+		body = fieldEdit.Field.Set(body, value)
 	}
 	after, err := before.With(body)
 	same(t, err, nil)

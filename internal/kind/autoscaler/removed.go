@@ -30,14 +30,14 @@ func (r removal) in(t Target) string {
 	return visible.CommandLine(slices.Concat(r.Occurrences(t.Deployment.Words)...))
 }
 
-// dropRemoved claims the flag that carried a key before an upgrade, in order to take it away.
-func (t Target) dropRemoved(key Key) []plan.Claim {
+// dropRemoved edits the flag that carried a key before an upgrade, in order to take it away.
+func (t Target) dropRemoved(key Key) []plan.FieldEdit {
 	if !slices.ContainsFunc(removals, func(r removal) bool { return r.Name == key.Name && t.Version.AtLeast(r.minor) }) {
 		return nil
 	}
 	field := t.field(key.Name, key.Type)
 	field.Flag.Removed = true
-	return []plan.Claim{{
+	return []plan.FieldEdit{{
 		Object: t.Ref, Field: field, Setting: key.Name,
 		Derive: func(tree.Value) (tree.Value, error) { return tree.Absent, nil },
 	}}

@@ -143,7 +143,7 @@ func TestTakeover(t *testing.T) {
 	for _, tc := range []struct {
 		name, flag, pod, status string
 		after                   time.Duration
-		want                    plan.TakeoverState
+		want                    plan.ProgressState
 	}{
 		{"only the old pod, which crashes", "30s", `{metadata: {namespace: kube-system}, status: {containerStatuses: [{restartCount: 9}]}}`, "", 0, plan.Starting},
 		{"Ready, without a status", "30s", fresh, "", 0, plan.Starting},

@@ -61,37 +61,37 @@ func (Kind) Objects(cluster *snapshot.Snapshot) (objects []plan.Object) {
 }
 
 // Want implements plan.Kind.
-func (Kind) Want(value tree.Value, cluster *snapshot.Snapshot, _ time.Time) (wish plan.Wish) {
+func (Kind) Want(value tree.Value, cluster *snapshot.Snapshot, _ time.Time) (desired plan.Desired) {
 	spec, err := Decode(value)
 	if err != nil {
-		wish.Findings.Add(plan.Error, "invalid-value", "%v", err)
-		return wish
+		desired.Findings.Add(plan.Error, "invalid-value", "%v", err)
+		return desired
 	}
 	target, err := Find(cluster, spec.Deployment)
 	if err != nil {
-		wish.Findings.Add(plan.Error, "no-autoscaler", "%s", words.Sentence(err.Error()))
-		return wish
+		desired.Findings.Add(plan.Error, "no-autoscaler", "%s", words.Sentence(err.Error()))
+		return desired
 	}
 	for _, name := range slices.Sorted(maps.Keys(spec.Settings)) {
 		key, known := keyNamed(name)
 		if !known {
-			wish.Findings.Add(plan.Error, "invalid-value", "A profile has no setting %q. %s", name, suggestKey(name)).Setting = name
+			desired.Findings.Add(plan.Error, "invalid-value", "A profile has no setting %q. %s", name, suggestKey(name)).Setting = name
 			continue
 		}
-		claims, err := target.claims(key, strings.TrimSpace(string(spec.Settings[name])))
+		fieldEdits, err := target.fieldEdits(key, strings.TrimSpace(string(spec.Settings[name])))
 		if err != nil {
-			wish.Findings.Add(plan.Error, "invalid-value", "%s", words.Sentence(err.Error())).Setting = name
+			desired.Findings.Add(plan.Error, "invalid-value", "%s", words.Sentence(err.Error())).Setting = name
 		} else if why := target.ReadOnly(key); why != "" {
-			wish.Findings.Add(plan.Error, "read-only", "It cannot be set here: %s. Leave it out, and change %s itself.",
+			desired.Findings.Add(plan.Error, "read-only", "It cannot be set here: %s. Leave it out, and change %s itself.",
 				why, target.Ref).Setting = name
 		}
-		wish.Claims = append(wish.Claims, claims...)
+		desired.Fields = append(desired.Fields, fieldEdits...)
 	}
-	if len(wish.Findings) > 0 {
-		return plan.Wish{Findings: wish.Findings}
+	if len(desired.Findings) > 0 {
+		return plan.Desired{Findings: desired.Findings}
 	}
-	wish.Concerns = []plan.ObjectRef{target.Ref}
-	return wish
+	desired.Concerns = []plan.ObjectRef{target.Ref}
+	return desired
 }
 
 func suggestKey(name string) string {
@@ -108,14 +108,14 @@ func suggestKey(name string) string {
 	return "Use " + words.Or(names) + "."
 }
 
-func (t Target) claims(key Key, text string) (claims []plan.Claim, err error) {
+func (t Target) fieldEdits(key Key, text string) (fieldEdits []plan.FieldEdit, err error) {
 	value, err := key.parse(text)
 	if err != nil {
 		return nil, err
 	}
 	if t.OnAKS() {
 		converted, err := key.forAKS(value)
-		return []plan.Claim{{
+		return []plan.FieldEdit{{
 			Object: t.Ref, Field: t.field(key.Name, key.Type), Setting: key.Name,
 			Derive: func(base tree.Value) (tree.Value, error) {
 				if key.same(base.Text(), value) {
@@ -132,12 +132,12 @@ func (t Target) claims(key Key, text string) (claims []plan.Claim, err error) {
 		value = text // as the person wrote it: 60s need not become 1m
 	}
 	for _, name := range t.flagsFor(key) {
-		claims = append(claims, plan.Claim{
+		fieldEdits = append(fieldEdits, plan.FieldEdit{
 			Object: t.Ref, Field: t.field(name, key.Type), Setting: key.Name,
 			Derive: func(base tree.Value) (tree.Value, error) { return t.respell(key, name, value, base) },
 		})
 	}
-	return append(claims, t.dropRemoved(key)...), nil
+	return append(fieldEdits, t.dropRemoved(key)...), nil
 }
 
 // respell gives a flag a value in the spelling that it has. One that means the same already is left

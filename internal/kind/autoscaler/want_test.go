@@ -51,21 +51,21 @@ func TestSettingFlagsAndGivingThemBackRestoresTheContainer(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		line := rapid.SliceOfN(rapid.SampledFrom(spellings), 0, 4)
 		cluster := container("cluster-autoscaler:v1.30.0", "ca "+strings.Join(line.Draw(t, "command"), " "), strings.Join(line.Draw(t, "args"), " "))
-		wish := autoscaler.Kind{}.Want(fixture.YAML(
+		desired := autoscaler.Kind{}.Want(fixture.YAML(
 			"settings: {scan-interval: 1m, expander: most-pods, balance-similar-node-groups: false, max-empty-bulk-delete: 3}"), cluster, fixture.Now)
 		original := cluster.Autoscalers[0].Body
 		body := original
-		for _, claim := range wish.Claims {
-			value, _ := claim.Derive(claim.Field.Get(body))
-			body = claim.Field.Set(body, value)
+		for _, fieldEdit := range desired.Fields {
+			value, _ := fieldEdit.Derive(fieldEdit.Field.Get(body))
+			body = fieldEdit.Field.Set(body, value)
 		}
 		after, _ := cluster.With(body)
 		target, _ := autoscaler.Find(after, "")
 		if value, _ := target.Effective(key("scan-interval")); value != "1m" {
 			t.Fatalf("the interval is %s in %q", value, target.Deployment.Words)
 		}
-		for _, claim := range wish.Claims {
-			body = claim.Field.Set(body, claim.Field.Get(original))
+		for _, fieldEdit := range desired.Fields {
+			body = fieldEdit.Field.Set(body, fieldEdit.Field.Get(original))
 		}
 		if body != original {
 			t.Fatalf("got %s\nwant %s", body, original)

@@ -75,7 +75,7 @@ func (v *validator) disk(d Disk) (gibibytes int64) {
 	return gibibytes
 }
 
-func (w *wisher) claimClass(pool *snapshot.Pool) {
+func (w *planning) claimClass(pool *snapshot.Pool) {
 	class, ref, spec := w.cluster.Class(pool), ClassRef(pool), w.spec
 	if class == nil || classFields[ref.Kind] == nil {
 		return // checkOffered has refused whatever needs one.
@@ -83,21 +83,21 @@ func (w *wisher) claimClass(pool *snapshot.Pool) {
 	gibibytes := new(validator).disk(spec.Disk)
 	if ref.Kind == provider.Azure.Kind {
 		if gibibytes != 0 {
-			w.claim(plan.Claim{Object: ref, Field: osDiskSize, Value: tree.Of(gibibytes)}, DiskSize)
+			w.edit(plan.FieldEdit{Object: ref, Field: osDiskSize, Value: tree.Of(gibibytes)}, DiskSize)
 		}
 		return
 	}
 	family := imageFamily(class.Body)
 	if len(spec.AMISelectorTerms) > 0 {
-		w.claim(plan.Claim{Object: ref, Field: amiTerms, Value: tree.Of(spec.AMISelectorTerms)}, AMISelectorTerms)
+		w.edit(plan.FieldEdit{Object: ref, Field: amiTerms, Value: tree.Of(spec.AMISelectorTerms)}, AMISelectorTerms)
 		family = cmp.Or(aliasFamily(spec.AMISelectorTerms[0].Alias), family)
 	}
 	if spec.AMIFamily != "" || slices.Contains(spec.Remove, AMIFamily) {
-		w.claim(plan.Claim{Object: ref, Field: amiFamily, Value: AMIFamily.inSpec().Get(tree.Of(spec))}, AMIFamily)
+		w.edit(plan.FieldEdit{Object: ref, Field: amiFamily, Value: AMIFamily.inSpec().Get(tree.Of(spec))}, AMIFamily)
 		family = cmp.Or(strings.ToLower(spec.AMIFamily), family)
 	}
 	if spec.Disk != (Disk{}) {
-		w.claim(plan.Claim{Object: ref, Field: blockDevices, Derive: func(base tree.Value) (tree.Value, error) {
+		w.edit(plan.FieldEdit{Object: ref, Field: blockDevices, Derive: func(base tree.Value) (tree.Value, error) {
 			return withDisk(base.Items(), family, spec.Disk, gibibytes)
 		}}, DiskSize)
 	}

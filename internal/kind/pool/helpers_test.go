@@ -38,7 +38,7 @@ func assess(c *fixture.Cluster, patches ...string) (plan.Impact, plan.Findings) 
 }
 
 // want is what an override with these members, for the pool "default", asks.
-func want(c *fixture.Cluster, members string, now time.Time) plan.Wish {
+func want(c *fixture.Cluster, members string, now time.Time) plan.Desired {
 	return pool.Kind{}.Want(fixture.YAML("{pool: default, "+members+"}"), c.Snapshot(), now)
 }
 

@@ -115,8 +115,8 @@ func (l Live) origin(setting Setting) Origin {
 }
 
 // Revise returns the override that takes the pool from its present settings to the edited ones, without the settings to reset.
-// It also names the claims that this changes.
-func (l Live) Revise(override, present, edited Spec, reset []Setting) (_ Spec, claims []string, _ error) {
+// It also names the settings that this changes.
+func (l Live) Revise(override, present, edited Spec, reset []Setting) (_ Spec, insists []string, _ error) {
 	body, was, will := tree.Of(override), tree.Of(present), tree.Of(edited)
 	remove := slices.Clone(override.Remove)
 	drop := func(setting Setting) {
@@ -137,7 +137,7 @@ func (l Live) Revise(override, present, edited Spec, reset []Setting) (_ Spec, c
 		drop(setting)
 	}
 	for _, setting := range changed {
-		claims = append(claims, string(setting.claimedAs()))
+		insists = append(insists, string(setting.writtenAs()))
 		value, origin := setting.inSpec().Get(will), l.Origin(setting)
 		switch {
 		case origin.Override != (document.Ref{}) && !origin.Overwritten && origin.Beneath.Alike(value) && override.Has(setting):
@@ -150,11 +150,11 @@ func (l Live) Revise(override, present, edited Spec, reset []Setting) (_ Spec, c
 	}
 	revised, err := tree.As[Spec](body)
 	revised.Remove = remove
-	return revised, claims, err
+	return revised, insists, err
 }
 
-// claimedAs is the setting that its claim is named after. The disk's three share one field.
-func (s Setting) claimedAs() Setting {
+// writtenAs is the setting that its field edit is named after. The disk's three share one field.
+func (s Setting) writtenAs() Setting {
 	if s == DiskIOPS || s == DiskThroughput {
 		return DiskSize
 	}

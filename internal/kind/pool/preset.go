@@ -90,7 +90,7 @@ func (p Preset) Draft(name string, class karpv1.NodeClassReference) (*snapshot.P
 }
 
 // create asks for the pool to exist, and returns it as it is or will be. It gives nil after a refusal.
-func (w *wisher) create(existing *snapshot.Pool) *snapshot.Pool {
+func (w *planning) create(existing *snapshot.Pool) *snapshot.Pool {
 	if existing != nil {
 		w.Creates = append(w.Creates, plan.Object{Ref: Ref(existing.Name), Body: existing.Body})
 		return existing

@@ -56,7 +56,7 @@ func TestReportOneLabelRecyclesEveryNode(t *testing.T) {
 	same(t, len(impact.NodesReplaced), 200)
 	same(t, impact.Pools[0].AtOnce, 20)
 
-	hold := want(c, "hold: true", fixture.Now).Claims[0]
+	hold := want(c, "hold: true", fixture.Now).Fields[0]
 	same(t, hold.Value, fixture.YAML(`[{nodes: "0", reasons: [Drifted]}]`))
 	impact, _ = assess(c, addLabel, fixture.Budgets(`{nodes: 10%}`, string(hold.Value.Items()[0])))
 	same(t, impact.Pools[0].AtOnce, 0)

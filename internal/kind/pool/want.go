@@ -50,34 +50,34 @@ func (Kind) Objects(cluster *snapshot.Snapshot) (objects []plan.Object) {
 }
 
 // Want implements plan.Kind.
-func (Kind) Want(value tree.Value, cluster *snapshot.Snapshot, now time.Time) plan.Wish {
+func (Kind) Want(value tree.Value, cluster *snapshot.Snapshot, now time.Time) plan.Desired {
 	spec, err := Decode(value)
-	w := wisher{spec: spec, cluster: cluster}
+	w := planning{spec: spec, cluster: cluster}
 	if err != nil {
 		w.refuse("", "invalid-value", "%v", err)
 	} else {
 		w.Findings = spec.validate(now)
 	}
 	if len(w.Findings) == 0 {
-		w.wish(now)
+		w.want(now)
 	}
 	if len(w.Findings.Of(plan.Error)) > 0 {
-		return plan.Wish{Findings: w.Findings}
+		return plan.Desired{Findings: w.Findings}
 	}
-	return w.Wish
+	return w.Desired
 }
 
-type wisher struct {
-	plan.Wish
+type planning struct {
+	plan.Desired
 	spec    Spec
 	cluster *snapshot.Snapshot
 }
 
-func (w *wisher) refuse(setting Setting, code, format string, args ...any) {
+func (w *planning) refuse(setting Setting, code, format string, args ...any) {
 	w.Findings.Add(plan.Error, code, format, args...).Setting = string(setting)
 }
 
-func (w *wisher) wish(now time.Time) {
+func (w *planning) want(now time.Time) {
 	if reason := w.cluster.Health.NoKarpenter; reason != "" {
 		w.refuse("pool", "no-karpenter", "%s", reason)
 		return
@@ -107,7 +107,7 @@ func (w *wisher) wish(now time.Time) {
 	}
 }
 
-func (w *wisher) suggestPool() string {
+func (w *planning) suggestPool() string {
 	names := w.cluster.PoolNames()
 	if nearest := words.Nearest(w.spec.Pool, names); nearest != "" {
 		return fmt.Sprintf("Did you mean %s?", nearest)
@@ -119,7 +119,7 @@ func (w *wisher) suggestPool() string {
 }
 
 // checkOffered refuses what this pool or this cluster's Karpenter does not have.
-func (w *wisher) checkOffered(pool *snapshot.Pool) {
+func (w *planning) checkOffered(pool *snapshot.Pool) {
 	for _, setting := range w.spec.Settings() {
 		if why := Unavailable(w.cluster, pool, setting); why != "" {
 			w.refuse(setting, "not-offered", "%s cannot be set: %s. Leave it out.", setting, why)
@@ -158,12 +158,12 @@ func Unavailable(cluster *snapshot.Snapshot, pool *snapshot.Pool, setting Settin
 	}
 }
 
-func (w *wisher) claim(claim plan.Claim, setting Setting) {
-	claim.Setting = string(setting)
-	w.Claims = append(w.Claims, claim)
+func (w *planning) edit(fieldEdit plan.FieldEdit, setting Setting) {
+	fieldEdit.Setting = string(setting)
+	w.Fields = append(w.Fields, fieldEdit)
 }
 
-func (w *wisher) claimPool(pool *snapshot.Pool) {
+func (w *planning) claimPool(pool *snapshot.Pool) {
 	body, ref := tree.Of(w.spec), Ref(pool.Name)
 	settings := append(w.spec.Settings(), w.spec.Remove...)
 	if w.spec.Create != nil {
@@ -174,16 +174,16 @@ func (w *wisher) claimPool(pool *snapshot.Pool) {
 		if !ok {
 			continue
 		}
-		claim := plan.Claim{Object: ref, Field: field, Value: setting.inSpec().Get(body)}
+		fieldEdit := plan.FieldEdit{Object: ref, Field: field, Value: setting.inSpec().Get(body)}
 		if w.spec.Create != nil && slices.Contains(retiredLimits, setting) {
-			claim.Retired = tree.Of("0")
+			fieldEdit.Retired = tree.Of("0")
 		}
-		w.claim(claim, setting)
+		w.edit(fieldEdit, setting)
 	}
 	if w.spec.Spot != nil {
 		onReserved := slices.ContainsFunc(w.cluster.NodesOf(pool.Name),
 			func(n *snapshot.Node) bool { return n.CapacityType() == karpv1.CapacityTypeReserved })
-		w.claim(plan.Claim{Object: ref, Field: capacityTypes.mustBeInPool(), Derive: withSpot(*w.spec.Spot, onReserved)}, Spot)
+		w.edit(plan.FieldEdit{Object: ref, Field: capacityTypes.mustBeInPool(), Derive: withSpot(*w.spec.Spot, onReserved)}, Spot)
 	}
 }
 
@@ -215,8 +215,8 @@ func withSpot(spot, onReserved bool) func(tree.Value) (tree.Value, error) {
 // holdBudget stops drifted nodes from being replaced, and nothing else.
 var holdBudget = Budget{Nodes: "0", Reasons: []karpv1.DisruptionReason{karpv1.DisruptionReasonDrifted}}
 
-// addBudgets claims what adds to the pools' budgets: the window, the freeze and the hold.
-func (w *wisher) addBudgets(pools []string, now time.Time) {
+// addBudgets asks for what adds to the pools' budgets: the window, the freeze and the hold.
+func (w *planning) addBudgets(pools []string, now time.Time) {
 	var added []Budget
 	add := func(budgets []Budget, findings plan.Findings) {
 		added, w.Findings = append(added, budgets...), append(w.Findings, findings...)
@@ -248,6 +248,6 @@ func (w *wisher) addBudgets(pools []string, now time.Time) {
 		return
 	}
 	for _, name := range pools {
-		w.claim(plan.Claim{Object: Ref(name), Field: Budgets.mustBeInPool(), Value: tree.Of(added), Adds: true}, Budgets)
+		w.edit(plan.FieldEdit{Object: Ref(name), Field: Budgets.mustBeInPool(), Value: tree.Of(added), Adds: true}, Budgets)
 	}
 }

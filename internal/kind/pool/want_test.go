@@ -58,10 +58,10 @@ func TestAWrongValueNamesItsSettingAndTheFix(t *testing.T) {
 		{`allPools: true`, "pool", "not both"},
 	} {
 		t.Run(tc.members, func(t *testing.T) {
-			wish := want(withNodes(0), tc.members, fixture.Now)
-			errs := wish.Findings.Of(plan.Error)
-			if len(errs) != 1 || wish.Claims != nil {
-				t.Fatalf("want one error and no claim, got %+v", wish)
+			desired := want(withNodes(0), tc.members, fixture.Now)
+			errs := desired.Findings.Of(plan.Error)
+			if len(errs) != 1 || desired.Fields != nil {
+				t.Fatalf("want one error and no claim, got %+v", desired)
 			}
 			same(t, errs[0].Setting, tc.setting)
 			contains(t, errs[0].Message, tc.fix)
@@ -85,8 +85,8 @@ func TestOnlyWhatThePoolAndItsCRDHaveIsOffered(t *testing.T) {
 
 func TestAWindowThatGovernsNothingSaysSo(t *testing.T) {
 	c := withNodes(0, `spec: {disruption: {consolidationPolicy: WhenEmpty}}`)
-	wish := want(c, `consolidationWindow: {days: [Mon], start: "02:00", duration: 1h}`, fixture.Now)
-	finding(t, wish.Findings, plan.Warning, "idle-window", "Add Empty")
+	desired := want(c, `consolidationWindow: {days: [Mon], start: "02:00", duration: 1h}`, fixture.Now)
+	finding(t, desired.Findings, plan.Warning, "idle-window", "Add Empty")
 }
 
 func TestSpotLeavesReservedCapacityAlone(t *testing.T) {
@@ -102,7 +102,7 @@ func TestSpotLeavesReservedCapacityAlone(t *testing.T) {
 		{true, types("on-demand"), types("spot", "on-demand")},
 		{true, types("on-demand", "spot"), types("on-demand", "spot")},
 	} {
-		got, err := want(withNodes(0), fmt.Sprint("spot: ", tc.spot), fixture.Now).Claims[0].Derive(tc.base)
+		got, err := want(withNodes(0), fmt.Sprint("spot: ", tc.spot), fixture.Now).Fields[0].Derive(tc.base)
 		same(t, err, nil)
 		same(t, got, tc.want)
 	}
@@ -124,8 +124,8 @@ func TestDiskGoesToTheVolumeThatPodsUse(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			c := withNodes(0, fixture.Class(provider.AWS, "x"))
 			c.Add(`{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass, metadata: {name: x}, spec: {` + tc.class + `}}`)
-			claim := want(c, "disk: {"+tc.disk+"}", fixture.Now).Claims[0]
-			got, err := claim.Derive(claim.Field.Get(c.Snapshot().Classes[0].Body))
+			fieldEdit := want(c, "disk: {"+tc.disk+"}", fixture.Now).Fields[0]
+			got, err := fieldEdit.Derive(fieldEdit.Field.Get(c.Snapshot().Classes[0].Body))
 			if tc.refusal != "" {
 				contains(t, fmt.Sprint(err), tc.refusal)
 				return
@@ -136,9 +136,9 @@ func TestDiskGoesToTheVolumeThatPodsUse(t *testing.T) {
 	}
 }
 
-func addedBudgets(wish plan.Wish) (budgets []karpv1.Budget) {
-	for _, claim := range wish.Claims {
-		budgets, _ = tree.As[[]karpv1.Budget](claim.Value)
+func addedBudgets(desired plan.Desired) (budgets []karpv1.Budget) {
+	for _, fieldEdit := range desired.Fields {
+		budgets, _ = tree.As[[]karpv1.Budget](fieldEdit.Value)
 	}
 	return budgets
 }
@@ -192,15 +192,15 @@ func TestAFreezeCoversItsDaysInItsZoneAndThenAddsNothing(t *testing.T) {
 	c := withNodes(0)
 	c.Pool("second")
 	spec := fixture.YAML(`{allPools: true, freeze: {start: "2027-01-20", end: "2027-01-22", timeZone: Europe/Paris}}`)
-	wish := pool.Kind{}.Want(spec, c.Snapshot(), fixture.Now)
-	same(t, len(wish.Claims), 2)
+	desired := pool.Kind{}.Want(spec, c.Snapshot(), fixture.Now)
+	same(t, len(desired.Fields), 2)
 	from, to := time.Date(2027, 1, 19, 23, 0, 0, 0, time.UTC), time.Date(2027, 1, 22, 23, 0, 0, 0, time.UTC)
 	for _, reason := range budget.Reasons {
-		spans := slices.Collect(budget.Spans(addedBudgets(wish), 10, reason, fixture.Now, fixture.Now.AddDate(0, 11, 0)))
+		spans := slices.Collect(budget.Spans(addedBudgets(desired), 10, reason, fixture.Now, fixture.Now.AddDate(0, 11, 0)))
 		same(t, len(spans), 3)
 		same(t, spans[1], plan.Span{From: from, To: to})
 	}
 	over := pool.Kind{}.Want(spec, c.Snapshot(), to)
-	same(t, over.Claims, nil)
+	same(t, over.Fields, nil)
 	contains(t, over.Renewal, "freeze ended")
 }

@@ -61,7 +61,7 @@ func assess(c *fixture.Cluster, patch string) (plan.Impact, plan.Findings) {
 	return runtimeclass.Kind{}.Assess(before, fixture.Edit(before, snapshot.RuntimeClassKind, "kata", patch), fixture.Now)
 }
 
-func want(cluster *snapshot.Snapshot, spec string) plan.Wish {
+func want(cluster *snapshot.Snapshot, spec string) plan.Desired {
 	return runtimeclass.Kind{}.Named("kata").Want(fixture.YAML(spec), cluster, fixture.Now)
 }
 

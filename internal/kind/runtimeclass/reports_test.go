@@ -38,11 +38,11 @@ func TestAHandlerCannotBeChanged(t *testing.T) {
 	c.Add(workload("CronJob", "nightly", "1", ""))
 	c.Pod("", fixture.Pod{Name: "bare", Patch: "{metadata: {ownerReferences: null}, spec: {runtimeClassName: kata}}"})
 
-	wish := want(c.Snapshot(), "handler: other")
-	same(t, wish.Findings.Of(plan.Error).Codes(), []string{"immutable-handler"})
-	same(t, len(wish.Claims), 0)
-	contains(t, wish.Findings.About("handler")[0], "is kata", "under a new name with the handler other")
-	same(t, wish.Findings[0].Details, []string{"default/CronJob/nightly", "default/Pod/bare"})
+	desired := want(c.Snapshot(), "handler: other")
+	same(t, desired.Findings.Of(plan.Error).Codes(), []string{"immutable-handler"})
+	same(t, len(desired.Fields), 0)
+	contains(t, desired.Findings.About("handler")[0], "is kata", "under a new name with the handler other")
+	same(t, desired.Findings[0].Details, []string{"default/CronJob/nightly", "default/Pod/bare"})
 	same(t, want(c.Snapshot(), "handler: kata").Findings, nil)
 }
 
@@ -89,11 +89,11 @@ func TestDocumentsThatAreRefused(t *testing.T) {
 		"remove: [overhead.cpu]":                                          "Write overhead.podFixed.RESOURCE",
 		"overhead: {podFixed: {cpu: 1}}, remove: [overhead.podFixed.cpu]": "named twice",
 	} {
-		wish := want(new(fixture.Cluster).Snapshot(), "{handler: kata, "+members+"}")
-		if len(wish.Claims) > 0 || len(wish.Findings) != 1 {
-			t.Fatalf("%s: got %+v", members, wish)
+		desired := want(new(fixture.Cluster).Snapshot(), "{handler: kata, "+members+"}")
+		if len(desired.Fields) > 0 || len(desired.Findings) != 1 {
+			t.Fatalf("%s: got %+v", members, desired)
 		}
-		contains(t, wish.Findings[0].Message, message)
+		contains(t, desired.Findings[0].Message, message)
 	}
 }
 

@@ -71,7 +71,7 @@ func Ref(name string) plan.ObjectRef {
 	return plan.ObjectRef{APIVersion: nodev1.SchemeGroupVersion.String(), Kind: KindName, Resource: snapshot.RuntimeClassResource, Name: name}
 }
 
-// Setting names one claim of a document by its path: overhead.podFixed.cpu.
+// Setting names one setting of a document by its path: overhead.podFixed.cpu.
 type Setting string
 
 // Handler is the one setting without a key.
@@ -145,16 +145,16 @@ func (s Spec) Over(class Class) Class {
 	return class
 }
 
-// Revise returns the document that takes a class from one state to another, and stays sparse. It also names the claims
+// Revise returns the document that takes a class from one state to another, and stays sparse. It also names the settings
 // that this changes. beneath is the class without the document.
-func (s Spec) Revise(from, to, beneath Class) (_ Spec, claims []string) {
+func (s Spec) Revise(from, to, beneath Class) (_ Spec, changed []string) {
 	for _, setting := range slices.Concat([]Setting{Handler}, from.Settings(), to.Settings()) {
 		value := to.Get(setting)
 		if value == from.Get(setting) {
 			continue
 		}
-		if !slices.Contains(claims, string(setting)) {
-			claims = append(claims, string(setting))
+		if !slices.Contains(changed, string(setting)) {
+			changed = append(changed, string(setting))
 		}
 		s.Class = s.With(setting, value)
 		s.Remove = slices.DeleteFunc(slices.Clone(s.Remove), func(other Setting) bool { return other == setting })
@@ -162,16 +162,16 @@ func (s Spec) Revise(from, to, beneath Class) (_ Spec, claims []string) {
 			s.Remove = append(s.Remove, setting)
 		}
 	}
-	return s, claims
+	return s, changed
 }
 
 // Beneath returns a class as it would be without its document.
 func Beneath(body tree.Value, ledger plan.Ledger) Class {
-	var claims []plan.Claim
+	var fieldEdits []plan.FieldEdit
 	for _, record := range ledger.Fields {
-		claims = append(claims, plan.Claim{Field: record.Field})
+		fieldEdits = append(fieldEdits, plan.FieldEdit{Field: record.Field})
 	}
-	return ClassOf(ledger.For(body).Beneath(claims, body))
+	return ClassOf(ledger.For(body).Beneath(fieldEdits, body))
 }
 
 // String writes it as kubectl does a taint: dedicated=kata:NoSchedule.

@@ -57,27 +57,27 @@ func Unreadable(cluster *snapshot.Snapshot) string {
 }
 
 // Want implements plan.Kind.
-func (k Kind) Want(value tree.Value, cluster *snapshot.Snapshot, _ time.Time) (wish plan.Wish) {
+func (k Kind) Want(value tree.Value, cluster *snapshot.Snapshot, _ time.Time) (desired plan.Desired) {
 	spec, err := Decode(value)
 	if err != nil {
-		wish.Findings.Add(plan.Error, "invalid-value", "%v", err)
-		return wish
+		desired.Findings.Add(plan.Error, "invalid-value", "%v", err)
+		return desired
 	}
 	if why := Unreadable(cluster); why != "" {
-		wish.Findings.Add(plan.Error, "not-readable", "%s", why)
-		return wish
+		desired.Findings.Add(plan.Error, "not-readable", "%s", why)
+		return desired
 	}
 	k.class = cmp.Or(spec.Name, k.class)
 	ref, existing := Ref(k.class), ClassOf(cluster.Body(KindName, k.class))
-	wish.Findings = spec.validate(k.class, existing)
+	desired.Findings = spec.validate(k.class, existing)
 	if existing.Handler != "" && spec.Handler != "" && spec.Handler != existing.Handler {
-		wish.Findings = append(wish.Findings, immutable(cluster, k.class, existing.Handler, spec.Handler))
+		desired.Findings = append(desired.Findings, immutable(cluster, k.class, existing.Handler, spec.Handler))
 	}
-	if len(wish.Findings) > 0 {
-		return wish
+	if len(desired.Findings) > 0 {
+		return desired
 	}
 	if existing.Handler == "" {
-		wish.Creates = []plan.Object{{Ref: ref, Body: tree.Of(manifest{APIVersion: ref.APIVersion, Kind: ref.Kind, Metadata: tree.Of(
+		desired.Creates = []plan.Object{{Ref: ref, Body: tree.Of(manifest{APIVersion: ref.APIVersion, Kind: ref.Kind, Metadata: tree.Of(
 			document.Metadata{Name: ref.Name})})}}
 	}
 	spec.Handler = cmp.Or(spec.Handler, existing.Handler)
@@ -86,10 +86,10 @@ func (k Kind) Want(value tree.Value, cluster *snapshot.Snapshot, _ time.Time) (w
 	}
 	for _, setting := range slices.Concat([]Setting{Handler}, spec.Settings(), spec.Remove) {
 		field, _ := setting.Field()
-		wish.Claims = append(wish.Claims,
-			plan.Claim{Object: ref, Field: field, Setting: string(setting), Value: spec.Get(setting), Founds: setting == Handler})
+		desired.Fields = append(desired.Fields,
+			plan.FieldEdit{Object: ref, Field: field, Setting: string(setting), Value: spec.Get(setting), Founds: setting == Handler})
 	}
-	return wish
+	return desired
 }
 
 func immutable(cluster *snapshot.Snapshot, name, have, want string) plan.Finding {

@@ -35,7 +35,7 @@ type Spec struct {
 // Decode reads a document's spec. It checks the shape, not the values.
 func Decode(value tree.Value) (Spec, error) { return document.Decode[Spec](value, "spec") }
 
-// Kind implements plan.Kind. Its documents stay in Berth, so it claims nothing and has no impact.
+// Kind implements plan.Kind. Its documents stay in Berth, so it sets nothing and has no impact.
 type Kind struct{}
 
 // Name implements plan.Kind.
@@ -57,19 +57,19 @@ func (Kind) Check(value tree.Value) error {
 func (Kind) Tidy(spec tree.Value) tree.Value { return document.Tidy[Spec](spec, document.Trim) }
 
 // Want implements plan.Kind.
-func (Kind) Want(value tree.Value, _ *snapshot.Snapshot, _ time.Time) (wish plan.Wish) {
+func (Kind) Want(value tree.Value, _ *snapshot.Snapshot, _ time.Time) (desired plan.Desired) {
 	spec, _ := Decode(value) // Check has passed it.
 	if id := spec.AKSResourceID; id != "" && !aks.ValidID(id) {
-		wish.Findings.Add(plan.Error, "invalid-value", "%q is not a managed cluster's resource id. `az aks show --query id` prints it.",
+		desired.Findings.Add(plan.Error, "invalid-value", "%q is not a managed cluster's resource id. `az aks show --query id` prints it.",
 			id).Setting = "aksResourceId"
 	}
 	for _, label := range spec.NodeGroupLabels {
 		if len(validation.IsQualifiedName(label)) > 0 {
-			wish.Findings.Add(plan.Error, "invalid-value", "%q is not a label's key. Write one such as example.com/group, without a value.",
+			desired.Findings.Add(plan.Error, "invalid-value", "%q is not a label's key. Write one such as example.com/group, without a value.",
 				label).Setting = "nodeGroupLabels"
 		}
 	}
-	return plan.Wish{Findings: append(wish.Findings, checkSettings(spec.Settings)...)}
+	return plan.Desired{Findings: append(desired.Findings, checkSettings(spec.Settings)...)}
 }
 
 func checkSettings(s snapshot.Settings) (findings plan.Findings) {

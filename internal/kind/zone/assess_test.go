@@ -188,7 +188,7 @@ func TestTheInheritedPolicyMovingOnIsReported(t *testing.T) {
 func TestFollow(t *testing.T) {
 	o := mysql(t, running(), "replicas: 4, "+inA)
 	o.Layouts[0].Generation = 2
-	follow := func(status string, after time.Duration, more func(*fixture.Cluster)) plan.Takeover {
+	follow := func(status string, after time.Duration, more func(*fixture.Cluster)) plan.Progress {
 		c := running()
 		more(c)
 		cluster, err := c.Snapshot().With(fixture.Patch(o.object, "{metadata: {generation: 2}, status: "+status+"}"))
@@ -206,8 +206,8 @@ func TestFollow(t *testing.T) {
 		c.Pod("", fixture.Pod{Name: "db-mysql-p-0", Patch: "metadata: {labels: {app.kubernetes.io/instance: db, apps.kubeblocks.io/component-name: mysql}}"})
 	}
 	for _, test := range []struct {
-		got    plan.Takeover
-		state  plan.TakeoverState
+		got    plan.Progress
+		state  plan.ProgressState
 		detail string
 	}{
 		{follow("{}", time.Second, on("")), plan.Starting, "No operator has acted"},

@@ -42,20 +42,20 @@ type follower struct {
 	applied, now time.Time
 }
 
-func (f follower) waiting(limit time.Duration, detail string) plan.Takeover {
+func (f follower) waiting(limit time.Duration, detail string) plan.Progress {
 	if f.now.Sub(f.applied) > limit {
-		return plan.Takeover{State: plan.Unconfirmed, Detail: detail}
+		return plan.Progress{State: plan.Unconfirmed, Detail: detail}
 	}
-	return plan.Takeover{State: plan.Starting, Detail: detail}
+	return plan.Progress{State: plan.Starting, Detail: detail}
 }
 
-func (f follower) follow() plan.Takeover {
+func (f follower) follow() plan.Progress {
 	g, err := find(f.cluster, f.Subject)
 	if err != nil {
 		return f.waiting(patience, err.Error())
 	}
 	if detail := f.overtaken(g); detail != "" {
-		return plan.Takeover{State: plan.Unconfirmed, Detail: detail}
+		return plan.Progress{State: plan.Unconfirmed, Detail: detail}
 	}
 	if f.Subject.Workload == "" {
 		if lag := operatorLag(f.cluster.Database(Ref(f.Subject).Key()).Body, f.Generation); lag != "" {
@@ -78,7 +78,7 @@ func (f follower) follow() plan.Takeover {
 	for i, pod := range f.newPods(g) {
 		// Asking about one is enough, and each question is a simulation.
 		if waited := f.now.Sub(pod.Created()); waited > patience || i == 0 && waited > grace && f.deadlocked(g, pod) {
-			return plan.Takeover{State: plan.Broken, Detail: strings.TrimSpace("The pod " + pod.Name + " stays Pending. " + pod.Unschedulable)}
+			return plan.Progress{State: plan.Broken, Detail: strings.TrimSpace("The pod " + pod.Name + " stays Pending. " + pod.Unschedulable)}
 		} else if pod.Unschedulable != "" {
 			open = append(open, pod.Name+" has found no node yet")
 		}
@@ -92,9 +92,9 @@ func (f follower) follow() plan.Takeover {
 	case len(open) > 0:
 		return f.waiting(endurance, words.And(open)+".")
 	case len(elsewhere) > 0:
-		return plan.Takeover{State: plan.Confirmed, Detail: "All replicas are Ready, but not as predicted: " + words.And(elsewhere) + "."}
+		return plan.Progress{State: plan.Confirmed, Detail: "All replicas are Ready, but not as predicted: " + words.And(elsewhere) + "."}
 	default:
-		return plan.Takeover{State: plan.Confirmed, Detail: fmt.Sprintf("%s has %s, all Ready.", f.Subject, words.Count(len(g.members), "replica"))}
+		return plan.Progress{State: plan.Confirmed, Detail: fmt.Sprintf("%s has %s, all Ready.", f.Subject, words.Count(len(g.members), "replica"))}
 	}
 }
 

@@ -56,13 +56,13 @@ func apply(t *testing.T, before *snapshot.Snapshot, object tree.Value, members s
 	if object == tree.Absent {
 		object = before.Body(snapshot.DatabaseKind, "default/db")
 	}
-	wish := zone.Kind{}.Want(spec, before, fixture.Now)
-	o := outcome{t: t, findings: wish.Findings, object: object}
-	for _, claim := range wish.Claims {
-		if claim.Render != nil {
-			claim.Value = claim.Render(object, &o.findings)
+	desired := zone.Kind{}.Want(spec, before, fixture.Now)
+	o := outcome{t: t, findings: desired.Findings, object: object}
+	for _, fieldEdit := range desired.Fields {
+		if fieldEdit.Render != nil {
+			fieldEdit.Value = fieldEdit.Render(object, &o.findings)
 		}
-		o.object = claim.Field.Set(o.object, claim.Value)
+		o.object = fieldEdit.Field.Set(o.object, fieldEdit.Value)
 	}
 	var err error
 	o.after, err = before.With(o.object)

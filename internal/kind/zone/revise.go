@@ -56,11 +56,11 @@ func (t Template) withKeysOf(documented Template, instance tree.Value) Template 
 }
 
 // Revise returns the document that takes the subject from its present settings to the edited ones, and stays sparse.
-// It also names the claims that this changes.
-func (r Report) Revise(document, present, edited Spec) (revised Spec, claims []string) {
+// It also names the settings that this changes.
+func (r Report) Revise(document, present, edited Spec) (revised Spec, changed []string) {
 	revised = document
 	if take(&revised.Replicas, present.Replicas, edited.Replicas) {
-		claims = append(claims, "replicas")
+		changed = append(changed, "replicas")
 	}
 	placed := slices.Contains([]bool{
 		take(&revised.SingleZone, present.SingleZone, edited.SingleZone),
@@ -72,9 +72,9 @@ func (r Report) Revise(document, present, edited Spec) (revised Spec, claims []s
 	follows := placed && slices.ContainsFunc(r.Templates, func(t LiveTemplate) bool { return t.Zone != "" })
 	if follows || tree.Of(present.Templates) != tree.Of(edited.Templates) {
 		revised.Templates = append([]Template{}, edited.Templates...)
-		claims = append(claims, "templates")
+		changed = append(changed, "templates")
 	}
-	return revised, claims
+	return revised, changed
 }
 
 func take[T any](field *T, present, edited T) (changed bool) {

@@ -139,7 +139,7 @@ func TestFollowingADeployment(t *testing.T) {
 		document, since string
 		more            func(*fixture.Cluster)
 		after           time.Duration
-		state           plan.TakeoverState
+		state           plan.ProgressState
 		detail          string
 	}{
 		"just refused":          {hard, "", surge, time.Second, plan.Starting, "web-new has found no node yet"},

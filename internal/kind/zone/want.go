@@ -15,32 +15,32 @@ import (
 )
 
 // Want implements plan.Kind.
-func (Kind) Want(value tree.Value, cluster *snapshot.Snapshot, _ time.Time) (wish plan.Wish) {
+func (Kind) Want(value tree.Value, cluster *snapshot.Snapshot, _ time.Time) (desired plan.Desired) {
 	spec, err := Decode(value)
 	if err != nil {
-		wish.Findings.Add(plan.Error, "invalid-value", "%v", err)
-		return wish
+		desired.Findings.Add(plan.Error, "invalid-value", "%v", err)
+		return desired
 	}
-	wish.Findings = spec.validate(Enabled(cluster))
-	if len(wish.Findings) > 0 {
-		return wish
+	desired.Findings = spec.validate(Enabled(cluster))
+	if len(desired.Findings) > 0 {
+		return desired
 	}
 	g, err := find(cluster, spec.Subject)
 	if err != nil {
-		wish.Findings.Add(plan.Error, "not-found", "%v", err)
-		return wish
+		desired.Findings.Add(plan.Error, "not-found", "%v", err)
+		return desired
 	}
 	r := renderer{Spec: spec, zones: slices.Compact(slices.Sorted(slices.Values(spec.AvailabilityZones)))}
 	if spec.SingleZone {
 		r.zones = []string{g.homeZone(cluster, r.zones)}
-		wish.Findings.Add(plan.Info, "single-zone", "The single zone is %s: of those allowed, it has most of the volumes and pods.", r.zones[0])
+		desired.Findings.Add(plan.Info, "single-zone", "The single zone is %s: of those allowed, it has most of the volumes and pods.", r.zones[0])
 	}
 	if spec.Workload != "" {
-		wish.Claims = r.workloadClaims(g.peers)
+		desired.Fields = r.workloadEdits(g.peers)
 	} else {
-		wish.Claims = r.databaseClaims(g.peers, g.inherited)
+		desired.Fields = r.databaseEdits(g.peers, g.inherited)
 	}
-	return wish
+	return desired
 }
 
 // homeZone is the one to keep all replicas in: where their volumes are, or else their pods.
@@ -70,10 +70,10 @@ type renderer struct {
 
 var podSpec = []string{"spec", "template", "spec"}
 
-func (r renderer) workloadClaims(p peers) (claims []plan.Claim) {
+func (r renderer) workloadEdits(p peers) (fieldEdits []plan.FieldEdit) {
 	for i, name := range []string{"affinity", "nodeSelector", "topologySpreadConstraints"} {
 		asPolicy := func(value tree.Value) tree.Value { return tree.Member(name).Set("{}", value) }
-		claims = append(claims, plan.Claim{
+		fieldEdits = append(fieldEdits, plan.FieldEdit{
 			Object: Ref(r.Subject), Field: tree.Member(append(slices.Clone(podSpec), name)...),
 			Render: func(beneath tree.Value, findings *plan.Findings) tree.Value {
 				if i == 0 {
@@ -86,22 +86,22 @@ func (r renderer) workloadClaims(p peers) (claims []plan.Claim) {
 			},
 		})
 	}
-	return append(claims, r.replicasClaim(tree.Member("spec", "replicas"))...)
+	return append(fieldEdits, r.replicasClaim(tree.Member("spec", "replicas"))...)
 }
 
-func (r renderer) replicasClaim(field tree.Field) []plan.Claim {
+func (r renderer) replicasClaim(field tree.Field) []plan.FieldEdit {
 	if r.Replicas == nil {
 		return nil
 	}
-	return []plan.Claim{{Object: Ref(r.Subject), Field: field, Setting: "replicas", Value: tree.Of(*r.Replicas)}}
+	return []plan.FieldEdit{{Object: Ref(r.Subject), Field: field, Setting: "replicas", Value: tree.Of(*r.Replicas)}}
 }
 
-// databaseClaims claims the policy and the templates even where the document sets only one: each is rendered from both.
-func (r renderer) databaseClaims(p peers, clusterWide tree.Value) []plan.Claim {
+// databaseEdits sets the policy and the templates even where the document sets only one: each is rendered from both.
+func (r renderer) databaseEdits(p peers, clusterWide tree.Value) []plan.FieldEdit {
 	policy, instances := partField(r.Subject, "schedulingPolicy"), partField(r.Subject, "instances")
 	// The database's own policy is shared with other components, so it is copied down, never edited (rule 11).
 	inherited := func(beneath tree.Value) tree.Value { return cmp.Or(policy.Get(beneath), sharedPolicy.Get(beneath)) }
-	return append(r.replicasClaim(partField(r.Subject, "replicas")), plan.Claim{
+	return append(r.replicasClaim(partField(r.Subject, "replicas")), plan.FieldEdit{
 		Object: Ref(r.Subject), Field: policy,
 		Render: func(beneath tree.Value, findings *plan.Findings) tree.Value {
 			zoned := r.zoned(instances.Get(beneath))
@@ -117,7 +117,7 @@ func (r renderer) databaseClaims(p peers, clusterWide tree.Value) []plan.Claim {
 		Rebase: func(old plan.Record, current tree.Value) tree.Value {
 			return p.explicit(cmp.Or(old.Base, clusterWide), old.Written, current)
 		},
-	}, plan.Claim{
+	}, plan.FieldEdit{
 		Object: Ref(r.Subject), Field: instances, Setting: "templates",
 		Render: func(beneath tree.Value, _ *plan.Findings) tree.Value {
 			return r.instances(instances.Get(beneath), inherited(beneath), p)

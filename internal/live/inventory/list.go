@@ -206,9 +206,9 @@ func (p pattern) matches(namespace, name string) bool {
 	return strings.Contains(name, p.name) && strings.Contains(namespace, p.namespace)
 }
 
-// reaches is false if the pattern matches no pod of a drawer.
-func (p pattern) reaches(drawer *snapshot.Drawer) bool {
-	return strings.Contains(drawer.Namespace, p.namespace) && drawer.MayName(p.name)
+// reaches is false if the pattern matches no pod of a chunk.
+func (p pattern) reaches(chunk *snapshot.PodChunk) bool {
+	return strings.Contains(chunk.Namespace, p.namespace) && chunk.MayName(p.name)
 }
 
 // is reports whether a value passes a filter, which may be unset.

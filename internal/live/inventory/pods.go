@@ -29,15 +29,15 @@ type Pod struct {
 }
 
 // podKey is what a column sorts a pod by.
-type podKey func(*snapshot.Card) int64
+type podKey func(*snapshot.PodEntry) int64
 
-// podColumns makes each column's key. That by name is nil, since the catalogue is in that order.
+// podColumns makes each column's key. That by name is nil, since the index is in that order.
 var podColumns = map[string]func(*snapshot.Snapshot) podKey{
 	"name":     func(*snapshot.Snapshot) podKey { return nil },
 	"node":     byNode,
-	"restarts": func(*snapshot.Snapshot) podKey { return func(c *snapshot.Card) int64 { return int64(c.Restarts) } },
-	"age":      func(*snapshot.Snapshot) podKey { return func(c *snapshot.Card) int64 { return -int64(c.Created) } },
-	"cpu":      func(*snapshot.Snapshot) podKey { return func(c *snapshot.Card) int64 { return int64(c.CPU) } },
+	"restarts": func(*snapshot.Snapshot) podKey { return func(c *snapshot.PodEntry) int64 { return int64(c.Restarts) } },
+	"age":      func(*snapshot.Snapshot) podKey { return func(c *snapshot.PodEntry) int64 { return -int64(c.Created) } },
+	"cpu":      func(*snapshot.Snapshot) podKey { return func(c *snapshot.PodEntry) int64 { return int64(c.CPU) } },
 }
 
 // byNode has Pending pods first.
@@ -58,28 +58,28 @@ func byNode(cluster *snapshot.Snapshot) podKey {
 	for _, pod := range orphans {
 		rank(unique.Make(pod.Node))
 	}
-	return func(c *snapshot.Card) int64 { return ranks[c.Node] }
+	return func(c *snapshot.PodEntry) int64 { return ranks[c.Node] }
 }
 
-var podStates = func() states[*snapshot.Card] {
-	all := states[*snapshot.Card]{}
+var podStates = func() states[*snapshot.PodEntry] {
+	all := states[*snapshot.PodEntry]{}
 	for _, state := range snapshot.PodStates {
-		all[string(state)] = func(c *snapshot.Card) bool { return c.State() == state }
+		all[string(state)] = func(c *snapshot.PodEntry) bool { return c.State() == state }
 	}
 	return all
 }()
 
-// listed is a card's place in the catalogue, which stands for its pod's name in an order.
+// listed is an entry's place in the index, which stands for its pod's name in an order.
 type listed struct {
 	key          int64
-	drawer, card int32
+	chunk, entry int32
 }
 
 func (a listed) compare(b listed) int {
 	if a.key != b.key {
 		return cmp.Compare(a.key, b.key)
 	}
-	return int(cmp.Or(a.drawer-b.drawer, a.card-b.card))
+	return int(cmp.Or(a.chunk-b.chunk, a.entry-b.entry))
 }
 
 // rooms are reused: a late page needs megabytes, and whoever allocates that much at once is made to help the collector.
@@ -94,13 +94,13 @@ func Pods(cluster *snapshot.Snapshot, q Query) (List[Pod], error) {
 	}
 	key := column(cluster)
 	all := func(yield func(listed) bool) {
-		for l, card := range q.cards(cluster) {
-			if !inState(card) {
+		for l, entry := range q.entries(cluster) {
+			if !inState(entry) {
 				continue
 			}
-			l.key = int64(l.drawer)<<32 + int64(l.card)
+			l.key = int64(l.chunk)<<32 + int64(l.entry)
 			if key != nil {
-				l.key = key(card)
+				l.key = key(entry)
 			}
 			l.key *= int64(sign)
 			if !yield(l) {
@@ -108,14 +108,14 @@ func Pods(cluster *snapshot.Snapshot, q Query) (List[Pod], error) {
 			}
 		}
 	}
-	row := func(l listed) Pod { return podRow(cluster, cluster.Catalogue[l.drawer].Cards[l.card].Pod) }
+	row := func(l listed) Pod { return podRow(cluster, cluster.PodIndex[l.chunk].Entries[l.entry].Pod) }
 	room := rooms.Get().(*[]listed)
 	defer rooms.Put(room)
 	return pageOf(all, q.Page, listed.compare, row, room), nil
 }
 
-// cards yields those that pass every filter but the state.
-func (q Query) cards(cluster *snapshot.Snapshot) iter.Seq2[listed, *snapshot.Card] {
+// entries yields those that pass every filter but the state.
+func (q Query) entries(cluster *snapshot.Snapshot) iter.Seq2[listed, *snapshot.PodEntry] {
 	text, anyWorkload, anywhere := patternOf(q.Text), q.Workload == snapshot.WorkloadRef{}, q.Node+q.Pool+q.Zone == ""
 	covered := sets.New[unique.Handle[string]]()
 	for _, node := range cluster.Nodes {
@@ -123,16 +123,16 @@ func (q Query) cards(cluster *snapshot.Snapshot) iter.Seq2[listed, *snapshot.Car
 			covered.Insert(node.Handle())
 		}
 	}
-	return func(yield func(listed, *snapshot.Card) bool) {
-		for d, drawer := range cluster.Catalogue {
-			if !is(q.Namespace, drawer.Namespace) || !is(q.Workload.Namespace, drawer.Namespace) || !text.reaches(drawer) {
+	return func(yield func(listed, *snapshot.PodEntry) bool) {
+		for d, chunk := range cluster.PodIndex {
+			if !is(q.Namespace, chunk.Namespace) || !is(q.Workload.Namespace, chunk.Namespace) || !text.reaches(chunk) {
 				continue
 			}
-			for c := range drawer.Cards {
-				card := &drawer.Cards[c]
-				wanted := (anywhere || covered.Has(card.Node)) && (text.name == "" || strings.Contains(drawer.Name(c), text.name)) &&
-					(anyWorkload || cluster.Owns(q.Workload, card.Pod))
-				if wanted && !yield(listed{drawer: int32(d), card: int32(c)}, card) {
+			for c := range chunk.Entries {
+				entry := &chunk.Entries[c]
+				wanted := (anywhere || covered.Has(entry.Node)) && (text.name == "" || strings.Contains(chunk.Name(c), text.name)) &&
+					(anyWorkload || cluster.Owns(q.Workload, entry.Pod))
+				if wanted && !yield(listed{chunk: int32(d), entry: int32(c)}, entry) {
 					return
 				}
 			}

@@ -55,13 +55,13 @@ func Search(cluster *snapshot.Snapshot, text string) (r Results) {
 	for _, node := range cluster.Nodes {
 		nodes.consider("", node.Name, node)
 	}
-	for _, drawer := range cluster.Catalogue {
-		if !p.reaches(drawer) {
+	for _, chunk := range cluster.PodIndex {
+		if !p.reaches(chunk) {
 			continue
 		}
-		for i := range drawer.Cards {
-			if name := drawer.Name(i); strings.Contains(name, p.name) {
-				pods.take(name, drawer.Cards[i].Pod)
+		for i := range chunk.Entries {
+			if name := chunk.Name(i); strings.Contains(name, p.name) {
+				pods.take(name, chunk.Entries[i].Pod)
 			}
 		}
 	}

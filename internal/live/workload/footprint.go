@@ -58,7 +58,7 @@ type Share struct {
 // FootprintOf finds a workload's pods.
 func FootprintOf(cluster *snapshot.Snapshot, ref snapshot.WorkloadRef, now time.Time) Footprint {
 	f := Footprint{Tally: snapshot.Tally{WorkloadRef: ref}}
-	for pod := range cluster.Catalogue.In(ref.Namespace).Pods() {
+	for pod := range cluster.PodIndex.In(ref.Namespace).Pods() {
 		if !cluster.Owns(ref, pod) {
 			continue
 		}

@@ -18,8 +18,8 @@ const MaxReason = 2000
 
 const maxSoak = 7 * 24 * time.Hour
 
-// Consent is a person's go-ahead for a proposal.
-type Consent struct {
+// ApplyOptions is a person's go-ahead for a proposal.
+type ApplyOptions struct {
 	Reason string
 	// Fingerprint, if set, is that of the plan they reviewed. No plan that writes anything else, or does more, is applied.
 	Fingerprint string
@@ -51,7 +51,7 @@ var (
 		"Something changed after this plan was made, so nothing was applied. Review the fresh plan.")
 )
 
-func (c Consent) covers(p plan.Plan) error {
+func (c ApplyOptions) covers(p plan.Plan) error {
 	findings := p.Findings()
 	errs, warnings := findings.Of(plan.Error), findings.Of(plan.Warning).Codes()
 	reason, soak, stale := strings.TrimSpace(c.Reason), c.soakOr(0), c.outdatedBy(p)
@@ -80,10 +80,12 @@ func (c Consent) covers(p plan.Plan) error {
 
 func isUnavailable(f plan.Finding) bool { return f.Code == CodeUnavailable }
 
-func (c Consent) soakOr(otherwise time.Duration) time.Duration { return ptr.Deref(c.Soak, otherwise) }
+func (c ApplyOptions) soakOr(otherwise time.Duration) time.Duration {
+	return ptr.Deref(c.Soak, otherwise)
+}
 
 // outdatedBy says why a fresh plan is not the one that was reviewed.
-func (c Consent) outdatedBy(fresh plan.Plan) error {
+func (c ApplyOptions) outdatedBy(fresh plan.Plan) error {
 	if c.Fingerprint == "" {
 		return nil
 	}

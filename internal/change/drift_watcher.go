@@ -20,8 +20,8 @@ const lookEvery = time.Second
 // rereadEvery paces the objects that no snapshot holds whole, and the second look at one that seems to have gone.
 const rereadEvery = 5 * time.Second
 
-// lookout records what others change in one cluster. The snapshot only says where to look: what is recorded is read afresh.
-type lookout struct {
+// driftWatcher records what others change in one cluster. The snapshot only says where to look: what is recorded is read afresh.
+type driftWatcher struct {
 	*Service
 	backend Backend
 	shown   map[plan.ObjectRef]tree.Value // the content that each object had in the snapshot when it was last checked
@@ -38,14 +38,14 @@ type lookout struct {
 	beat     time.Time
 }
 
-func (s *Service) newLookout(backend Backend) *lookout {
-	return &lookout{
+func (s *Service) newDriftWatcher(backend Backend) *driftWatcher {
+	return &driftWatcher{
 		Service: s, backend: backend, workloads: map[plan.ObjectRef]tree.Value{}, goneUnwatched: map[plan.ObjectRef]bool{},
 		shown: map[plan.ObjectRef]tree.Value{}, bodies: map[plan.ObjectRef]tree.Value{}, missing: map[plan.ObjectRef]bool{},
 	}
 }
 
-func (l *lookout) tick(ctx context.Context) error {
+func (l *driftWatcher) tick(ctx context.Context) error {
 	cluster := l.backend.Snapshot()
 	if !isLive(cluster) {
 		l.watching = false
@@ -83,7 +83,7 @@ func (s *Service) watched(cluster *snapshot.Snapshot) map[plan.ObjectRef]tree.Va
 	return watched
 }
 
-func (l *lookout) checkShown(ctx context.Context, ref plan.ObjectRef, body tree.Value) error {
+func (l *driftWatcher) checkShown(ctx context.Context, ref plan.ObjectRef, body tree.Value) error {
 	content := tree.Of([]tree.Value{body.At("metadata", "uid"), plan.Content(body)})
 	if content != l.shown[ref] {
 		if done, err := l.check(ctx, ref, true); !done {
@@ -95,7 +95,7 @@ func (l *lookout) checkShown(ctx context.Context, ref plan.ObjectRef, body tree.
 }
 
 // checkUnshown looks at the objects that have gone, and at the workloads that Berth has set something on.
-func (l *lookout) checkUnshown(ctx context.Context, watched map[plan.ObjectRef]tree.Value) error {
+func (l *driftWatcher) checkUnshown(ctx context.Context, watched map[plan.ObjectRef]tree.Value) error {
 	baselines, err := l.store.Baselines(ctx, l.backend.Name())
 	if err != nil {
 		return err
@@ -115,7 +115,7 @@ func (l *lookout) checkUnshown(ctx context.Context, watched map[plan.ObjectRef]t
 
 // check compares an object with its baseline. One that exists and is no longer of interest is forgotten.
 // It is not done if a write of Berth's own got in the way, or the cluster did not answer.
-func (l *lookout) check(ctx context.Context, ref plan.ObjectRef, ofInterest bool) (done bool, err error) {
+func (l *driftWatcher) check(ctx context.Context, ref plan.ObjectRef, ofInterest bool) (done bool, err error) {
 	name := l.backend.Name()
 	before, err := l.store.Baselines(ctx, name)
 	if err != nil {

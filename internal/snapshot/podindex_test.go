@@ -12,8 +12,8 @@ import (
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
-// Runs of pods come, change and go, so that drawers fill, split and empty.
-func TestTheCatalogueHasEveryPodInOrderAndNeverChanges(t *testing.T) {
+// Runs of pods come, change and go, so that chunks fill, split and empty.
+func TestThePodIndexHasEveryPodInOrderAndNeverChanges(t *testing.T) {
 	repellent := &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
 		RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{TopologyKey: corev1.LabelTopologyZone}},
 	}}
@@ -39,31 +39,31 @@ func TestTheCatalogueHasEveryPodInOrderAndNeverChanges(t *testing.T) {
 			}
 		}
 		for s, want := range taken {
-			if got := slices.Collect(s.Catalogue.Pods()); !slices.Equal(got, want) {
+			if got := slices.Collect(s.PodIndex.Pods()); !slices.Equal(got, want) {
 				t.Fatalf("it has %d pods for %d, or in another order", len(got), len(want))
 			}
 			want = slices.DeleteFunc(want, func(p *snapshot.Pod) bool { return p.Namespace != "a" || p.Node != "" })
 			if got := slices.Collect(s.PodsIn("a")); !slices.Equal(got, want) {
 				t.Fatalf("one namespace has %d pods that are no orphans, not %d", len(got), len(want))
 			}
-			for _, drawer := range s.Catalogue {
-				checkCards(t, drawer)
+			for _, chunk := range s.PodIndex {
+				checkCards(t, chunk)
 			}
 		}
 	})
 }
 
-func checkCards(t *rapid.T, drawer *snapshot.Drawer) {
+func checkCards(t *rapid.T, chunk *snapshot.PodChunk) {
 	repellent := false
-	for i, card := range drawer.Cards {
-		pod := card.Pod
+	for i, entry := range chunk.Entries {
+		pod := entry.Pod
 		repellent = repellent || pod.RepelsWidely()
-		got := fmt.Sprintln(drawer.Namespace, drawer.Name(i), card.Node.Value(), card.Created, card.CPU, card.Restarts, card.State())
+		got := fmt.Sprintln(chunk.Namespace, chunk.Name(i), entry.Node.Value(), entry.Created, entry.CPU, entry.Restarts, entry.State())
 		if want := fmt.Sprintln(pod.Namespace, pod.Name, pod.Node, pod.CreatedUnix, pod.Requests[corev1.ResourceCPU], pod.Restarts, pod.State()); got != want {
-			t.Fatalf("the card says %s, and the pod %s", got, want)
+			t.Fatalf("the entry says %s, and the pod %s", got, want)
 		}
 	}
-	if drawer.Repellent != repellent {
-		t.Fatalf("a drawer says %t of whether it has a pod that repels", drawer.Repellent)
+	if chunk.Repellent != repellent {
+		t.Fatalf("a chunk says %t of whether it has a pod that repels", chunk.Repellent)
 	}
 }

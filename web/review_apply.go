@@ -15,7 +15,7 @@ import (
 
 // apply makes the change, or fills the page in with why not.
 func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.ReviewPage) (made change.Change, err error) {
-	consent := change.Consent{
+	options := change.ApplyOptions{
 		Reason: page.Reason.Value,
 		Ticket: page.Ticket.Value,
 		Typed:  strings.Fields(strings.ReplaceAll(page.Typed.Value, ",", " ")),
@@ -23,23 +23,23 @@ func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.Rev
 		// Never empty, which would accept any plan.
 		Fingerprint: posted(c, "review.fingerprint"),
 	}
-	consent.Waves, consent.Soak = wavesOf(c)
-	if consent.Fingerprint == "" {
-		consent.Fingerprint = "none"
+	options.Waves, options.Soak = wavesOf(c)
+	if options.Fingerprint == "" {
+		options.Fingerprint = "none"
 	}
 	page.Acknowledge.Value = posted(c, page.Acknowledge.Name)
 	if page.Acknowledge.Value != "" {
-		consent.Acknowledged = c.Request().PostForm["review.warning"]
+		options.Acknowledged = c.Request().PostForm["review.warning"]
 	}
 	if posted(c, "do") == "break-glass" {
-		consent.BreakGlass = page.Glass.Value
-		if consent.BreakGlass == "" {
+		options.BreakGlass = page.Glass.Value
+		if options.BreakGlass == "" {
 			page.Glass.Errors, page.Glass.Focus = []string{"Say why it cannot wait. That is kept for the review."}, true
 			page.Plan, err = s.view(c).Plan(c.Request().Context(), proposal)
 			return made, cmp.Or(err, change.ErrReason)
 		}
 	}
-	made, page.Plan, err = s.Changes.Apply(c.Request().Context(), visitorOf(c).actor, proposal, consent)
+	made, page.Plan, err = s.Changes.Apply(c.Request().Context(), visitorOf(c).actor, proposal, options)
 	switch {
 	case errors.Is(err, change.ErrReason):
 		page.Reason.Errors = messages(err)
