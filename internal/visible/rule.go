@@ -5,6 +5,8 @@
 package visible
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,15 +20,22 @@ type Rule struct {
 	entries *Rule
 	// words is set for a container's command and args.
 	words bool
+	// annotations is set for a map of which the harmless ones are visible.
+	annotations bool
 }
 
-// commandLine ends the path of a list that is judged word by word.
-const commandLine = "[--]"
+const (
+	// commandLine ends the path of a list that is judged word by word.
+	commandLine = "[--]"
+	// harmless ends the path of annotations that are judged by their keys.
+	harmless = "{}"
+)
 
 var (
-	objectRules   = compile(objects, identity)
-	documentRules = compile(documents, nil)
-	anyObject     = merged(objects)
+	objectRules   = compile(identity, objects)
+	documentRules = compile(nil, documents)
+	anyObject     = ruleOf(slices.Collect(maps.Values(objects))...)
+	everything    = &Rule{whole: true}
 )
 
 // Object is the rule for the whole of an object. name is its kind, or Kind/name as a diff has it.
@@ -51,33 +60,35 @@ func Field(field tree.Field) *Rule {
 	}
 }
 
-func compile(table map[string][]string, common []string) map[string]*Rule {
+func compile(common []string, tables ...map[string][]string) map[string]*Rule {
 	rules := map[string]*Rule{}
-	for kind, paths := range table {
-		rules[kind] = &Rule{}
-		rules[kind].allow(common)
-		rules[kind].allow(paths)
+	for _, table := range tables {
+		for kind, paths := range table {
+			if rules[kind] == nil {
+				rules[kind] = ruleOf(common)
+			}
+			rules[kind].allow(paths)
+		}
 	}
 	return rules
 }
 
-func merged(table map[string][]string) *Rule {
-	all := &Rule{}
-	for _, paths := range table {
-		all.allow(paths)
-	}
-	return all
+func ruleOf(lists ...[]string) *Rule {
+	rule := &Rule{}
+	rule.allow(slices.Concat(lists...))
+	return rule
 }
 
 func (r *Rule) allow(paths []string) {
 	for _, path := range paths {
 		path, isCommandLine := strings.CutSuffix(path, commandLine)
+		path, isAnnotations := strings.CutSuffix(path, harmless)
 		end := r
 		for _, step := range strings.FieldsFunc(path, func(c rune) bool { return c == '.' }) {
 			end = end.grow(step)
 		}
-		end.words = isCommandLine
-		end.whole = !isCommandLine
+		end.words, end.annotations = isCommandLine, isAnnotations
+		end.whole = !isCommandLine && !isAnnotations
 	}
 }
 
@@ -108,6 +119,17 @@ func (r *Rule) Entry() *Rule {
 		return r
 	}
 	return r.entries
+}
+
+func (r *Rule) member(name string) *Rule {
+	switch {
+	case r == nil || r.whole:
+		return r
+	case r.annotations && harmlessAnnotation.MatchString(name):
+		return everything
+	default:
+		return r.members[name]
+	}
 }
 
 // At follows a path of member names and list indexes.

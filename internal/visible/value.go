@@ -17,6 +17,8 @@ type Secret struct {
 	StandIn tree.Value
 	// Others are what the other trees have in the same place, or Absent.
 	Others []tree.Value
+	// word is set in a command line.
+	word bool
 }
 
 // Conceal returns a value as a viewer may see it. It keeps its shape.
@@ -55,11 +57,7 @@ func (r *Rule) replaceMembers(object tree.Value, with func(Secret) tree.Value, o
 		theirs[i] = other.Members()
 	}
 	for name, member := range members {
-		var rule *Rule
-		if r != nil {
-			rule = r.members[name]
-		}
-		members[name] = rule.Replace(member, with, lookUp(theirs, name)...)
+		members[name] = r.member(name).Replace(member, with, lookUp(theirs, name)...)
 	}
 	return tree.Object(members)
 }
@@ -78,7 +76,7 @@ func (r *Rule) replaceEntries(list tree.Value, with func(Secret) tree.Value, oth
 		case e.word == nil:
 			replaced = append(replaced, r.Entry().Replace(e.value, with, lookUp(theirs, e.place)...))
 		case e.word.hidden:
-			replaced = append(replaced, with(Secret{Value: e.value, StandIn: tree.Of(e.word.text), Others: lookUp(theirs, e.place)}))
+			replaced = append(replaced, with(Secret{Value: e.value, StandIn: tree.Of(e.word.text), Others: lookUp(theirs, e.place), word: true}))
 		default:
 			replaced = append(replaced, e.value)
 		}
