@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -8,7 +9,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/berth-dev/berth/internal/document/gitops"
 	"github.com/berth-dev/berth/internal/document/tree"
 )
 
@@ -23,6 +23,8 @@ type Autoscaler struct {
 
 // Key is namespace/name.
 func (a *Autoscaler) Key() string { return a.Namespace + "/" + a.Name }
+
+func (a *Autoscaler) body() tree.Value { return a.Body }
 
 // Autoscaler returns the one with that Key, or nil.
 func (s *Snapshot) Autoscaler(key string) *Autoscaler {
@@ -46,10 +48,9 @@ func trimAutoscaler(deployment *appsv1.Deployment) *Autoscaler {
 	}
 	container := deployment.Spec.Template.Spec.Containers[i]
 	deployment.APIVersion, deployment.Kind = "apps/v1", DeploymentKind
-	gitops.KeepManagers(deployment)
 	return &Autoscaler{
 		Namespace: deployment.Namespace, Name: deployment.Name, Container: container.Name, Image: container.Image,
-		Words: slices.Concat(container.Command, container.Args), Body: tree.Of(deployment),
+		Words: slices.Concat(container.Command, container.Args), Body: BodyOf(deployment),
 	}
 }
 
@@ -73,14 +74,14 @@ type ConfigMap struct {
 	Annotations, Data map[string]string
 }
 
-// TrimConfigMap keeps what Berth needs of one.
-func TrimConfigMap(configMap *corev1.ConfigMap) *ConfigMap {
+// trimConfigMap keeps what Berth needs of one.
+func trimConfigMap(configMap *corev1.ConfigMap) *ConfigMap {
 	return &ConfigMap{Annotations: autoscalerAnnotations(configMap.Annotations), Data: configMap.Data}
 }
 
 // ConfigMap is nil if there is none.
 func (s *Snapshot) ConfigMap(namespace, name string) *ConfigMap {
-	return s.configMaps[namespace+"/"+name]
+	return cmp.Or(s.statuses[namespace+"/"+name], s.priorities[namespace+"/"+name])
 }
 
 // autoscalerAnnotations picks those that the cluster-autoscaler or its providers read. Most objects have none.

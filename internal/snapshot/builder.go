@@ -4,30 +4,23 @@ import (
 	"cmp"
 	"maps"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // Builder takes a cluster's objects as they change, and hands out snapshots.
 // A snapshot costs only the pods and nodes that changed since the one before.
 type Builder struct {
-	Nodes          *Table[Node]
-	Claims         *Table[Claim]
-	Pods           *Table[Pod]
-	Pools          *Table[Pool]
-	PDBs           *Table[PDB]
-	Volumes        *Table[Volume]
-	VolumeClaims   *Table[VolumeClaim]
-	Events         *Table[Event]
-	StorageClasses *Table[StorageClass]
-	RuntimeClasses *Table[RuntimeClass]
-	Databases      *Table[Database]
-	PodScalers     *Table[PodScaler]
-	// Statuses and Priorities are the cluster-autoscaler's two ConfigMaps.
-	Statuses, Priorities *Table[ConfigMap]
+	Nodes *Table[Node]
+	Claims *Table[Claim]
+	Pods *Table[Pod]
 	// Controllers has a table for each of WorkloadKinds.
 	Controllers map[string]*Table[Controller]
 
+	sinks map[*Resource]Sink
+	publishers []func(*Snapshot)
+
 	mu      sync.Mutex
-	classes []*Table[Class]
 	last    *Snapshot
 	dirty   bool
 
@@ -43,6 +36,7 @@ type Builder struct {
 func NewBuilder(cluster string) *Builder {
 	b := &Builder{
 		last:        &Snapshot{Cluster: cluster},
+		sinks: map[*Resource]Sink{},
 		claimOf:     map[string]*Claim{},
 		touched:     map[string]bool{},
 		pods:        journal[Pod]{},
@@ -51,30 +45,26 @@ func NewBuilder(cluster string) *Builder {
 	b.Nodes = newTable(b, func(before, after *Node) { b.touch(cmp.Or(before, after).Name) })
 	b.Claims = newTable(b, b.claimChanged)
 	b.Pods = newTable(b, func(before, after *Pod) { b.pods.note(before, after) })
-	b.Pools = newTable[Pool](b, nil)
-	b.PDBs = newTable[PDB](b, nil)
-	b.Volumes = newTable[Volume](b, nil)
-	b.VolumeClaims = newTable[VolumeClaim](b, nil)
-	b.Events = newTable[Event](b, nil)
-	b.StorageClasses = newTable[StorageClass](b, nil)
-	b.RuntimeClasses = newTable[RuntimeClass](b, nil)
-	b.Databases = newTable[Database](b, nil)
-	b.PodScalers = newTable[PodScaler](b, nil)
-	b.Statuses, b.Priorities = newTable[ConfigMap](b, nil), newTable[ConfigMap](b, nil)
 	b.Controllers = map[string]*Table[Controller]{}
 	for _, kind := range WorkloadKinds {
 		b.Controllers[kind] = newTable(b, func(before, after *Controller) { b.controllers.note(before, after) })
 	}
+	for _, r := range AllResources {
+		b.sinks[r] = r.store.open(b)
+	}
 	return b
 }
 
-// NewClassTable adds a table for one provider's node classes.
-func (b *Builder) NewClassTable() *Table[Class] {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	table := newTable[Class](b, nil)
-	b.classes = append(b.classes, table)
-	return table
+// Sink returns the table for one of AllResources.
+func (b *Builder) Sink(r *Resource) Sink { return b.sinks[r] }
+
+// Add puts an object in its resource's table.
+func (b *Builder) Add(r *Resource, object runtime.Object) error {
+	item, err := b.sinks[r].Trim(object)
+	if err == nil {
+		b.sinks[r].Put(item)
+	}
+	return err
 }
 
 func newTable[T any](b *Builder, changed func(before, after *T)) *Table[T] {
@@ -116,37 +106,9 @@ func (b *Builder) Snapshot(health Health, schema PoolSchema) *Snapshot {
 func (b *Builder) next() *Snapshot {
 	s := *b.last
 	b.updatePods(&s)
-	if b.Pools.flush() {
-		s.Pools = sortedBy(b.Pools.values(), func(p *Pool) string { return p.Name })
+	for _, publish := range b.publishers {
+		publish(&s)
 	}
-	s.Classes = nil
-	for _, table := range b.classes {
-		s.Classes = sortedBy(append(s.Classes, table.values()...), (*Class).Key)
-	}
-	if b.PDBs.flush() {
-		s.pdbs = b.PDBs.groupBy(func(p *PDB) string { return p.Namespace })
-	}
-	if b.Events.flush() {
-		s.events = b.Events.groupBy(func(e *Event) string { return e.Object })
-	}
-	if b.Volumes.flush() {
-		s.volumes = maps.Clone(b.Volumes.items)
-	}
-	if b.VolumeClaims.flush() {
-		s.claims = maps.Clone(b.VolumeClaims.items)
-	}
-	if b.RuntimeClasses.flush() {
-		s.RuntimeClasses = sortedBy(b.RuntimeClasses.values(), (*RuntimeClass).key)
-	}
-	if b.Databases.flush() {
-		s.Databases = sortedBy(b.Databases.values(), (*Database).Key)
-	}
-	if b.PodScalers.flush() {
-		s.podScalers = b.PodScalers.groupBy(func(p *PodScaler) string { return p.Workload })
-	}
-	s.storageClasses = maps.Clone(b.StorageClasses.items)
-	s.configMaps = maps.Clone(b.Statuses.items)
-	maps.Copy(s.configMaps, b.Priorities.items)
 	b.updateWorkloads(&s)
 	b.updateLaunches(&s)
 	return &s

@@ -34,8 +34,8 @@ type Claim struct {
 	GracePeriod *time.Duration
 }
 
-// TrimClaim keeps what Berth needs of a NodeClaim.
-func TrimClaim(claim *karpv1.NodeClaim) *Claim {
+// trimClaim keeps what Berth needs of a NodeClaim.
+func trimClaim(claim *karpv1.NodeClaim) *Claim {
 	c := &Claim{
 		Name:        claim.Name,
 		NodeName:    claim.Status.NodeName,

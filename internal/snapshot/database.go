@@ -16,14 +16,16 @@ type Database struct {
 	Body            tree.Value
 }
 
-// DecodeDatabase reads one.
-func DecodeDatabase(body tree.Value) *Database {
+// decodeDatabase reads one.
+func decodeDatabase(body tree.Value) *Database {
 	meta := body.At("metadata")
 	return &Database{Namespace: meta.At("namespace").Text(), Name: meta.At("name").Text(), Body: body}
 }
 
 // Key is namespace/name.
 func (d *Database) Key() string { return d.Namespace + "/" + d.Name }
+
+func (d *Database) body() tree.Value { return d.Body }
 
 // Database returns the one with that Key, or nil.
 func (s *Snapshot) Database(key string) *Database { return find(s.Databases, key, (*Database).Key) }

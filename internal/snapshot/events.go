@@ -28,8 +28,8 @@ const (
 // Disrupting is the reason of the event with which Karpenter starts to drain a node by choice.
 const Disrupting = "DisruptionTerminating"
 
-// TrimEvent gives nil for the events that explain nothing that Berth shows.
-func TrimEvent(event *corev1.Event) *Event {
+// trimEvent gives nil for the events that explain nothing that Berth shows.
+func trimEvent(event *corev1.Event) *Event {
 	object := fileUnder(event.InvolvedObject, event.Reason)
 	if object == "" {
 		return nil

@@ -1,12 +1,12 @@
 package snapshot
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	nodev1 "k8s.io/api/node/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/berth-dev/berth/internal/document/tree"
 )
@@ -14,59 +14,108 @@ import (
 // ManagedKind is a cluster as Azure has it.
 const ManagedKind = "ManagedCluster"
 
-// With returns the snapshot as it would be with an object added or replaced. One of an unknown kind is a node class.
+// edits change a copy of a snapshot, and leave what it shares with the original alone.
+type edits struct {
+	put    func(*Snapshot, runtime.Object) error
+	remove func(s *Snapshot, key string)
+	body   func(s *Snapshot, key string) tree.Value
+}
+
+func edited(kind string) (*Resource, error) {
+	if r := ResourceFor(kind, ""); r != nil && r.Edited {
+		return r, nil
+	}
+	return nil, fmt.Errorf("%q is not a kind of object that Berth edits", kind)
+}
+
+// With returns the snapshot as it would be with an object added or replaced.
 func (s *Snapshot) With(body tree.Value) (*Snapshot, error) {
-	next := *s
-	switch body.At("kind").Text() {
-	case PoolKind:
-		pool, err := DecodePool(body)
-		if err != nil {
-			return nil, err
-		}
+	next, kind := *s, body.At("kind").Text()
+	if kind == ManagedKind {
+		next.Managed = Managed{ID: s.Managed.ID, Body: &body}
+		return &next, nil
+	}
+	r, err := edited(kind)
+	if err != nil {
+		return nil, err
+	}
+	object, err := r.Decode([]byte(body))
+	if err != nil {
+		return nil, fmt.Errorf("decode %s: %w", kind, err)
+	}
+	if err := r.store.edits.put(&next, object); err != nil {
+		return nil, err
+	}
+	if kind == PoolKind {
+		pool := next.Pool(body.At("metadata", "name").Text())
 		old := s.Pool(pool.Name)
 		pool.Untried = old == nil || tree.Of(old.Spec.Template.Spec.Requirements) != tree.Of(pool.Spec.Template.Spec.Requirements)
-		next.Pools = upsert(s.Pools, pool, func(p *Pool) string { return p.Name })
-	case DeploymentKind:
-		deployment, err := tree.As[appsv1.Deployment](body)
-		next.putController(TrimController(&deployment))
-		return &next, err
-	case StatefulSetKind:
-		set, err := tree.As[appsv1.StatefulSet](body)
-		next.putController(TrimController(&set))
-		return &next, err
-	case RuntimeClassKind:
-		class, err := tree.As[nodev1.RuntimeClass](body)
-		next.RuntimeClasses = upsert(s.RuntimeClasses, TrimRuntimeClass(&class), (*RuntimeClass).key)
-		return &next, err
-	case DatabaseKind:
-		next.Databases = upsert(s.Databases, DecodeDatabase(body), (*Database).Key)
-	case ManagedKind:
-		next.Managed = Managed{ID: s.Managed.ID, Body: &body}
-	default:
-		next.Classes = upsert(s.Classes, DecodeClass(body), (*Class).Key)
 	}
 	return &next, nil
 }
 
 // Without returns the snapshot as it would be with an object, of those that it holds whole, deleted.
-func (s *Snapshot) Without(kind, key string) *Snapshot {
-	next := *s
-	switch kind {
-	case PoolKind:
-		next.Pools = without(s.Pools, key, func(p *Pool) string { return p.Name })
-	case DeploymentKind:
-		next.Autoscalers = without(s.Autoscalers, key, (*Autoscaler).Key)
-	case RuntimeClassKind:
-		next.RuntimeClasses = without(s.RuntimeClasses, key, (*RuntimeClass).key)
-	case DatabaseKind:
-		next.Databases = without(s.Databases, key, (*Database).Key)
-	default:
-		next.Classes = without(s.Classes, kind+"/"+key, (*Class).Key)
+func (s *Snapshot) Without(kind, key string) (*Snapshot, error) {
+	r, err := edited(kind)
+	if err != nil {
+		return nil, err
 	}
-	return &next
+	next := *s
+	r.store.edits.remove(&next, key)
+	return &next, nil
 }
 
-// putController changes a copy of a snapshot, and leaves what it shares with the original alone.
+// Body returns an object that the snapshot holds whole, or Absent. key is its name, after its namespace if it has one.
+func (s *Snapshot) Body(kind, key string) tree.Value {
+	r, err := edited(kind)
+	if err != nil {
+		return tree.Absent
+	}
+	return r.store.edits.body(s, key)
+}
+
+// held is an object that a snapshot holds whole.
+type held[T any] interface {
+	*T
+	Key() string
+	body() tree.Value
+}
+
+func listEdits[T any, P held[T]](trim trimmer[T], prefix string, list func(*Snapshot) *[]*T) *edits {
+	keyOf := func(item *T) string { return P(item).Key() }
+	return &edits{
+		put: func(s *Snapshot, object runtime.Object) error {
+			item, err := trim(object)
+			if err == nil {
+				*list(s) = upsert(*list(s), item, keyOf)
+			}
+			return err
+		},
+		remove: func(s *Snapshot, key string) { *list(s) = without(*list(s), prefix+key, keyOf) },
+		body: func(s *Snapshot, key string) tree.Value {
+			if item := find(*list(s), prefix+key, keyOf); item != nil {
+				return P(item).body()
+			}
+			return tree.Absent
+		},
+	}
+}
+
+// workloadEdits knows that of all workloads, only the autoscaler's Deployment is held whole.
+func workloadEdits(kind string) *edits {
+	e := listEdits(nil, "", func(s *Snapshot) *[]*Autoscaler {
+		if kind != DeploymentKind {
+			return new([]*Autoscaler)
+		}
+		return &s.Autoscalers
+	})
+	e.put = func(s *Snapshot, object runtime.Object) error {
+		s.putController(TrimController(object))
+		return nil
+	}
+	return e
+}
+
 func (s *Snapshot) putController(c *Controller) {
 	w, all, ofKind := c.Workload, map[string]map[string]*Controller{}, map[string]*Controller{}
 	maps.Copy(all, s.controllers)
@@ -75,26 +124,6 @@ func (s *Snapshot) putController(c *Controller) {
 	if w.Autoscaler != nil {
 		s.Autoscalers = upsert(s.Autoscalers, w.Autoscaler, (*Autoscaler).Key)
 	}
-}
-
-// Body returns an object that the snapshot holds whole, or Absent. key is its name, after its namespace if it has one.
-func (s *Snapshot) Body(kind, key string) tree.Value {
-	if pool := s.Pool(key); pool != nil && kind == PoolKind {
-		return pool.Body
-	}
-	if autoscaler := s.Autoscaler(key); autoscaler != nil && kind == DeploymentKind {
-		return autoscaler.Body
-	}
-	if database := s.Database(key); database != nil && kind == DatabaseKind {
-		return database.Body
-	}
-	if class := s.RuntimeClass(key); class != nil && kind == RuntimeClassKind {
-		return class.Body
-	}
-	if class := find(s.Classes, kind+"/"+key, (*Class).Key); class != nil {
-		return class.Body
-	}
-	return tree.Absent
 }
 
 func without[T any](items []*T, key string, keyOf func(*T) string) []*T {

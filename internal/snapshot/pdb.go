@@ -9,6 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
+// PDBResource names PodDisruptionBudgets as the API does.
+const PDBResource = "poddisruptionbudgets"
+
 // PDB is a PodDisruptionBudget.
 type PDB struct {
 	Namespace, Name string

@@ -26,7 +26,9 @@ func TestABudgetCoversThePodsThatItsSelectorMatches(t *testing.T) {
 				raw.Spec.Selector = &metav1.LabelSelector{MatchLabels: someLabels.Draw(t, "labels"), MatchExpressions: expressions.Draw(t, "expressions")}
 			}
 			pdb := snapshot.TrimPDB(&raw)
-			b.PDBs.Put(pdb.Name, pdb)
+			if err := b.Add(snapshot.ResourceFor("PodDisruptionBudget", ""), &raw); err != nil {
+				t.Fatal(err)
+			}
 			if pdb.Selector.Matches(pod.Labels) {
 				want = append(want, pdb.Name)
 			}

@@ -15,8 +15,8 @@ type PodScaler struct {
 	Min, Max int32
 }
 
-// TrimPodScaler keeps what Berth needs of one.
-func TrimPodScaler(hpa *autoscalingv2.HorizontalPodAutoscaler) *PodScaler {
+// trimPodScaler keeps what Berth needs of one.
+func trimPodScaler(hpa *autoscalingv2.HorizontalPodAutoscaler) *PodScaler {
 	target := hpa.Spec.ScaleTargetRef
 	return &PodScaler{
 		Name: hpa.Name, Workload: hpa.Namespace + "/" + target.Kind + "/" + target.Name,

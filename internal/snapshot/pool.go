@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/berth-dev/berth/internal/document/tree"
@@ -33,6 +34,13 @@ func DecodePool(body tree.Value) (*Pool, error) {
 	}
 	return &Pool{NodePool: pool, Body: body}, nil
 }
+
+func trimPool(object runtime.Object) (*Pool, error) { return DecodePool(BodyOf(object)) }
+
+// Key is its name.
+func (p *Pool) Key() string { return p.Name }
+
+func (p *Pool) body() tree.Value { return p.Body }
 
 // Static reports whether the pool keeps a fixed number of nodes instead of following demand.
 func (p *Pool) Static() bool { return p.Spec.Replicas != nil }
@@ -69,8 +77,8 @@ type Class struct {
 	Body tree.Value
 }
 
-// DecodeClass reads a node class.
-func DecodeClass(body tree.Value) *Class {
+// decodeClass reads a node class.
+func decodeClass(body tree.Value) *Class {
 	members := body.Members()
 	group, _, _ := strings.Cut(members["apiVersion"].Text(), "/")
 	return &Class{
@@ -81,6 +89,8 @@ func DecodeClass(body tree.Value) *Class {
 
 // Key is Kind/name.
 func (c *Class) Key() string { return c.Ref.Kind + "/" + c.Ref.Name }
+
+func (c *Class) body() tree.Value { return c.Body }
 
 // PoolSchema is what the cluster's NodePool CRD offers. It is zero until it has been read.
 type PoolSchema struct {

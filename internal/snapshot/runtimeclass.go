@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
-	"github.com/berth-dev/berth/internal/document/gitops"
 	"github.com/berth-dev/berth/internal/document/tree"
 )
 
@@ -34,19 +33,21 @@ type RuntimeClass struct {
 // TrimRuntimeClass keeps what Berth needs of one.
 func TrimRuntimeClass(class *nodev1.RuntimeClass) *RuntimeClass {
 	class.APIVersion, class.Kind = nodev1.SchemeGroupVersion.String(), RuntimeClassKind
-	gitops.KeepManagers(class)
 	scheduling := ptr.Deref(class.Scheduling, nodev1.Scheduling{})
 	return &RuntimeClass{
 		Name: class.Name, Handler: class.Handler, Overhead: ptr.Deref(class.Overhead, nodev1.Overhead{}).PodFixed,
-		NodeSelector: scheduling.NodeSelector, Tolerations: scheduling.Tolerations, Body: tree.Of(class),
+		NodeSelector: scheduling.NodeSelector, Tolerations: scheduling.Tolerations, Body: BodyOf(class),
 	}
 }
 
-func (c *RuntimeClass) key() string { return c.Name }
+// Key is its name.
+func (c *RuntimeClass) Key() string { return c.Name }
+
+func (c *RuntimeClass) body() tree.Value { return c.Body }
 
 // RuntimeClass returns the named class, or nil.
 func (s *Snapshot) RuntimeClass(name string) *RuntimeClass {
-	return find(s.RuntimeClasses, name, (*RuntimeClass).key)
+	return find(s.RuntimeClasses, name, (*RuntimeClass).Key)
 }
 
 // Admit does to a template what the API server's RuntimeClass admission does to a new pod, or says why that

@@ -48,7 +48,8 @@ type Snapshot struct {
 
 	storageClasses map[string]*StorageClass
 	podScalers     map[string][]*PodScaler // by their target
-	configMaps     map[string]*ConfigMap
+	statuses map[string]*ConfigMap
+	priorities map[string]*ConfigMap
 	controllers    map[string]map[string]*Controller // by kind, then namespace/name
 }
 
@@ -92,7 +93,7 @@ func (s *Snapshot) Sees(resource string) bool {
 
 // Pool returns the named pool, or nil.
 func (s *Snapshot) Pool(name string) *Pool {
-	return find(s.Pools, name, func(p *Pool) string { return p.Name })
+	return find(s.Pools, name, (*Pool).Key)
 }
 
 // Node returns the named node, or nil.

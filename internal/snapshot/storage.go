@@ -16,8 +16,8 @@ type Volume struct {
 	Affinity *corev1.NodeSelector // nil if any node can attach it
 }
 
-// TrimVolume keeps what Berth needs of a PersistentVolume.
-func TrimVolume(volume *corev1.PersistentVolume) *Volume {
+// trimVolume keeps what Berth needs of a PersistentVolume.
+func trimVolume(volume *corev1.PersistentVolume) *Volume {
 	if volume.Spec.NodeAffinity != nil {
 		return &Volume{Affinity: volume.Spec.NodeAffinity.Required}
 	}
@@ -36,8 +36,8 @@ type VolumeClaim struct {
 	Awaits string
 }
 
-// TrimVolumeClaim keeps what Berth needs of a PersistentVolumeClaim.
-func TrimVolumeClaim(claim *corev1.PersistentVolumeClaim) *VolumeClaim {
+// trimVolumeClaim keeps what Berth needs of a PersistentVolumeClaim.
+func trimVolumeClaim(claim *corev1.PersistentVolumeClaim) *VolumeClaim {
 	if claim.Spec.VolumeName == "" {
 		return &VolumeClaim{Awaits: ptr.Deref(claim.Spec.StorageClassName, "")}
 	}
@@ -79,8 +79,8 @@ type StorageClass struct {
 	Allowed   *corev1.NodeSelector // nil for anywhere
 }
 
-// TrimStorageClass keeps what Berth needs of one.
-func TrimStorageClass(class *storagev1.StorageClass) *StorageClass {
+// trimStorageClass keeps what Berth needs of one.
+func trimStorageClass(class *storagev1.StorageClass) *StorageClass {
 	c := &StorageClass{
 		Name:      class.Name,
 		Default:   class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true",

@@ -70,10 +70,10 @@ func (t *Table[T]) flush() bool {
 
 func (t *Table[T]) values() []*T { return slices.Collect(maps.Values(t.items)) }
 
-func (t *Table[T]) groupBy(keyOf func(*T) string) map[string][]*T {
+func groupBy[T any](items map[string]*T, keyOf func(*T) string) map[string][]*T {
 	groups := map[string][]*T{}
-	for _, key := range slices.Sorted(maps.Keys(t.items)) {
-		item := t.items[key]
+	for _, key := range slices.Sorted(maps.Keys(items)) {
+		item := items[key]
 		groups[keyOf(item)] = append(groups[keyOf(item)], item)
 	}
 	return groups

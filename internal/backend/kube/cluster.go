@@ -5,17 +5,13 @@ import (
 	"context"
 	"errors"
 	"net"
-	"net/http"
 	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -63,13 +59,16 @@ func New(name string, config *rest.Config) *Cluster {
 	if err != nil {
 		return unusable(name, err)
 	}
-	core, coreErr := siftingClient(*config, client, "/api", corev1.SchemeGroupVersion)
-	apps, err := siftingClient(*config, client, "/apis", appsv1.SchemeGroupVersion)
-	err = errors.Join(coreErr, err)
-	if err != nil {
-		return unusable(name, err)
+	for _, r := range snapshot.AllResources {
+		from := c.custom(r)
+		if !r.Custom() {
+			from, err = builtIn(*config, client, r)
+		}
+		if err != nil {
+			return unusable(name, err)
+		}
+		c.feeds = append(c.feeds, &feed{Resource: r, source: from, sink: c.builder.Sink(r)})
 	}
-	c.feeds = c.newFeeds(core, apps)
 	return c
 }
 
@@ -77,12 +76,6 @@ func New(name string, config *rest.Config) *Cluster {
 func near(config *rest.Config) bool {
 	server, _, err := rest.DefaultServerUrlFor(config)
 	return err == nil && (net.ParseIP(server.Hostname()).IsLoopback() || server.Hostname() == os.Getenv("KUBERNETES_SERVICE_HOST"))
-}
-
-// siftingClient is for the groups that have the most objects.
-func siftingClient(config rest.Config, client *http.Client, path string, version runtimeschema.GroupVersion) (*rest.RESTClient, error) {
-	config.APIPath, config.GroupVersion, config.NegotiatedSerializer = path, &version, newSifting()
-	return rest.RESTClientForConfigAndClient(&config, client)
 }
 
 func unusable(name string, err error) *Cluster {
@@ -121,16 +114,16 @@ func (c *Cluster) health() snapshot.Health {
 	var health snapshot.Health
 	trouble, loading := c.probeErr, false
 	for _, f := range c.feeds {
-		if f.dispensable() && !errors.Is(f.err, errNotServed) && (f.err != nil || !f.loaded) {
-			health.Unread = append(health.Unread, f.name)
+		if f.Dispensable() && !errors.Is(f.err, errNotServed) && (f.err != nil || !f.loaded) {
+			health.Unread = append(health.Unread, f.Plural)
 		}
 		switch {
 		case errors.Is(f.err, errNotServed), errors.Is(f.err, errForbidden):
 			c.explainGap(f, &health)
-		case f.dispensable():
+		case f.Dispensable():
 			loading = loading || !f.loaded && f.err == nil
 		case f.err != nil && trouble == nil:
-			trouble = problemf("watch %s: %s", f.name, reasonOf(f.err))
+			trouble = problemf("watch %s: %s", f.Plural, reasonOf(f.err))
 		case !f.loaded:
 			loading = true
 		}
@@ -154,15 +147,15 @@ func (c *Cluster) health() snapshot.Health {
 
 func (c *Cluster) explainGap(f *feed, health *snapshot.Health) {
 	switch {
-	case f.role == optional:
-	case f.role == kubeBlocks:
+	case f.Need == snapshot.Optional:
+	case f.Need == snapshot.ForKubeBlocks:
 		health.NoKubeBlocks = c.withoutKubeBlocks(f.err)
-	case f.role == needed:
-		health.Blind = append(health.Blind, f.name)
+	case f.Need == snapshot.Needed:
+		health.Blind = append(health.Blind, f.Plural)
 	case errors.Is(f.err, errForbidden):
 		health.NoKarpenter = "Berth may not read Karpenter's objects. Grant it get, list and watch on " +
 			"nodepools and nodeclaims in the API group karpenter.sh."
-	case slices.Contains(c.served, "karpenter.sh/v1beta1") && !slices.Contains(c.served, karpenterV1):
+	case slices.Contains(c.served, "karpenter.sh/v1beta1") && !slices.Contains(c.served, snapshot.KarpenterAPIVersion):
 		health.NoKarpenter = "This cluster's Karpenter serves only karpenter.sh/v1beta1, and Berth needs karpenter.sh/v1. " +
 			"Upgrade Karpenter to 1.0 or later."
 	default:

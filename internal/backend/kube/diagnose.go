@@ -63,8 +63,8 @@ func (c *Cluster) diagnoseServer(ctx context.Context) Diagnosis {
 
 func diagnoseCRDs(served []string) (found []Diagnosis) {
 	switch {
-	case slices.Contains(served, karpenterV1):
-		found = append(found, diagnosis(Fine, "Karpenter serves %s.", karpenterV1))
+	case slices.Contains(served, snapshot.KarpenterAPIVersion):
+		found = append(found, diagnosis(Fine, "Karpenter serves %s.", snapshot.KarpenterAPIVersion))
 		if !slices.ContainsFunc(provider.All, func(p provider.Provider) bool { return slices.Contains(served, p.APIVersion()) }) {
 			found = append(found, diagnosis(Warning, "No node class that Berth knows is served, so it cannot read or edit them."))
 		}

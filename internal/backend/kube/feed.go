@@ -7,7 +7,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -15,16 +14,6 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/berth-dev/berth/internal/snapshot"
-)
-
-// role says what it means when a feed cannot be read.
-type role int
-
-const (
-	needed     role = iota // previews are incomplete without it
-	karpenters             // there are no pools without it
-	kubeBlocks             // there are no databases without it
-	optional
 )
 
 var (
@@ -35,10 +24,9 @@ var (
 // feed is an informer for one resource. It differs from a stock one in trimming each object as it
 // arrives: a stock informer decodes a whole list first, which for 150,000 pods takes gigabytes.
 type feed struct {
-	source
-	role role
-	trim func(runtime.Object) (*item, error)
-	sink sink
+	*snapshot.Resource
+	source source
+	sink snapshot.Sink
 	// seen is the resourceVersion of the latest event.
 	seen atomic.Uint64
 	// read counts the objects that it has trimmed.
@@ -49,24 +37,14 @@ type feed struct {
 	err    error
 }
 
-func newFeed[T any](from source, role role, table *snapshot.Table[T], trim func(runtime.Object) (*T, error)) *feed {
-	f := &feed{source: from, role: role, sink: tableSink[T]{table}}
-	f.trim = func(object runtime.Object) (*item, error) {
-		f.read.Add(1)
-		accessor, err := meta.Accessor(object)
-		if err != nil {
-			return nil, err
-		}
-		key := cache.MetaObjectToName(accessor).String()
-		accessor.SetName(key[len(key)-len(accessor.GetName()):]) // The same name, in no memory of its own.
-		value, err := trim(object)
-		return &item{key: key, version: accessor.GetResourceVersion(), value: table.Unchanged(key, value)}, err
+func (f *feed) trim(object runtime.Object) (*item, error) {
+	f.read.Add(1)
+	trimmed, err := f.sink.Trim(object)
+	if err != nil {
+		return nil, err
 	}
-	return f
+	return &item{Item: trimmed, version: object.(metav1.Object).GetResourceVersion()}, nil
 }
-
-// dispensable reports whether the cluster is live without the feed.
-func (f *feed) dispensable() bool { return f.role == optional || f.role == kubeBlocks }
 
 // follow keeps a feed's table current until ctx ends.
 func (c *Cluster) follow(ctx context.Context, f *feed) {
@@ -86,7 +64,7 @@ func (c *Cluster) follow(ctx context.Context, f *feed) {
 	})
 	for ctx.Err() == nil {
 		// While the probe fails it alone keeps trying, so that a credential plugin is not run by every feed.
-		err, pause := c.serves(f.groupVersion), time.Second
+		err, pause := c.serves(f.APIVersion), time.Second
 		if err == nil {
 			err = reflector.ListAndWatchWithContext(ctx)
 		}
@@ -103,7 +81,7 @@ func (c *Cluster) follow(ctx context.Context, f *feed) {
 			pause = 100 * time.Millisecond
 		}
 		if errors.Is(err, errNotServed) || errors.Is(err, errForbidden) {
-			f.sink.replace(nil)
+			f.sink.Replace(nil)
 		}
 		select {
 		case <-ctx.Done():
@@ -124,7 +102,7 @@ func (f *feed) list(ctx context.Context, _ metav1.ListOptions) (_ runtime.Object
 }
 
 func (f *feed) watch(ctx context.Context, options metav1.ListOptions, report func(error)) (watch.Interface, error) {
-	events, err := f.events(ctx, options)
+	events, err := f.source.events(ctx, options)
 	// A streaming list that fails is followed by a plain one, and one that starts has loaded nothing yet.
 	if options.SendInitialEvents == nil {
 		report(err)

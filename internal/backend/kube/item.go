@@ -13,9 +13,9 @@ import (
 
 // item carries a trimmed object through client-go's reflector, which speaks in untyped objects.
 type item struct {
-	key, version string
-	annotations  map[string]string // of a bookmark, where one marks the end of a streaming list
-	value        any
+	snapshot.Item
+	version string
+	annotations map[string]string // of a bookmark, where one marks the end of a streaming list
 }
 
 func bookmark(object runtime.Object) (*item, error) {
@@ -30,28 +30,7 @@ func (i *item) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind
 func (i *item) DeepCopyObject() runtime.Object   { return i } // It is immutable.
 
 func (i *item) GetObjectMeta() metav1.Object {
-	return &metav1.ObjectMeta{Name: i.key, ResourceVersion: i.version, Annotations: i.annotations}
-}
-
-// sink hides a table's element type.
-type sink interface {
-	put(key string, value any)
-	replace(items []any)
-}
-
-type tableSink[T any] struct{ table *snapshot.Table[T] }
-
-func (s tableSink[T]) put(key string, value any) {
-	trimmed, _ := value.(*T) // nil deletes
-	s.table.Put(key, trimmed)
-}
-
-func (s tableSink[T]) replace(items []any) {
-	all := make(map[string]*T, len(items))
-	for _, object := range items {
-		all[object.(*item).key] = object.(*item).value.(*T)
-	}
-	s.table.Replace(all)
+	return &metav1.ObjectMeta{Name: i.Key, ResourceVersion: i.version, Annotations: i.annotations}
 }
 
 // store implements cache.ReflectorStore.
@@ -64,7 +43,7 @@ func (s store) Add(object any) error { return s.Update(object) }
 func (s store) Resync() error        { return nil }
 
 func (s store) Update(object any) error {
-	s.sink.put(object.(*item).key, object.(*item).value)
+	s.sink.Put(object.(*item).Item)
 	s.seen.Store(ordinal(object.(*item).version))
 	return nil
 }
@@ -76,12 +55,16 @@ func ordinal(resourceVersion string) uint64 {
 }
 
 func (s store) Delete(object any) error {
-	s.sink.put(object.(*item).key, nil)
+	s.sink.Put(snapshot.Item{Key: object.(*item).Key})
 	return nil
 }
 
 func (s store) Replace(items []any, _ string) error {
-	s.sink.replace(items)
+	all := make([]*snapshot.Item, len(items))
+	for i, object := range items {
+		all[i] = &object.(*item).Item
+	}
+	s.sink.Replace(all)
 	s.report(nil)
 	return nil
 }

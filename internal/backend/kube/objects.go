@@ -19,6 +19,7 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/snapshot"
 )
 
 const (
@@ -77,7 +78,7 @@ func (c *Cluster) send(ctx context.Context, ref plan.ObjectRef, live, desired tr
 		guarded := resourceVersion.Set(patch, resourceVersion.Get(current))
 		object, err := c.resource(ref).Patch(ctx, ref.Name, types.MergePatchType, []byte(guarded), options)
 		if err == nil {
-			return bodyOf(object), nil
+			return snapshot.BodyOf(object), nil
 		}
 		if !apierrors.IsConflict(err) || try == attempts {
 			return tree.Absent, c.classify(err, "patch", ref, live, desired)
@@ -102,14 +103,14 @@ func (c *Cluster) create(ctx context.Context, ref plan.ObjectRef, desired tree.V
 	if err != nil {
 		return tree.Absent, c.classify(err, "create", ref, desired)
 	}
-	return bodyOf(object), nil
+	return snapshot.BodyOf(object), nil
 }
 
 // awaitEcho gives the watch a moment to bring a write back, so that the next page or plan sees it.
 func (c *Cluster) awaitEcho(ctx context.Context, ref plan.ObjectRef, written tree.Value) {
 	version := ordinal(resourceVersion.Get(written).Text())
 	behind := func(f *feed) bool {
-		return f.groupVersion == ref.APIVersion && f.name == ref.Resource && f.seen.Load() < version
+		return f.APIVersion == ref.APIVersion && f.Plural == ref.Resource && f.seen.Load() < version
 	}
 	// If it does not come, the snapshot is about to be marked stale.
 	_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, 2*time.Second, true, func(context.Context) (bool, error) {

@@ -14,14 +14,12 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/snapshot/provider"
 	"github.com/berth-dev/berth/internal/words"
 )
 
 var (
 	deployments  = schema.GroupResource{Group: "apps", Resource: "deployments"}
 	statefulSets = schema.GroupResource{Group: "apps", Resource: "statefulsets"}
-	databases    = schema.GroupResource{Group: snapshot.DatabaseGroup, Resource: snapshot.DatabaseResource}
 )
 
 // right is some verbs on a resource, or on one object of it.
@@ -44,31 +42,21 @@ func (r right) object() string {
 	}
 }
 
-// rights follows from the feeds: Berth edits nothing that it does not watch.
-func (c *Cluster) rights(served []string) (reads, writes []right) {
-	configMaps := []string{snapshot.StatusConfigMap, snapshot.PriorityConfigMap}
-	for _, f := range c.feeds {
-		if !slices.Contains(served, f.groupVersion) {
+// rights lists what Berth needs of the resources that a cluster serves.
+func rights(served []string) (reads, writes []right) {
+	for _, r := range snapshot.AllResources {
+		if !slices.Contains(served, r.APIVersion) {
 			continue
 		}
-		read := right{verbs: []string{"list", "watch"}, resource: resourceOf(f.groupVersion, f.name).GroupResource(), without: Missing}
-		if f.dispensable() {
+		read := right{verbs: []string{"list", "watch"}, resource: resourceOf(r.APIVersion, r.Plural).GroupResource(), name: r.Only, without: Missing}
+		if r.Dispensable() {
 			read.without = Warning
 		}
-		write := right{resource: read.resource, without: read.without}
-		switch {
-		case f.name == "configmaps": // Each of these feeds selects one name.
-			read.name, configMaps = configMaps[0], configMaps[1:]
-		case f.name == "nodepools", f.name == snapshot.RuntimeClassResource:
-			write.verbs = []string{"patch", "create"}
-		case slices.ContainsFunc(provider.All, func(p provider.Provider) bool { return p.Resource == f.name }):
-			write.verbs = []string{"patch"}
-		}
-		if write.verbs != nil {
-			writes = append(writes, write)
-		}
-		if write.verbs != nil || slices.Contains([]schema.GroupResource{deployments, statefulSets, databases}, read.resource) {
+		if r.Edited {
 			read.verbs = []string{"get", "list", "watch"} // A plan reads its objects afresh.
+		}
+		if r.Writes != nil {
+			writes = append(writes, right{verbs: r.Writes, resource: read.resource, without: read.without})
 		}
 		reads = append(reads, read)
 	}
@@ -104,7 +92,7 @@ var excessive = []struct {
 }
 
 func (c *Cluster) diagnosePermissions(ctx context.Context, served []string, readOnly bool) ([]Diagnosis, error) {
-	reads, writes := c.rights(served)
+	reads, writes := rights(served)
 	found, err := c.diagnoseRights(ctx, reads, "May read all that it watches.", "")
 	if err != nil {
 		return nil, err

@@ -26,7 +26,7 @@ func (c *Cluster) probe(ctx context.Context, reached func()) {
 	var schemaDue time.Time
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		served, err := c.groupVersions(ctx)
-		if slices.Contains(served, karpenterV1) && time.Now().After(schemaDue) && c.readSchema(ctx) {
+		if slices.Contains(served, snapshot.KarpenterAPIVersion) && time.Now().After(schemaDue) && c.readSchema(ctx) {
 			schemaDue = time.Now().Add(schemaEvery)
 		}
 		c.mu.Lock()
@@ -62,7 +62,7 @@ func (c *Cluster) groupVersions(ctx context.Context) ([]string, error) {
 
 // readSchema learns what this cluster's NodePool offers. OpenAPI, unlike the CRD itself, is open to every account.
 func (c *Cluster) readSchema(ctx context.Context) (ok bool) {
-	body, err := c.get(ctx, "/openapi/v3/apis/"+karpenterV1)
+	body, err := c.get(ctx, "/openapi/v3/apis/"+snapshot.KarpenterAPIVersion)
 	if err != nil {
 		return false
 	}

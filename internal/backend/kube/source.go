@@ -2,18 +2,20 @@ package kube
 
 import (
 	"context"
+	"net/http"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/berth-dev/berth/internal/snapshot"
 )
 
 // source is where a feed's objects come from.
 type source struct {
-	groupVersion, name string
 	// page visits the objects of one page of a list.
 	page func(context.Context, metav1.ListOptions, visitor) (metav1.ListMeta, error)
 	// laterPages is how many objects to ask for at a time, once a list has proved long.
@@ -27,22 +29,29 @@ type visitor func(runtime.Object) error
 // Only those that are decoded as they arrive can be large.
 const smallPage, largePage = 500, 10_000
 
-func builtIn(client rest.Interface, resource string, selector fields.Selector) source {
+func builtIn(config rest.Config, over *http.Client, r *snapshot.Resource) (source, error) {
+	version := r.GroupVersionKind().GroupVersion()
+	config.APIPath, config.GroupVersion, config.NegotiatedSerializer = dynamic.LegacyAPIPathResolverFunc(r.GroupVersionKind()), &version, newSifting()
+	client, err := rest.RESTClientForConfigAndClient(&config, over)
+	if err != nil {
+		return source{}, err
+	}
+	selector := r.Fields()
 	page := func(ctx context.Context, options metav1.ListOptions, visit visitor) (metav1.ListMeta, error) {
 		options.FieldSelector = selector.String()
-		body, err := client.Get().Resource(resource).VersionedParams(&options, metav1.ParameterCodec).Stream(ctx)
+		body, err := client.Get().Resource(r.Plural).VersionedParams(&options, metav1.ParameterCodec).Stream(ctx)
 		if err != nil {
 			return metav1.ListMeta{}, err
 		}
 		defer body.Close()
 		return readPage(body, visit)
 	}
-	events := cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, selector).WatchWithContext
-	return source{client.APIVersion().String(), resource, page, largePage, events}
+	events := cache.NewListWatchFromClient(client, r.Plural, metav1.NamespaceAll, selector).WatchWithContext
+	return source{page, largePage, events}, nil
 }
 
-func (c *Cluster) custom(groupVersion, resource string) source {
-	client := c.dynamic.Resource(resourceOf(groupVersion, resource))
+func (c *Cluster) custom(r *snapshot.Resource) source {
+	client := c.dynamic.Resource(resourceOf(r.APIVersion, r.Plural))
 	page := func(ctx context.Context, options metav1.ListOptions, visit visitor) (metav1.ListMeta, error) {
 		list, err := client.List(ctx, options)
 		if err != nil {
@@ -50,7 +59,7 @@ func (c *Cluster) custom(groupVersion, resource string) source {
 		}
 		return visitList(list, visit)
 	}
-	return source{groupVersion, resource, page, smallPage, client.Watch}
+	return source{page, smallPage, client.Watch}
 }
 
 func resourceOf(groupVersion, resource string) schema.GroupVersionResource {

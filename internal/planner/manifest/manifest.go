@@ -5,15 +5,14 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	nodev1 "k8s.io/api/node/v1"
 
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/snapshot/provider"
 )
 
 // Manifest is an object as some other tool is about to apply it.
@@ -33,37 +32,20 @@ func (m Manifest) At(path string) string {
 	return strings.TrimPrefix(place+": ", ": ")
 }
 
-// plannable is a kind of object that has a preview.
-type plannable struct {
-	plan.ObjectRef
-	namespaced bool
-}
-
-var plannables = func() []plannable {
-	of := func(version, kind, resource string) plan.ObjectRef {
-		return plan.ObjectRef{APIVersion: version, Kind: kind, Resource: resource}
-	}
-	all := []plannable{
-		{of("karpenter.sh/v1", snapshot.PoolKind, "nodepools"), false},
-		{of(nodev1.SchemeGroupVersion.String(), snapshot.RuntimeClassKind, snapshot.RuntimeClassResource), false},
-		{of(appsv1.SchemeGroupVersion.String(), snapshot.DeploymentKind, "deployments"), true},
-		{of(snapshot.DatabaseAPIVersion, snapshot.DatabaseKind, snapshot.DatabaseResource), true},
-	}
-	for _, p := range provider.All {
-		all = append(all, plannable{of(p.APIVersion(), p.Kind, p.Resource), false})
-	}
-	return all
-}()
+// plannables are the resources whose manifests have a preview. A StatefulSet has one only through a document.
+var plannables = slices.DeleteFunc(slices.Clone(snapshot.AllResources), func(r *snapshot.Resource) bool {
+	return !r.Edited || r.Kind == snapshot.StatefulSetKind
+})
 
 // lookUp goes by group and kind, whatever the version.
-func lookUp(apiVersion, kind string) (plannable, bool) {
+func lookUp(apiVersion, kind string) (snapshot.Resource, bool) {
 	group, _, _ := strings.Cut(apiVersion, "/")
 	for _, p := range plannables {
 		if p.Kind == kind && strings.HasPrefix(p.APIVersion, group+"/") {
-			return p, true
+			return *p, true
 		}
 	}
-	return plannable{}, false
+	return snapshot.Resource{}, false
 }
 
 // Resolution is a manifest as it bears on one cluster.
@@ -79,7 +61,7 @@ func (m Manifest) In(cluster *snapshot.Snapshot) Resolution {
 	m.Object = tree.WithoutNulls(m.Object)
 	version, kind, name := m.Object.At("apiVersion").Text(), m.Object.At("kind").Text(), m.Object.At("metadata", "name").Text()
 	p, known := lookUp(version, kind)
-	r := Resolution{Manifest: m, Ref: p.ObjectRef}
+	r := Resolution{Manifest: m, Ref: plan.ObjectRef{APIVersion: p.APIVersion, Kind: p.Kind, Resource: p.Plural}}
 	switch {
 	case !known || !Relevant(m.Object):
 		return Resolution{Manifest: m, Caveat: "Berth has no preview for it."}
@@ -94,11 +76,11 @@ func (m Manifest) In(cluster *snapshot.Snapshot) Resolution {
 		return Resolution{Manifest: m, Caveat: fmt.Sprintf("It is written as %s, and Berth can plan only %s.", version, p.APIVersion)}
 	}
 	r.Ref.Name = name
-	if p.namespaced {
+	if p.Namespaced {
 		r.Ref.Namespace = cmp.Or(m.Object.At("metadata", "namespace").Text(), soleNamespace(cluster, r.Ref), "default")
 	}
 	r.Object = tree.Member("metadata", "namespace").Set(r.Object, tree.Absent)
-	if p.namespaced {
+	if p.Namespaced {
 		r.Object = tree.Member("metadata", "namespace").Set(r.Object, tree.Of(r.Ref.Namespace))
 	}
 	return r
