@@ -174,6 +174,9 @@ func (t *clusterPlan) tryDeletion(ctx context.Context, ref plan.ObjectRef) (err 
 	t.target.Findings.Add(plan.Warning, "deleted", "The change deletes %s, if the tool that applies it prunes.", ref)
 	t.target.Changes = append(t.target.Changes, plan.Deletion(ref))
 	t.before, err = t.before.With(live)
-	t.after = t.after.Without(ref.Kind, ref.Key())
+	if err != nil {
+		return err
+	}
+	t.after, err = t.after.Without(ref.Kind, ref.Key())
 	return err
 }

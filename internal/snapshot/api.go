@@ -58,9 +58,13 @@ var AllResources = append([]*Resource{
 	{APIVersion: "v1", Kind: "PersistentVolumeClaim", Plural: "persistentvolumeclaims", Namespaced: true, Need: Needed, Tells: "which volumes pods have",
 		store: published(typed(trimVolumeClaim), func(s *Snapshot, all map[string]*VolumeClaim) { s.claims = maps.Clone(all) })},
 	{APIVersion: "policy/v1", Kind: "PodDisruptionBudget", Plural: PDBResource, Namespaced: true, Need: Needed, Tells: "whether a budget holds a drain up",
-		store: published(typed(TrimPDB), func(s *Snapshot, all map[string]*PDB) { s.pdbs = groupBy(all, func(p *PDB) string { return p.Namespace }) })},
+		store: published(typed(TrimPDB), func(s *Snapshot, all map[string]*PDB) {
+			s.pdbs = groupBy(all, func(p *PDB) string { return p.Namespace })
+		})},
 	{APIVersion: "v1", Kind: "Event", Plural: "events", Namespaced: true, Selector: "source=karpenter", Tells: "what Karpenter says of nodes and Pending pods",
-		store: published(typed(trimEvent), func(s *Snapshot, all map[string]*Event) { s.events = groupBy(all, func(e *Event) string { return e.Object }) })},
+		store: published(typed(trimEvent), func(s *Snapshot, all map[string]*Event) {
+			s.events = groupBy(all, func(e *Event) string { return e.Object })
+		})},
 	{APIVersion: KarpenterAPIVersion, Kind: PoolKind, Plural: "nodepools", Need: ForKarpenter, Edited: true, Writes: []string{"patch", "create"},
 		Tells: "what Karpenter may launch", store: whole(trimPool, "", func(s *Snapshot) *[]*Pool { return &s.Pools })},
 	{APIVersion: KarpenterAPIVersion, Kind: "NodeClaim", Plural: "nodeclaims", Need: ForKarpenter, Tells: "which nodes a change to a pool replaces",

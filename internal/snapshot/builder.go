@@ -11,18 +11,18 @@ import (
 // Builder takes a cluster's objects as they change, and hands out snapshots.
 // A snapshot costs only the pods and nodes that changed since the one before.
 type Builder struct {
-	Nodes *Table[Node]
+	Nodes  *Table[Node]
 	Claims *Table[Claim]
-	Pods *Table[Pod]
+	Pods   *Table[Pod]
 	// Controllers has a table for each of WorkloadKinds.
 	Controllers map[string]*Table[Controller]
 
-	sinks map[*Resource]Sink
+	sinks      map[*Resource]Sink
 	publishers []func(*Snapshot)
 
-	mu      sync.Mutex
-	last    *Snapshot
-	dirty   bool
+	mu    sync.Mutex
+	last  *Snapshot
+	dirty bool
 
 	claimOf map[string]*Claim // by node name
 
@@ -36,7 +36,7 @@ type Builder struct {
 func NewBuilder(cluster string) *Builder {
 	b := &Builder{
 		last:        &Snapshot{Cluster: cluster},
-		sinks: map[*Resource]Sink{},
+		sinks:       map[*Resource]Sink{},
 		claimOf:     map[string]*Claim{},
 		touched:     map[string]bool{},
 		pods:        journal[Pod]{},

@@ -14,6 +14,9 @@ import (
 // PoolKind is the kind of Karpenter's pools.
 const PoolKind = "NodePool"
 
+// HashAnnotation has the hash of a digested template, "=", and the hash of the template itself.
+const HashAnnotation = "berth/template-hash"
+
 // Pool is a NodePool, read through Karpenter's own types. It is never written back.
 type Pool struct {
 	karpv1.NodePool
@@ -41,6 +44,15 @@ func trimPool(object runtime.Object) (*Pool, error) { return DecodePool(BodyOf(o
 func (p *Pool) Key() string { return p.Name }
 
 func (p *Pool) body() tree.Value { return p.Body }
+
+// Hash is the one that Karpenter makes of its template, also where a snapshot file has digests in that.
+func (p *Pool) Hash() string {
+	own := p.NodePool.Hash()
+	if original, digested := strings.CutPrefix(p.Annotations[HashAnnotation], own+"="); digested {
+		return original
+	}
+	return own
+}
 
 // Static reports whether the pool keeps a fixed number of nodes instead of following demand.
 func (p *Pool) Static() bool { return p.Spec.Replicas != nil }

@@ -8,6 +8,8 @@ import (
 	"iter"
 	"slices"
 	"time"
+
+	"github.com/berth-dev/berth/internal/words"
 )
 
 // Snapshot is a cluster at one moment.
@@ -48,8 +50,8 @@ type Snapshot struct {
 
 	storageClasses map[string]*StorageClass
 	podScalers     map[string][]*PodScaler // by their target
-	statuses map[string]*ConfigMap
-	priorities map[string]*ConfigMap
+	statuses       map[string]*ConfigMap
+	priorities     map[string]*ConfigMap
 	controllers    map[string]map[string]*Controller // by kind, then namespace/name
 }
 
@@ -81,6 +83,24 @@ type Health struct {
 	Unread []string
 	// NoKubeBlocks says why databases cannot be read, if they cannot.
 	NoKubeBlocks string
+	// File names the files that the cluster was read from. It is empty for a real one.
+	File string
+}
+
+// Lacks starts a sentence on resources that Berth has not seen.
+func (h Health) Lacks(resources ...string) string {
+	if h.File != "" {
+		return "The snapshot has no " + words.Or(resources)
+	}
+	return "Berth may not read " + words.And(resources)
+}
+
+// Remedy is the sentence that follows.
+func (h Health) Remedy() string {
+	if h.File != "" {
+		return "Take a snapshot that has them."
+	}
+	return "Grant it list and watch on them."
 }
 
 // Loaded reports whether the first read has finished. Until then a snapshot has only a part of the cluster, and no count in it is true.

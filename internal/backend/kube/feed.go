@@ -26,7 +26,7 @@ var (
 type feed struct {
 	*snapshot.Resource
 	source source
-	sink snapshot.Sink
+	sink   snapshot.Sink
 	// seen is the resourceVersion of the latest event.
 	seen atomic.Uint64
 	// read counts the objects that it has trimmed.

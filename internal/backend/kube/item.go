@@ -14,7 +14,7 @@ import (
 // item carries a trimmed object through client-go's reflector, which speaks in untyped objects.
 type item struct {
 	snapshot.Item
-	version string
+	version     string
 	annotations map[string]string // of a bookmark, where one marks the end of a streaming list
 }
 

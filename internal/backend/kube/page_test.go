@@ -16,9 +16,8 @@ import (
 
 func podsOf(data []byte) (pods []*snapshot.Pod, page metav1.ListMeta, err error) {
 	page, err = readPage(iotest.HalfReader(bytes.NewReader(data)), func(object runtime.Object) error {
-		pod, err := typed(snapshot.TrimPod)(object)
-		pods = append(pods, pod)
-		return err
+		pods = append(pods, snapshot.TrimPod(object.(*corev1.Pod)))
+		return nil
 	})
 	return pods, page, err
 }

@@ -18,7 +18,7 @@ func YAML(value tree.Value) string {
 
 // addedLater matches the labels and annotations that controllers and tools put on an object, and Git does not have.
 var addedLater = regexp.MustCompile(`^(kubectl\.kubernetes\.io/last-applied-configuration|deployment\.kubernetes\.io/revision|` +
-	`karpenter\.[^/]+/.*-hash(-version)?|argocd\.argoproj\.io/(tracking-id|instance|installation-id)|meta\.helm\.sh/.*|` +
+	`berth/template-hash|karpenter\.[^/]+/.*-hash(-version)?|argocd\.argoproj\.io/(tracking-id|instance|installation-id)|meta\.helm\.sh/.*|` +
 	`(kustomize|helm)\.toolkit\.fluxcd\.io/name(space)?|kubeblocks\.io/(crd-api-version|generation))$`)
 
 // Clean returns an object as one would keep it in Git: without its status, and without what the cluster has added to its metadata.

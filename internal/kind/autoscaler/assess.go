@@ -129,7 +129,10 @@ func (t Target) Check(cluster *snapshot.Snapshot, now time.Time) (findings plan.
 	}
 	if len(unread) > 0 {
 		findings.Add(plan.Warning, "incomplete-view",
-			"Berth may not list %s, so it may miss what keeps a node. Grant it list and watch on them.", words.And(unread))
+			"%s, so this preview may miss what keeps a node. %s", cluster.Health.Lacks(unread...), cluster.Health.Remedy())
+	}
+	if slices.Contains(cluster.Health.Unread, snapshot.PDBResource) {
+		findings.Add(plan.Info, "pdbs-unknown", "%s. If the cluster has any, they may keep nodes.", cluster.Health.Lacks(snapshot.PDBResource))
 	}
 	return findings
 }
@@ -147,7 +150,7 @@ func (t Target) checkPriorities(cluster *snapshot.Snapshot, now time.Time, findi
 	case !used && configMap != nil && chain != "":
 		warn("priorities-unused", "The ConfigMap %s has no effect, because the expander is %s. Set it to priority.", name, chain)
 	case used && configMap == nil && slices.Contains(cluster.Health.Unread, "configmaps"):
-		warn("priorities-missing", "The priority expander needs the ConfigMap %s, which Berth may not read. Check that it exists.", name)
+		warn("priorities-missing", "%s, which the priority expander needs. Check that it exists.", cluster.Health.Lacks("ConfigMap "+name))
 	case used && configMap == nil:
 		warn("priorities-missing", "The priority expander needs the ConfigMap %s. Without it no group is preferred; create it.", name)
 	case used:

@@ -49,6 +49,8 @@ func (t Target) Status(cluster *snapshot.Snapshot, now time.Time) Status {
 	switch name := t.shownFlag("status-config-map-name", snapshot.StatusConfigMap); {
 	case name != snapshot.StatusConfigMap:
 		return Status{Unknown: "It writes its status to " + name + ", and Berth reads only " + snapshot.StatusConfigMap + "."}
+	case configMap == nil && cluster.Health.File != "":
+		return Status{Unknown: "The snapshot has no ConfigMap " + t.namespace() + "/" + name + ", which a running autoscaler writes."}
 	case configMap == nil && slices.Contains(cluster.Health.Unread, "configmaps"):
 		return Status{Unknown: "Berth may not read its status. Grant it list and watch on the ConfigMap " + name + "."}
 	case configMap == nil:

@@ -41,6 +41,8 @@ func Find(cluster *snapshot.Snapshot, deployment string) (Target, error) {
 	switch {
 	case len(names) > 0:
 		return Target{}, fmt.Errorf("%s runs the autoscaler in %s; name one as the profile's deployment", cluster.Cluster, words.And(names))
+	case cluster.Health.File != "":
+		return Target{}, errors.New("no Deployment in the snapshot runs the cluster-autoscaler")
 	case slices.Contains(cluster.Health.Unread, "deployments"):
 		return Target{}, errors.New("the autoscaler cannot be found without reading Deployments; grant Berth list and watch on them")
 	default:

@@ -226,7 +226,10 @@ func (a *assessment) reportBlockers() {
 	}
 	if blind := a.after.Health.Blind; len(blind) > 0 {
 		a.findings.Add(plan.Warning, "incomplete-view",
-			"Berth may not list %s, so this preview may miss nodes or pods. Grant it list and watch on them.", words.And(blind))
+			"%s, so this preview may miss nodes or pods. %s", a.after.Health.Lacks(blind...), a.after.Health.Remedy())
+	}
+	if slices.Contains(a.after.Health.Unread, snapshot.PDBResource) && len(a.impact.Nodes) > 0 {
+		a.findings.Add(plan.Info, "pdbs-unknown", "%s. If the cluster has any, they may hold the roll up.", a.after.Health.Lacks(snapshot.PDBResource))
 	}
 }
 

@@ -51,6 +51,8 @@ func classLacks(cluster *snapshot.Snapshot, pool *snapshot.Pool, setting Setting
 		return ""
 	case !has:
 		return "Berth knows no such field in " + pool.ClassKey()
+	case cluster.Class(pool) == nil && cluster.Health.File != "":
+		return "the snapshot has no " + pool.ClassKey()
 	case cluster.Class(pool) == nil:
 		return pool.ClassKey() + " does not exist, or Berth may not list it"
 	default:

@@ -39,7 +39,7 @@ func TestADeletedPoolTakesAllItsNodes(t *testing.T) {
 	c := withNodes(1, fixture.Budgets(`{nodes: "0"}`))
 	c.Node(node{Name: "busy", Drifted: "NodePoolDrifted"}, pod{Name: "web"})
 	before := c.Snapshot()
-	impact, findings := pool.Kind{}.Assess(before, before.Without(snapshot.PoolKind, "default"), fixture.Now)
+	impact, findings := pool.Kind{}.Assess(before, fixture.Delete(before, snapshot.PoolKind, "default"), fixture.Now)
 	same(t, impact.NodesReplaced, []string{"busy", "n0"})
 	same(t, impact.PodsStranded, []string{"default/web"})
 	contains(t, impact.Pods[0].Consequence, "evicted and stays Pending")

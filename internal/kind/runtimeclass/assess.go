@@ -26,7 +26,7 @@ func (Kind) Assess(before, after *snapshot.Snapshot, _ time.Time) (plan.Impact, 
 	}
 	if unseen := Unseen(after); len(unseen) > 0 {
 		a.findings.Add(plan.Warning, "impact-unknown",
-			"Berth cannot read %s, so more workloads may be affected than it names. Grant it list and watch on them.", words.And(unseen))
+			"%s, so more workloads may be affected than it names. %s", after.Health.Lacks(unseen...), after.Health.Remedy())
 	}
 	// All classes go through one placement, since their pods compete for the same room.
 	users, ends := Users(before), make([]int, len(changed)+1)

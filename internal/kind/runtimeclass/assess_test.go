@@ -180,7 +180,7 @@ func TestADatabaseIsJudgedByItsNearestPolicy(t *testing.T) {
 func TestWhatCannotBeReadIsUnknown(t *testing.T) {
 	var c fixture.Cluster
 	c.Add(kata(""))
-	for resource, message := range map[string]string{"cronjobs": "cannot read cronjobs", snapshot.RuntimeClassResource: "is unknown"} {
+	for resource, message := range map[string]string{"cronjobs": "may not read cronjobs", snapshot.RuntimeClassResource: "is unknown"} {
 		before := c.Snapshot()
 		before.Health.Unread = []string{resource}
 		_, findings := runtimeclass.Kind{}.Assess(before, fixture.Edit(before, snapshot.RuntimeClassKind, "kata", "overhead: {podFixed: {cpu: 1}}"), fixture.Now)

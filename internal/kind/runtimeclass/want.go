@@ -53,6 +53,9 @@ func Unreadable(cluster *snapshot.Snapshot) string {
 	if cluster.Sees(snapshot.RuntimeClassResource) {
 		return ""
 	}
+	if health := cluster.Health; health.File != "" {
+		return health.Lacks("runtime classes") + ". " + health.Remedy()
+	}
 	return "Berth has not been able to read the runtime classes of " + cluster.Cluster + ". Grant it get, list and watch on runtimeclasses.node.k8s.io."
 }
 

@@ -15,7 +15,7 @@ func TestWhatOnlyAManifestCanDo(t *testing.T) {
 		return fixture.Edit(before, snapshot.DatabaseKind, "default/db", "spec: {"+spec+"}")
 	}
 	for name, after := range map[string]*snapshot.Snapshot{
-		"deleted": before.Without(snapshot.DatabaseKind, "default/db"), "renamed": edited("componentSpecs: [{name: other, replicas: 3}]"),
+		"deleted": fixture.Delete(before, snapshot.DatabaseKind, "default/db"), "renamed": edited("componentSpecs: [{name: other, replicas: 3}]"),
 	} {
 		impact, findings := zone.Kind{}.Assess(before, after, fixture.Now)
 		if len(impact.PodsDeleted) != 3 || len(impact.VolumesDeleted) != 3 || len(findings.Of(plan.Error)) != 1 {

@@ -73,7 +73,7 @@ func find(cluster *snapshot.Snapshot, s plan.Subject) (group, error) {
 			return workloadGroup(cluster, w), nil
 		}
 		if resource := snapshot.ResourceOf(kind); !cluster.Sees(resource) {
-			return group{}, fault.New(fault.Forbidden, "Berth may not read %s in %s. Grant it list and watch on them.", resource, cluster.Cluster)
+			return group{}, fault.New(fault.Forbidden, "%s in %s. %s", cluster.Health.Lacks(resource), cluster.Cluster, cluster.Health.Remedy())
 		}
 	}
 	var known []string

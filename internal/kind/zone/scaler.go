@@ -14,7 +14,7 @@ func (a *assessment) checkScalers() {
 		return
 	}
 	if !a.cluster.Sees(snapshot.PodScalerResource) {
-		a.findings.Add(plan.Info, "hpa-unknown", "Berth may not read %s, so it cannot tell whether one will overrule replicas.", snapshot.PodScalerResource)
+		a.findings.Add(plan.Info, "hpa-unknown", "%s, so it is unknown whether one will overrule replicas.", a.cluster.Health.Lacks(snapshot.PodScalerResource))
 	}
 	for _, scaler := range a.cluster.PodScalersOf(a.will.String()) {
 		outcome := fmt.Sprintf("It will overrule %d as its metrics demand", replicas)

@@ -61,7 +61,7 @@ func (a *assessment) attach(n *simulate.Newcomer, claims []claim) (doubt string)
 		case !c.own || existing != nil && existing.Volume != "" || !a.cluster.Sees("persistentvolumeclaims"):
 			n.VolumeClaims = append(n.VolumeClaims, c.name)
 		case !a.cluster.Sees("storageclasses"):
-			doubt = "Berth may not read storage classes, so it cannot tell where " + c.name + " will be made."
+			doubt = a.cluster.Health.Lacks("storage classes") + ", so it is unknown where " + c.name + " will be made."
 		case class == nil:
 			doubt = "No storage class will make a volume for " + c.name + ", so it needs one that was made by hand."
 		case class.Immediate:
@@ -71,7 +71,7 @@ func (a *assessment) attach(n *simulate.Newcomer, claims []claim) (doubt string)
 		}
 	}
 	if n.Shape.RuntimeClass != "" && !a.cluster.Sees(snapshot.RuntimeClassResource) {
-		return "Berth may not read its runtime class, " + n.Shape.RuntimeClass + "."
+		return a.cluster.Health.Lacks("runtime classes") + ", and it names " + n.Shape.RuntimeClass + "."
 	}
 	return doubt
 }

@@ -98,7 +98,7 @@ func misspelt(version, kind string) string {
 		sameVersion, nearKind := version == p.APIVersion, strings.EqualFold(strings.TrimSuffix(kind, "s"), strings.TrimSuffix(p.Kind, "s"))
 		nearVersion := !strings.Contains(version, "/") || words.Nearest(version, []string{p.APIVersion}) != "" || firstWord(version) == firstWord(p.APIVersion)
 		// Many projects have a Cluster, and other Deployments than the autoscaler's are skipped on purpose.
-		if sameVersion && kind != p.Kind && (nearKind || kind == "") || kind == p.Kind && nearVersion && (!p.namespaced || version == "") {
+		if sameVersion && kind != p.Kind && (nearKind || kind == "") || kind == p.Kind && nearVersion && (!p.Namespaced || version == "") {
 			return p.APIVersion + " " + p.Kind
 		}
 	}
