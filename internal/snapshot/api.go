@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
@@ -131,7 +132,9 @@ func (r *Resource) Fields() fields.Selector {
 }
 
 // Custom reports whether a CRD defines it. Its objects are then unstructured.
-func (r *Resource) Custom() bool { return !scheme.Scheme.Recognizes(r.GroupVersionKind()) }
+func (r *Resource) Custom() bool {
+	return strings.Contains(r.APIVersion, ".") && !strings.Contains(r.APIVersion, ".k8s.io/")
+}
 
 // Dispensable reports whether a cluster is live without it.
 func (r *Resource) Dispensable() bool { return r.Need == Optional || r.Need == ForKubeBlocks }
@@ -144,6 +147,6 @@ func (r *Resource) Decode(text []byte) (runtime.Object, error) {
 		object.SetGroupVersionKind(r.GroupVersionKind()) // The items of a typed list have none.
 		return object, err
 	}
-	object, _ := scheme.Scheme.New(r.GroupVersionKind()) // It is recognized.
+	object, _ := scheme.Scheme.New(r.GroupVersionKind()) // It is built in.
 	return object, json.Unmarshal(text, object)
 }
