@@ -13,11 +13,11 @@ import (
 	"strconv"
 
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/gitops"
 	"github.com/berth-dev/berth/internal/kind/autoscaler"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -34,7 +34,7 @@ type AutoscalerPage struct {
 	// ScaleDown is nil while it is still being worked out.
 	ScaleDown *plan.ScaleDown
 	Settings  []KeyState
-	Profiles  []store.Revision
+	Profiles  []document.Revision
 	// Groups stand in where the status has none.
 	Groups []autoscaler.NodeGroup
 }
@@ -1063,7 +1063,7 @@ func groupRow(group autoscaler.GroupStatus) templ.Component {
 	})
 }
 
-func profiles(revisions []store.Revision) templ.Component {
+func profiles(revisions []document.Revision) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -18,17 +18,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/gitops"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/words"
 )
 
 // Override is a pool override that a cluster has.
 type Override struct {
-	store.Revision
+	document.Revision
 	Pool pool.Spec
 	// Lacking names the pools that it covers, and that do not have the budgets of its hold, freeze or window.
 	Lacking []string

@@ -13,10 +13,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/store"
 )
 
 // SubjectURL returns the URL of a page about a database's component or a workload.
@@ -453,7 +453,7 @@ type LayoutPage struct {
 	Cluster   *snapshot.Snapshot
 	Subject   plan.Subject
 	Report    zone.Report
-	Documents []store.Revision
+	Documents []document.Revision
 }
 
 // Layout renders them.

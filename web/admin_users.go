@@ -19,7 +19,7 @@ func (s *server) users(c echo.Context) error {
 }
 
 func (s *server) fleetLabels() (clusters auth.Fleet) {
-	for _, cluster := range s.Changes.Snapshots() {
+	for _, cluster := range s.Changes.Planner.Snapshots() {
 		clusters = append(clusters, cluster.Settings.LabelSet())
 	}
 	return clusters

@@ -58,7 +58,7 @@ func (s *server) apiReport(c echo.Context) (report api.Report, err error) {
 	if err != nil {
 		return report, err
 	}
-	report.Gaps, err = s.Changes.Gaps(ctx, from, to)
+	report.Gaps, err = s.Changes.History.Gaps(ctx, from, to)
 	return report, err
 }
 

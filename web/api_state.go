@@ -20,13 +20,13 @@ import (
 )
 
 func (s *server) apiClusters(c echo.Context) (clusters []api.Cluster, err error) {
-	for _, cluster := range s.Changes.Snapshots() {
+	for _, cluster := range s.Changes.Planner.Snapshots() {
 		health := cluster.Health
 		entry := api.Cluster{
 			Name: cluster.Cluster, State: health.State, AsOf: health.Since, Problem: cmp.Or(health.Problem, health.NoKarpenter),
 			Nodes: cluster.Total.Nodes, Pods: cluster.Total.Pods, Pending: len(cluster.Pending), Pools: []api.Pool{}, Settings: cluster.Settings,
 		}
-		entry.Differences, err = s.Changes.Pending(c.Request().Context(), cluster)
+		entry.Differences, err = s.Changes.History.Pending(c.Request().Context(), cluster)
 		if err != nil {
 			return nil, err
 		}

@@ -49,7 +49,7 @@ func (s *site) configure(t *testing.T, members string) {
 }
 
 func (s *site) reread(t *testing.T, c change.Change) change.Change {
-	c, err := s.Changes.Change(t.Context(), c.ID)
+	c, err := s.Changes.History.Change(t.Context(), c.ID)
 	Check(t, err)
 	return c
 }

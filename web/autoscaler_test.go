@@ -144,7 +144,7 @@ func TestAutoscaler(t *testing.T) {
 			text := done.get(done.Request.URL.Path).text()
 			return Unless(strings.Contains(text, "Berth restored the previous settings"), "the page says %s", text)
 		})
-		history, _, err := s.Changes.History(t.Context(), 0, 2)
+		history, _, err := s.Changes.History.Search(t.Context(), change.Filter{}, 0, 2)
 		Check(t, err)
 		undo, broken := history[0], history[1]
 		if undo.Actor != "berth" || undo.Status != change.Applied || undo.Reverts != broken.ID ||

@@ -86,7 +86,7 @@ func revisionFrom[Spec any](c echo.Context, changes *change.Service, ref documen
 	if err != nil {
 		return spec, err
 	}
-	old, err := changes.Change(c.Request().Context(), id)
+	old, err := changes.History.Change(c.Request().Context(), id)
 	if err != nil {
 		return spec, err
 	}

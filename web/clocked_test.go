@@ -67,7 +67,7 @@ func (s *clocked) pass(d time.Duration) {
 }
 
 func (s *clocked) latest() change.Change {
-	changes, _, err := s.Changes.History(s.t.Context(), 0, 1)
+	changes, _, err := s.Changes.History.Search(s.t.Context(), change.Filter{}, 0, 1)
 	Check(s.t, err)
 	return changes[0]
 }

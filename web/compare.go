@@ -20,7 +20,7 @@ import (
 // compare sets one pool (?pool=), or else the autoscaler, side by side across the clusters.
 func (s *server) compare(c echo.Context) error {
 	page := views.ComparePage{Pool: c.QueryParam("pool"), OnlyDifferent: c.QueryParam("show") == "different"}
-	for _, cluster := range s.Changes.Snapshots() {
+	for _, cluster := range s.Changes.Planner.Snapshots() {
 		holdings, err := s.view(c).Holdings(c.Request().Context(), cluster.Cluster)
 		if err != nil {
 			return err

@@ -70,7 +70,7 @@ func (s *server) edit(c echo.Context, e editing) (err error) {
 	if c.Request().Method == http.MethodGet {
 		return s.render(c, http.StatusOK, e.form(common, nil))
 	}
-	proposal := change.Proposal{Amend: []change.Amendment{e.amendment}, Export: s.Changes.ReadOnly()}
+	proposal := change.Proposal{Amend: []change.Amendment{e.amendment}, Export: s.Changes.Planner.ReadOnly}
 	redisplay := func(status int, p plan.Plan) error {
 		errs := slices.Concat(e.mistakes, p.Findings().Unpassed(p.Findings().Phrases()))
 		if len(e.mistakes) > 0 { // The plan was made without those fields, and would mislead.
@@ -152,7 +152,7 @@ func (s *server) aim(c echo.Context, e *editing) (*views.Where, error) {
 		e.amendment.To = target.Into(e.amendment.To)
 	}
 	if target.Assignment != nil {
-		view.Matched, view.Unmatched = s.Changes.Match(target)
+		view.Matched, view.Unmatched = s.Changes.Planner.Match(target)
 	}
 	return view, nil
 }
@@ -166,7 +166,7 @@ func (s *server) refusal(c echo.Context, p plan.Plan) string {
 }
 
 func (s *server) clusterOptions() (options []views.Option) {
-	for _, cluster := range s.Changes.Snapshots() {
+	for _, cluster := range s.Changes.Planner.Snapshots() {
 		options = append(options, views.Option{Value: cluster.Cluster, Label: cluster.Title()})
 	}
 	return options
@@ -175,7 +175,7 @@ func (s *server) clusterOptions() (options []views.Option) {
 // freeRef returns ref, or with name-2 and so on if a document has it.
 func (s *server) freeRef(ctx context.Context, ref document.Ref, alsoTaken ...document.Document) (document.Ref, error) {
 	for name, n := ref.Name, 2; ; n++ {
-		latest, err := s.Changes.Document(ctx, ref)
+		latest, err := s.Changes.History.LatestRevision(ctx, ref)
 		taken := slices.ContainsFunc(alsoTaken, func(d document.Document) bool { return d.Ref() == ref })
 		if err != nil || latest.Spec == tree.Absent && !taken {
 			return ref, err

@@ -180,7 +180,7 @@ func TestOtherFormsMerge(t *testing.T) {
 	first, second := admin.get("/settings"), admin.get("/settings")
 	first.set("zones", "a").set("displayName", "One").press("Review").apply()
 	second.set("zones", "b").set("displayName", "Other").press("Review").is(ok, "has changed displayName from nothing to One").apply()
-	if settings := s.Changes.Snapshots()[0].Settings; !slices.Equal(settings.Zones, []string{"b", "a"}) || settings.DisplayName != "Other" {
+	if settings := s.Changes.Planner.Snapshots()[0].Settings; !slices.Equal(settings.Zones, []string{"b", "a"}) || settings.DisplayName != "Other" {
 		t.Errorf("got %+v", settings)
 	}
 

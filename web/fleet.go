@@ -11,8 +11,8 @@ import (
 )
 
 func (s *server) fleet(c echo.Context) error {
-	ctx, clusters := c.Request().Context(), s.Changes.Snapshots()
-	pending, err := s.Changes.Pending(ctx, clusters...)
+	ctx, clusters := c.Request().Context(), s.Changes.Planner.Snapshots()
+	pending, err := s.Changes.History.Pending(ctx, clusters...)
 	if err != nil {
 		return err
 	}

@@ -135,7 +135,7 @@ func (s *server) report(c echo.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	page.Gaps, err = s.Changes.Gaps(ctx, from, to)
+	page.Gaps, err = s.Changes.History.Gaps(ctx, from, to)
 	if err != nil {
 		return err
 	}

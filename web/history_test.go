@@ -30,7 +30,7 @@ import (
 func (s *site) awaitChange(t *testing.T, f change.Filter) (c change.Change) {
 	t.Helper()
 	Eventually(t, func() error {
-		found, _, err := s.Changes.Search(t.Context(), f, 0, 1)
+		found, _, err := s.Changes.History.Search(t.Context(), f, 0, 1)
 		Check(t, err)
 		if len(found) > 0 && found[0].Status != change.Applying {
 			c = found[0]
@@ -84,7 +84,7 @@ func TestOutsideChangesAndDrift(t *testing.T) {
 	s.Patch(t, pool.Ref("default"), "status: {resources: {cpu: '8'}}", "status")
 	Check(t, s.Resource(pool.Ref("default")).Delete(t.Context(), "default", metav1.DeleteOptions{}))
 	s.awaitChange(t, change.Filter{Words: "deleted outside"})
-	if all, _, _ := s.Changes.Search(t.Context(), change.Filter{Outcome: "external"}, 0, 10); len(all) != 3 {
+	if all, _, _ := s.Changes.History.Search(t.Context(), change.Filter{Outcome: "external"}, 0, 10); len(all) != 3 {
 		t.Errorf("want two edits and a deletion; got %s", tree.Of(all))
 	}
 }

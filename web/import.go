@@ -80,16 +80,16 @@ func (s *server) aimImported(ctx context.Context, cluster string, d document.Doc
 	if !importer.Unaimed(d) {
 		return d.Spec, nil
 	}
-	latest, err := s.Changes.Document(ctx, d.Ref())
+	latest, err := s.Changes.History.LatestRevision(ctx, d.Ref())
 	if err != nil || latest.Spec == tree.Absent {
 		return tree.Member("clusters").Set(d.Spec, tree.Of([]string{cluster})), err
 	}
-	holdings, err := s.Changes.Holdings(ctx, cluster)
+	holdings, err := s.Changes.History.Holdings(ctx, cluster)
 	if err != nil {
 		return tree.Absent, err
 	}
 	target, held := document.TargetOf(latest.Spec), holdings.Has(d.Ref())
-	if matched, _ := s.Changes.Match(target); !held && !slices.Contains(matched, cluster) {
+	if matched, _ := s.Changes.Planner.Match(target); !held && !slices.Contains(matched, cluster) {
 		return tree.Absent, fault.New(fault.Invalid, "The document %s is for %s, and a name has only one. Choose another name, or add %s to it with `berth apply`.",
 			d.Ref(), cmp.Or(words.And(matched), "other clusters"), cluster)
 	}

@@ -120,7 +120,7 @@ func TestImportAndExport(t *testing.T) {
 			Check(t, err)
 		}
 		s.has(t, "default", "16Gi", "limits", "memory")
-		if cluster, _ := s.Changes.Snapshot(clusterName); !cluster.Settings.EditorsBreakGlass {
+		if cluster, _ := s.Changes.Planner.Snapshot(clusterName); !cluster.Settings.EditorsBreakGlass {
 			t.Error("a quoted true was read as false")
 		}
 

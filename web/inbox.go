@@ -26,7 +26,7 @@ func (s *server) inboxOf(c echo.Context) (inbox api.Inbox, err error) {
 	if err != nil {
 		return inbox, err
 	}
-	for _, cluster := range s.Changes.Clusters() {
+	for _, cluster := range s.Changes.Planner.Clusters() {
 		drifts, err := s.Changes.Drifts(ctx, cluster)
 		if err != nil {
 			return inbox, err

@@ -24,7 +24,7 @@ func (s *server) planManifests(c echo.Context) error {
 	read := func(control *views.Control) (bundle manifest.Bundle) {
 		text, err := pastedOrUploaded(c, control.Name)
 		control.Value = c.Request().PostForm.Get(control.Name)
-		control.Errors = messages(cmp.Or(err, bundle.AddUpload(c.Request().Context(), text, s.Changes.Kinds())))
+		control.Errors = messages(cmp.Or(err, bundle.AddUpload(c.Request().Context(), text, s.Changes.Planner.Kinds)))
 		return bundle
 	}
 	next, base := read(&page.Next), read(&page.Base)

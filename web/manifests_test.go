@@ -41,7 +41,7 @@ func (s *site) plansNoChange(t *testing.T, manifests []manifest.Manifest) {
 			p, err := service.Plan(t.Context(), change.Proposal{Manifests: change.Manifests{Next: []manifest.Manifest{m}}})
 			Check(t, err)
 			if p.Summary != "No changes." {
-				t.Errorf("%s, read-only %t: %s", r.Ref, service.ReadOnly(), tree.Of(p))
+				t.Errorf("%s, read-only %t: %s", r.Ref, service.Planner.ReadOnly, tree.Of(p))
 			}
 		}
 		Check(t, s.Resource(r.Ref).Delete(t.Context(), r.Ref.Name, metav1.DeleteOptions{}))
@@ -64,7 +64,7 @@ func TestUpstreamFilesArePlannedImportedOrSkipped(t *testing.T) {
 		}
 		content := []byte(Upstream(t, path))
 		var bundle manifest.Bundle
-		if err := bundle.Add(path, content, s.Changes.Kinds()); err != nil || bundle.Empty() {
+		if err := bundle.Add(path, content, s.Changes.Planner.Kinds); err != nil || bundle.Empty() {
 			imported, importErr := importer.Convert(importer.Options{}, importer.Input{Content: content})
 			switch prose := strings.HasSuffix(path, ".txt") || strings.HasSuffix(path, ".md"); {
 			case importErr == nil && !prose:

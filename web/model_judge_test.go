@@ -146,7 +146,7 @@ func (j *judge) lastID() int64 {
 // checkWrite returns the change that the write is for.
 func (j *judge) checkWrite(live, desired tree.Value) int64 {
 	t, before, after := j.site.t, factsOf(live), factsOf(desired)
-	applying, _, err := j.site.Changes.Search(t.Context(), change.Filter{Outcome: string(change.Applying)}, 0, 2)
+	applying, _, err := j.site.Changes.History.Search(t.Context(), change.Filter{Outcome: string(change.Applying)}, 0, 2)
 	if err != nil || len(applying) != 1 {
 		t.Errorf("a write has %d recorded intents: %v", len(applying), err)
 		return 0
@@ -265,7 +265,7 @@ func (j *judge) noteEndings() {
 // checkHistory wants each change to say what became of its write, and the last of them to have left the pool as it is.
 func (j *judge) checkHistory() {
 	t := j.site.t
-	changes, _, err := j.site.Changes.History(t.Context(), 0, 20)
+	changes, _, err := j.site.Changes.History.Search(t.Context(), change.Filter{}, 0, 20)
 	Check(t, err)
 	for _, c := range changes {
 		_, landed := j.landed[c.ID]
@@ -282,7 +282,7 @@ func (j *judge) checkHistory() {
 		}
 	}
 	j.noteEndings()
-	version, err := j.site.Changes.ObjectAt(t.Context(), clusterName, pool.Ref(modelPool).String(), j.site.now())
+	version, err := j.site.Changes.History.ObjectAt(t.Context(), clusterName, pool.Ref(modelPool).String(), j.site.now())
 	Check(t, err)
 	if live := plan.Content(j.site.Get(t, pool.Ref(modelPool))); len(tree.Diff(version.Content, live)) > 0 {
 		t.Errorf("history has %s\nthe cluster %s", version.Content, live)

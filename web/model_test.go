@@ -190,7 +190,7 @@ func (m *model) work(d *desk) {
 
 // followLink goes to a review that needs no form.
 func (m *model) followLink(d *desk) {
-	recent, _, err := m.Changes.History(m.t.Context(), 0, 4)
+	recent, _, err := m.Changes.History.Search(m.t.Context(), change.Filter{}, 0, 4)
 	Check(m.t, err)
 	recent = slices.DeleteFunc(recent, func(c change.Change) bool { return m.reviews[c.ID] == nil })
 	if len(recent) == 0 || m.rand.IntN(5) == 0 {
@@ -234,7 +234,7 @@ func (m *model) confirm(d *desk) {
 }
 
 func (m *model) decide(d *desk) {
-	waiting, _, err := m.Changes.Search(m.t.Context(), change.Filter{Outcome: string(change.Waiting)}, 0, 5)
+	waiting, _, err := m.Changes.History.Search(m.t.Context(), change.Filter{Outcome: string(change.Waiting)}, 0, 5)
 	Check(m.t, err)
 	if len(waiting) == 0 {
 		m.work(d)

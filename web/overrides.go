@@ -23,13 +23,13 @@ type overrides struct {
 }
 
 func (s *server) overridesIn(ctx context.Context, cluster string) (overrides, error) {
-	holdings, err := s.Changes.Holdings(ctx, cluster)
+	holdings, err := s.Changes.History.Holdings(ctx, cluster)
 	if err != nil {
 		return overrides{}, err
 	}
 	o := overrides{ledgers: holdings.Ledgers}
 	var pools []*snapshot.Pool
-	if served, err := s.Changes.Snapshot(cluster); err == nil {
+	if served, err := s.Changes.Planner.Snapshot(cluster); err == nil {
 		pools = served.Pools
 	}
 	for _, revision := range holdings.OfKind(pool.KindName) {

@@ -23,7 +23,7 @@ func (s *server) overview(c echo.Context) error {
 		return err
 	}
 	page := views.OverviewPage{Cluster: cluster, Overrides: overrides.all, UnderWay: underWay}
-	page.Differences, err = s.Changes.Pending(ctx, cluster)
+	page.Differences, err = s.Changes.History.Pending(ctx, cluster)
 	if err != nil {
 		return err
 	}

@@ -95,7 +95,7 @@ func (s *server) openProfile(c echo.Context) (e profileEdit, err error) {
 		}
 		e.name = suggestion.Name
 	}
-	latest, err := s.Changes.Document(ctx, document.Ref{Kind: autoscaler.KindName, Name: e.name})
+	latest, err := s.Changes.History.LatestRevision(ctx, document.Ref{Kind: autoscaler.KindName, Name: e.name})
 	if err != nil {
 		return e, err
 	}
@@ -111,7 +111,7 @@ func (s *server) openProfile(c echo.Context) (e profileEdit, err error) {
 	if err != nil {
 		return e, fault.New(fault.NotFound, "%s", words.Sentence(err.Error()))
 	}
-	holdings, err := s.Changes.Holdings(ctx, cluster.Cluster)
+	holdings, err := s.Changes.History.Holdings(ctx, cluster.Cluster)
 	e.keys = keyStates(found, holdings.Ledgers)
 	return e, err
 }

@@ -45,11 +45,11 @@ func (s *server) render(c echo.Context, status int, page templ.Component) error 
 func fromHTMX(c echo.Context) bool { return c.Request().Header.Get("HX-Request") == "true" }
 
 func (s *server) clusterName(c echo.Context) string {
-	return cmp.Or(c.QueryParam("cluster"), s.Changes.Clusters()[0])
+	return cmp.Or(c.QueryParam("cluster"), s.Changes.Planner.Clusters()[0])
 }
 
 func (s *server) cluster(c echo.Context) (*snapshot.Snapshot, error) {
-	return s.Changes.Snapshot(s.clusterName(c))
+	return s.Changes.Planner.Snapshot(s.clusterName(c))
 }
 
 // view is what the visitor may read.

@@ -56,7 +56,7 @@ func (s *server) review(c echo.Context, r review) (err error) {
 	maps.DeleteFunc(page.Carry, func(name string, _ []string) bool {
 		return name == "do" || name == views.CSRFField || strings.HasPrefix(name, "review.")
 	})
-	page.Skipped, page.Export = r.proposal.Skip, r.proposal.Export && !s.Changes.ReadOnly()
+	page.Skipped, page.Export = r.proposal.Skip, r.proposal.Export && !s.Changes.Planner.ReadOnly
 	if c.Request().Method == http.MethodPost {
 		page.Skipped = c.Request().PostForm["review.skip"]
 		page.Export = action == "export" || action != "unexport" && posted(c, "review.export") != ""
@@ -64,7 +64,7 @@ func (s *server) review(c echo.Context, r review) (err error) {
 	if action == "skip" {
 		page.Skipped = append(page.Skipped, c.Request().PostForm["review.skippable"]...)
 	}
-	r.proposal.Skip, r.proposal.Export = page.Skipped, page.Export || s.Changes.ReadOnly()
+	r.proposal.Skip, r.proposal.Export = page.Skipped, page.Export || s.Changes.Planner.ReadOnly
 	if page.Hold {
 		r.proposal, err = s.withHolds(ctx, r.proposal)
 		if err != nil && !applying(action) {

@@ -37,19 +37,19 @@ type heldClass struct {
 
 func (s *server) heldClass(ctx context.Context, cluster *snapshot.Snapshot, name string) (h heldClass, err error) {
 	h.ref, h.spec.Target = document.Ref{Kind: runtimeclass.KindName, Name: name}, target(cluster.Cluster)
-	holdings, err := s.Changes.Holdings(ctx, cluster.Cluster)
+	holdings, err := s.Changes.History.Holdings(ctx, cluster.Cluster)
 	if err != nil {
 		return h, err
 	}
 	body := cluster.Body(runtimeclass.KindName, name)
 	h.live, h.beneath = runtimeclass.ClassOf(body), runtimeclass.Beneath(body, holdings.Ledgers[runtimeclass.Ref(name)])
-	latest, err := s.Changes.Document(ctx, h.ref)
+	latest, err := s.Changes.History.LatestRevision(ctx, h.ref)
 	if err != nil || latest.Spec == tree.Absent {
 		return h, err
 	}
 	h.latest, h.inForce = latest.Spec, h.live.Handler != "" && slices.Contains(holdings.Documents, latest)
 	h.spec, err = runtimeclass.Decode(latest.Spec)
-	if matched, _ := s.Changes.Match(h.spec.Target); !holdings.Has(h.ref) && !slices.Contains(matched, cluster.Cluster) {
+	if matched, _ := s.Changes.Planner.Match(h.spec.Target); !holdings.Has(h.ref) && !slices.Contains(matched, cluster.Cluster) {
 		h.elsewhere = "The document " + h.ref.String() + " is for " + cmp.Or(words.And(matched), "other clusters") +
 			", and a name has only one. Add " + cluster.Cluster + " to it with `berth apply`."
 	}

@@ -74,7 +74,7 @@ var editingDocuments = []document.Document{
 func (s *plantedSite) makeHistory(t *testing.T) {
 	await := func(object, field string) {
 		Eventually(t, func() error {
-			found, _, err := s.Changes.Search(t.Context(), change.Filter{Object: object, Field: field}, 0, 1)
+			found, _, err := s.Changes.History.Search(t.Context(), change.Filter{Object: object, Field: field}, 0, 1)
 			return Unless(err == nil && len(found) > 0, "no change to %s of %s: %v", field, object, err)
 		})
 	}

@@ -37,7 +37,7 @@ func (s *server) settings(c echo.Context) error {
 		return err
 	}
 	ref := document.Ref{Kind: settings.KindName, Name: cluster.Cluster}
-	latest, err := s.Changes.Document(c.Request().Context(), ref)
+	latest, err := s.Changes.History.LatestRevision(c.Request().Context(), ref)
 	if err != nil {
 		return err
 	}

@@ -83,7 +83,7 @@ func soakControl(c echo.Context, initial, least time.Duration) views.Control {
 }
 
 func (s *server) title(name string) string {
-	if cluster, err := s.Changes.Snapshot(name); err == nil {
+	if cluster, err := s.Changes.Planner.Snapshot(name); err == nil {
 		return cluster.Title()
 	}
 	return name

@@ -14,7 +14,6 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/views"
 	"github.com/berth-dev/berth/web/form"
 	"github.com/berth-dev/berth/web/zoneform"
@@ -83,10 +82,10 @@ func (s *server) openZones(c echo.Context) (f zoneform.Form, held tree.Value, er
 	f = zoneform.Form{Live: live, Enabled: zone.Enabled(cluster), Current: zone.Spec{Target: target(cluster.Cluster), Subject: subject}}
 	if len(documents) > 0 {
 		// The one asked for, or else the one that is in force.
-		chosen := slices.MaxFunc(documents, func(a, b store.Revision) int {
+		chosen := slices.MaxFunc(documents, func(a, b document.Revision) int {
 			return cmp.Compare(document.TargetOf(a.Spec).Rank(), document.TargetOf(b.Spec).Rank())
 		})
-		if i := slices.IndexFunc(documents, func(r store.Revision) bool { return r.Name == c.QueryParam("document") }); i >= 0 {
+		if i := slices.IndexFunc(documents, func(r document.Revision) bool { return r.Name == c.QueryParam("document") }); i >= 0 {
 			chosen = documents[i]
 		}
 		f.Document = chosen.Name

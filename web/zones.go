@@ -7,10 +7,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/views"
 )
 
@@ -58,13 +58,13 @@ func subjectOf(c echo.Context) plan.Subject {
 }
 
 // inspect also returns the documents that the cluster has on the subject.
-func (s *server) inspect(c echo.Context, cluster *snapshot.Snapshot, subject plan.Subject) (zone.Report, []store.Revision, error) {
+func (s *server) inspect(c echo.Context, cluster *snapshot.Snapshot, subject plan.Subject) (zone.Report, []document.Revision, error) {
 	holdings, err := s.view(c).Holdings(c.Request().Context(), cluster.Cluster)
 	if err != nil {
 		return zone.Report{}, nil, err
 	}
 	report, err := zone.Inspect(cluster, subject, holdings.Ledgers[zone.Ref(subject)])
-	return report, slices.DeleteFunc(holdings.OfKind(zone.KindName), func(r store.Revision) bool {
+	return report, slices.DeleteFunc(holdings.OfKind(zone.KindName), func(r document.Revision) bool {
 		spec, err := zone.Decode(r.Spec)
 		return err != nil || spec.Subject != subject
 	}), err

@@ -146,8 +146,8 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 	if err := announce(ctx, out, config, site.url()+access.BasePath); err != nil {
 		return err
 	}
-	log.Info("started", "version", version(), "clusters", changes.Clusters(), "readOnly", o.clusters.readOnly)
-	warnOfGroups(o.access.rules, changes.Snapshots(), log)
+	log.Info("started", "version", version(), "clusters", changes.Planner.Clusters(), "readOnly", o.clusters.readOnly)
+	warnOfGroups(o.access.rules, changes.Planner.Snapshots(), log)
 	failed := make(chan error, 2)
 	if monitor != nil {
 		config.Metrics = metrics.New(version(), changes, db)

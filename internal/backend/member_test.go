@@ -103,7 +103,7 @@ func (r *rig) sent() (puts []tree.Value) {
 func (r *rig) takeover(id int64, want plan.ProgressState, saying string) {
 	r.t.Helper()
 	Eventually(r.t, func() error {
-		c, err := r.Change(r.t.Context(), id)
+		c, err := r.History.Change(r.t.Context(), id)
 		Check(r.t, err)
 		got := c.Targets[0].Rollout.Takeover
 		return Unless(got.State == want && strings.Contains(got.Detail, saying), "the takeover is %+v", got)

@@ -13,11 +13,11 @@ import (
 )
 
 // addressed returns a document's spec in its clean form, with its target filled in and checked.
-func (s *Service) addressed(d document.Document, fallback string) (tree.Value, error) {
+func (p *Planner) addressed(d document.Document, fallback string) (tree.Value, error) {
 	if err := d.Validate(); err != nil {
 		return tree.Absent, err
 	}
-	kind, err := s.kind(d.Kind)
+	kind, err := p.kind(d.Kind)
 	if err != nil {
 		return tree.Absent, err
 	}
@@ -32,7 +32,7 @@ func (s *Service) addressed(d document.Document, fallback string) (tree.Value, e
 	target := document.TargetOf(d.Spec)
 	if end := target.End(); target.Expires != "" && end.IsZero() {
 		return refuse(fault.New(fault.Invalid, "spec.expires is %q; write a time with its zone, such as 2027-01-04T09:00:00+01:00", target.Expires))
-	} else if target.Expires != "" && !end.After(s.now()) {
+	} else if target.Expires != "" && !end.After(p.Now()) {
 		return refuse(fault.New(fault.Invalid, "it expired on %s; give spec.expires a later time, or leave it out", words.UTC(end)))
 	}
 	if kind.Setting() && target.Assignment != nil {
@@ -55,14 +55,15 @@ func (s *Service) addressed(d document.Document, fallback string) (tree.Value, e
 	case len(target.Clusters) > 0:
 	case fallback != "":
 		target.Clusters = []string{fallback}
-	case len(s.Clusters()) == 1:
-		target.Clusters = s.Clusters()
+	case len(p.Clusters()) == 1:
+		target.Clusters = p.Clusters()
 	default:
 		return tree.Absent, fault.New(fault.Invalid, "%s names no cluster. Set spec.clusters to any of %s, or give it a spec.assignment.",
-			d.Ref(), words.And(s.Clusters()))
+			d.Ref(), words.And(p.Clusters()))
 	}
 	for _, name := range target.Clusters {
-		if _, err := s.backend(name); err != nil {
+		// Without a server, the others cannot be known.
+		if _, err := p.sourceOf(name); err != nil && !p.alone() {
 			return refuse(err)
 		}
 	}
@@ -86,10 +87,10 @@ func objections(spec tree.Value, cluster *snapshot.Snapshot) []string {
 }
 
 // resolve notes where an edit applies. History keeps that: labels change.
-func resolve(edit plan.Edit, clusters []*snapshot.Snapshot) plan.Edit {
+func (p *Planner) resolve(edit plan.Edit, clusters []*snapshot.Snapshot) plan.Edit {
 	edit.Clusters, edit.Unmatched = nil, nil
 	for _, cluster := range clusters {
-		if why := objections(edit.Spec, cluster); len(why) == 0 {
+		if why := objections(edit.Spec, cluster); len(why) == 0 || p.assumesMatch(edit, cluster) {
 			edit.Clusters = append(edit.Clusters, cluster.Cluster)
 		} else if document.TargetOf(edit.Spec).Assignment != nil {
 			edit.Unmatched = append(edit.Unmatched, plan.Mismatch{Cluster: cluster.Cluster, Why: strings.Join(why, "; ")})
@@ -99,17 +100,17 @@ func resolve(edit plan.Edit, clusters []*snapshot.Snapshot) plan.Edit {
 }
 
 // Match says which clusters a target selects, and why not the others.
-func (s *Service) Match(target document.Target) (matched []string, unmatched []plan.Mismatch) {
-	edit := resolve(plan.Edit{Spec: target.Into("{}")}, s.Snapshots())
+func (p *Planner) Match(target document.Target) (matched []string, unmatched []plan.Mismatch) {
+	edit := p.resolve(plan.Edit{Spec: target.Into("{}")}, p.Snapshots())
 	return edit.Clusters, edit.Unmatched
 }
 
 // supposed returns each cluster with the settings that the edits give it, so that one file can label clusters and assign to them.
-func (s *Service) supposed(edits []plan.Edit) []*snapshot.Snapshot {
-	clusters := s.Snapshots()
+func (p *Planner) supposed(edits []plan.Edit) []*snapshot.Snapshot {
+	clusters := p.Snapshots()
 	for i, cluster := range clusters {
 		for _, edit := range edits {
-			if s.isSetting(edit) && edit.Name == cluster.Cluster {
+			if p.isSetting(edit) && edit.Name == cluster.Cluster {
 				clusters[i] = new(*cluster)
 				clusters[i].Settings, _ = tree.As[snapshot.Settings](edit.Spec) // Its kind has checked it.
 			}
@@ -117,5 +118,3 @@ func (s *Service) supposed(edits []plan.Edit) []*snapshot.Snapshot {
 	}
 	return clusters
 }
-
-func appliesTo(edit plan.Edit, cluster string) bool { return slices.Contains(edit.Clusters, cluster) }

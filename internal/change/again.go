@@ -12,7 +12,7 @@ import (
 
 // Again returns the proposal that a request which came to nothing was made from, as it applies now.
 func (s *Service) Again(ctx context.Context, id int64) (Proposal, error) {
-	c, err := s.Change(ctx, id)
+	c, err := s.History.Change(ctx, id)
 	switch {
 	case err != nil:
 		return Proposal{}, err
@@ -21,7 +21,7 @@ func (s *Service) Again(ctx context.Context, id int64) (Proposal, error) {
 	case c.Outlived(s.now()) != "":
 		return Proposal{}, fault.New(fault.Conflict, "Change %d cannot be proposed again. %s Make it afresh, with a later end.", c.ID, c.Outlived(s.now()))
 	}
-	p := Proposal{Export: c.Plan().HandsOver(), Revert: c.Reverts, repeats: &c}
+	p := Proposal{Export: c.Plan().HandsOver(), Revert: c.Reverts, repeats: c.Past()}
 	switch first := c.Documents[0]; {
 	case c.drift != nil:
 		p.Drift, p.Cluster = c.drift, c.Targets[0].Cluster
@@ -35,9 +35,9 @@ func (s *Service) Again(ctx context.Context, id int64) (Proposal, error) {
 	if err := s.mustBeRepeatable(ctx, c); err != nil {
 		return Proposal{}, err
 	}
-	for _, cluster := range s.Snapshots() {
+	for _, cluster := range s.Planner.Snapshots() {
 		concerned := func(e plan.Edit) bool {
-			return appliesTo(e, cluster.Cluster) || len(objections(e.Previous, cluster)) == 0
+			return e.AppliesTo(cluster.Cluster) || len(objections(e.Previous, cluster)) == 0
 		}
 		if c.Reverts == 0 && c.target(cluster.Cluster).Cluster == "" && slices.ContainsFunc(c.Documents, concerned) {
 			p.Skip = append(p.Skip, cluster.Cluster)

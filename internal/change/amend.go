@@ -10,7 +10,6 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/store"
 )
 
 // Amendment makes the change from one spec to another in a document's latest revision, and leaves the rest of that alone.
@@ -26,31 +25,29 @@ type Amendment struct {
 	Conflicts []tree.Conflict
 }
 
-var expires = tree.Member("expires")
-
 // amended resolves an amendment, and checks the result as any other document.
-func (s *Service) amended(ctx context.Context, a Amendment) (revision, error) {
-	r, err := s.merged(ctx, a)
+func (p *Planner) amended(ctx context.Context, a Amendment) (revision, error) {
+	r, err := p.merged(ctx, a)
 	if err != nil || r.Spec == tree.Absent {
 		return r, err
 	}
 	// A document that has outlived its end can still be edited.
-	end := expires.Get(r.Spec)
-	if end != expires.Get(r.Previous) {
-		r.Spec, err = s.addressed(document.New(r.Ref, r.Spec), "")
+	end := document.Expires.Get(r.Spec)
+	if end != document.Expires.Get(r.Previous) {
+		r.Spec, err = p.addressed(document.New(r.Ref, r.Spec), "")
 		return r, err
 	}
-	r.Spec, err = s.addressed(document.New(r.Ref, expires.Set(r.Spec, tree.Absent)), "")
-	r.Spec = expires.Set(r.Spec, end)
+	r.Spec, err = p.addressed(document.New(r.Ref, document.Expires.Set(r.Spec, tree.Absent)), "")
+	r.Spec = document.Expires.Set(r.Spec, end)
 	return r, err
 }
 
-func (s *Service) merged(ctx context.Context, a Amendment) (revision, error) {
-	kind, err := s.kind(a.Kind)
+func (p *Planner) merged(ctx context.Context, a Amendment) (revision, error) {
+	kind, err := p.kind(a.Kind)
 	if err != nil {
 		return revision{}, err
 	}
-	latest, err := s.store.LatestRevision(ctx, a.Ref)
+	latest, err := p.Records.LatestRevision(ctx, a.Ref)
 	if err != nil {
 		return revision{}, err
 	}
@@ -60,29 +57,29 @@ func (s *Service) merged(ctx context.Context, a Amendment) (revision, error) {
 	}
 	spec, conflicts := mergeSpecs(kind, a.From, a.To, latest.Spec)
 	if a.From != latest.Spec && spec != tree.Absent {
-		spec, err = s.withEnd(ctx, a, latest, spec)
+		spec, err = p.withEnd(ctx, a, latest, spec)
 	}
 	edit := plan.Edit{
 		Ref: a.Ref, Revision: latest.Number + 1, Spec: spec, Previous: latest.Spec,
-		Amends: true, Insists: a.Insists, Lasts: a.Lasts && expires.Get(spec) != tree.Absent,
+		Amends: true, Insists: a.Insists, Lasts: a.Lasts && document.Expires.Get(spec) != tree.Absent,
 	}
 	return revision{Edit: edit, conflicts: slices.Concat(a.Conflicts, conflicts)}, err
 }
 
 // withEnd gives a merged spec its end. Taking that away would make other people's temporary edits last, so it stays while there are any.
-func (s *Service) withEnd(ctx context.Context, a Amendment, latest store.Revision, spec tree.Value) (tree.Value, error) {
-	was, will := expires.Get(a.From), expires.Get(a.To)
+func (p *Planner) withEnd(ctx context.Context, a Amendment, latest document.Revision, spec tree.Value) (tree.Value, error) {
+	was, will := document.Expires.Get(a.From), document.Expires.Get(a.To)
 	switch {
-	case was == will || expires.Get(latest.Spec) == tree.Absent && will == tree.Absent:
-		return expires.Set(spec, expires.Get(latest.Spec)), nil
+	case was == will || document.Expires.Get(latest.Spec) == tree.Absent && will == tree.Absent:
+		return document.Expires.Set(spec, document.Expires.Get(latest.Spec)), nil
 	case will != tree.Absent:
-		return expires.Set(spec, will), nil
+		return document.Expires.Set(spec, will), nil
 	}
-	life, err := s.lifeOf(ctx, unrevised(latest), 0)
+	life, err := p.lifeOf(ctx, unrevised(latest), 0)
 	if spec == life.lasting {
 		return spec, err
 	}
-	return expires.Set(spec, expires.Get(latest.Spec)), err
+	return document.Expires.Set(spec, document.Expires.Get(latest.Spec)), err
 }
 
 // mergeSpecs makes the change from one spec to another in a third. Unless that is the first, the result has no end.
@@ -94,7 +91,7 @@ func mergeSpecs(kind plan.Kind, from, to, onto tree.Value) (tree.Value, []tree.C
 	blank := func(spec tree.Value) tree.Value {
 		return pick(spec, append(kind.Subject(), "clusters", "assignment")...)
 	}
-	plain := func(spec tree.Value) tree.Value { return expires.Set(cmp.Or(spec, blank(from)), tree.Absent) }
+	plain := func(spec tree.Value) tree.Value { return document.Expires.Set(cmp.Or(spec, blank(from)), tree.Absent) }
 	merged, conflicts := tree.MergeSparse(plain(from), plain(to), plain(onto))
 	if merged == blank(merged) && (to == tree.Absent || onto == tree.Absent || merged != plain(to)) {
 		return tree.Absent, conflicts

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/store"
 )
 
 // Apply plans a proposal and carries the plan out. It returns once the clusters are written, not rolled.
@@ -37,9 +37,9 @@ func (s *Service) Apply(ctx context.Context, actor auth.Actor, p Proposal, optio
 		}
 		return Change{}, d.Plan, refusal
 	}
-	c, err := s.Change(context.WithoutCancel(ctx), id)
+	c, err := s.History.Change(context.WithoutCancel(ctx), id)
 	if err != nil {
-		s.config.Log.Error("change made, and not read back", "change", id, "error", err)
+		s.log.Error("change made, and not read back", "change", id, "error", err)
 		c = Change{ID: id, Status: Applying}
 	}
 	return c, d.Plan, nil
@@ -47,7 +47,7 @@ func (s *Service) Apply(ctx context.Context, actor auth.Actor, p Proposal, optio
 
 // repeated returns the change that an earlier request with the same key has made, once its writes have ended.
 func (s *Service) repeated(ctx context.Context, p Proposal, options ApplyOptions) (Change, error) {
-	c, err := s.ChangeWithKey(ctx, options.Key)
+	c, err := s.History.ChangeWithKey(ctx, options.Key)
 	switch {
 	case err != nil || c.ID == 0:
 		return Change{}, err
@@ -61,7 +61,7 @@ func (s *Service) repeated(ctx context.Context, p Proposal, options ApplyOptions
 		return Change{}, err
 	}
 	held.end()
-	return s.Change(ctx, c.ID)
+	return s.History.Change(ctx, c.ID)
 }
 
 // attempt returns the id of the change that it has made or resumed, or 0.
@@ -95,7 +95,7 @@ func (s *Service) attempt(ctx context.Context, actor auth.Actor, p Proposal, opt
 func (s *Service) beginning(actor auth.Actor, p Proposal, options ApplyOptions, d draft) (o order, err error) {
 	body := intent{
 		Reason: strings.TrimSpace(options.Reason), Via: actor.Via, Reverts: p.Revert, CausedBy: p.cause(),
-		Typed: d.Findings().Phrases(), Drift: p.Drift, Request: options.Request, Plan: d.Plan, Steps: d.steps,
+		Typed: d.Findings().Phrases(), Drift: p.Drift, Request: options.Request, Plan: d.Plan, Steps: d.Steps,
 	}
 	body.clearance, err = s.clear(actor, options, d.Gates(), d.Plan)
 	if err != nil {
@@ -110,14 +110,15 @@ func (s *Service) beginning(actor auth.Actor, p Proposal, options ApplyOptions, 
 		o.clusters = waves[0]
 		body.Waves, body.SoakSeconds = waves, int64(options.soakOr(0).Seconds())
 	}
-	intended := event{actor: actor.Name, key: options.Key, event: eventIntent, body: tree.Of(body)}
-	o.notes = func(id int64) []event {
-		intended.change = id
+	intended := NewEvent(0, actor.Name, body)
+	intended.Key = options.Key
+	o.events = func(id int64) []store.Event {
+		intended.Change = id
 		if !d.basis.Stage.Open() {
-			return []event{intended}
+			return []store.Event{intended}
 		}
 		// Also while the revert waits for approval, what it is to undo goes no further.
-		return []event{intended, staged{Stage: Cancelled, Why: fmt.Sprintf("Change %d reverts it.", id)}.note(d.basis.ID, actor)}
+		return []store.Event{intended, staged{Stage: Cancelled, Why: fmt.Sprintf("Change %d reverts it.", id)}.note(d.basis.ID, actor)}
 	}
 	return o, nil
 }

@@ -110,9 +110,9 @@ func TestApplying(t *testing.T) {
 		editors.Wait()
 		r.has(tree.Of(len(r.spec().At("template", "metadata", "labels").Members())), "8")
 
-		page, next, err := r.History(t.Context(), 0, 5)
+		page, next, err := r.History.Search(t.Context(), change.Filter{}, 0, 5)
 		Check(t, err)
-		rest, end, err := r.History(t.Context(), next, 5)
+		rest, end, err := r.History.Search(t.Context(), change.Filter{}, next, 5)
 		Check(t, err)
 		r.has(tree.Of([]int64{page[0].ID, page[4].ID, rest[0].ID, rest[2].ID, end}), "[8, 4, 3, 1, 0]")
 	})
@@ -164,7 +164,7 @@ func TestReverting(t *testing.T) {
 		r.has(r.spec(), string(edited))
 		r.apply(remove("o"))
 		r.has(r.spec(), string(original))
-		if holdings, err := r.Holdings(t.Context(), "test"); err != nil || len(holdings.Documents)+len(holdings.Ledgers) != 0 {
+		if holdings, err := r.History.Holdings(t.Context(), "test"); err != nil || len(holdings.Documents)+len(holdings.Ledgers) != 0 {
 			t.Errorf("nothing must be left: %+v, %v", holdings, err)
 		}
 	})

@@ -9,92 +9,37 @@ import (
 	"unicode/utf8"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/store"
 )
 
-// Approval is where a change stands with its second editor. It is empty if it needs none.
-type Approval string
-
-// The states.
-const (
-	Requested Approval = "requested"
-	Approved  Approval = "approved"
-	Refused   Approval = "rejected"
-	Withdrawn Approval = "withdrawn"
-	Lapsed    Approval = "lapsed" // the plan is no longer the one that was asked for, or its time has passed
-)
-
-// Glass is the record of going past an approval or a freeze, or of loosening a cluster's rules.
-type Glass struct {
-	By         string `json:"by"`
-	Reason     string `json:"reason"`
-	ReviewedBy string `json:"reviewedBy,omitempty"`
-}
-
-// Own reports whether an actor had a hand in asking for a change, and so cannot be its second pair of eyes.
-func (c Change) Own(actor auth.Actor) bool { return c.author.is(actor) || c.requester.is(actor) }
-
-// closing is what becomes of a request that an actor ends.
-func (c Change) closing(actor auth.Actor) Approval {
-	switch {
-	case actor.Via == auth.Berth.Via:
-		return Lapsed
-	case c.Own(actor) || actor.Via == "": // Whoever cancelled it used not to be recorded in full.
-		return Withdrawn
-	default:
-		return Refused
-	}
-}
-
 // act records what someone does to a change, as that stands. It takes no turn and calls no cluster, so it waits for none.
-func (s *Service) act(ctx context.Context, actor auth.Actor, id int64, text string, do func(c Change, text string) ([]event, error)) error {
+func (s *Service) act(ctx context.Context, actor auth.Actor, id int64, text string, do func(c Change, text string) ([]store.Event, error)) error {
 	text = strings.TrimSpace(text)
 	if utf8.RuneCountInString(text) > MaxReason {
 		return ErrReason
 	}
-	c, err := s.Change(ctx, id)
+	c, err := s.History.Change(ctx, id)
 	if err != nil {
 		return err
 	}
 	if err := s.MayDiscuss(actor, c.Plan()); err != nil {
 		return err
 	}
-	return s.decide(ctx, id, func(c Change) ([]event, error) { return do(c, text) })
-}
-
-// decide reads a change and records what follows from it, in one transaction.
-func (s *Service) decide(ctx context.Context, id int64, do func(Change) ([]event, error)) error {
-	return s.store.Update(ctx, func(tx store.Tx) error {
-		c, err := readChange(ctx, tx.Reader, id)
-		if err != nil {
-			return err
-		}
-		notes, err := do(c)
-		if err != nil {
-			return err
-		}
-		return s.record(ctx, tx, notes...)
-	})
+	return s.History.decide(ctx, id, func(c Change) ([]store.Event, error) { return do(c, text) })
 }
 
 // recordIfUnmoved records a decision that was made of a change as it was a moment ago.
-func (s *Service) recordIfUnmoved(ctx context.Context, was Change, n event) error {
-	return s.decide(ctx, was.ID, func(now Change) ([]event, error) {
+func (s *Service) recordIfUnmoved(ctx context.Context, was Change, n store.Event) error {
+	return s.History.decide(ctx, was.ID, func(now Change) ([]store.Event, error) {
 		if now.progress() != was.progress() {
 			return nil, errMoved
 		}
-		return []event{n}, nil
+		return []store.Event{n}, nil
 	})
 }
 
-func (c Change) decision(actor auth.Actor, to Approval, why string) event {
-	body := decided{Approval: to, Why: why, Owner: actor.Owner, Resumption: c.unresumed != nil}
-	return event{change: c.ID, actor: actor.Name, event: eventDecision, body: tree.Of(body)}
-}
-
-func (c Change) mustWait() error {
+func mustWait(c Change) error {
 	if c.Approval != Requested {
 		return fault.New(fault.Conflict, "Change %d is not waiting for approval; it is %s.", c.ID, c.Outcome())
 	}
@@ -119,12 +64,12 @@ func (s *Service) Approve(ctx context.Context, actor auth.Actor, id int64, comme
 		if err := s.clearOfUnsettled(ctx, s.store.Reader, d); err != nil {
 			return err
 		}
-		if why := c.staleness(d, s.now()); why != "" {
+		if why := staleness(c, d, s.now()); why != "" {
 			return cmp.Or(s.recordIfUnmoved(ctx, c, c.decision(auth.Berth, Lapsed, why)),
 				fault.New(fault.Conflict, "The request has lapsed, and nothing was applied. %s Propose it again.", why))
 		}
 		// One that was resumed goes on when the waves before it have settled.
-		o := order{change: id, notes: func(int64) []event { return []event{approval} }, starts: len(c.waiting()) == len(c.Targets), clusters: d.Clusters()}
+		o := order{change: id, events: func(int64) []store.Event { return []store.Event{approval} }, starts: len(c.waiting()) == len(c.Targets), clusters: d.Clusters()}
 		_, err := s.commit(ctx, o, d, held)
 		return err
 	})
@@ -135,7 +80,7 @@ func (s *Service) Approve(ctx context.Context, actor auth.Actor, id int64, comme
 }
 
 func (s *Service) draftApproval(ctx context.Context, actor auth.Actor, id int64) (draft, error) {
-	c, err := s.Change(ctx, id)
+	c, err := s.History.Change(ctx, id)
 	if err != nil {
 		return draft{}, err
 	}
@@ -145,8 +90,8 @@ func (s *Service) draftApproval(ctx context.Context, actor auth.Actor, id int64)
 	switch {
 	case c.Approval == Approved && c.Approver == actor.Name:
 		return draft{}, errApproved
-	case c.mustWait() != nil:
-		return draft{}, c.mustWait()
+	case mustWait(c) != nil:
+		return draft{}, mustWait(c)
 	case c.Own(actor):
 		return draft{}, fault.New(fault.Forbidden, "Nobody approves their own change, with a token of theirs either. Ask another editor.")
 	default:
@@ -156,30 +101,30 @@ func (s *Service) draftApproval(ctx context.Context, actor auth.Actor, id int64)
 
 // Reject ends a request. The person who made it withdraws it.
 func (s *Service) Reject(ctx context.Context, actor auth.Actor, id int64, why string) error {
-	return s.act(ctx, actor, id, why, func(c Change, why string) ([]event, error) {
-		return []event{c.decision(actor, c.closing(actor), why)}, c.mustWait()
+	return s.act(ctx, actor, id, why, func(c Change, why string) ([]store.Event, error) {
+		return []store.Event{c.decision(actor, c.closing(actor), why)}, mustWait(c)
 	})
 }
 
 // Comment adds to a change's record.
 func (s *Service) Comment(ctx context.Context, actor auth.Actor, id int64, text string) error {
-	return s.act(ctx, actor, id, text, func(_ Change, text string) ([]event, error) {
+	return s.act(ctx, actor, id, text, func(_ Change, text string) ([]store.Event, error) {
 		if text == "" {
 			return nil, fault.New(fault.Invalid, "The comment is empty. Write one first.")
 		}
-		return []event{{change: id, actor: actor.Name, event: eventComment, body: tree.Of(commented{Text: text})}}, nil
+		return []store.Event{NewEvent(id, actor.Name, commented{Text: text})}, nil
 	})
 }
 
 // ReviewGlass signs off a change for which glass was broken.
 func (s *Service) ReviewGlass(ctx context.Context, actor auth.Actor, id int64, comment string) error {
-	return s.act(ctx, actor, id, comment, func(c Change, comment string) ([]event, error) {
+	return s.act(ctx, actor, id, comment, func(c Change, comment string) ([]store.Event, error) {
 		switch {
 		case !c.Unreviewed():
 			return nil, fault.New(fault.Conflict, "Change %d has no broken glass left to review.", id)
 		case c.Own(actor):
 			return nil, fault.New(fault.Forbidden, "Nobody reviews their own broken glass. Ask another editor.")
 		}
-		return []event{{change: id, actor: actor.Name, event: eventComment, body: tree.Of(commented{Text: comment, ReviewsGlass: true})}}, nil
+		return []store.Event{NewEvent(id, actor.Name, commented{Text: comment, ReviewsGlass: true})}, nil
 	})
 }

@@ -59,29 +59,33 @@ func otherThan(live tree.Value, s visible.Secret) tree.Value {
 	}
 }
 
-// blindDocuments does it to documents. It also names those with hidden values that have no base.
-func (s *Service) blindDocuments(ctx context.Context, documents []document.Document, bases map[document.Ref]tree.Value) (
-	blinded []document.Document, baseless []string, err error,
-) {
-	for _, d := range documents {
+// takeBase takes the documents out of a request's base. For a viewer it blinds the request's own, and names those with hidden values that have no base.
+func (p *Planner) takeBase(ctx context.Context, r *Request) (baseless []string, _ error) {
+	objects, bases := splitBase(r.Manifests.Base)
+	r.Manifests.Base = objects
+	if !r.ForViewer {
+		return nil, nil
+	}
+	r.Put = slices.Clone(r.Put)
+	for i, d := range r.Put {
 		base, based := bases[d.Ref()]
-		if kind, err := s.kind(d.Kind); err == nil {
+		if kind, err := p.kind(d.Kind); err == nil {
 			d.Spec = plan.Tidy(kind, d.Spec)
 			base = plan.Tidy(kind, base)
 		}
 		if rule := visible.Document(d.Kind); !rule.Shows(d.Spec) {
-			current, err := s.Document(ctx, d.Ref())
+			current, err := p.Records.LatestRevision(ctx, d.Ref())
 			if err != nil {
-				return nil, nil, err
+				return nil, err
 			}
 			if !based {
 				baseless = append(baseless, d.Ref().String())
 			}
 			d.Spec = rule.Replace(d.Spec, currentIfAsBase, base, current.Spec)
 		}
-		blinded = append(blinded, d)
+		r.Put[i] = d
 	}
-	return blinded, baseless, nil
+	return baseless, nil
 }
 
 func currentIfAsBase(s visible.Secret) tree.Value {

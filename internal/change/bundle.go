@@ -29,11 +29,11 @@ func (v View) Bundle(ctx context.Context) (document.Bundle, error) {
 
 // caveats say what would keep a document from being applied back, now or later.
 func (s *Service) caveats(d document.Document) []string {
-	if _, err := s.addressed(d, ""); err != nil {
+	if _, err := s.Planner.addressed(d, ""); err != nil {
 		return []string{fmt.Sprintf("This cannot be applied as it is: %v", err)}
 	}
 	target := document.TargetOf(d.Spec)
-	if matched, _ := s.Match(target); len(matched) == 0 {
+	if matched, _ := s.Planner.Match(target); len(matched) == 0 {
 		return []string{fmt.Sprintf("%s selects no cluster now, so it cannot be applied as it is.", d.Ref())}
 	}
 	if target.Expires != "" {

@@ -85,7 +85,7 @@ type Change struct {
 	Entry int64  `json:"entry,omitempty"`
 	Hash  string `json:"hash,omitempty"`
 
-	steps             map[string][]step
+	steps             map[string][]Step
 	author, requester requester
 	overdue, request  string
 	drift             *ResolveDrift
@@ -209,9 +209,9 @@ func (c Change) Errors() string {
 	return strings.Join(lines, "\n")
 }
 
-func (c Change) edit(ref document.Ref) plan.Edit { return editList(c.Documents).of(ref) }
+func (c Change) edit(ref document.Ref) plan.Edit { return plan.Edits(c.Documents).Of(ref) }
 
-func (c Change) edits(ref document.Ref) bool { return editList(c.Documents).has(ref) }
+func (c Change) edits(ref document.Ref) bool { return plan.Edits(c.Documents).Has(ref) }
 
 // unsettled reports whether some write's outcome is not known.
 func (c Change) unsettled() bool { return len(c.undecided()) > 0 }
@@ -265,4 +265,16 @@ func (c Change) overall() Status {
 	default:
 		return Failed
 	}
+}
+
+// Awaited reports whether the change has been handed over here, and the cluster has yet to show it.
+func (t Target) Awaited() bool {
+	return t.Status == Exported && t.Arrived.IsZero() && t.Superseded == 0
+}
+
+// Awaited reports whether that is so of any of its clusters.
+func (c Change) Awaited() bool { return slices.ContainsFunc(c.Targets, Target.Awaited) }
+
+func (c Change) writesIn(cluster string) []Step {
+	return slices.DeleteFunc(slices.Clone(c.steps[cluster]), func(s Step) bool { return !s.writes() })
 }

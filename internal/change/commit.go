@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/store"
@@ -18,7 +17,7 @@ import (
 type order struct {
 	// change is 0 for a new one.
 	change int64
-	notes  func(id int64) []event
+	events func(id int64) []store.Event
 	// starts is set if the clusters are written now.
 	starts   bool
 	clusters []string
@@ -41,7 +40,7 @@ func (s *Service) commit(ctx context.Context, o order, d draft, held *turn) (id 
 	}
 	held.use()
 	if o.starts {
-		s.writeAll(ctx, Change{ID: id, Documents: d.Edits, steps: d.steps}, o.clusters, d, held)
+		s.writeAll(ctx, Change{ID: id, Documents: d.Edits, steps: d.Steps}, o.clusters, d, held)
 	}
 	return id, nil
 }
@@ -63,7 +62,7 @@ func (s *Service) recordOrder(ctx context.Context, tx store.Tx, o order, d draft
 		return 0, err
 	}
 	id = cmp.Or(o.change, last+1)
-	if err := s.record(ctx, tx, o.notes(id)...); err != nil || !o.starts {
+	if err := s.History.record(ctx, tx, o.events(id)...); err != nil || !o.starts {
 		return id, err
 	}
 
@@ -74,8 +73,8 @@ func (s *Service) recordOrder(ctx context.Context, tx store.Tx, o order, d draft
 			start.Impacts[t.Cluster] = &t.Impact
 		}
 	}
-	notes := slices.Concat(overtaken(open, id, d.Edits), superseded(open, id, d.Edits))
-	errs := []error{s.record(ctx, tx, append(notes, event{change: id, actor: auth.Berth.Name, event: eventStart, body: tree.Of(start)})...)}
+	events := slices.Concat(overtaken(open, id, d.Edits), superseded(open, id, d.Edits))
+	errs := []error{s.History.record(ctx, tx, append(events, NewEvent(id, auth.Berth.Name, start))...)}
 	for _, cluster := range o.clusters {
 		errs = append(errs, tx.PutWatch(ctx, store.Watch{Change: id, Cluster: cluster}))
 	}
@@ -110,12 +109,12 @@ var errUnsettled = errors.New("a write is not settled")
 
 func (s *Service) clearOfUnsettled(ctx context.Context, r store.Reader, d draft) error {
 	unsettled, err := readUnsettled(ctx, r)
-	touchesClusters := slices.ContainsFunc(d.Edits, func(e plan.Edit) bool { return !s.isSetting(e) })
+	touchesClusters := slices.ContainsFunc(d.Edits, func(e plan.Edit) bool { return !s.Planner.isSetting(e) })
 	for _, c := range unsettled {
 		// Until some cluster has its documents, it is not known which revision a further edit follows.
 		sameDocument := !c.recorded() && slices.ContainsFunc(d.Edits, func(e plan.Edit) bool { return c.edits(e.Ref) })
 		for _, cluster := range c.undecided() {
-			if sameDocument && s.serves(cluster) || touchesClusters && slices.Contains(d.Clusters(), cluster) {
+			if sameDocument && s.Planner.serves(cluster) || touchesClusters && slices.Contains(d.Clusters(), cluster) {
 				return variant{of: errUnsettled, error: fault.New(fault.Unavailable,
 					"Change %d was interrupted, or is still being written, in %s. Try again once it is settled, usually in a few seconds.", c.ID, cluster)}
 			}
@@ -137,12 +136,12 @@ func clearOfOpen(open []Change, o order, d draft) error {
 }
 
 // overtaken lapses the requests that a change is about to pull a document from under.
-func overtaken(open []Change, id int64, edits []plan.Edit) (notes []event) {
+func overtaken(open []Change, id int64, edits []plan.Edit) (events []store.Event) {
 	for _, c := range open {
 		i := slices.IndexFunc(edits, func(e plan.Edit) bool { return !e.Unrevised && c.edits(e.Ref) })
 		if c.ID != id && c.Approval == Requested && i >= 0 {
-			notes = append(notes, c.decision(auth.Berth, Lapsed, fmt.Sprintf("Change %d has edited %s since.", id, edits[i].Ref)))
+			events = append(events, c.decision(auth.Berth, Lapsed, fmt.Sprintf("Change %d has edited %s since.", id, edits[i].Ref)))
 		}
 	}
-	return notes
+	return events
 }

@@ -39,7 +39,7 @@ func (r *rig) addLabel(key string) error {
 	// All start at once. Those who are refused then come back at different times, as people do.
 	for pause := time.Duration(0); ; pause = rand.N(3 * time.Second) {
 		time.Sleep(pause)
-		latest, err := r.Document(r.t.Context(), override("shared", "{}").Ref())
+		latest, err := r.History.LatestRevision(r.t.Context(), override("shared", "{}").Ref())
 		if err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ const codeConflict = "edit-conflict"
 // warnOfConflicts says whose edit each conflict overwrites. It comes after the objects have been read.
 func (t *clusterPlan) warnOfConflicts(ctx context.Context) error {
 	for _, edit := range t.edits {
-		if !appliesTo(edit, t.target.Cluster) && !t.holdings.Has(edit.Ref) {
+		if !edit.AppliesTo(t.target.Cluster) && !t.holdings.Has(edit.Ref) {
 			continue
 		}
 		for _, conflict := range t.conflicts[edit.Ref] {
@@ -70,19 +70,19 @@ func (t *clusterPlan) authorOf(ctx context.Context, ref document.Ref, conflict t
 	return t.setterOf(ctx, ref, conflict)
 }
 
-func (s *Service) setterOf(ctx context.Context, ref document.Ref, conflict tree.Conflict) (string, error) {
-	id, err := s.changeThatSet(ctx, ref, conflict)
+func (p *Planner) setterOf(ctx context.Context, ref document.Ref, conflict tree.Conflict) (string, error) {
+	id, err := p.changeThatSet(ctx, ref, conflict)
 	if err != nil || id == 0 {
 		return "someone outside Berth", err
 	}
-	c, err := s.Change(ctx, id)
+	c, err := p.Records.Recall(ctx, id)
 	return fmt.Sprintf("%s, in change %d,", c.Actor, id), err
 }
 
 // changeThatSet returns the earliest change that gave a document what it has at a conflict's place, after it last had the conflict's base there.
 // A later one with the same value may be no more than a revert of something else.
-func (s *Service) changeThatSet(ctx context.Context, ref document.Ref, conflict tree.Conflict) (id int64, err error) {
-	revisions, err := s.store.Revisions(ctx, ref)
+func (p *Planner) changeThatSet(ctx context.Context, ref document.Ref, conflict tree.Conflict) (id int64, err error) {
+	revisions, err := p.Records.Revisions(ctx, ref)
 	for i, r := range revisions {
 		value, before := conflict.In(r.Spec), tree.Absent
 		if i+1 < len(revisions) {
@@ -100,7 +100,7 @@ func (s *Service) changeThatSet(ctx context.Context, ref document.Ref, conflict 
 
 // warnOfEditsSince names the edits that repeating or reverting a change would overwrite, and that came after it.
 // left picks the content that the change's author knew.
-func (t *clusterPlan) warnOfEditsSince(earlier Change, left func(step) tree.Value) {
+func (t *clusterPlan) warnOfEditsSince(earlier Past, left func(Step) tree.Value) {
 	named := slices.Contains(t.target.Findings.Codes(), codeConflict)
 	for now, then := range t.stepsAfter(earlier) {
 		ref := now.Ledger.Object
@@ -118,7 +118,7 @@ func (t *clusterPlan) warnOfEditsSince(earlier Change, left func(step) tree.Valu
 }
 
 // warnOfEditsBefore names what a revert writes although the change did not: its document only caught up with the cluster there.
-func (t *clusterPlan) warnOfEditsBefore(reverted Change) {
+func (t *clusterPlan) warnOfEditsBefore(reverted Past) {
 	for now, then := range t.stepsAfter(reverted) {
 		ref := now.Ledger.Object
 		if then.Before == tree.Absent {
@@ -139,8 +139,8 @@ func (t *clusterPlan) warnOfEditsBefore(reverted Change) {
 }
 
 // stepsAfter pairs each write with an earlier change's step for the same object.
-func (t *clusterPlan) stepsAfter(earlier Change) iter.Seq2[step, step] {
-	return func(yield func(now, then step) bool) {
+func (t *clusterPlan) stepsAfter(earlier Past) iter.Seq2[Step, Step] {
+	return func(yield func(now, then Step) bool) {
 		for _, now := range t.steps {
 			then := earlier.step(t.target.Cluster, now.Ledger.Object)
 			if then.Ledger.Object == now.Ledger.Object && now.writes() && !yield(now, then) {
@@ -151,12 +151,12 @@ func (t *clusterPlan) stepsAfter(earlier Change) iter.Seq2[step, step] {
 }
 
 // own returns an object before and after a step, without the holds and freezes on it.
-func (t *clusterPlan) own(s step) (present, next tree.Value) {
+func (t *clusterPlan) own(s Step) (present, next tree.Value) {
 	return t.holdings.Ledgers[s.Ledger.Object].WithoutAdditions(s.Before), s.Ledger.WithoutAdditions(s.After)
 }
 
 // drifted reports whether a line is of a field with drift, which has its own warning.
-func (t *clusterPlan) drifted(s step, line plan.Change) bool {
+func (t *clusterPlan) drifted(s Step, line plan.Change) bool {
 	return slices.ContainsFunc(t.holdings.Ledgers[s.Ledger.Object].Fields, func(r plan.Record) bool {
 		return r.Undone(s.live) && strings.HasPrefix(line.Pointer(), r.Field.String())
 	})

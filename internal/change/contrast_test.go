@@ -8,7 +8,6 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
-	"github.com/berth-dev/berth/internal/store"
 )
 
 func TestDriftNamesThePartsThatDiffer(t *testing.T) {
@@ -29,7 +28,7 @@ func TestDriftNamesThePartsThatDiffer(t *testing.T) {
 			record := plan.Record{Field: instances, Owner: document.Ref{Kind: "ZoneTemplates", Name: "db"}}
 			record.Written = fixture.YAML("[" + test.set + "]")
 			live := fixture.YAML("spec: {componentSpecs: [{name: mysql, instances: [" + test.now + "]}]}")
-			found := drifts("test", plan.Ledger{Fields: []plan.Record{record}}, store.Baseline{Content: live})
+			found := drifts("test", plan.Ledger{Fields: []plan.Record{record}}, live, 0)
 			if len(found) != 1 || found[0].Parts != test.want {
 				t.Fatalf("got %+v, want %q", found, test.want)
 			}

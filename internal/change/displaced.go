@@ -18,7 +18,7 @@ func (m *merger) temporary(old plan.Record, fieldEdit ownedEdit, value tree.Valu
 	if !m.chooses(old, fieldEdit, value) || m.insisting {
 		return old.Temporary && fieldEdit.rank >= document.Temporary
 	}
-	return fieldEdit.rank >= document.Temporary && !m.edits.of(fieldEdit.by).Lasts
+	return fieldEdit.rank >= document.Temporary && !m.edits.Of(fieldEdit.by).Lasts
 }
 
 // displaced returns the records that outside edits stood over, the latest first, for a revert or an ending to bring those edits back.
@@ -43,12 +43,6 @@ func (m *merger) displaced(old plan.Record, fieldEdit ownedEdit, value tree.Valu
 		next, under = &r.Displaced, under.Displaced
 	}
 	return first
-}
-
-// displaces reports whether the step took a field over from an outside edit. Its record then has that edit as its base.
-func (s step) displaces(field tree.Field) (plan.Record, bool) {
-	r := s.Ledger.Record(field)
-	return r, r.Displaced != nil && r.Beneath(s.Before).Alike(r.Base) && r.Intact(s.After)
 }
 
 // undoDisplacement gives a field back the outside edit that the reverted change wrote over, which its document never had.
@@ -93,7 +87,7 @@ func withOutsideEdits(under plan.Record, value tree.Value) tree.Value {
 
 // released is what a field is left with when no document sets it any more.
 func (m *merger) released(old plan.Record, base tree.Value) tree.Value {
-	if m.edits.of(old.Owner).Ends && old.Displaced != nil && old.Displaced.Temporary && old.Intact(m.body) {
+	if m.edits.Of(old.Owner).Ends && old.Displaced != nil && old.Displaced.Temporary && old.Intact(m.body) {
 		return old.Displaced.Outside
 	}
 	return base

@@ -1,10 +1,8 @@
 package change
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -69,13 +67,9 @@ func (l *driftWatcher) tick(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-func sortedRefs[V any](objects map[plan.ObjectRef]V) []plan.ObjectRef {
-	return slices.SortedFunc(maps.Keys(objects), func(a, b plan.ObjectRef) int { return cmp.Compare(a.String(), b.String()) })
-}
-
 func (s *Service) watched(cluster *snapshot.Snapshot) map[plan.ObjectRef]tree.Value {
 	watched := map[plan.ObjectRef]tree.Value{}
-	for _, kind := range s.config.Kinds {
+	for _, kind := range s.Planner.Kinds {
 		for _, object := range kind.Objects(cluster) {
 			watched[object.Ref] = object.Body
 		}

@@ -2,7 +2,9 @@ package change
 
 import (
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/store"
 )
 
 // The events of a change, and their bodies. These are stored: fields may be added, never renamed.
@@ -17,6 +19,25 @@ const (
 	eventComment  = "change.commented"
 )
 
+// Body is that of an event.
+type Body interface{ eventType() string }
+
+func (intent) eventType() string    { return eventIntent }
+func (started) eventType() string   { return eventStart }
+func (outcome) eventType() string   { return eventOutcome }
+func (arrival) eventType() string   { return eventArrival }
+func (rolledOut) eventType() string { return eventRollout }
+func (staged) eventType() string    { return eventStage }
+func (decided) eventType() string   { return eventDecision }
+func (commented) eventType() string { return eventComment }
+func (Gap) eventType() string       { return eventGap }
+
+// NewEvent returns an event of a change, to be recorded.
+func NewEvent(change int64, actor string, body Body) store.Event {
+	return store.Event{Type: body.eventType(), Actor: actor, Change: change, Body: tree.Of(body)}
+}
+
+// intent is recorded before anything is written.
 type intent struct {
 	clearance
 	Reason      string            `json:"reason"`
@@ -29,7 +50,7 @@ type intent struct {
 	Waves       [][]string        `json:"waves,omitempty"`
 	SoakSeconds int64             `json:"soakSeconds,omitempty"`
 	Plan        plan.Plan         `json:"plan"`
-	Steps       map[string][]step `json:"steps"`
+	Steps       map[string][]Step `json:"steps"`
 }
 
 // started comes before any write to its clusters.
@@ -39,6 +60,7 @@ type started struct {
 	Impacts map[string]*plan.Impact `json:"impacts,omitempty"`
 }
 
+// outcome is how the writes to one cluster went.
 type outcome struct {
 	Cluster string   `json:"cluster"`
 	Status  Status   `json:"status"`
@@ -51,6 +73,7 @@ type outcome struct {
 	Operation *operation `json:"operation,omitempty"`
 }
 
+// operation is a write that a backend has accepted and not finished.
 type operation struct {
 	Object plan.ObjectRef `json:"object"`
 	Handle string         `json:"handle"`
@@ -63,11 +86,13 @@ type arrival struct {
 	Superseded int64        `json:"superseded,omitempty"`
 }
 
+// rolledOut closes a rollout.
 type rolledOut struct {
 	Cluster string       `json:"cluster"`
 	Rollout plan.Rollout `json:"rollout"`
 }
 
+// staged moves a change in several waves to another stage.
 type staged struct {
 	Stage Stage  `json:"stage"`
 	Why   string `json:"why,omitempty"`
@@ -75,13 +100,14 @@ type staged struct {
 	// A resumption has the fresh plans that it was reviewed with.
 	clearance
 	Plans       []plan.Target     `json:"plans,omitempty"`
-	Steps       map[string][]step `json:"steps,omitempty"`
+	Steps       map[string][]Step `json:"steps,omitempty"`
 	SoakSeconds int64             `json:"soakSeconds,omitempty"`
 	Typed       []string          `json:"typed,omitempty"`
 	Excused     []string          `json:"excused,omitempty"`
 	Skipped     []string          `json:"skipped,omitempty"`
 }
 
+// decided ends a request for approval.
 type decided struct {
 	Approval Approval `json:"approval"`
 	Why      string   `json:"why,omitempty"`
@@ -90,8 +116,20 @@ type decided struct {
 	Resumption bool `json:"resumption,omitempty"`
 }
 
+// commented adds text to a change.
 type commented struct {
 	Text         string `json:"text"`
 	ReviewsGlass bool   `json:"reviewsGlass,omitempty"`
 	Overdue      bool   `json:"overdue,omitempty"`
+}
+
+// note returns it as an event.
+func (to staged) note(id int64, actor auth.Actor) store.Event {
+	to.Requester = requesterOf(actor)
+	return NewEvent(id, actor.Name, to)
+}
+
+// note returns it as an event.
+func (o outcome) note(id int64) store.Event {
+	return NewEvent(id, auth.Berth.Name, o)
 }

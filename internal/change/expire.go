@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ type Temporary struct {
 	// Stopped says why Berth has not ended it by itself, and waits for an editor to.
 	Stopped string `json:"stopped,omitempty"`
 
-	revision store.Revision
+	revision document.Revision
 	holders  []string
 }
 
@@ -64,11 +65,11 @@ func (s *Service) temporaries(ctx context.Context) (all []Temporary, err error) 
 	if err := errors.Join(err, holdingsErr, openErr, unsettledErr); err != nil {
 		return nil, err
 	}
-	of := func(r store.Revision) Temporary {
+	of := func(r document.Revision) Temporary {
 		return Temporary{Document: r.Ref, Expires: document.TargetOf(r.Spec).End(), revision: r}
 	}
 	for _, r := range latest {
-		if expires.Get(r.Spec) != tree.Absent {
+		if document.Expires.Get(r.Spec) != tree.Absent {
 			all = append(all, of(r))
 		}
 	}
@@ -77,23 +78,23 @@ func (s *Service) temporaries(ctx context.Context) (all []Temporary, err error) 
 		current := slices.IndexFunc(all, func(other Temporary) bool { return other.Document == h.Ref && other.Cluster == "" })
 		coming := slices.ContainsFunc(slices.Concat(open, unsettled), func(c Change) bool {
 			target := c.target(h.Cluster)
-			return c.edits(h.Ref) && s.serves(h.Cluster) && (target.Awaited() || target.Status == Applying || target.Status == Waiting && c.recorded())
+			return c.edits(h.Ref) && s.Planner.serves(h.Cluster) && (target.Awaited() || target.Status == Applying || target.Status == Waiting && c.recorded())
 		})
 		switch {
 		case current >= 0:
 			all[current].holders = append(all[current].holders, h.Cluster)
-		case !coming && (s.serves(h.Cluster) || s.now().Sub(t.Expires) < forgetUnserved):
+		case !coming && (s.Planner.serves(h.Cluster) || s.now().Sub(t.Expires) < forgetUnserved):
 			t.Cluster, t.holders = h.Cluster, []string{h.Cluster}
 			all = append(all, t)
 		}
 	}
 	for i, t := range all {
-		c, err := s.ChangeWithKey(ctx, t.key("overdue"))
+		c, err := s.History.ChangeWithKey(ctx, t.key("overdue"))
 		if err != nil {
 			return nil, err
 		}
 		all[i].Stopped = c.overdue
-		if len(t.holders) > 0 && !slices.ContainsFunc(t.holders, s.serves) {
+		if len(t.holders) > 0 && !slices.ContainsFunc(t.holders, s.Planner.serves) {
 			all[i].Stopped = "Berth no longer serves " + words.And(t.holders) + ", where it may still be in force. Start Berth with that context to have it ended."
 		}
 	}
@@ -139,9 +140,10 @@ func (s *Service) expire(ctx context.Context, t Temporary) (err error) {
 		if err != nil || heldErr != nil || latest.Number != t.revision.Number {
 			return errors.Join(err, heldErr)
 		}
-		n := event{change: t.Change, actor: auth.Berth.Name, key: t.key("overdue"), event: eventComment, body: tree.Of(commented{Text: why, Overdue: true})}
+		n := NewEvent(t.Change, auth.Berth.Name, commented{Text: why, Overdue: true})
+		n.Key = t.key("overdue")
 		c := Change{ID: t.Change, Status: Applied, Actor: auth.Berth.Name, Reason: why}
-		return errors.Join(s.record(ctx, tx, n), s.post(ctx, tx, c, "overdue", "%s has expired, and Berth needs an editor to end it.", t.Document))
+		return errors.Join(s.History.record(ctx, tx, n), s.History.post(ctx, tx, c, "overdue", "%s has expired, and Berth needs an editor to end it.", t.Document))
 	})
 }
 
@@ -205,7 +207,7 @@ func (s *Service) outOfReach(ctx context.Context, p plan.Plan) (clusters []strin
 
 // hesitation says why ending a document is for a person to decide.
 func (s *Service) hesitation(ctx context.Context, t Temporary, p plan.Plan) (string, error) {
-	l, err := s.lifeOf(ctx, plan.Edit{Ref: t.Document, Revision: t.revision.Number, Unrevised: true}, 0)
+	l, err := s.Planner.lifeOf(ctx, plan.Edit{Ref: t.Document, Revision: t.revision.Number, Unrevised: true}, 0)
 	if err != nil {
 		return "", err
 	}
@@ -226,8 +228,8 @@ func (s *Service) hesitation(ctx context.Context, t Temporary, p plan.Plan) (str
 	}
 	// Someone who replaces a whole document may have left its end in by oversight. A form asks.
 	for _, c := range l.passing {
-		edit := c.edit(t.Document)
-		if c.Actor != l.passing[0].Actor && !edit.Amends && expires.Set(edit.Spec, tree.Absent) != expires.Set(edit.Previous, tree.Absent) {
+		edit := c.Documents.Of(t.Document)
+		if c.Actor != l.passing[0].Actor && !edit.Amends && document.Expires.Set(edit.Spec, tree.Absent) != document.Expires.Set(edit.Previous, tree.Absent) {
 			return fmt.Sprintf("Ending it would also undo what %s did to it in change %d.", c.Actor, c.ID), nil
 		}
 	}
@@ -237,11 +239,42 @@ func (s *Service) hesitation(ctx context.Context, t Temporary, p plan.Plan) (str
 // everHad reports whether a cluster has had a document with a spec. A revision that was
 // only exported, or written elsewhere, has not been through this cluster's approval.
 func (s *Service) everHad(ctx context.Context, cluster string, ref document.Ref, spec tree.Value) (bool, error) {
-	for c, err := range s.All(ctx, Filter{Cluster: cluster, Object: ref.String()}) {
+	for c, err := range s.History.All(ctx, Filter{Cluster: cluster, Object: ref.String()}) {
 		t, edit := c.target(cluster), c.edit(ref)
-		if err != nil || (t.Status == Applied || !t.Arrived.IsZero()) && edit.Spec == spec && appliesTo(edit, cluster) {
+		if err != nil || (t.Status == Applied || !t.Arrived.IsZero()) && edit.Spec == spec && edit.AppliesTo(cluster) {
 			return err == nil, err
 		}
 	}
 	return false, nil
+}
+
+// ending returns the edit that takes back what is temporary in a document.
+func (s *Service) ending(ctx context.Context, ref document.Ref) ([]plan.Edit, error) {
+	latest, err := s.store.LatestRevision(ctx, ref)
+	if err != nil || document.Expires.Get(latest.Spec) == tree.Absent {
+		return nil, cmp.Or(err, fault.New(fault.Conflict, "%s is not temporary, or has ended already.", ref))
+	}
+	l, err := s.Planner.lifeOf(ctx, unrevised(latest), 0)
+	return []plan.Edit{{Ref: ref, Revision: latest.Number + 1, Spec: l.lasting, Previous: latest.Spec, Amends: true, Ends: true}}, err
+}
+
+// lateEnding returns the edit that has ended a document, for a cluster that it did not reach.
+func (s *Service) lateEnding(ctx context.Context, cluster string, ref document.Ref) ([]plan.Edit, error) {
+	held, err := s.store.Holdings(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	revisions, err := s.store.Revisions(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.Index(revisions, revisionOf(held, ref)); i > 0 {
+		c, err := s.History.Change(ctx, revisions[i-1].Change)
+		if err != nil || c.edit(ref).Ends {
+			edit := unrevised(revisions[i-1])
+			edit.Amends, edit.Ends = true, true
+			return []plan.Edit{edit}, err
+		}
+	}
+	return nil, fault.New(fault.Conflict, "%s has missed a later revision of %s. Bring it up to date on the fleet page.", cluster, ref)
 }

@@ -39,8 +39,8 @@ func (c *Change) fold(e store.Event) error {
 	}
 }
 
-func foldBody[Body any](c *Change, e store.Event, fold func(Body, *Change, Entry)) error {
-	body, err := decode[Body](e.Hash, e.Body)
+func foldBody[B Body](c *Change, e store.Event, fold func(B, *Change, Entry)) error {
+	body, err := decode[B](e.Hash, e.Body)
 	c.ID = e.Change
 	fold(body, c, Entry{Time: e.Time(), Actor: e.Actor})
 	c.Entry, c.Hash = e.Seq, e.Hash
@@ -52,12 +52,12 @@ func foldBody[Body any](c *Change, e store.Event, fold func(Body, *Change, Entry
 var largeBodies = lru.New(8)
 
 // decode takes a key that stands for the text. What it returns may be shared.
-func decode[Body any](key string, text tree.Value) (Body, error) {
+func decode[T any](key string, text tree.Value) (T, error) {
 	const large = 32 << 10
 	if cached, ok := largeBodies.Get(key); ok {
-		return cached.(Body), nil
+		return cached.(T), nil
 	}
-	body, err := tree.As[Body](text)
+	body, err := tree.As[T](text)
 	if err == nil && len(text) > large {
 		largeBodies.Add(key, body)
 	}

@@ -38,7 +38,7 @@ func exported(p change.Proposal) change.Proposal {
 func (r *rig) await(id int64, what string, holds func(change.Target) bool) (t change.Target) {
 	r.t.Helper()
 	Eventually(r.t, func() error {
-		c, err := r.Change(r.t.Context(), id)
+		c, err := r.History.Change(r.t.Context(), id)
 		Check(r.t, err)
 		t = c.Targets[0]
 		return Unless(holds(t), "change %d is not %s: %+v", id, what, t)
@@ -132,7 +132,7 @@ func TestExports(t *testing.T) {
 		Background(t, r.Run)
 		before := r.spec()
 		made := r.applyAs(change.Exported, exported(r.put("o", "labels: {team: data}")))
-		pending, err := r.Pending(t.Context(), s.cluster.Snapshot())
+		pending, err := r.History.Pending(t.Context(), s.cluster.Snapshot())
 		Check(t, err)
 		if r.spec() != before || !made.Awaited() || len(pending) > 0 {
 			t.Fatalf("got %+v, %v", made, pending)
@@ -140,7 +140,7 @@ func TestExports(t *testing.T) {
 
 		r.Put(t, made.Targets[0].Exports[0].Text)
 		target := r.await(made.ID, "rolling", func(t change.Target) bool { return t.Rollout.Total == 2 })
-		holdings, err := r.Holdings(t.Context(), "test")
+		holdings, err := r.History.Holdings(t.Context(), "test")
 		drifts, driftErr := r.Drifts(t.Context(), "test")
 		if err != nil || driftErr != nil || target.Status != change.Exported || target.Arrived.IsZero() || len(holdings.Documents) != 1 || len(drifts) > 0 {
 			t.Errorf("got %+v, %+v, %+v", target, holdings, drifts)
@@ -149,7 +149,7 @@ func TestExports(t *testing.T) {
 		revert := r.applyAs(change.Exported, change.Proposal{Revert: made.ID})
 		r.outside(revert.Targets[0].Exports[1].Text)
 		r.await(revert.ID, "there", func(t change.Target) bool { return !t.Arrived.IsZero() })
-		if holdings, _ := r.Holdings(t.Context(), "test"); r.spec() != before || len(holdings.Documents) > 0 {
+		if holdings, _ := r.History.Holdings(t.Context(), "test"); r.spec() != before || len(holdings.Documents) > 0 {
 			t.Errorf("after the revert: %s, %+v", r.spec(), holdings)
 		}
 	})
@@ -202,7 +202,7 @@ func TestExports(t *testing.T) {
 		made := r.applyAs(change.Exported, exported(r.put("o", "weight: 5")))
 		revert := r.apply(change.Proposal{Revert: made.ID})
 		r.await(made.ID, "superseded", func(t change.Target) bool { return t.Superseded == revert.ID })
-		if open, err := r.Open(t.Context()); err != nil || len(open) > 0 {
+		if open, err := r.History.Open(t.Context()); err != nil || len(open) > 0 {
 			t.Errorf("still open: %+v, %v", open, err)
 		}
 		r.refuse(auth.Actor{Name: "v", Role: auth.Viewer}, exported(r.put("o", "weight: 5")), yes, fault.Forbidden, "role viewer")

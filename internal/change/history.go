@@ -4,15 +4,30 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
+	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
 )
 
+// Log is history: it appends a change's events, and derives all else from them. It implements planner.Records.
+type Log struct {
+	Store *store.Store
+	// Clusters returns those that are served.
+	Clusters func() []*snapshot.Snapshot
+	// Announce has news of changes left in the store's outbox.
+	Announce bool
+	// Departed, if set, says why someone could no longer make changes. It is empty if they could.
+	Departed func(context.Context, auth.Actor) (string, error)
+	Now      func() time.Time
+}
+
 // Change returns one change.
-func (s *Service) Change(ctx context.Context, id int64) (Change, error) {
-	changes, err := s.changes(ctx, id, id)
+func (l *Log) Change(ctx context.Context, id int64) (Change, error) {
+	changes, err := l.changes(ctx, id, id)
 	return only(id, changes, err)
 }
 
@@ -33,22 +48,22 @@ func only(id int64, changes []Change, err error) (Change, error) {
 }
 
 // ChangeWithKey returns the change that was made with a ApplyOptions.Key, or a zero one.
-func (s *Service) ChangeWithKey(ctx context.Context, key string) (Change, error) {
-	id, err := s.store.ChangeWithKey(ctx, key)
+func (l *Log) ChangeWithKey(ctx context.Context, key string) (Change, error) {
+	id, err := l.Store.ChangeWithKey(ctx, key)
 	if err != nil || id == 0 {
 		return Change{}, err
 	}
-	return s.Change(ctx, id)
+	return l.Change(ctx, id)
 }
 
 // UnderWay returns the changes that are still being applied or watched in a cluster, oldest first.
-func (s *Service) UnderWay(ctx context.Context, cluster string) (changes []Change, err error) {
-	watches, err := s.store.Watches(ctx)
+func (l *Log) UnderWay(ctx context.Context, cluster string) (changes []Change, err error) {
+	watches, err := l.Store.Watches(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, watch := range slices.DeleteFunc(watches, func(w store.Watch) bool { return w.Cluster != cluster }) {
-		c, err := s.Change(ctx, watch.Change)
+		c, err := l.Change(ctx, watch.Change)
 		if err != nil {
 			return nil, err
 		}
@@ -59,14 +74,15 @@ func (s *Service) UnderWay(ctx context.Context, cluster string) (changes []Chang
 }
 
 // Open returns the changes that have waves to come, wait for approval, or have broken glass to review, oldest first.
-func (s *Service) Open(ctx context.Context) ([]Change, error) {
-	changes, err := readOpen(ctx, s.store.Reader)
+func (l *Log) Open(ctx context.Context) ([]Change, error) {
+	changes, err := readOpen(ctx, l.Store.Reader)
 	if err != nil {
 		return nil, err
 	}
-	return changes, s.markDeparted(ctx, changes)
+	return changes, l.markDeparted(ctx, changes)
 }
 
+// readOpen is Open for a transaction, and does not ask who has departed.
 func readOpen(ctx context.Context, r store.Reader) (changes []Change, err error) {
 	ids, err := r.OpenChanges(ctx)
 	for _, id := range ids {
@@ -96,12 +112,12 @@ func readUnsettled(ctx context.Context, r store.Reader) (changes []Change, err e
 }
 
 // changes adds, to what their own events say, what others' do.
-func (s *Service) changes(ctx context.Context, first, last int64) ([]Change, error) {
-	changes, err := readChanges(ctx, s.store.Reader, first, last)
+func (l *Log) changes(ctx context.Context, first, last int64) ([]Change, error) {
+	changes, err := readChanges(ctx, l.Store.Reader, first, last)
 	if err != nil {
 		return nil, err
 	}
-	reverts, err := s.store.FacetsBetween(ctx, revertsFacet, sortable(first), sortable(last+1))
+	reverts, err := l.Store.FacetsBetween(ctx, revertsFacet, sortable(first), sortable(last+1))
 	if err != nil {
 		return nil, err
 	}
@@ -110,15 +126,15 @@ func (s *Service) changes(ctx context.Context, first, last int64) ([]Change, err
 			changes[i].RevertedBy = revert.Change
 		}
 	}
-	return changes, s.markDeparted(ctx, changes)
+	return changes, l.markDeparted(ctx, changes)
 }
 
-func (s *Service) markDeparted(ctx context.Context, changes []Change) (err error) {
+func (l *Log) markDeparted(ctx context.Context, changes []Change) (err error) {
 	for i, c := range changes {
-		if c.Approval != Requested || s.config.Departed == nil {
+		if c.Approval != Requested || l.Departed == nil {
 			continue
 		}
-		changes[i].Departed, err = s.config.Departed(ctx, c.requester.actor())
+		changes[i].Departed, err = l.Departed(ctx, c.requester.actor())
 		if err != nil {
 			return err
 		}

@@ -16,9 +16,6 @@ func facet(name string, parts ...string) store.Facet {
 	return store.Facet{Name: name, Value: strings.ToLower(strings.Join(parts, " "))}
 }
 
-// everyChange has a row for each change that has been indexed. Its value is the index's version: raise it, and all are indexed again.
-var everyChange = facet("all", "2")
-
 // The facets that are looked up by range. Their values are sortable.
 const (
 	// revertsFacet has the id of the change that a change has undone.
@@ -40,7 +37,7 @@ func (c Change) facets() []store.Facet {
 	if c.ID == 0 {
 		return nil
 	}
-	facets := []store.Facet{everyChange, facet("outcome", string(c.Status)), facet("person", c.Actor), facet("person", c.Owner)}
+	facets := []store.Facet{facet("outcome", string(c.Status)), facet("person", c.Actor), facet("person", c.Owner)}
 	facets = append(facets, facet("person", c.Approver), facet("person", c.ApproverOwner), facet("person", c.Glass.ReviewedBy))
 	facets = append(facets, facet("outcome", string(c.ClosedAs)), facet("person", c.ClosedBy))
 	if c.Reverts != 0 && !c.AppliedAt.IsZero() {
@@ -107,28 +104,6 @@ func reindex(ctx context.Context, tx store.Tx, before, after Change) (err error)
 	}
 	for f := range had {
 		err = errors.Join(err, tx.RemoveFacet(ctx, after.ID, f))
-	}
-	return err
-}
-
-// indexEarlier indexes the changes that an earlier version of the index has, or none, the newest first.
-func (s *Service) indexEarlier(ctx context.Context) error {
-	const batch = 100
-	last, err := s.store.LastChange(ctx)
-	if err != nil {
-		return err
-	}
-	if first, _, err := s.store.ChangesWith(ctx, []store.Facet{everyChange}, 1, 1, 1); err != nil || len(first) > 0 {
-		return err
-	}
-	for ; last > 0 && err == nil; last -= batch {
-		err = s.store.Update(ctx, func(tx store.Tx) error {
-			changes, err := readChanges(ctx, tx.Reader, last-batch+1, last)
-			for _, c := range changes {
-				err = errors.Join(err, tx.AddFacets(ctx, c.ID, c.facets()...))
-			}
-			return err
-		})
 	}
 	return err
 }

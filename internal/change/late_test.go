@@ -134,7 +134,7 @@ func TestLateWrites(t *testing.T) {
 		r.config.Backends = served
 		r.Service = change.New(r.config)
 		r.RunOnce(t.Context())
-		holdings, err := r.Holdings(t.Context(), "test")
+		holdings, err := r.History.Holdings(t.Context(), "test")
 		Check(t, err)
 		r.has(holdings.Documents[0].Spec.At("weight"), "5")
 	})

@@ -15,14 +15,14 @@ const maxFields = 300
 // maxSpread is for the values of a proposal's documents, which are planned once in each of their clusters.
 const maxSpread = 25_000
 
-func (p Proposal) checkSpread(edits []plan.Edit) error {
+func (r Request) checkSpread(edits []plan.Edit) error {
 	values := 0
 	for _, edit := range edits {
 		clusters := len(edit.Clusters)
-		if p.Cluster != "" {
+		if r.Cluster != "" {
 			clusters = 1
 		}
-		if p.puts(edit.Ref) {
+		if r.puts(edit.Ref) {
 			values += document.SizeOf(edit.Spec).Values * clusters
 		}
 	}

@@ -21,21 +21,21 @@ type Manifests struct {
 	Base []manifest.Manifest
 	// Skipped names what else the files had.
 	Skipped []string
-
-	// forViewer keeps the plan from telling whether a hidden value in Next is the cluster's.
-	forViewer bool
 }
 
 func (m Manifests) given() bool { return len(m.Next)+len(m.Base)+len(m.Skipped) > 0 }
 
 // aim picks the cluster for the manifests, which cannot name one.
-func (s *Service) aim(p *Proposal) error {
-	switch clusters := s.Clusters(); {
-	case !p.Manifests.given() || p.Cluster != "":
+func (p *Planner) aim(r *Request) error {
+	switch clusters := p.Clusters(); {
+	case r.Cluster != "":
+		_, err := p.sourceOf(r.Cluster)
+		return err
+	case !r.Manifests.given():
 	case len(clusters) == 1:
-		p.Cluster = clusters[0]
-	case len(p.Manifests.Next)+len(p.Manifests.Base) == 0 && len(p.Put) > 0:
-		p.Manifests = Manifests{}
+		r.Cluster = clusters[0]
+	case len(r.Manifests.Next)+len(r.Manifests.Base) == 0 && len(r.Put) > 0:
+		r.Manifests = Manifests{}
 	default:
 		return fault.New(fault.Invalid, "A manifest names no cluster. Say which to compare it with (--cluster): %s.", words.Or(clusters))
 	}
@@ -82,7 +82,7 @@ func (t *clusterPlan) planManifests(ctx context.Context) error {
 }
 
 func (t *clusterPlan) tryManifest(ctx context.Context, m manifest.Resolution, base tree.Value) error {
-	described, err := t.backend.Schema(ctx, m.Ref)
+	described, err := t.source.Schema(ctx, m.Ref)
 	if fault.CodeOf(err) == fault.NotFound {
 		t.target.Findings.Add(plan.Warning, "not-planned", "%s%s: %v It cannot be applied until its CRD is installed.", m.At(""), m.Ref, err)
 		return nil
@@ -104,7 +104,7 @@ func (t *clusterPlan) tryManifest(ctx context.Context, m manifest.Resolution, ba
 	if len(t.target.Findings) > found {
 		return nil
 	}
-	live, err := t.backend.Read(ctx, m.Ref)
+	live, err := t.source.Read(ctx, m.Ref)
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func (t *clusterPlan) tryManifest(ctx context.Context, m manifest.Resolution, ba
 		desired = m.Over(live, base)
 	}
 	judge := func(object tree.Value) tree.Value {
-		if t.manifests.forViewer {
+		if t.forViewer {
 			return blindObject(m.Ref, object, m.Object, base, live)
 		}
 		return object
@@ -135,7 +135,7 @@ func (t *clusterPlan) tryManifest(ctx context.Context, m manifest.Resolution, ba
 	if base == tree.Absent {
 		t.doubtRemovals(m.Ref, live, changes)
 	}
-	if base == tree.Absent && live != tree.Absent && t.manifests.forViewer {
+	if base == tree.Absent && live != tree.Absent && t.forViewer {
 		t.target.Findings = append(t.target.Findings, uncompared(m.Ref.String(), changes)...)
 	}
 	return t.suppose(live, result)
@@ -143,7 +143,7 @@ func (t *clusterPlan) tryManifest(ctx context.Context, m manifest.Resolution, ba
 
 // refusesToRead keeps a viewer from reading any Deployment by giving its name to a manifest of the autoscaler.
 func (t *clusterPlan) refusesToRead(ref plan.ObjectRef, live tree.Value) bool {
-	if !t.manifests.forViewer || live == tree.Absent || manifest.Relevant(live) {
+	if !t.forViewer || live == tree.Absent || manifest.Relevant(live) {
 		return false
 	}
 	t.target.Findings.Add(plan.Warning, "not-planned", "%s does not run the autoscaler in %s, so a viewer cannot plan it.", ref, t.target.Cluster)
@@ -167,7 +167,7 @@ func (t *clusterPlan) doubtRemovals(ref plan.ObjectRef, live tree.Value, changes
 }
 
 func (t *clusterPlan) tryDeletion(ctx context.Context, ref plan.ObjectRef) (err error) {
-	live, err := t.backend.Read(ctx, ref)
+	live, err := t.source.Read(ctx, ref)
 	if err != nil || live == tree.Absent || t.refusesToRead(ref, live) {
 		return err
 	}

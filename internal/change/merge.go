@@ -19,9 +19,9 @@ import (
 type merger struct {
 	ledger    plan.Ledger
 	body      tree.Value
-	edits     editList
+	edits     plan.Edits
 	held      []ownedEdit // of the amended documents, as they were
-	reverted  step        // the write to this object that is being reverted
+	reverted  Step        // the write to this object that is being reverted
 	renewing  bool        // only additions are brought up to date
 	insisting bool        // accepted outside edits are overwritten too
 	creating  bool
@@ -91,9 +91,9 @@ func (m *merger) field(old plan.Record, fieldEdits []ownedEdit) plan.Record {
 // value settles the lower layer.
 func (m *merger) value(old plan.Record, setters []ownedEdit) (plan.Record, tree.Value) {
 	current, base := old.Beneath(m.body), m.before.Base(plan.FieldEdit{Field: old.Field}, m.body)
-	released := old.Owned() && m.edits.has(old.Owner) && !m.renewing
+	released := old.Owned() && m.edits.Has(old.Owner) && !m.renewing
 	switch {
-	case !released && !slices.ContainsFunc(setters, func(c ownedEdit) bool { return m.edits.has(c.by) }):
+	case !released && !slices.ContainsFunc(setters, func(c ownedEdit) bool { return m.edits.Has(c.by) }):
 		return old, current
 	case len(setters) == 0:
 		m.explainRelease(old)
@@ -148,7 +148,7 @@ func (m *merger) evaluate(fieldEdit ownedEdit, base tree.Value, findings *plan.F
 
 // abandon lets go of an object that an edited document founded. Taking its fields off would leave it in use, and broken.
 func (m *merger) abandon() bool {
-	if !slices.ContainsFunc(m.ledger.Fields, func(r plan.Record) bool { return r.Founded && m.edits.has(r.Owner) }) {
+	if !slices.ContainsFunc(m.ledger.Fields, func(r plan.Record) bool { return r.Founded && m.edits.Has(r.Owner) }) {
 		return false
 	}
 	m.ledger.Fields = nil
@@ -183,7 +183,7 @@ func (m *merger) additions(old plan.Record, record *plan.Record, adders []ownedE
 		if spared {
 			adders = slices.Delete(adders, same, same+1)
 		}
-		if spared || !m.edits.has(addition.By) {
+		if spared || !m.edits.Has(addition.By) {
 			record.Added, entries = append(record.Added, addition), append(entries, present...)
 		}
 	}

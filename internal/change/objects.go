@@ -23,8 +23,8 @@ type Version struct {
 }
 
 // ObjectAt returns an object, named as a diff names it, as it was at a time.
-func (s *Service) ObjectAt(ctx context.Context, cluster, object string, at time.Time) (v Version, err error) {
-	gaps, err := s.Gaps(ctx, at, at.Add(time.Nanosecond))
+func (l *Log) ObjectAt(ctx context.Context, cluster, object string, at time.Time) (v Version, err error) {
+	gaps, err := l.Gaps(ctx, at, at.Add(time.Nanosecond))
 	if err != nil {
 		return v, err
 	}
@@ -33,7 +33,7 @@ func (s *Service) ObjectAt(ctx context.Context, cluster, object string, at time.
 	}
 	// A wave may be written long after its change began, so the order of ids is not that of writes.
 	var since, until time.Time
-	for c, err := range s.All(ctx, Filter{Cluster: cluster, Object: object}) {
+	for c, err := range l.All(ctx, Filter{Cluster: cluster, Object: object}) {
 		if err != nil {
 			return v, err
 		}
@@ -54,7 +54,7 @@ func (s *Service) ObjectAt(ctx context.Context, cluster, object string, at time.
 	if v.Since != 0 || v.Until != 0 {
 		return v, nil
 	}
-	baselines, err := s.store.Baselines(ctx, cluster)
+	baselines, err := l.Store.Baselines(ctx, cluster)
 	for ref, baseline := range baselines {
 		if ref.String() == object {
 			v.Content = baseline.Content
@@ -65,11 +65,11 @@ func (s *Service) ObjectAt(ctx context.Context, cluster, object string, at time.
 }
 
 // All yields the changes that a filter selects, newest first, a page at a time.
-func (s *Service) All(ctx context.Context, f Filter) iter.Seq2[Change, error] {
+func (l *Log) All(ctx context.Context, f Filter) iter.Seq2[Change, error] {
 	const pageSize = 200
 	return func(yield func(Change, error) bool) {
 		for before := int64(0); ; {
-			page, next, err := s.Search(ctx, f, before, pageSize)
+			page, next, err := l.Search(ctx, f, before, pageSize)
 			if err != nil {
 				yield(Change{}, err)
 				return

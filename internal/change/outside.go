@@ -46,17 +46,17 @@ func (s *Service) noticeOutside(ctx context.Context, tx store.Tx, cluster string
 	body := intent{
 		Reason: outsideReason(was, next, unwatched), Via: auth.Outside,
 		Plan:  plan.Plan{Summary: fmt.Sprintf("Changed %s.", words.Count(len(changes), "field")), Targets: []plan.Target{{Cluster: cluster, Changes: changes}}},
-		Steps: map[string][]step{cluster: {{Ledger: plan.Ledger{Object: ref, UID: next.UID}, Before: was.Content, After: next.Content}}},
+		Steps: map[string][]Step{cluster: {{Ledger: plan.Ledger{Object: ref, UID: next.UID}, Before: was.Content, After: next.Content}}},
 	}
-	err = errors.Join(s.record(ctx, tx, event{change: next.Change, actor: actor, event: eventIntent, body: tree.Of(body)}), tx.PutBaseline(ctx, cluster, next))
+	err = errors.Join(s.History.record(ctx, tx, NewEvent(next.Change, actor, body)), tx.PutBaseline(ctx, cluster, next))
 	if err != nil {
 		return err
 	}
-	for _, undone := range drifts(cluster, ledgers[ref], next) {
+	for _, undone := range drifts(cluster, ledgers[ref], next.Content, next.Change) {
 		known := func(d Drift) bool { return d.Document == undone.Document && d.Field == undone.Field && !d.Accepted }
-		if !undone.Accepted && !slices.ContainsFunc(drifts(cluster, ledgers[ref], was), known) {
+		if !undone.Accepted && !slices.ContainsFunc(drifts(cluster, ledgers[ref], was.Content, was.Change), known) {
 			c := Change{ID: next.Change, Status: External, Actor: actor, Reason: body.Reason, Targets: []Target{{Target: body.Plan.Targets[0]}}}
-			return s.post(ctx, tx, c, "drift", "%s has undone what %s set on %s in %s.", actor, undone.Document, ref, cluster)
+			return s.History.post(ctx, tx, c, "drift", "%s has undone what %s set on %s in %s.", actor, undone.Document, ref, cluster)
 		}
 	}
 	return nil
@@ -97,7 +97,7 @@ func outsideReason(was, next store.Baseline, unwatched bool) string {
 func (s *Service) noticeBefore(ctx context.Context, tx store.Tx, d draft) error {
 	for _, cluster := range d.Clusters() {
 		baselines, err := tx.Baselines(ctx, cluster)
-		for _, step := range d.steps[cluster] {
+		for _, step := range d.Steps[cluster] {
 			if ref := step.Ledger.Object; err == nil && (step.live != tree.Absent || step.writes()) {
 				err = s.noticeOutside(ctx, tx, cluster, baselineOf(baselines, ref), step.live, false)
 			}

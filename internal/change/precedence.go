@@ -19,7 +19,7 @@ type ownedEdit struct {
 func (t *clusterPlan) gatherBystanders() error {
 	t.bystanders = map[plan.ObjectRef][]ownedEdit{}
 	for _, held := range t.holdings.Documents {
-		if t.renewing || t.edits.has(held.Ref) || !slices.ContainsFunc(t.edits, func(e plan.Edit) bool { return e.Kind == held.Kind }) {
+		if t.renewing || t.edits.Has(held.Ref) || !slices.ContainsFunc(t.edits, func(e plan.Edit) bool { return e.Kind == held.Kind }) {
 			continue
 		}
 		desired, err := t.want(held.Ref, held.Spec, t.before, t.at)
@@ -37,7 +37,7 @@ func (t *clusterPlan) gatherBystanders() error {
 
 // winner picks the field edit that gets a field. It reports false if the field is to stay as it is: its owner keeps it, or there is a tie.
 func (m *merger) winner(old plan.Record, setters []ownedEdit) (_ ownedEdit, sets bool) {
-	keeps := old.Owned() && !m.edits.has(old.Owner)
+	keeps := old.Owned() && !m.edits.Has(old.Owner)
 	if keeps && !slices.ContainsFunc(setters, func(c ownedEdit) bool { return c.by == old.Owner }) {
 		setters = append(setters, ownedEdit{by: old.Owner, rank: old.Rank})
 	}
@@ -48,16 +48,16 @@ func (m *merger) winner(old plan.Record, setters []ownedEdit) (_ ownedEdit, sets
 	for i, fieldEdit := range setters[1:] {
 		above := setters[i]
 		switch {
-		case above.rank == fieldEdit.rank && (i == 0 || m.edits.has(above.by) || m.edits.has(fieldEdit.by)):
+		case above.rank == fieldEdit.rank && (i == 0 || m.edits.Has(above.by) || m.edits.Has(fieldEdit.by)):
 			m.findings.Add(plan.Error, "conflict", "%s and %s both set %s, and neither takes precedence. Set it in only one of them.",
 				above.by, fieldEdit.by, m.name(old)).Setting = cmp.Or(above.Setting, fieldEdit.Setting)
 			return best, false
-		case m.edits.has(fieldEdit.by) || m.edits.has(best.by) && fieldEdit.by == old.Owner:
+		case m.edits.Has(fieldEdit.by) || m.edits.Has(best.by) && fieldEdit.by == old.Owner:
 			m.findings.Add(plan.Info, "precedence", "%s is set by %s, which %s, and not by %s, which %s.",
 				m.name(old), best.by, best.rank, fieldEdit.by, fieldEdit.rank).Setting = fieldEdit.Setting
 		}
 	}
-	if !m.edits.has(best.by) && best.by != old.Owner {
+	if !m.edits.Has(best.by) && best.by != old.Owner {
 		m.findings.Add(plan.Info, "precedence", "%s goes back to what %s sets.", m.name(old), best.by)
 	}
 	return best, !keeps || best.by != old.Owner

@@ -16,8 +16,8 @@ const codeUnchecked = "not-checked"
 // preview returns what the backend would make of an object, by a dry run if it may do one.
 func (t *clusterPlan) preview(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error) {
 	why := "Berth is read-only."
-	if !t.config.ReadOnly {
-		result, err := t.backend.Preview(ctx, ref, live, desired)
+	if !t.ReadOnly {
+		result, err := t.source.Preview(ctx, ref, live, desired)
 		// What is not found may come with the same commit, as a namespace does.
 		if code := fault.CodeOf(err); code != fault.Forbidden && (code != fault.NotFound || !t.manifests.given()) {
 			return result, err
@@ -35,7 +35,7 @@ func (t *clusterPlan) preview(ctx context.Context, ref plan.ObjectRef, live, des
 }
 
 func (t *clusterPlan) previewLocally(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error) {
-	described, err := t.backend.Schema(ctx, ref)
+	described, err := t.source.Schema(ctx, ref)
 	if described == nil {
 		return desired, err
 	}

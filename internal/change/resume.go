@@ -5,17 +5,16 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/words"
+	"github.com/berth-dev/berth/internal/store"
 )
 
 // draftResumption plans what a paused or halted change has left to do.
 func (s *Service) draftResumption(ctx context.Context, p Proposal) (draft, error) {
-	c, err := s.Change(ctx, p.Resume)
+	c, err := s.History.Change(ctx, p.Resume)
 	switch {
 	case err != nil:
 		return draft{}, err
@@ -51,7 +50,7 @@ func (s *Service) draftResumption(ctx context.Context, p Proposal) (draft, error
 	d.rules = map[string]plan.Gates{}
 	for i, fresh := range d.Targets {
 		d.rules[fresh.Cluster] = fresh.Gates
-		if c.departure(fresh, d.steps[fresh.Cluster]) == "" {
+		if c.departure(fresh, d.Steps[fresh.Cluster]) == "" {
 			unproven := slices.ContainsFunc(passedOver, func(earlier string) bool { return c.WaveOf(earlier) < c.WaveOf(fresh.Cluster) })
 			d.Targets[i].Gates = plan.Gates{Approval: fresh.Gates.Approval && unproven}
 		}
@@ -59,40 +58,6 @@ func (s *Service) draftResumption(ctx context.Context, p Proposal) (draft, error
 	d.note(d.Targets[0].Cluster, excuses)
 	return d, nil
 }
-
-// WaveOf is the index of a cluster's wave, or -1.
-func (c Change) WaveOf(cluster string) int {
-	return slices.IndexFunc(c.Waves, func(wave []string) bool { return slices.Contains(wave, cluster) })
-}
-
-// ResumptionAsks lists how a resumption that waits for approval departs from the change as it was. It is empty for any other change.
-func (c Change) ResumptionAsks() (asks []string) {
-	was := c.unresumed
-	if was == nil {
-		return nil
-	}
-	if c.Soak() != was.Soak() {
-		asks = append(asks, "The wait between waves goes from "+words.Duration(was.Soak())+" to "+words.Duration(c.Soak())+".")
-	}
-	for _, t := range c.Targets {
-		before, ungated := was.target(t.Cluster), t.Target
-		ungated.Gates = before.Gates
-		switch {
-		case t.Status == Skipped && before.Status != Skipped:
-			asks = append(asks, t.Cluster+" is left out.")
-		case t.Excused && !before.Excused:
-			asks = append(asks, "The next wave does not wait for "+t.Cluster+" to settle.")
-		case t.Status == Waiting && was.departure(ungated, c.steps[t.Cluster]) != "":
-			asks = append(asks, "The plan for "+t.Cluster+" is new.")
-		case t.Status == Waiting && t.Gates.Approval && !before.Gates.Approval:
-			asks = append(asks, t.Cluster+" has come to require approval.")
-		}
-	}
-	return asks
-}
-
-// Soak is how long each wave has to stay settled before the next starts.
-func (c Change) Soak() time.Duration { return time.Duration(c.SoakSeconds) * time.Second }
 
 // needsExcuse says why a written cluster would halt its change again.
 func (s *Service) needsExcuse(t Target) string {
@@ -114,7 +79,7 @@ func (s *Service) resumption(actor auth.Actor, p Proposal, options ApplyOptions,
 	soak := options.soakOr(c.Soak())
 	to := staged{
 		Stage: Running, Why: strings.TrimSpace(options.Reason), SoakSeconds: int64(soak.Seconds()),
-		Plans: slices.Clone(d.Targets), Steps: d.steps, Typed: d.Findings().Phrases(), Skipped: p.Skip,
+		Plans: slices.Clone(d.Targets), Steps: d.Steps, Typed: d.Findings().Phrases(), Skipped: p.Skip,
 	}
 	for i, fresh := range to.Plans {
 		to.Plans[i].Gates = d.rules[fresh.Cluster]
@@ -131,6 +96,6 @@ func (s *Service) resumption(actor auth.Actor, p Proposal, options ApplyOptions,
 		}
 	}
 	resumed := to.note(c.ID, actor)
-	resumed.key = options.Key
-	return order{change: c.ID, notes: func(int64) []event { return []event{resumed} }}, nil
+	resumed.Key = options.Key
+	return order{change: c.ID, events: func(int64) []store.Event { return []store.Event{resumed} }}, nil
 }

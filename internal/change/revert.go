@@ -16,14 +16,14 @@ import (
 
 // Revertible says why a change cannot be reverted. It is nil if it can.
 func (s *Service) Revertible(ctx context.Context, id int64) error {
-	c, err := s.Change(ctx, id)
+	c, err := s.History.Change(ctx, id)
 	if err == nil {
 		_, err = s.undo(ctx, c, Proposal{})
 	}
 	return err
 }
 
-func (c Change) mustHaveBeenMade() error {
+func mustHaveBeenMade(c Change) error {
 	switch {
 	case c.CausedBy != 0 && slices.ContainsFunc(c.Documents, func(e plan.Edit) bool { return e.Ends }):
 		return fault.New(fault.Conflict, "Berth made change %d at the end that change %d had set. To have the values again, edit the document.", c.ID, c.CausedBy)
@@ -44,7 +44,7 @@ func (c Change) mustHaveBeenMade() error {
 
 // undo returns the edits that take a change out of its documents, and leave what others have done to them since.
 func (s *Service) undo(ctx context.Context, c Change, p Proposal) (edits []plan.Edit, _ error) {
-	if err := c.mustHaveBeenMade(); err != nil {
+	if err := mustHaveBeenMade(c); err != nil {
 		return nil, err
 	}
 	nothingLeft := fault.New(fault.Conflict, "Nothing of change %d is left to revert.", c.ID)
@@ -60,7 +60,7 @@ func (s *Service) undo(ctx context.Context, c Change, p Proposal) (edits []plan.
 		if err != nil {
 			return nil, err
 		}
-		if edit.Spec != edit.Previous || edit.Spec != tree.Absent && c.RevertedBy == 0 && c.reasserts(made.Ref) {
+		if edit.Spec != edit.Previous || edit.Spec != tree.Absent && c.RevertedBy == 0 && reasserts(c, made.Ref) {
 			edits = append(edits, edit)
 			continue
 		}
@@ -77,13 +77,13 @@ func (s *Service) undo(ctx context.Context, c Change, p Proposal) (edits []plan.
 	case len(edits) > 0:
 		return edits, nil
 	case c.RevertedBy != 0:
-		return nil, c.alreadyReverted()
+		return nil, alreadyReverted(c)
 	default:
 		return nil, nothingLeft
 	}
 }
 
-func (c Change) alreadyReverted() error {
+func alreadyReverted(c Change) error {
 	return fault.New(fault.Conflict, "Change %d has been reverted: change %d has made a later revision without it.", c.ID, c.RevertedBy)
 }
 
@@ -91,13 +91,13 @@ func (c Change) alreadyReverted() error {
 func (s *Service) undone(ctx context.Context, c Change) (undone bool, err error) {
 	for c.RevertedBy != 0 && err == nil {
 		undone = !undone
-		c, err = s.Change(ctx, c.RevertedBy)
+		c, err = s.History.Change(ctx, c.RevertedBy)
 	}
 	return undone, err
 }
 
 // reasserts reports whether the change set a field back to the value that its document had all along, which no edit of the document undoes.
-func (c Change) reasserts(ref document.Ref) bool {
+func reasserts(c Change, ref document.Ref) bool {
 	for _, step := range slices.Concat(slices.Collect(maps.Values(c.steps))...) {
 		for _, r := range step.Ledger.Fields {
 			if _, displaces := step.displaces(r.Field); displaces && r.Owner == ref && r.Displaced.Written.Alike(r.Written) {
@@ -109,24 +109,24 @@ func (c Change) reasserts(ref document.Ref) bool {
 }
 
 func (s *Service) inverse(ctx context.Context, c Change, made plan.Edit) (plan.Edit, error) {
-	r, err := s.merged(ctx, Amendment{Ref: made.Ref, From: made.Spec, To: made.Previous, Lasts: made.Until().IsZero() && !made.Ends})
+	r, err := s.Planner.merged(ctx, Amendment{Ref: made.Ref, From: made.Spec, To: made.Previous, Lasts: made.Until().IsZero() && !made.Ends})
 	if err != nil {
 		return plan.Edit{}, err
 	}
 	// A revert that brings an earlier end back brings back what was to end then.
-	r.Lasts = r.Lasts && expires.Get(made.Spec) == expires.Get(made.Previous)
+	r.Lasts = r.Lasts && document.Expires.Get(made.Spec) == document.Expires.Get(made.Previous)
 	if len(r.conflicts) > 0 {
 		undone, err := s.undone(ctx, c)
 		if err != nil || undone {
-			return plan.Edit{}, cmp.Or(err, c.alreadyReverted())
+			return plan.Edit{}, cmp.Or(err, alreadyReverted(c))
 		}
-		later, err := s.changeThatSet(ctx, made.Ref, r.conflicts[0])
+		later, err := s.Planner.changeThatSet(ctx, made.Ref, r.conflicts[0])
 		return plan.Edit{}, cmp.Or(err, fault.New(fault.Conflict,
 			"Change %d cannot be reverted: change %d has made a later revision of %s, which changes %s again. Revert that one first, or edit the document.",
 			c.ID, later, made.Ref, r.conflicts[0].Place()))
 	}
 	end := document.TargetOf(r.Spec).End()
-	if expires.Get(r.Spec) != expires.Get(r.Previous) && !end.IsZero() && !end.After(s.now()) {
+	if document.Expires.Get(r.Spec) != document.Expires.Get(r.Previous) && !end.IsZero() && !end.After(s.now()) {
 		return plan.Edit{}, fault.New(fault.Conflict, "Change %d cannot be reverted: before it, %s was to end on %s, which has passed. Edit the document instead.",
 			c.ID, made.Ref, words.UTC(end))
 	}
@@ -134,9 +134,9 @@ func (s *Service) inverse(ctx context.Context, c Change, made plan.Edit) (plan.E
 }
 
 func (s *Service) onlyHolds(edit plan.Edit) bool {
-	return slices.ContainsFunc(s.Snapshots(), func(cluster *snapshot.Snapshot) bool {
-		desired, _ := s.want(edit.Ref, edit.Spec, cluster, s.now()) // An unknown kind holds nothing.
-		return appliesTo(edit, cluster.Cluster) && desired.Holds != nil
+	return slices.ContainsFunc(s.Planner.Snapshots(), func(cluster *snapshot.Snapshot) bool {
+		desired, _ := s.Planner.want(edit.Ref, edit.Spec, cluster, s.now()) // An unknown kind holds nothing.
+		return edit.AppliesTo(cluster.Cluster) && desired.Holds != nil
 	})
 }
 
@@ -150,7 +150,7 @@ type hold struct {
 
 // draftRevert also releases the holds that were put on the change's roll, unless they keep other nodes back too.
 func (s *Service) draftRevert(ctx context.Context, p Proposal) (draft, error) {
-	c, err := s.Change(ctx, p.Revert)
+	c, err := s.History.Change(ctx, p.Revert)
 	if err != nil {
 		return draft{}, err
 	}
@@ -191,7 +191,8 @@ func (s *Service) draftRevert(ctx context.Context, p Proposal) (draft, error) {
 }
 
 func (s *Service) holdsOn(ctx context.Context, c Change, p Proposal) (holds []hold, _ error) {
-	for _, cluster := range s.Snapshots() {
+	given := Request{Put: p.Put, Amend: p.Amend}
+	for _, cluster := range s.Planner.Snapshots() {
 		rolled := c.target(cluster.Cluster).Impact.RolledPools()
 		if len(rolled) == 0 || p.KeepHolds || p.undoKind != "" || slices.Contains(p.Skip, cluster.Cluster) {
 			continue
@@ -201,8 +202,8 @@ func (s *Service) holdsOn(ctx context.Context, c Change, p Proposal) (holds []ho
 			return nil, err
 		}
 		for _, r := range held {
-			desired, _ := s.want(r.Ref, r.Spec, cluster, s.now()) // An unknown kind holds nothing.
-			if r.Change <= c.ID || c.edits(r.Ref) || p.puts(r.Ref) || desired.Holds == nil || !slices.ContainsFunc(rolled, desired.Holds) {
+			desired, _ := s.Planner.want(r.Ref, r.Spec, cluster, s.now()) // An unknown kind holds nothing.
+			if r.Change <= c.ID || c.edits(r.Ref) || given.puts(r.Ref) || desired.Holds == nil || !slices.ContainsFunc(rolled, desired.Holds) {
 				continue
 			}
 			others := slices.ContainsFunc(cluster.PoolNames(), func(pool string) bool { return desired.Holds(pool) && !slices.Contains(rolled, pool) })

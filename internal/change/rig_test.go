@@ -146,7 +146,7 @@ func (r *rig) spec() tree.Value { return r.Get(r.t, pool.Ref(r.name)).At("spec")
 func (r *rig) outside(patch string) { r.Patch(r.t, pool.Ref(r.name), patch) }
 
 func (r *rig) history() []change.Change {
-	changes, _, err := r.History(r.t.Context(), 0, 100)
+	changes, _, err := r.History.Search(r.t.Context(), change.Filter{}, 0, 100)
 	Check(r.t, err)
 	return changes
 }

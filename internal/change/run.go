@@ -23,11 +23,10 @@ type job struct {
 func (s *Service) newJobs() []job {
 	jobs := []job{
 		{"logging the head of history", 5 * time.Second, s.headLogger()},
-		{"indexing history", time.Hour, s.indexEarlier},
 		{"ending temporary documents", 2 * time.Second, s.expireAll},
 		{"advancing waves", 500 * time.Millisecond, s.advanceWaves},
 	}
-	for _, backend := range s.config.Backends {
+	for _, backend := range s.backends {
 		name := backend.Name()
 		jobs = append(jobs,
 			job{"settling changes in " + name, 250 * time.Millisecond, func(ctx context.Context) error { return s.settleIn(ctx, backend) }},
@@ -71,7 +70,7 @@ func (s *Service) repeat(ctx context.Context, j job) {
 
 func (s *Service) report(ctx context.Context, name string, err error) {
 	if err != nil && ctx.Err() == nil {
-		s.config.Log.Error(name+" failed", "error", err)
+		s.log.Error(name+" failed", "error", err)
 	}
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/store"
 )
 
 // retryRenewal keeps a renewal that goes on failing from filling history and the log.
@@ -33,7 +32,7 @@ func (s *Service) newScheduler(backend Backend) *scheduler {
 
 func (s *scheduler) tick(ctx context.Context) error {
 	maps.DeleteFunc(s.notBefore, func(_ renewal, t time.Time) bool { return s.now().After(t) })
-	holdings, err := s.Holdings(ctx, s.backend.Name())
+	holdings, err := s.History.Holdings(ctx, s.backend.Name())
 	cluster := s.backend.Snapshot()
 	if err != nil || !isLive(cluster) {
 		return err
@@ -41,7 +40,7 @@ func (s *scheduler) tick(ctx context.Context) error {
 	open, err := readOpen(ctx, s.store.Reader)
 	for _, revision := range holdings.Documents {
 		r := renewal{cluster: cluster.Cluster, of: revision}
-		desired, wantErr := s.want(revision.Ref, revision.Spec, cluster, s.now())
+		desired, wantErr := s.Planner.want(revision.Ref, revision.Spec, cluster, s.now())
 		_, resting := s.notBefore[r]
 		resting = resting || awaits(open, r.cluster, revision)
 		if wantErr != nil || resting || len(desired.Findings.Of(plan.Error)) > 0 || !due(revision.Ref, desired, holdings.Ledgers) {
@@ -61,7 +60,7 @@ func (s *scheduler) tick(ctx context.Context) error {
 
 func (s *scheduler) renew(ctx context.Context, r renewal, desired plan.Desired, cluster *snapshot.Snapshot) (Change, error) {
 	cause, err := s.changeThatBegan(ctx, r.of, func(spec tree.Value) bool {
-		earlier, err := s.want(r.of.Ref, spec, cluster, s.now())
+		earlier, err := s.Planner.want(r.of.Ref, spec, cluster, s.now())
 		return err == nil && earlier.Renewal == desired.Renewal && maps.Equal(additions(earlier), additions(desired))
 	})
 	if err != nil {
@@ -73,7 +72,7 @@ func (s *scheduler) renew(ctx context.Context, r renewal, desired plan.Desired, 
 }
 
 // changeThatBegan is the change since which every revision of a document, up to a given one, has had something.
-func (s *Service) changeThatBegan(ctx context.Context, upTo store.Revision, has func(spec tree.Value) bool) (int64, error) {
+func (s *Service) changeThatBegan(ctx context.Context, upTo document.Revision, has func(spec tree.Value) bool) (int64, error) {
 	revisions, err := s.store.Revisions(ctx, upTo.Ref)
 	began := upTo.Change
 	for _, r := range revisions {
@@ -121,15 +120,15 @@ func due(ref document.Ref, desired plan.Desired, ledgers map[plan.ObjectRef]plan
 var errOvertaken = errors.New("the document has changed")
 
 func (s *Service) stillDue(ctx context.Context, r renewal) error {
-	holdings, err := s.Holdings(ctx, r.cluster)
+	holdings, err := s.History.Holdings(ctx, r.cluster)
 	if err != nil {
 		return err
 	}
-	cluster, err := s.Snapshot(r.cluster)
+	cluster, err := s.Planner.Snapshot(r.cluster)
 	if err != nil {
 		return err
 	}
-	desired, err := s.want(r.of.Ref, r.of.Spec, cluster, s.now())
+	desired, err := s.Planner.want(r.of.Ref, r.of.Spec, cluster, s.now())
 	if err == nil && (!slices.Contains(holdings.Documents, r.of) || !due(r.of.Ref, desired, holdings.Ledgers)) {
 		return errOvertaken
 	}

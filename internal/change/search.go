@@ -63,15 +63,15 @@ func (f Filter) facets() (facets []store.Facet) {
 
 // Search returns up to limit changes, newest first, with ids below before. A before of 0 starts at the newest.
 // next is the before of the following page, or 0 after the last. A page before the last may be short, or empty.
-func (s *Service) Search(ctx context.Context, f Filter, before int64, limit int) (changes []Change, next int64, err error) {
+func (l *Log) Search(ctx context.Context, f Filter, before int64, limit int) (changes []Change, next int64, err error) {
 	if f.Outcome != "" && !slices.Contains(Outcomes(), strings.ToLower(f.Outcome)) {
 		return nil, 0, fault.At("outcome", fault.New(fault.Invalid, "%q is not an outcome. Use %s.", f.Outcome, words.Or(Outcomes())))
 	}
-	first, last, err := s.span(ctx, f, before)
+	first, last, err := l.span(ctx, f, before)
 	if err != nil {
 		return nil, 0, err
 	}
-	changes, next, err = s.requestedIn(ctx, f.facets(), first, last, limit)
+	changes, next, err = l.requestedIn(ctx, f.facets(), first, last, limit)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -79,7 +79,7 @@ func (s *Service) Search(ctx context.Context, f Filter, before int64, limit int)
 	if next != 0 || f.From.IsZero() {
 		return changes, next, nil
 	}
-	earlier, err := s.requestedEarlier(ctx, f, min(first, last+1))
+	earlier, err := l.requestedEarlier(ctx, f, min(first, last+1))
 	changes = append(changes, earlier...)
 	if len(changes) > limit {
 		changes, next = changes[:limit], changes[limit-1].ID
@@ -87,21 +87,21 @@ func (s *Service) Search(ctx context.Context, f Filter, before int64, limit int)
 	return changes, next, err
 }
 
-func (s *Service) requestedIn(ctx context.Context, facets []store.Facet, first, last int64, limit int) (changes []Change, next int64, err error) {
+func (l *Log) requestedIn(ctx context.Context, facets []store.Facet, first, last int64, limit int) (changes []Change, next int64, err error) {
 	if len(facets) == 0 { // Ids have no gaps, so the whole history is read without the index.
 		if from := last - int64(limit) + 1; from > first {
 			first, next = from, from
 		}
-		changes, err = s.changes(ctx, first, last)
+		changes, err = l.changes(ctx, first, last)
 		return changes, next, err
 	}
-	ids, next, err := s.store.ChangesWith(ctx, facets, first, last, limit+1)
+	ids, next, err := l.Store.ChangesWith(ctx, facets, first, last, limit+1)
 	if len(ids) > limit {
 		ids, next = ids[:limit], ids[limit-1]
 	}
 	changes = []Change{}
 	for _, id := range ids {
-		c, err := s.Change(ctx, id)
+		c, err := l.Change(ctx, id)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -111,18 +111,18 @@ func (s *Service) requestedIn(ctx context.Context, facets []store.Facet, first, 
 }
 
 // requestedEarlier returns the changes below an id that waited, for approval or a wave, and took effect in the filter's period.
-func (s *Service) requestedEarlier(ctx context.Context, f Filter, below int64) (changes []Change, err error) {
+func (l *Log) requestedEarlier(ctx context.Context, f Filter, below int64) (changes []Change, err error) {
 	end := int64(math.MaxInt64)
 	if !f.To.IsZero() {
 		end = f.To.Unix() + 1
 	}
-	delayed, err := s.store.FacetsBetween(ctx, delayedFacet, sortable(f.From.Unix()), sortable(end))
+	delayed, err := l.Store.FacetsBetween(ctx, delayedFacet, sortable(f.From.Unix()), sortable(end))
 	slices.SortFunc(delayed, func(a, b store.Faceted) int { return cmp.Compare(b.Change, a.Change) })
 	for i, found := range delayed {
 		if found.Change >= below || i > 0 && found.Change == delayed[i-1].Change {
 			continue
 		}
-		c, err := s.Change(ctx, found.Change)
+		c, err := l.Change(ctx, found.Change)
 		if err != nil {
 			return nil, err
 		}
@@ -134,22 +134,17 @@ func (s *Service) requestedEarlier(ctx context.Context, f Filter, below int64) (
 }
 
 // span returns the ids of the changes that were asked for in a filter's period. Ids are in the order of time.
-func (s *Service) span(ctx context.Context, f Filter, before int64) (first, last int64, err error) {
+func (l *Log) span(ctx context.Context, f Filter, before int64) (first, last int64, err error) {
 	first, end := int64(1), int64(math.MaxInt64)
-	last, err = s.store.LastChange(ctx)
+	last, err = l.Store.LastChange(ctx)
 	if err == nil && !f.From.IsZero() {
-		first, err = s.store.FirstChangeFrom(ctx, eventIntent, f.From)
+		first, err = l.Store.FirstChangeFrom(ctx, eventIntent, f.From)
 	}
 	if err == nil && !f.To.IsZero() {
-		end, err = s.store.FirstChangeFrom(ctx, eventIntent, f.To)
+		end, err = l.Store.FirstChangeFrom(ctx, eventIntent, f.To)
 	}
 	if before > 0 {
 		end = min(end, before)
 	}
 	return first, min(last, end-1), err
-}
-
-// History is Search without a filter.
-func (s *Service) History(ctx context.Context, before int64, limit int) (changes []Change, next int64, err error) {
-	return s.Search(ctx, Filter{}, before, limit)
 }

@@ -18,7 +18,7 @@ func (t *clusterPlan) configures(edit plan.Edit) bool {
 // needsCluster is false if only Berth's own settings change. Those can be edited while the cluster is down.
 func (t *clusterPlan) needsCluster() bool {
 	return slices.ContainsFunc(t.edits, func(e plan.Edit) bool {
-		return !t.isSetting(e) && (appliesTo(e, t.target.Cluster) || t.holdings.Has(e.Ref))
+		return !t.isSetting(e) && (e.AppliesTo(t.target.Cluster) || t.holdings.Has(e.Ref))
 	})
 }
 
@@ -34,19 +34,19 @@ func (t *clusterPlan) diffSettings(ctx context.Context) error {
 	}
 	ref := plan.ObjectRef{Kind: edit.Kind, Name: edit.Name}
 	t.target.Changes = plan.Changes(ref, body(edit.Previous), body(edit.Spec))
-	t.checkLoosening(t.backend.Snapshot().Settings, t.before.Settings)
+	t.checkLoosening(t.source.Snapshot().Settings, t.before.Settings)
 	if i := slices.IndexFunc(t.endings, t.configures); i >= 0 {
 		t.noteReturns(edit, plan.Changes(ref, body(edit.Spec), body(t.endings[i].Spec)))
 	}
 
-	before, err := t.Pending(ctx, t.backend.Snapshot())
+	before, err := t.Records.Pending(ctx, t.source.Snapshot())
 	if err != nil {
 		return err
 	}
-	after, err := t.Pending(ctx, t.before)
+	after, err := t.Records.Pending(ctx, t.before)
 	var details []string
 	for _, difference := range after {
-		if !slices.Contains(before, difference) && !t.edits.has(difference.Document) {
+		if !slices.Contains(before, difference) && !t.edits.Has(difference.Document) {
 			details = append(details, difference.Document.String()+": "+difference.Why)
 		}
 	}
@@ -89,4 +89,29 @@ func (t *clusterPlan) checkMode() {
 		t.target.Findings.Add(plan.Error, "mode", "%s is in %s mode, so Berth writes nothing to it. An admin can change that in its settings.",
 			t.target.Cluster, mode)
 	}
+}
+
+// checkGates notes what the cluster's rules ask of this change. They are the rules as they stand, not as the change would have them.
+func (t *clusterPlan) checkGates() error {
+	if !t.needsCluster() && !t.manifests.given() || t.renewing {
+		return nil
+	}
+	// An export needs them too: it makes a revision, which Berth may later act on.
+	if rules := t.source.Snapshot().Settings; t.needsCluster() {
+		t.target.Gates.Approval, t.target.Gates.Ticket = rules.RequireApproval, rules.RequireTicket
+	}
+	for _, held := range t.holdings.Documents {
+		desired, err := t.want(held.Ref, held.Spec, t.before, t.at)
+		if err != nil {
+			return err
+		}
+		if desired.Freezes != nil && desired.Freezes(t.target.Impact) {
+			f := t.target.Findings.Add(plan.Warning, "frozen", "This change is disruptive, and the freeze %s is in force.", held.Name)
+			t.target.Gates.Freeze = t.needsCluster()
+			if t.target.Gates.Freeze {
+				f.Message += " Applying it takes breaking glass."
+			}
+		}
+	}
+	return nil
 }

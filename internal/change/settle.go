@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
-
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
@@ -53,7 +50,7 @@ func (s *Service) settleIn(ctx context.Context, backend Backend) error {
 }
 
 func (s *Service) settle(ctx context.Context, id int64, backend Backend) error {
-	c, err := s.Change(ctx, id)
+	c, err := s.History.Change(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -62,7 +59,7 @@ func (s *Service) settle(ctx context.Context, id int64, backend Backend) error {
 		return s.handOver(ctx, c, t.Cluster)
 	}
 	result := outcome{Cluster: t.Cluster}
-	var written []step
+	var written []Step
 	for _, step := range c.writesIn(t.Cluster) {
 		live, final, err := s.awaitWrite(ctx, backend, step, *t)
 		switch {
@@ -86,7 +83,7 @@ func (s *Service) settle(ctx context.Context, id int64, backend Backend) error {
 }
 
 // awaitWrite returns an object once a step's write has either landed or had its chance. final is set if it can no longer land.
-func (s *Service) awaitWrite(ctx context.Context, backend Backend, step step, t Target) (live tree.Value, final bool, err error) {
+func (s *Service) awaitWrite(ctx context.Context, backend Backend, step Step, t Target) (live tree.Value, final bool, err error) {
 	ref := step.Ledger.Object
 	live, err = readSurely(ctx, backend, ref)
 	if err != nil || step.landed(live) {
@@ -100,7 +97,7 @@ func (s *Service) awaitWrite(ctx context.Context, backend Backend, step step, t 
 		return live, true, nil
 	}
 	fencer, fences := backend.(Fencer)
-	if fences && live != tree.Absent && !s.config.ReadOnly && fencer.Fence(ctx, ref, live) == nil {
+	if fences && live != tree.Absent && !s.Planner.ReadOnly && fencer.Fence(ctx, ref, live) == nil {
 		live, err = readSurely(ctx, backend, ref)
 		return live, true, err
 	}
@@ -134,70 +131,22 @@ func (s *Service) recordLate(ctx context.Context, tx store.Tx, cluster string, w
 			return false, err
 		}
 		t := c.target(cluster)
-		missing := slices.DeleteFunc(c.writesIn(cluster), func(s step) bool { return slices.Contains(t.Written, s.Ledger.Object.String()) })
-		i := slices.IndexFunc(missing, func(s step) bool { return s.Ledger.Object == was.Object && s.Before == was.Content && s.byBerth(live) })
+		missing := slices.DeleteFunc(c.writesIn(cluster), func(s Step) bool { return slices.Contains(t.Written, s.Ledger.Object.String()) })
+		i := slices.IndexFunc(missing, func(s Step) bool { return s.Ledger.Object == was.Object && s.Before == was.Content && s.byBerth(live) })
 		if i < 0 {
 			continue
 		}
 		// Another change may have taken its revisions' numbers by now.
-		if err := (draft{Plan: c.Plan()}).unmoved(ctx, tx.Reader, !c.recorded()); err != nil {
+		if err := (draft{Draft: Draft{Plan: c.Plan()}}).unmoved(ctx, tx.Reader, !c.recorded()); err != nil {
 			continue
 		}
 		result := outcome{Cluster: cluster, Late: true}
 		if len(missing) > 1 {
 			result.Error, result.Unfenced = t.Error, true
 		}
-		return true, s.recordOutcome(ctx, tx, c, result, []step{missing[i].resulted(live)})
+		return true, s.recordOutcome(ctx, tx, c, result, []Step{missing[i].resulted(live)})
 	}
 	return false, err
 }
 
 func isLive(cluster *snapshot.Snapshot) bool { return cluster.Health.State == snapshot.Live }
-
-// landed reports whether live has had the step's write, even if someone has changed a part of that since.
-func (s step) landed(live tree.Value) bool {
-	// Whoever makes an object again is credited with all of it.
-	recreated := s.Ledger.UID != "" && s.Ledger.UID != plan.UID(live)
-	copied := slices.ContainsFunc(plan.Changes(s.Ledger.Object, s.Before, s.After), func(c plan.Change) bool { return plan.ByOthers(live, c) })
-	return s.byBerth(live) || s.shows(live, s.After) && (recreated || !copied)
-}
-
-// byBerth reports whether live has some value of the step's that no one else is credited with. A write is made whole or not at all.
-func (s step) byBerth(live tree.Value) bool {
-	differing := plan.Changes(s.Ledger.Object, s.After, live)
-	return live != tree.Absent && slices.ContainsFunc(plan.Changes(s.Ledger.Object, s.Before, s.After), func(c plan.Change) bool {
-		differs := slices.ContainsFunc(differing, c.SamePlace)
-		// No one is credited with a removal, so one counts only where the write has nothing else.
-		return !differs && (c.After != nil || len(differing) == 0) && !plan.ByOthers(live, c)
-	})
-}
-
-// shows reports whether live agrees with content.
-func (s step) shows(live, content tree.Value) bool {
-	if live == tree.Absent || content == tree.Absent {
-		return live == content
-	}
-	return s.agrees(live, content)
-}
-
-// agrees compares only the fields that the step changes.
-func (s step) agrees(live, content tree.Value) bool {
-	changed := tree.Diff(s.Before, s.After)
-	return !slices.ContainsFunc(tree.Diff(content, plan.Content(live)), func(d tree.Difference) bool {
-		return !respelt(d) && slices.ContainsFunc(changed, func(c tree.Difference) bool { return c.Path == d.Path && c.Entry == d.Entry })
-	})
-}
-
-// respelt holds for 1024Gi and 1Ti, and for 720h and 43200m. In a label those would be different values.
-func respelt(d tree.Difference) bool {
-	if strings.Contains(d.Path, "/metadata/") || strings.Contains(d.Path, "/nodeSelector/") {
-		return false
-	}
-	was, wasErr := time.ParseDuration(d.Before.Text())
-	if now, err := time.ParseDuration(d.After.Text()); wasErr == nil && err == nil {
-		return was == now
-	}
-	old, oldErr := resource.ParseQuantity(d.Before.Text())
-	next, err := resource.ParseQuantity(d.After.Text())
-	return oldErr == nil && err == nil && old.Equal(next)
-}

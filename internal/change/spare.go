@@ -9,7 +9,7 @@ import (
 
 // spare decides whether a field gets, in place of a field edit's value, one that was set outside Berth.
 func (m *merger) spare(old plan.Record, fieldEdit ownedEdit, base, value tree.Value) (_ plan.Record, stays tree.Value, spared bool) {
-	current, edit := old.Beneath(m.body), m.edits.of(fieldEdit.by)
+	current, edit := old.Beneath(m.body), m.edits.Of(fieldEdit.by)
 	if kept, stays, undone := m.undoDisplacement(old, fieldEdit, value); undone {
 		return kept, stays, true
 	}
@@ -29,7 +29,7 @@ func (m *merger) spare(old plan.Record, fieldEdit ownedEdit, base, value tree.Va
 		m.findings.Add(plan.Info, "accepted-edit", "%s stays %s, as was accepted. To set it %s after all, use Apply again on the cluster's page.",
 			m.name(old), stays, wanted).Setting = fieldEdit.Setting
 		return old, current, true
-	case (edit.Ends || m.edits.of(old.Owner).Ends) && fieldEdit.Rebase == nil:
+	case (edit.Ends || m.edits.Of(old.Owner).Ends) && fieldEdit.Rebase == nil:
 		// The temporary value has been replaced already, by an edit that was meant to last.
 		if !old.Stands(m.body) {
 			m.findings.Add(plan.Warning, "outside-edit", "%s", m.leftSo(old, value))
@@ -43,12 +43,12 @@ func (m *merger) spare(old plan.Record, fieldEdit ownedEdit, base, value tree.Va
 
 // insists reports whether the person has asked for this very value, whatever the field has now.
 func (m *merger) insists(fieldEdit ownedEdit) bool {
-	return m.insisting || slices.Contains(m.edits.of(fieldEdit.by).Insists, fieldEdit.Setting)
+	return m.insisting || slices.Contains(m.edits.Of(fieldEdit.by).Insists, fieldEdit.Setting)
 }
 
 // asserts reports whether a field edit is to be written even if it is as it was. That is so for all of a document that is applied whole.
 func (m *merger) asserts(fieldEdit ownedEdit) bool {
-	return m.insists(fieldEdit) || m.edits.has(fieldEdit.by) && !m.edits.of(fieldEdit.by).Amends
+	return m.insists(fieldEdit) || m.edits.Has(fieldEdit.by) && !m.edits.Of(fieldEdit.by).Amends
 }
 
 // askedBefore reports whether the revision that the cluster has would give the field the same value.
@@ -64,5 +64,5 @@ func (m *merger) askedBefore(fieldEdit ownedEdit, base, value tree.Value) bool {
 
 // buildsOn reports whether a typed value keeps what was changed outside Berth, as a list does that only gets another entry.
 func (m *merger) buildsOn(old plan.Record, fieldEdit ownedEdit, value tree.Value) bool {
-	return m.edits.of(fieldEdit.by).Amends && m.insists(fieldEdit) && tree.Keeps(old.Written, value, old.Beneath(m.body))
+	return m.edits.Of(fieldEdit.by).Amends && m.insists(fieldEdit) && tree.Keeps(old.Written, value, old.Beneath(m.body))
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/store"
 )
 
 // Pause keeps a change's next wave from starting. The clusters that have been written go on rolling.
@@ -19,7 +19,7 @@ func (s *Service) Cancel(ctx context.Context, actor auth.Actor, id int64, why st
 }
 
 func (s *Service) steer(ctx context.Context, actor auth.Actor, id int64, to staged, allowed func(Change) bool) error {
-	return s.act(ctx, actor, id, to.Why, func(c Change, why string) ([]event, error) {
+	return s.act(ctx, actor, id, to.Why, func(c Change, why string) ([]store.Event, error) {
 		to.Why = why
 		switch {
 		case c.Stage == to.Stage: // a second click
@@ -29,12 +29,7 @@ func (s *Service) steer(ctx context.Context, actor auth.Actor, id int64, to stag
 		case !allowed(c):
 			return nil, fault.New(fault.Conflict, "Change %d cannot be %s: it has no wave that is about to start.", c.ID, to.Stage)
 		default:
-			return []event{to.note(c.ID, actor)}, nil
+			return []store.Event{to.note(c.ID, actor)}, nil
 		}
 	})
-}
-
-func (to staged) note(id int64, actor auth.Actor) event {
-	to.Requester = requesterOf(actor)
-	return event{change: id, actor: actor.Name, event: eventStage, body: tree.Of(to)}
 }

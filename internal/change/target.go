@@ -16,16 +16,17 @@ import (
 
 // clusterPlan plans edits in one cluster.
 type clusterPlan struct {
-	*Service
-	backend   Backend
+	*Planner
+	source    Source
 	holdings  Holdings
-	edits     editList
+	edits     plan.Edits
 	renewing  bool
+	forViewer bool
 	drift     *ResolveDrift
 	manifests Manifests
 	conflicts map[document.Ref][]tree.Conflict
-	reverted  Change
-	repeats   *Change
+	reverted  Past
+	repeats   Past
 
 	at            time.Time
 	before, after *snapshot.Snapshot
@@ -36,41 +37,36 @@ type clusterPlan struct {
 	creations map[plan.ObjectRef]creation
 
 	target plan.Target
-	steps  []step
+	steps  []Step
 }
-
-type editList []plan.Edit
-
-// of returns a document's edit, or a zero one.
-func (l editList) of(ref document.Ref) plan.Edit {
-	if i := slices.IndexFunc(l, func(e plan.Edit) bool { return e.Ref == ref }); i >= 0 {
-		return l[i]
-	}
-	return plan.Edit{}
-}
-
-func (l editList) has(ref document.Ref) bool { return l.of(ref).Name != "" }
 
 type creation struct {
 	by   document.Ref
 	body tree.Value
 }
 
-func (s *Service) newClusterPlan(ctx context.Context, cluster *snapshot.Snapshot, edits []plan.Edit) (t *clusterPlan, err error) {
-	t = &clusterPlan{Service: s, edits: edits, at: s.now(), before: cluster, after: cluster, target: plan.Target{Cluster: cluster.Cluster}}
-	t.backend, err = s.backend(cluster.Cluster)
+func (p *Planner) newClusterPlan(ctx context.Context, r Request, cluster *snapshot.Snapshot, edits []plan.Edit) (t *clusterPlan, err error) {
+	t = &clusterPlan{
+		Planner: p, edits: edits, at: p.Now(), before: cluster, after: cluster, target: plan.Target{Cluster: cluster.Cluster},
+		renewing: r.Renews, forViewer: r.ForViewer, drift: r.Drift, reverted: r.Reverts, repeats: r.Repeats,
+	}
+	t.target.Export = r.Export || slices.Contains(r.ExportIn, cluster.Cluster) || cluster.Settings.Mode == snapshot.Export
+	if r.Cluster == cluster.Cluster {
+		t.manifests = r.Manifests
+	}
+	t.source, err = p.sourceOf(cluster.Cluster)
 	if err != nil {
 		return nil, err
 	}
-	t.holdings, err = s.Holdings(ctx, cluster.Cluster)
+	t.holdings, err = p.Records.Holdings(ctx, cluster.Cluster)
 	if err != nil {
 		return nil, err
 	}
 	for _, edit := range edits {
 		switch held := revisionOf(t.holdings.Documents, edit.Ref).Spec; {
-		case appliesTo(edit, cluster.Cluster) && held != edit.Spec:
+		case edit.AppliesTo(cluster.Cluster) && held != edit.Spec:
 			t.target.Adopts = append(t.target.Adopts, edit.Ref)
-		case !appliesTo(edit, cluster.Cluster) && held != tree.Absent:
+		case !edit.AppliesTo(cluster.Cluster) && held != tree.Absent:
 			t.target.Drops = append(t.target.Drops, edit.Ref)
 		}
 	}
@@ -101,10 +97,10 @@ func (t *clusterPlan) plan(ctx context.Context) error {
 		return err
 	}
 	if t.reverted.ID != 0 {
-		t.warnOfEditsSince(t.reverted, func(s step) tree.Value { return s.After })
+		t.warnOfEditsSince(t.reverted, func(s Step) tree.Value { return s.After })
 		t.warnOfEditsBefore(t.reverted)
-	} else if t.repeats != nil {
-		t.warnOfEditsSince(*t.repeats, func(s step) tree.Value { return s.Before })
+	} else if t.repeats.ID != 0 {
+		t.warnOfEditsSince(t.repeats, func(s Step) tree.Value { return s.Before })
 	}
 	impact, findings := t.assess(t.before, t.after, t.at)
 	t.target.Impact, t.target.Findings = impact, append(t.target.Findings, findings...)
@@ -112,6 +108,7 @@ func (t *clusterPlan) plan(ctx context.Context) error {
 		t.target.Changes[i].Replaces = t.target.Impact.Forces(change)
 	}
 	t.checkMode()
+	t.noteNoRecords()
 	return t.checkGates()
 }
 
@@ -128,7 +125,7 @@ func (t *clusterPlan) gather() error {
 				t.held[object] = append(t.held[object], fieldEdits...)
 			}
 		}
-		if !appliesTo(edit, t.target.Cluster) {
+		if !edit.AppliesTo(t.target.Cluster) {
 			continue
 		}
 		desired, err := t.want(edit.Ref, edit.Spec, t.before, t.at)
@@ -157,7 +154,7 @@ func (t *clusterPlan) gather() error {
 // wantedBy is for an edit that is not being made now. One that can no longer be carried out sets nothing.
 func (t *clusterPlan) wantedBy(edit plan.Edit) map[plan.ObjectRef][]ownedEdit {
 	fieldEdits := map[plan.ObjectRef][]ownedEdit{}
-	if edit.Spec == tree.Absent || !appliesTo(edit, t.target.Cluster) {
+	if edit.Spec == tree.Absent || !edit.AppliesTo(t.target.Cluster) {
 		return fieldEdits
 	}
 	desired, _ := t.want(edit.Ref, edit.Spec, t.before, t.at)
@@ -165,17 +162,6 @@ func (t *clusterPlan) wantedBy(edit plan.Edit) map[plan.ObjectRef][]ownedEdit {
 		fieldEdits[fieldEdit.Object] = append(fieldEdits[fieldEdit.Object], ownedEdit{fieldEdit, edit.Ref, document.TargetOf(edit.Spec).Rank()})
 	}
 	return fieldEdits
-}
-
-func (s *Service) want(ref document.Ref, spec tree.Value, cluster *snapshot.Snapshot, now time.Time) (plan.Desired, error) {
-	kind, err := s.kind(ref.Kind)
-	if err != nil {
-		return plan.Desired{}, err
-	}
-	if namesake, ok := kind.(plan.Namesake); ok {
-		kind = namesake.Named(ref.Name)
-	}
-	return kind.Want(spec, cluster, now), nil
 }
 
 // objects lists those that an edited document edits now, or did before.
@@ -213,7 +199,7 @@ func (t *clusterPlan) attempt(object func() error) error {
 }
 
 func (t *clusterPlan) tryObject(ctx context.Context, ref plan.ObjectRef) error {
-	live, err := t.backend.Read(ctx, ref)
+	live, err := t.source.Read(ctx, ref)
 	if err != nil {
 		return err
 	}
@@ -230,7 +216,7 @@ func (t *clusterPlan) tryObject(ctx context.Context, ref plan.ObjectRef) error {
 		return nil
 	case live == tree.Absent:
 		t.target.Findings.Add(plan.Info, "not-found", "%s no longer exists, so there is nothing to restore on it.", ref)
-		t.steps = append(t.steps, step{Ledger: ledger})
+		t.steps = append(t.steps, Step{Ledger: ledger})
 		return nil
 	case wanted && !ledger.CreatedBy(made.by) && !retired(live, t.fieldEdits[ref]):
 		t.target.Findings.Add(plan.Error, "already-exists",
@@ -242,7 +228,7 @@ func (t *clusterPlan) tryObject(ctx context.Context, ref plan.ObjectRef) error {
 		return nil
 	}
 
-	next := step{Before: plan.Content(live), After: plan.Content(live), live: live, desired: m.body}
+	next := Step{Before: plan.Content(live), After: plan.Content(live), live: live, desired: m.body}
 	result := live
 	if len(plan.Changes(ref, live, m.body)) > 0 {
 		result, err = t.preview(ctx, ref, live, m.body)

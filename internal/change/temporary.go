@@ -8,7 +8,6 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
-	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/visible"
 	"github.com/berth-dev/berth/internal/words"
@@ -19,34 +18,34 @@ type life struct {
 	// base is its last revision without an end, and lasting that with the lasting edits made since. Either may be Absent.
 	base, lasting tree.Value
 	// passing are the changes that have made its temporary edits, oldest first.
-	passing []Change
+	passing []Past
 	// kept are the places where the latest edit makes a temporary value last, since the two cannot be told apart.
 	kept []tree.Conflict
 }
 
 // lifeOf reads a document's revisions up to an edit, which need not have been made yet, and may revert a change.
-func (s *Service) lifeOf(ctx context.Context, edit plan.Edit, reverts int64) (l life, err error) {
-	kind, err := s.kind(edit.Kind)
+func (p *Planner) lifeOf(ctx context.Context, edit plan.Edit, reverts int64) (l life, err error) {
+	kind, err := p.kind(edit.Kind)
 	if err != nil {
 		return life{}, err
 	}
-	revisions, err := s.store.Revisions(ctx, edit.Ref)
+	revisions, err := p.Records.Revisions(ctx, edit.Ref)
 	if err != nil {
 		return life{}, err
 	}
-	var since []Change // the latest first
+	var since []Past // the latest first
 	if !edit.Unrevised {
-		since = append(since, Change{Reverts: reverts, Documents: []plan.Edit{edit}})
+		since = append(since, Past{Reverts: reverts, Documents: []plan.Edit{edit}})
 	}
 	for _, r := range revisions {
 		if r.Number > edit.Revision || r.Number == edit.Revision && !edit.Unrevised {
 			continue
 		}
-		if expires.Get(r.Spec) == tree.Absent {
+		if document.Expires.Get(r.Spec) == tree.Absent {
 			l.base = r.Spec
 			break
 		}
-		c, err := s.Change(ctx, r.Change)
+		c, err := p.Records.Recall(ctx, r.Change)
 		if err != nil {
 			return life{}, err
 		}
@@ -54,7 +53,7 @@ func (s *Service) lifeOf(ctx context.Context, edit plan.Edit, reverts int64) (l 
 	}
 	l.lasting = l.base
 	for _, c := range slices.Backward(withoutReverted(since)) {
-		e := c.edit(edit.Ref)
+		e := c.Documents.Of(edit.Ref)
 		if !e.Lasts {
 			l.passing = append(l.passing, c)
 			continue
@@ -69,12 +68,12 @@ func (s *Service) lifeOf(ctx context.Context, edit plan.Edit, reverts int64) (l 
 }
 
 // withoutReverted leaves out each revert together with what it undoes. The latest change comes first.
-func withoutReverted(changes []Change) (left []Change) {
+func withoutReverted(changes []Past) (left []Past) {
 	undone := map[int64]bool{}
 	for _, c := range changes {
 		switch {
 		case undone[c.ID]:
-		case c.Reverts != 0 && slices.ContainsFunc(changes, func(earlier Change) bool { return earlier.ID == c.Reverts }):
+		case c.Reverts != 0 && slices.ContainsFunc(changes, func(earlier Past) bool { return earlier.ID == c.Reverts }):
 			undone[c.Reverts] = true
 		default:
 			left = append(left, c)
@@ -83,41 +82,10 @@ func withoutReverted(changes []Change) (left []Change) {
 	return left
 }
 
-// ending returns the edit that takes back what is temporary in a document.
-func (s *Service) ending(ctx context.Context, ref document.Ref) ([]plan.Edit, error) {
-	latest, err := s.store.LatestRevision(ctx, ref)
-	if err != nil || expires.Get(latest.Spec) == tree.Absent {
-		return nil, cmp.Or(err, fault.New(fault.Conflict, "%s is not temporary, or has ended already.", ref))
-	}
-	l, err := s.lifeOf(ctx, unrevised(latest), 0)
-	return []plan.Edit{{Ref: ref, Revision: latest.Number + 1, Spec: l.lasting, Previous: latest.Spec, Amends: true, Ends: true}}, err
-}
-
-// lateEnding returns the edit that has ended a document, for a cluster that it did not reach.
-func (s *Service) lateEnding(ctx context.Context, cluster string, ref document.Ref) ([]plan.Edit, error) {
-	held, err := s.store.Holdings(ctx, cluster)
-	if err != nil {
-		return nil, err
-	}
-	revisions, err := s.store.Revisions(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
-	if i := slices.Index(revisions, revisionOf(held, ref)); i > 0 {
-		c, err := s.Change(ctx, revisions[i-1].Change)
-		if err != nil || c.edit(ref).Ends {
-			edit := unrevised(revisions[i-1])
-			edit.Amends, edit.Ends = true, true
-			return []plan.Edit{edit}, err
-		}
-	}
-	return nil, fault.New(fault.Conflict, "%s has missed a later revision of %s. Bring it up to date on the fleet page.", cluster, ref)
-}
-
 // foreseeEndings works out the edits that will end the temporary ones, and warns where an edit moves what ends when.
 func (t *clusterPlan) foreseeEndings(ctx context.Context) error {
 	for _, edit := range t.edits {
-		if expires.Get(edit.Spec) == tree.Absent || t.renewing || !appliesTo(edit, t.target.Cluster) {
+		if document.Expires.Get(edit.Spec) == tree.Absent || t.renewing || !edit.AppliesTo(t.target.Cluster) {
 			continue
 		}
 		l, err := t.lifeOf(ctx, edit, t.reverted.ID)
@@ -155,7 +123,7 @@ func (t *clusterPlan) foreseeReturns(ledger plan.Ledger, body tree.Value) {
 		m := merger{ledger: ledger, body: body, edits: edits, held: t.fieldEdits[ref], findings: new(plan.Findings)}
 		others := slices.DeleteFunc(slices.Concat(t.fieldEdits[ref], t.bystanders[ref]), func(c ownedEdit) bool { return c.by == ending.Ref || c.Adds })
 		m.merge(slices.Concat(t.wantedBy(ending)[ref], others))
-		t.noteReturns(t.edits.of(ending.Ref), plan.Changes(ref, body, m.body))
+		t.noteReturns(t.edits.Of(ending.Ref), plan.Changes(ref, body, m.body))
 	}
 }
 

@@ -2,18 +2,15 @@ package change
 
 import (
 	"context"
-	"errors"
 	"iter"
 	"slices"
 	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/document/tree"
-	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/visible"
-	"github.com/berth-dev/berth/internal/words"
 )
 
 // View is the Service as one actor may read it. For a viewer it applies the allow-list, which
@@ -44,39 +41,24 @@ func (v View) Object(name string, body tree.Value) tree.Value {
 
 // Plan is Service.Plan. The proposal's base may have documents too.
 func (v View) Plan(ctx context.Context, p Proposal) (plan.Plan, error) {
-	objects, specs := splitBase(p.Manifests.Base)
-	p.Manifests.Base = objects
-	if v.actor.SeesSensitive() {
-		return v.service.Plan(ctx, p)
-	}
-	documents, baseless, err := v.service.blindDocuments(ctx, p.Put, specs)
-	if err != nil {
-		return plan.Plan{}, err
-	}
-	p.Put = documents
-	p.Manifests.forViewer = true
+	p.forViewer = !v.actor.SeesSensitive()
 	planned, err := v.service.Plan(ctx, p)
-	if refusal, known := errors.AsType[*fault.Error](err); known { // The token may be an editor's, who asks on a viewer's behalf.
-		err = filtered(v, refusal)
+	if p.forViewer {
+		return Concealed(planned, err)
 	}
-	for i, target := range planned.Targets {
-		if len(baseless) > 0 {
-			planned.Targets[i].Findings = append(target.Findings, uncompared(words.And(baseless), target.Changes)...)
-		}
-	}
-	return planned.Concealed(), err
+	return planned, err
 }
 
 // Change is Service.Change.
 func (v View) Change(ctx context.Context, id int64) (Change, error) {
-	c, err := v.service.Change(ctx, id)
+	c, err := v.service.History.Change(ctx, id)
 	return v.conceal([]Change{c})[0], err
 }
 
 // Search is Service.Search. The index has the keys of hidden entries too, so a viewer's matches are checked again.
 func (v View) Search(ctx context.Context, f Filter, before int64, limit int) (changes []Change, next int64, err error) {
 	for {
-		changes, next, err = v.service.Search(ctx, f, before, limit)
+		changes, next, err = v.service.History.Search(ctx, f, before, limit)
 		found := len(changes)
 		changes = v.conceal(changes)
 		if f.Field != "" && !v.actor.SeesSensitive() {
@@ -90,14 +72,9 @@ func (v View) Search(ctx context.Context, f Filter, before int64, limit int) (ch
 	}
 }
 
-func (c Change) hasField(f Filter) bool {
-	has := c.facets()
-	return !slices.ContainsFunc(Filter{Object: f.Object, Field: f.Field}.facets(), func(wanted store.Facet) bool { return !slices.Contains(has, wanted) })
-}
-
 // Export is Service.All, for auditors and admins.
 func (v View) Export(ctx context.Context, f Filter) (iter.Seq2[Change, error], error) {
-	return v.service.All(ctx, f), v.actor.MustAudit()
+	return v.service.History.All(ctx, f), v.actor.MustAudit()
 }
 
 // Events returns the chain itself, a page at a time, for auditors and admins.
@@ -110,7 +87,7 @@ func (v View) Events(ctx context.Context, after int64, limit int) ([]store.Event
 
 // ObjectAt is Service.ObjectAt.
 func (v View) ObjectAt(ctx context.Context, cluster, object string, at time.Time) (Version, error) {
-	version, err := v.service.ObjectAt(ctx, cluster, object, at)
+	version, err := v.service.History.ObjectAt(ctx, cluster, object, at)
 	seen := filtered(v, version)
 	seen.Content = v.Object(object, version.Content)
 	return seen, err
@@ -118,13 +95,13 @@ func (v View) ObjectAt(ctx context.Context, cluster, object string, at time.Time
 
 // UnderWay is Service.UnderWay.
 func (v View) UnderWay(ctx context.Context, cluster string) ([]Change, error) {
-	changes, err := v.service.UnderWay(ctx, cluster)
+	changes, err := v.service.History.UnderWay(ctx, cluster)
 	return v.conceal(changes), err
 }
 
 // Open is Service.Open.
 func (v View) Open(ctx context.Context) ([]Change, error) {
-	changes, err := v.service.Open(ctx)
+	changes, err := v.service.History.Open(ctx)
 	return v.conceal(changes), err
 }
 
@@ -136,7 +113,7 @@ func (v View) Temporaries(ctx context.Context) ([]Temporary, error) {
 
 // Holdings is Service.Holdings. The ledgers are whole, to work out origins by; their values are not for showing.
 func (v View) Holdings(ctx context.Context, cluster string) (Holdings, error) {
-	h, err := v.service.Holdings(ctx, cluster)
+	h, err := v.service.History.Holdings(ctx, cluster)
 	for i, revision := range h.Documents {
 		if !v.actor.SeesSensitive() {
 			h.Documents[i].Spec = visible.Document(revision.Kind).Conceal(revision.Spec)
@@ -153,20 +130,4 @@ func (v View) conceal(changes []Change) []Change {
 		changes[i] = c.concealed()
 	}
 	return changes
-}
-
-func (c Change) concealed() Change {
-	planned := c.Plan().Concealed()
-	// The plans are most of a change, so they are not copied twice.
-	c.Targets = slices.Clone(c.Targets)
-	for i := range c.Targets {
-		c.Targets[i].Target = plan.Target{}
-	}
-	seen := visible.Copy(c)
-	seen.Documents = planned.Edits
-	seen.steps, seen.unresumed = nil, nil
-	for i := range seen.Targets {
-		seen.Targets[i].Target = planned.Targets[i]
-	}
-	return seen
 }

@@ -25,7 +25,7 @@ func (s *Service) followRollouts(ctx context.Context, backend Backend) error {
 }
 
 func (s *Service) follow(ctx context.Context, backend Backend, watch store.Watch) error {
-	c, err := s.Change(ctx, watch.Change)
+	c, err := s.History.Change(ctx, watch.Change)
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (s *Service) follow(ctx context.Context, backend Backend, watch store.Watch
 	if !target.Arrived.IsZero() {
 		began = target.Arrived.Add(-rereadEvery - lookEvery) // The controllers saw it before Berth did.
 	}
-	for _, kind := range s.config.Kinds {
+	for _, kind := range s.Planner.Kinds {
 		rollout = kind.Follow(rollout, predicted, began, cluster, s.now())
 	}
 	if rollout.Takeover.Undo != "" {
@@ -99,9 +99,9 @@ func (s *Service) saveRollout(ctx context.Context, watch store.Watch, rollout pl
 		if !rollout.Closed {
 			return tx.PutWatch(ctx, watch)
 		}
-		body := tree.Of(rolledOut{Cluster: watch.Cluster, Rollout: rollout})
+		body := rolledOut{Cluster: watch.Cluster, Rollout: rollout}
 		return errors.Join(
-			s.record(ctx, tx, event{change: watch.Change, actor: auth.Berth.Name, event: eventRollout, body: body}),
+			s.History.record(ctx, tx, NewEvent(watch.Change, auth.Berth.Name, body)),
 			tx.EndWatch(ctx, watch.Change, watch.Cluster))
 	})
 }

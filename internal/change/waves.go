@@ -10,22 +10,8 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/store"
 )
-
-// Stage is how far a change in several waves has come.
-type Stage string
-
-// The stages.
-const (
-	Running   Stage = "running"
-	Paused    Stage = "paused"
-	Halted    Stage = "halted" // by Berth, on a failure, a stall or a stale plan
-	Cancelled Stage = "cancelled"
-	Done      Stage = "done" // every wave has been written
-)
-
-// Open reports whether waves are still to come.
-func (s Stage) Open() bool { return s == Running || s == Paused || s == Halted }
 
 // blip is how long a cluster may be out of reach before a rollout that needs it halts.
 const blip = 10 * time.Second
@@ -48,21 +34,11 @@ func (s *Service) arrange(order [][]string, targets []string) (waves [][]string,
 	return slices.DeleteFunc(waves, func(wave []string) bool { return len(wave) == 0 }), nil
 }
 
-// nextWave lists the clusters of the first wave that has not started.
-func (c Change) nextWave() []string {
-	for _, wave := range c.Waves {
-		if waiting := slices.DeleteFunc(slices.Clone(wave), func(name string) bool { return c.target(name).Status != Waiting }); len(waiting) > 0 {
-			return waiting
-		}
-	}
-	return c.waiting()
-}
-
 // advanceWaves keeps no state of its own: where each change stands is in history, so a restart loses nothing.
 func (s *Service) advanceWaves(ctx context.Context) error {
 	open, err := readOpen(ctx, s.store.Reader)
 	for _, c := range open {
-		if c.Stage != Running || c.Approval == Requested || s.config.ReadOnly && s.writesDirectly(c.Plan()) {
+		if c.Stage != Running || c.Approval == Requested || s.Planner.ReadOnly && s.writesDirectly(c.Plan()) {
 			continue
 		}
 		if halt, ready := s.readiness(c); halt != "" || ready {
@@ -105,7 +81,7 @@ func (s *Service) readiness(c Change) (halt string, ready bool) {
 
 // absence reports whether a cluster is out of reach, and whether it has been for more than a blip.
 func (s *Service) absence(name string) (away, lost bool) {
-	cluster, err := s.Snapshot(name)
+	cluster, err := s.Planner.Snapshot(name)
 	if err != nil {
 		return true, true
 	}
@@ -142,7 +118,7 @@ func (s *Service) advance(ctx context.Context, c Change, halt string) (err error
 // startWave plans the next wave again, and writes it if that does no more than the plan that was reviewed.
 func (s *Service) startWave(ctx context.Context, c Change) error {
 	planned := func() (draft, error) {
-		now, err := s.Change(ctx, c.ID)
+		now, err := s.History.Change(ctx, c.ID)
 		if err != nil {
 			return draft{}, err
 		}
@@ -155,10 +131,10 @@ func (s *Service) startWave(ctx context.Context, c Change) error {
 		if err := s.clearOfUnsettled(ctx, s.store.Reader, d); err != nil {
 			return err
 		}
-		if why := d.basis.staleness(d, s.now()); why != "" {
+		if why := staleness(d.basis, d, s.now()); why != "" {
 			return s.recordIfUnmoved(ctx, d.basis, staged{Stage: Halted, Why: why}.note(c.ID, auth.Berth))
 		}
-		_, err := s.commit(ctx, order{change: c.ID, notes: func(int64) []event { return nil }, starts: true, clusters: d.Clusters()}, d, held)
+		_, err := s.commit(ctx, order{change: c.ID, events: func(int64) []store.Event { return nil }, starts: true, clusters: d.Clusters()}, d, held)
 		return err
 	})
 	return err

@@ -55,7 +55,7 @@ func TestWaves(t *testing.T) {
 	reaches := func(r *rig, id int64, stage change.Stage, status change.Status, why string) {
 		r.t.Helper()
 		Eventually(r.t, func() error {
-			c, err := r.Change(context.Background(), id)
+			c, err := r.History.Change(context.Background(), id)
 			Check(r.t, err)
 			return Unless(c.Stage == stage && c.Status == status && strings.Contains(c.Why, why), "it is %s, %s: %s", c.Stage, c.Status, c.Why)
 		})

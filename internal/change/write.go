@@ -6,8 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/store"
@@ -26,7 +25,7 @@ func (s *Service) writeAll(ctx context.Context, c Change, clusters []string, d d
 			}
 			if err := carry(ctx, c, cluster); err != nil {
 				// The intent stands, so the outcome is settled against the cluster later.
-				s.config.Log.Error("change left unsettled", "change", c.ID, "cluster", cluster, "error", err)
+				s.log.Error("change left unsettled", "change", c.ID, "cluster", cluster, "error", err)
 			}
 		})
 	}
@@ -35,7 +34,7 @@ func (s *Service) writeAll(ctx context.Context, c Change, clusters []string, d d
 
 func addRevisions(ctx context.Context, tx store.Tx, c Change) (err error) {
 	for _, edit := range c.Documents {
-		err = errors.Join(err, tx.AddRevision(ctx, store.Revision{Ref: edit.Ref, Number: edit.Revision, Change: c.ID, Spec: edit.Spec}))
+		err = errors.Join(err, tx.AddRevision(ctx, document.Revision{Ref: edit.Ref, Number: edit.Revision, Change: c.ID, Spec: edit.Spec}))
 	}
 	return err
 }
@@ -47,12 +46,12 @@ func (s *Service) write(ctx context.Context, c Change, cluster string) error {
 		return err
 	}
 	result := outcome{Cluster: cluster}
-	var written []step
+	var written []Step
 	for _, step := range c.writesIn(cluster) {
 		body, err := backend.Write(ctx, step.Ledger.Object, step.live, step.desired)
 		if fault.CodeOf(err) == fault.Unavailable {
 			unanswered := outcome{Cluster: cluster, Status: Applying, Error: err.Error()}
-			return errors.Join(err, s.recordNow(ctx, unanswered.note(c.ID)))
+			return errors.Join(err, s.History.recordNow(ctx, unanswered.note(c.ID)))
 		}
 		if err != nil {
 			result.Error = err.Error()
@@ -64,24 +63,8 @@ func (s *Service) write(ctx context.Context, c Change, cluster string) error {
 	return s.store.Update(ctx, func(tx store.Tx) error { return s.recordOutcome(ctx, tx, c, result, written) })
 }
 
-// step is zero if the change has none for the object.
-func (c Change) step(cluster string, ref plan.ObjectRef) step {
-	if i := slices.IndexFunc(c.steps[cluster], func(s step) bool { return s.Ledger.Object == ref }); i >= 0 {
-		return c.steps[cluster][i]
-	}
-	return step{}
-}
-
-func (c Change) writesIn(cluster string) []step {
-	return slices.DeleteFunc(slices.Clone(c.steps[cluster]), func(s step) bool { return !s.writes() })
-}
-
-func (o outcome) note(id int64) event {
-	return event{change: id, actor: auth.Berth.Name, event: eventOutcome, body: tree.Of(o)}
-}
-
 // recordOutcome closes the intent in one cluster. written has the steps that changed their object, and result why the others did not.
-func (s *Service) recordOutcome(ctx context.Context, tx store.Tx, c Change, result outcome, written []step) error {
+func (s *Service) recordOutcome(ctx context.Context, tx store.Tx, c Change, result outcome, written []Step) error {
 	cluster := result.Cluster
 	for _, step := range written {
 		result.Written = append(result.Written, step.Ledger.Object.String())
@@ -96,9 +79,9 @@ func (s *Service) recordOutcome(ctx context.Context, tx store.Tx, c Change, resu
 		result.Status = Partial
 	default:
 		result.Status = Failed
-		return errors.Join(s.record(ctx, tx, result.note(c.ID)), tx.EndWatch(ctx, c.ID, cluster))
+		return errors.Join(s.History.record(ctx, tx, result.note(c.ID)), tx.EndWatch(ctx, c.ID, cluster))
 	}
-	errs := []error{s.record(ctx, tx, result.note(c.ID)), tx.PutWatch(ctx, store.Watch{Change: c.ID, Cluster: cluster, Settled: true})}
+	errs := []error{s.History.record(ctx, tx, result.note(c.ID)), tx.PutWatch(ctx, store.Watch{Change: c.ID, Cluster: cluster, Settled: true})}
 	for _, step := range c.steps[cluster] {
 		if !step.writes() && !result.Late {
 			errs = append(errs, tx.PutLedger(ctx, cluster, step.Ledger))
@@ -115,8 +98,8 @@ func (s *Service) recordOutcome(ctx context.Context, tx store.Tx, c Change, resu
 func holdDocuments(ctx context.Context, tx store.Tx, c Change, cluster string, whole bool) (err error) {
 	for _, edit := range c.Documents {
 		switch {
-		case appliesTo(edit, cluster) && (whole || !edit.Ends):
-			err = errors.Join(err, tx.Hold(ctx, cluster, store.Revision{Ref: edit.Ref, Number: edit.Revision}))
+		case edit.AppliesTo(cluster) && (whole || !edit.Ends):
+			err = errors.Join(err, tx.Hold(ctx, cluster, document.Revision{Ref: edit.Ref, Number: edit.Revision}))
 		case whole:
 			err = errors.Join(err, tx.Release(ctx, cluster, edit.Ref))
 		}

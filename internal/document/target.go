@@ -76,3 +76,6 @@ func (r Rank) String() string {
 		return "is temporary"
 	}
 }
+
+// Expires is where a spec has its end.
+var Expires = tree.Member("expires")

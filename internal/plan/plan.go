@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/document"
-	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -21,35 +20,6 @@ type Plan struct {
 	Targets     []Target `json:"targets"`
 }
 
-// Edit is a document's new revision.
-type Edit struct {
-	document.Ref
-	Revision int `json:"revision"`
-	// Spec and Previous are Absent where the document does not exist.
-	Spec     tree.Value `json:"spec"`
-	Previous tree.Value `json:"previous"`
-	// Unrevised is set if an existing revision is applied again.
-	Unrevised bool `json:"unrevised,omitempty"`
-	// Amends is set if only what the revision changes is written, and the settings in Insists. Outside edits of the rest stay.
-	Amends  bool     `json:"amends,omitempty"`
-	Insists []string `json:"insists,omitempty"`
-	// Lasts is set if the document is temporary and this edit of it is not.
-	Lasts bool `json:"lasts,omitempty"`
-	// Ends is set if it takes back what was temporary in the document.
-	Ends bool `json:"ends,omitempty"`
-	// Clusters are those that it applies to. Unmatched are the others, if it has an assignment.
-	Clusters  []string   `json:"clusters,omitempty"`
-	Unmatched []Mismatch `json:"unmatched,omitempty"`
-}
-
-// Until is when the edit is taken back. It is zero if it lasts.
-func (e Edit) Until() time.Time {
-	if e.Lasts {
-		return time.Time{}
-	}
-	return document.TargetOf(e.Spec).End()
-}
-
 // Until is the first time at which one of the plan's edits is taken back, or zero.
 func (p Plan) Until() (first time.Time) {
 	for _, edit := range p.Edits {
@@ -59,12 +29,6 @@ func (p Plan) Until() (first time.Time) {
 		}
 	}
 	return first
-}
-
-// Mismatch says why an assignment does not select a cluster.
-type Mismatch struct {
-	Cluster string `json:"cluster"`
-	Why     string `json:"why"`
 }
 
 // Target is a plan's part in one cluster.

@@ -9,48 +9,42 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 )
 
-// Revision is one version of a document. Its Spec is Absent if it removed the document.
-type Revision struct {
-	document.Ref
-	Number int
-	Change int64
-	Spec   tree.Value
+func revisionColumns(r *document.Revision) []any {
+	return []any{&r.Kind, &r.Name, &r.Number, &r.Change, &r.Spec}
 }
 
-func (r *Revision) columns() []any { return []any{&r.Kind, &r.Name, &r.Number, &r.Change, &r.Spec} }
-
 // LatestRevision has the number 0 for a document that never existed.
-func (r Reader) LatestRevision(ctx context.Context, ref document.Ref) (Revision, error) {
-	return one(ctx, r, (*Revision).columns, `SELECT kind, name, revision, change, spec FROM revisions
+func (r Reader) LatestRevision(ctx context.Context, ref document.Ref) (document.Revision, error) {
+	return one(ctx, r, revisionColumns, `SELECT kind, name, revision, change, spec FROM revisions
 		WHERE kind = ? AND name = ? ORDER BY revision DESC LIMIT 1`, ref.Kind, ref.Name)
 }
 
 // AddRevision does nothing if the revision is there already, as it is after a change's first cluster.
-func (t Tx) AddRevision(ctx context.Context, r Revision) error {
+func (t Tx) AddRevision(ctx context.Context, r document.Revision) error {
 	return t.exec(ctx, `INSERT INTO revisions VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
 		r.Kind, r.Name, r.Number, r.Change, r.Spec)
 }
 
 // Holdings lists the revisions that a cluster has.
-func (r Reader) Holdings(ctx context.Context, cluster string) ([]Revision, error) {
-	return all(ctx, r, (*Revision).columns, `SELECT kind, name, revision, change, spec
+func (r Reader) Holdings(ctx context.Context, cluster string) ([]document.Revision, error) {
+	return all(ctx, r, revisionColumns, `SELECT kind, name, revision, change, spec
 		FROM holdings JOIN revisions USING (kind, name, revision) WHERE cluster = ? ORDER BY kind, name`, cluster)
 }
 
 // Holding is a revision that a cluster has.
 type Holding struct {
-	Revision
+	document.Revision
 	Cluster string
 }
 
 // TemporaryHoldings lists the revisions with an end that any cluster has, served or not.
 func (r Reader) TemporaryHoldings(ctx context.Context) ([]Holding, error) {
-	return all(ctx, r, func(h *Holding) []any { return append(h.columns(), &h.Cluster) }, `SELECT kind, name, revision, change, spec, cluster
+	return all(ctx, r, func(h *Holding) []any { return append(revisionColumns(&h.Revision), &h.Cluster) }, `SELECT kind, name, revision, change, spec, cluster
 		FROM holdings JOIN revisions USING (kind, name, revision) WHERE spec != '' AND spec ->> 'expires' IS NOT NULL ORDER BY kind, name, cluster`)
 }
 
 // Hold records that a cluster has a revision.
-func (t Tx) Hold(ctx context.Context, cluster string, r Revision) error {
+func (t Tx) Hold(ctx context.Context, cluster string, r document.Revision) error {
 	return t.exec(ctx, `INSERT OR REPLACE INTO holdings VALUES (?, ?, ?, ?)`, cluster, r.Kind, r.Name, r.Number)
 }
 
@@ -82,13 +76,13 @@ func (t Tx) PutLedger(ctx context.Context, cluster string, ledger plan.Ledger) e
 }
 
 // LatestRevisions returns that of every document, removed ones included.
-func (r Reader) LatestRevisions(ctx context.Context) ([]Revision, error) {
+func (r Reader) LatestRevisions(ctx context.Context) ([]document.Revision, error) {
 	// SQLite takes the other columns from the row that has the maximum.
-	return all(ctx, r, (*Revision).columns, `SELECT kind, name, max(revision), change, spec FROM revisions GROUP BY kind, name ORDER BY kind, name`)
+	return all(ctx, r, revisionColumns, `SELECT kind, name, max(revision), change, spec FROM revisions GROUP BY kind, name ORDER BY kind, name`)
 }
 
 // Revisions returns all of a document's, the latest first.
-func (r Reader) Revisions(ctx context.Context, ref document.Ref) ([]Revision, error) {
-	return all(ctx, r, (*Revision).columns, `SELECT kind, name, revision, change, spec FROM revisions
+func (r Reader) Revisions(ctx context.Context, ref document.Ref) ([]document.Revision, error) {
+	return all(ctx, r, revisionColumns, `SELECT kind, name, revision, change, spec FROM revisions
 		WHERE kind = ? AND name = ? ORDER BY revision DESC`, ref.Kind, ref.Name)
 }

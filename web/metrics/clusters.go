@@ -30,7 +30,7 @@ func (clusters) Describe(out chan<- *prometheus.Desc) {
 }
 
 func (c clusters) Collect(out chan<- prometheus.Metric) {
-	for _, s := range c.changes.Snapshots() {
+	for _, s := range c.changes.Planner.Snapshots() {
 		for _, state := range []snapshot.State{snapshot.Loading, snapshot.Live, snapshot.Stale, snapshot.Failed} {
 			value := 0
 			if state == s.Health.State {

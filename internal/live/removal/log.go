@@ -111,7 +111,7 @@ func (l Log) History(ctx context.Context, q Query) (h History, err error) {
 		slices.SortStableFunc(r.Workloads, daemonSetsLast)
 		h.Removals = append(h.Removals, r)
 	}
-	gaps, err := l.Changes.Gaps(ctx, l.Now().Add(-Retention), l.Now())
+	gaps, err := l.Changes.History.Gaps(ctx, l.Now().Add(-Retention), l.Now())
 	h.Gaps = slices.DeleteFunc(gaps, func(g change.Gap) bool { return g.Cluster != q.Cluster })
 	slices.Reverse(h.Gaps)
 	return h, err

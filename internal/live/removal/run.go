@@ -25,7 +25,7 @@ func (l Log) Run(ctx context.Context, log *slog.Logger) {
 	}
 	var jobs sync.WaitGroup
 	defer jobs.Wait()
-	for _, cluster := range l.Changes.Clusters() {
+	for _, cluster := range l.Changes.Planner.Clusters() {
 		r := &recorder{Log: l, cluster: cluster}
 		jobs.Go(func() {
 			wait.UntilWithContext(ctx, func(ctx context.Context) { report("recording node removals in "+cluster, r.look(ctx)) }, lookEvery)
@@ -42,12 +42,12 @@ type recorder struct {
 }
 
 func (r *recorder) look(ctx context.Context) error {
-	cluster, err := r.Changes.Snapshot(r.cluster)
+	cluster, err := r.Changes.Planner.Snapshot(r.cluster)
 	if err != nil {
 		return err
 	}
 	underWay := sync.OnceValue(func() (changes []change.Change) {
-		changes, err = r.Changes.UnderWay(ctx, r.cluster)
+		changes, err = r.Changes.History.UnderWay(ctx, r.cluster)
 		return changes
 	})
 	r.unsaved = append(r.unsaved, r.tracker.Observe(cluster, r.Now(), func(node string) int64 { return driftedBy(underWay(), node) })...)
