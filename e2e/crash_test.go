@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/sandbox"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
@@ -24,10 +24,10 @@ func TestAKilledChangeIsSettledAtTheNextStart(t *testing.T) {
 		}
 		victim.Load().Kill()
 	}))
-	for i, want := range []change.Status{change.Failed, change.Applied} {
+	for i, want := range []history.Status{history.Failed, history.Applied} {
 		s.awaitPods(t, "default", 2)
 		victim.Store(s.process)
-		arrives.Store(want == change.Applied)
+		arrives.Store(want == history.Applied)
 		if _, err := s.client.Apply(t.Context(), because(request(t, override("o", "pool: default, weight: 5")))); err == nil {
 			t.Fatal("the server was meant to die")
 		}
@@ -39,7 +39,7 @@ func TestAKilledChangeIsSettledAtTheNextStart(t *testing.T) {
 			Check(t, err)
 			return Unless(c.Status == want, "change %d is %s, want %s", c.ID, c.Status, want)
 		})
-		if written := box.Get(t, pool.Ref("default")).At("spec", "weight") == "5"; written != (want == change.Applied) {
+		if written := box.Get(t, pool.Ref("default")).At("spec", "weight") == "5"; written != (want == history.Applied) {
 			t.Fatalf("history says %s, and the cluster disagrees", want)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/mxschmitt/playwright-go"
 	"k8s.io/client-go/rest"
 
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/sandbox"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
@@ -35,12 +35,12 @@ func clusterDocument(name, members string) string {
 	return fmt.Sprintf("---\n{apiVersion: berth/v1, kind: Cluster, metadata: {name: %q}, spec: {%s}}\n", name, members)
 }
 
-func (s *server) awaitChange(t *testing.T, id int64, stage change.Stage, statuses ...change.Status) (c change.Change) {
+func (s *server) awaitChange(t *testing.T, id int64, stage history.Stage, statuses ...history.Status) (c history.Change) {
 	t.Helper()
 	Eventually(t, func() (err error) {
 		c, err = s.client.Change(t.Context(), id)
 		Check(t, err)
-		got := []change.Status{c.Status}
+		got := []history.Status{c.Status}
 		for _, target := range c.Targets {
 			got = append(got, target.Status)
 		}
@@ -83,8 +83,8 @@ func TestAFleetOfThree(t *testing.T) {
 	}
 	const (
 		everywhere = "assignment: {toleration: {selectors: [{key: dedicated, operator: 4}]}}, pool: default, weight: "
-		waiting    = change.Waiting
-		applied    = change.Applied
+		waiting    = history.Waiting
+		applied    = history.Applied
 	)
 
 	t.Log("targeting")
@@ -117,7 +117,7 @@ func TestAFleetOfThree(t *testing.T) {
 		exits(0, "applying (3 waves, running)")
 	id := last()
 	boxes[eks].KillAPIServer()
-	if c := s.awaitChange(t, id, change.Halted, change.Partial, applied, applied, waiting); !strings.Contains(c.Why, eks+" cannot be reached") {
+	if c := s.awaitChange(t, id, history.Halted, history.Partial, applied, applied, waiting); !strings.Contains(c.Why, eks+" cannot be reached") {
 		t.Error(c.Why)
 	}
 	apply(override("base", everywhere+"6"), "--skip", eks).exits(1, fmt.Sprintf("Change %d is still rolling", id))
@@ -129,21 +129,21 @@ func TestAFleetOfThree(t *testing.T) {
 		clusters, err := s.client.Clusters(t.Context())
 		return Unless(err == nil && clusters[2].State == snapshot.Live && clusters[2].Problem == "" && len(clusters[2].Pools) > 0, "%v %+v", err, clusters)
 	})
-	s.awaitChange(t, id, change.Halted, change.Partial, applied, applied, waiting)
+	s.awaitChange(t, id, history.Halted, history.Partial, applied, applied, waiting)
 	weights("w5 w5 w3")
 	run("", "resume", fmt.Sprint(id)).exits(0)
-	s.awaitChange(t, id, change.Done, applied, applied, applied, applied)
+	s.awaitChange(t, id, history.Done, applied, applied, applied, applied)
 	weights("w5 w5 w5")
 
 	t.Log("a stale plan halts it; a revert takes back what was written")
 	s.berth(admin, override("base", everywhere+"7"), "apply", "-f", "-", "--reason", "x", "--wave", "dev", "--soak", "5s").exits(0)
 	id = last()
 	boxes["staging"].Patch(t, pool.Ref("default"), "spec: {limits: {cpu: 9}}")
-	if c := s.awaitChange(t, id, change.Halted, change.Partial, applied, waiting, waiting); !strings.Contains(c.Why, "staging is stale") {
+	if c := s.awaitChange(t, id, history.Halted, history.Partial, applied, waiting, waiting); !strings.Contains(c.Why, "staging is stale") {
 		t.Error(c.Why)
 	}
 	run("", "revert", fmt.Sprint(id)).exits(0)
-	s.awaitChange(t, id, change.Cancelled, change.Partial, applied, change.Skipped, change.Skipped)
+	s.awaitChange(t, id, history.Cancelled, history.Partial, applied, history.Skipped, history.Skipped)
 	weights("w5 w5 w5")
 
 	t.Log("pause and cancel")

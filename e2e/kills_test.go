@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/sandbox"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
@@ -50,7 +50,7 @@ func TestKillsLeaveNoWriteWithoutARecord(t *testing.T) {
 		}
 	}))
 
-	random, tally := rand.New(rand.NewPCG(*seed, 7)), map[change.Status]int{}
+	random, tally := rand.New(rand.NewPCG(*seed, 7)), map[history.Status]int{}
 	for round := 1; round <= *kills; round++ {
 		s.awaitPods(t, "two", 0)
 		victim.Store(s.process)
@@ -77,17 +77,17 @@ func TestKillsLeaveNoWriteWithoutARecord(t *testing.T) {
 		inFlight.Unlock()
 
 		s.start()
-		var recorded change.Change
+		var recorded history.Change
 		Eventually(t, func() error {
-			history, err := s.client.History(t.Context())
+			changes, err := s.client.History(t.Context())
 			Check(t, err)
-			if i := slices.IndexFunc(history, func(c change.Change) bool { return c.Status == change.External }); i >= 0 {
-				t.Fatalf("round %d: a write of Berth's own is recorded as someone else's: %+v", round, history[i])
+			if i := slices.IndexFunc(changes, func(c history.Change) bool { return c.Status == history.External }); i >= 0 {
+				t.Fatalf("round %d: a write of Berth's own is recorded as someone else's: %+v", round, changes[i])
 			}
-			if len(history) > 0 && history[0].Reason == limit {
-				recorded = history[0]
+			if len(changes) > 0 && changes[0].Reason == limit {
+				recorded = changes[0]
 			}
-			return Unless(recorded.Status != change.Applying, "change %d is not settled", recorded.ID)
+			return Unless(recorded.Status != history.Applying, "change %d is not settled", recorded.ID)
 		})
 		var written, claimed []string
 		for _, name := range pools {
@@ -99,7 +99,7 @@ func TestKillsLeaveNoWriteWithoutARecord(t *testing.T) {
 		if recorded.ID != 0 {
 			claimed = recorded.Targets[0].Written
 		}
-		want := []change.Status{change.Failed, change.Partial, change.Applied}[len(written)]
+		want := []history.Status{history.Failed, history.Partial, history.Applied}[len(written)]
 		if !slices.Equal(written, claimed) || recorded.ID != 0 && recorded.Status != want {
 			t.Fatalf("round %d: the cluster has %v; history says %q, %v", round, written, recorded.Status, claimed)
 		}

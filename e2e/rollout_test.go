@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
@@ -28,7 +28,7 @@ type scenario struct {
 	// stranded is how many pods are expected to have nowhere to go.
 	stranded, lost int
 
-	made   change.Change
+	made   history.Change
 	before map[string]corev1.Pod
 }
 

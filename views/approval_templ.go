@@ -9,10 +9,10 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/berth-dev/berth/internal/change"
+import "github.com/berth-dev/berth/internal/history"
 
 // approval says where a change stands with its second pair of eyes.
-func approval(c change.Change) templ.Component {
+func approval(c history.Change) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -30,7 +30,7 @@ func approval(c change.Change) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		switch c.Approval {
-		case change.Requested:
+		case history.Requested:
 			templ_7745c5c3_Var2 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -118,7 +118,7 @@ func approval(c change.Change) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-		case change.Refused, change.Withdrawn, change.Lapsed:
+		case history.Refused, history.Withdrawn, history.Lapsed:
 			templ_7745c5c3_Var6 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -144,7 +144,7 @@ func approval(c change.Change) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if frame(ctx).Actor.CanEdit() && c.Status == change.Rejected && c.Outlived(frame(ctx).Now) == "" {
+				if frame(ctx).Actor.CanEdit() && c.Status == history.Rejected && c.Outlived(frame(ctx).Now) == "" {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<a href=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -243,9 +243,9 @@ func approval(c change.Change) templ.Component {
 	})
 }
 
-func closing(c change.Change) string {
+func closing(c history.Change) string {
 	switch {
-	case c.Approval == change.Lapsed:
+	case c.Approval == history.Lapsed:
 		return "The request has lapsed."
 	case c.ClosedBy == "":
 		return "The request was " + string(c.Approval) + "."
@@ -299,7 +299,7 @@ func remarks(p ChangePage) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if c.Approval == change.Requested && own {
+		if c.Approval == history.Requested && own {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<p class=\"hint\">Nobody approves their own change.</p><button formaction=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -317,7 +317,7 @@ func remarks(p ChangePage) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if c.Approval == change.Requested {
+		} else if c.Approval == history.Requested {
 			if p.CannotChange != nil {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "<p class=\"hint\">")
 				if templ_7745c5c3_Err != nil {

@@ -17,14 +17,14 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/words"
 )
 
 // ChangePage is one entry of history.
 type ChangePage struct {
-	Change change.Change
+	Change history.Change
 	// NoRevert says why the change cannot be reverted.
 	NoRevert string
 	// CannotChange says why the reader may not approve or undo it, and CannotDiscuss why they may do nothing to it.
@@ -239,7 +239,7 @@ func changeBody(p ChangePage) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if target.Status != change.External {
+			if target.Status != history.External {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<h3>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -276,7 +276,7 @@ func changeBody(p ChangePage) templ.Component {
 }
 
 // planHeading does not say "reviewed": a script may apply a plan that no one has seen.
-func planHeading(c change.Change, t change.Target) string {
+func planHeading(c history.Change, t history.Target) string {
 	if t.Started.Sub(c.Time).Abs() < time.Second && !t.Export {
 		return "The plan, as it was applied"
 	}
@@ -387,7 +387,7 @@ func changeHeading(p ChangePage) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if frame(ctx).Actor.CanEdit() && p.NoRevert != "" && p.Change.Status != change.Waiting && p.Change.Status != change.Rejected {
+		if frame(ctx).Actor.CanEdit() && p.NoRevert != "" && p.Change.Status != history.Waiting && p.Change.Status != history.Rejected {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<p class=\"muted\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -410,7 +410,7 @@ func changeHeading(p ChangePage) templ.Component {
 	})
 }
 
-func changeFacts(c change.Change) templ.Component {
+func changeFacts(c history.Change) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -545,7 +545,7 @@ func changeFacts(c change.Change) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if c.Approver != "" && c.Approval != change.Requested {
+		if c.Approver != "" && c.Approval != history.Requested {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 38, "<dt>Approved by</dt><dd id=\"approver\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -779,7 +779,7 @@ func changeFacts(c change.Change) templ.Component {
 	})
 }
 
-func changeTimes(c change.Change) templ.Component {
+func changeTimes(c history.Change) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -871,7 +871,7 @@ func objectAt(cluster, object string, t time.Time) string {
 	return In(cluster, "/changes/object", "object", object, "at", t.Format(time.RFC3339Nano))
 }
 
-func actor(c change.Change) templ.Component {
+func actor(c history.Change) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -924,7 +924,7 @@ func actor(c change.Change) templ.Component {
 	})
 }
 
-func outcome(t change.Target) templ.Component {
+func outcome(t history.Target) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -942,7 +942,7 @@ func outcome(t change.Target) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		switch t.Status {
-		case change.Applying:
+		case history.Applying:
 			templ_7745c5c3_Var42 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -1011,7 +1011,7 @@ func outcome(t change.Target) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case change.Waiting, change.Skipped:
+		case history.Waiting, history.Skipped:
 			templ_7745c5c3_Var46 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -1039,12 +1039,12 @@ func outcome(t change.Target) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case change.Exported:
+		case history.Exported:
 			templ_7745c5c3_Err = handover(t).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case change.Failed:
+		case history.Failed:
 			templ_7745c5c3_Var48 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -1072,7 +1072,7 @@ func outcome(t change.Target) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case change.Partial:
+		case history.Partial:
 			templ_7745c5c3_Var50 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -1199,7 +1199,7 @@ func takeover(class, subject string, t plan.Progress) templ.Component {
 	})
 }
 
-func rollout(t change.Target, held bool) templ.Component {
+func rollout(t history.Target, held bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -1489,8 +1489,8 @@ func progressRow(cluster string, node plan.NodeProgress) templ.Component {
 	})
 }
 
-func changedObjects(t change.Target) []string {
-	if t.Status == change.External && len(t.Changes) > 0 {
+func changedObjects(t history.Target) []string {
+	if t.Status == history.External && len(t.Changes) > 0 {
 		return []string{t.Changes[0].Object}
 	}
 	return t.Written

@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -28,9 +28,9 @@ const (
 var (
 	severityTones = map[plan.Severity]tone{plan.Error: bad, plan.Warning: warning, plan.Info: plain}
 	severityNames = map[plan.Severity]string{plan.Error: "Error", plan.Warning: "Warning", plan.Info: "Note"}
-	statusTones   = map[change.Status]tone{
-		change.Applying: info, change.Applied: good, change.Partial: warning, change.Failed: bad, change.Waiting: warning,
-		change.Rejected: plain, change.External: plain, change.Exported: info, change.Skipped: plain,
+	statusTones   = map[history.Status]tone{
+		history.Applying: info, history.Applied: good, history.Partial: warning, history.Failed: bad, history.Waiting: warning,
+		history.Rejected: plain, history.External: plain, history.Exported: info, history.Skipped: plain,
 	}
 	fateTones = map[plan.Fate]tone{plan.Stranded: bad, plan.Lost: bad, plan.Unknown: warning}
 

@@ -14,9 +14,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -24,7 +24,7 @@ import (
 type HistoryPage struct {
 	Filters           []*Control
 	Filtered, Invalid bool
-	Changes           []change.Change
+	Changes           []history.Change
 	// Next is where the following page starts, or 0.
 	Next int64
 }
@@ -337,7 +337,7 @@ func historyList(p HistoryPage) templ.Component {
 	})
 }
 
-func historyTable(id string, changes []change.Change) templ.Component {
+func historyTable(id string, changes []history.Change) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -382,7 +382,7 @@ func historyTable(id string, changes []change.Change) templ.Component {
 	})
 }
 
-func historyRow(table string, c change.Change) templ.Component {
+func historyRow(table string, c history.Change) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -492,7 +492,7 @@ func historyRow(table string, c change.Change) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if c.ClosedAs == change.Refused {
+		if c.ClosedAs == history.Refused {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "<div class=\"muted small\">rejected by ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -708,7 +708,7 @@ func historyRow(table string, c change.Change) templ.Component {
 	})
 }
 
-func rolloutBadges(c change.Change) templ.Component {
+func rolloutBadges(c history.Change) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -725,7 +725,7 @@ func rolloutBadges(c change.Change) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if c.Stage != "" && c.Stage != change.Done && c.Status != change.Waiting {
+		if c.Stage != "" && c.Stage != history.Done && c.Status != history.Waiting {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 53, "<div>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -777,7 +777,7 @@ func rolloutBadges(c change.Change) templ.Component {
 type ObjectPage struct {
 	Object  string
 	At      time.Time
-	Version change.Version
+	Version history.Version
 }
 
 // Object renders it.

@@ -12,9 +12,9 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"slices"
 
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/gitops"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -28,8 +28,8 @@ type PoolPage struct {
 	Findings  plan.Findings
 	Settings  []SettingRow
 	Calendar  []plan.BudgetLine
-	Overrides []Override      // those that cover the pool
-	UnderWay  []change.Change // those that are rolling it
+	Overrides []Override       // those that cover the pool
+	UnderWay  []history.Change // those that are rolling it
 
 	// Nodes is the page of nodes to show, out of Pages.
 	Nodes       []pool.Standing

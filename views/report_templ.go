@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -25,11 +25,11 @@ type ReportPage struct {
 	Invalid     bool
 
 	Chain          auth.Chain
-	Changes, Glass []change.Change
+	Changes, Glass []history.Change
 	// More is set if the period has more changes than Changes.
 	More    int64
 	Tenures []auth.Tenure
-	Gaps    []change.Gap
+	Gaps    []history.Gap
 }
 
 // Report renders it.
@@ -292,7 +292,7 @@ func tenures(all []auth.Tenure) templ.Component {
 	})
 }
 
-func gaps(all []change.Gap) templ.Component {
+func gaps(all []history.Gap) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

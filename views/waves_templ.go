@@ -13,23 +13,23 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/words"
 )
 
-var stageTones = map[change.Stage]tone{
-	change.Running: info, change.Paused: warning, change.Halted: bad, change.Cancelled: plain, change.Done: good,
+var stageTones = map[history.Stage]tone{
+	history.Running: info, history.Paused: warning, history.Halted: bad, history.Cancelled: plain, history.Done: good,
 }
 
-func waveProgress(c change.Change) string {
-	written := slices.DeleteFunc(slices.Clone(c.Targets), func(t change.Target) bool { return t.Status != change.Applied })
+func waveProgress(c history.Change) string {
+	written := slices.DeleteFunc(slices.Clone(c.Targets), func(t history.Target) bool { return t.Status != history.Applied })
 	return fmt.Sprintf("%d of %d clusters written", len(written), len(c.Targets))
 }
 
 // standing is how a cluster is doing after its write.
-func standing(t change.Target) (tone, string) {
+func standing(t history.Target) (tone, string) {
 	switch {
-	case t.Status != change.Applied:
+	case t.Status != history.Applied:
 		return statusTones[t.Status], string(t.Status)
 	case t.Rollout.Trouble() != "":
 		return bad, "in trouble"
@@ -40,7 +40,7 @@ func standing(t change.Target) (tone, string) {
 	}
 }
 
-func waves(c change.Change, maySteer bool) templ.Component {
+func waves(c history.Change, maySteer bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -74,7 +74,7 @@ func waves(c change.Change, maySteer bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if c.Approval != change.Requested {
+		if c.Approval != history.Requested {
 			templ_7745c5c3_Err = badge(stageTones[c.Stage], string(c.Stage)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -84,7 +84,7 @@ func waves(c change.Change, maySteer bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if maySteer && c.Stage.Open() && c.Approval != change.Requested {
+		if maySteer && c.Stage.Open() && c.Approval != history.Requested {
 			templ_7745c5c3_Err = waveButtons(c).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -94,7 +94,7 @@ func waves(c change.Change, maySteer bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if c.Stage == change.Halted {
+		if c.Stage == history.Halted {
 			templ_7745c5c3_Var3 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -206,7 +206,7 @@ func waves(c change.Change, maySteer bool) templ.Component {
 	})
 }
 
-func waveButtons(c change.Change) templ.Component {
+func waveButtons(c history.Change) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -231,7 +231,7 @@ func waveButtons(c change.Change) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if c.Stage == change.Running {
+		if c.Stage == history.Running {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<button formaction=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -289,7 +289,7 @@ func waveButtons(c change.Change) templ.Component {
 	})
 }
 
-func timeline(entries []change.Entry) templ.Component {
+func timeline(entries []history.Entry) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

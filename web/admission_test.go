@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 )
 
@@ -64,7 +64,7 @@ func TestHeavyRequests(t *testing.T) {
 	})
 
 	t.Run("two run at once, and nothing else waits for them", func(t *testing.T) {
-		waiting := s.propose(t, author, override("busy", "weight: 5"), because, change.Waiting)
+		waiting := s.propose(t, author, override("busy", "weight: 5"), because, history.Waiting)
 		editor := s.as(t, auth.Editor)
 		const running, queued = 2, 64
 		started, answers := s.stall(t, token, running+queued+1)

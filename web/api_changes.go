@@ -17,7 +17,9 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 )
 
 func proposalOf(r api.PlanRequest) (change.Proposal, error) {
@@ -35,7 +37,7 @@ func proposalOf(r api.PlanRequest) (change.Proposal, error) {
 	}
 	return change.Proposal{
 		Put: r.Documents, Remove: r.Remove, Revert: r.Revert, CatchUp: r.CatchUp, Resume: r.Resume, Drift: r.Drift, End: r.End, Cluster: r.Cluster, Skip: r.Skip,
-		Manifests: change.Manifests{Next: r.Manifests, Base: r.Base, Skipped: r.Skipped}, Export: r.Export,
+		Manifests: planner.Manifests{Next: r.Manifests, Base: r.Base, Skipped: r.Skipped}, Export: r.Export,
 	}, nil
 }
 
@@ -93,7 +95,7 @@ func (s *server) apiApply(c echo.Context) error {
 	case err != nil:
 		return err
 	case made.ID == 0:
-		return c.JSON(http.StatusOK, change.Unchanged(p))
+		return c.JSON(http.StatusOK, history.Unchanged(p))
 	default:
 		return c.JSON(http.StatusCreated, made)
 	}
@@ -124,8 +126,8 @@ func settingPath(d document.Document, setting string) string {
 	return "documents[0].spec." + setting
 }
 
-func (s *server) apiSteer(act steering) func(echo.Context) (change.Change, error) {
-	return func(c echo.Context) (change.Change, error) {
+func (s *server) apiSteer(act steering) func(echo.Context) (history.Change, error) {
+	return func(c echo.Context) (history.Change, error) {
 		found, err := s.changeOf(c)
 		request, bodyErr := decodeBody[api.SteerRequest](c)
 		err = cmp.Or(err, bodyErr)
@@ -150,7 +152,7 @@ func (s *server) apiHistory(c echo.Context) (page api.History, err error) {
 	return page, err
 }
 
-func (s *server) apiObject(c echo.Context) (change.Version, error) {
+func (s *server) apiObject(c echo.Context) (history.Version, error) {
 	version, _, err := s.version(c)
 	return version, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/kind/settings"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
@@ -34,7 +35,7 @@ func override(name, members string) change.Proposal {
 	return put(pool.KindName, name, "pool: "+name+", "+members)
 }
 
-func (s *site) propose(t *testing.T, actor auth.Actor, p change.Proposal, options change.ApplyOptions, want change.Status) change.Change {
+func (s *site) propose(t *testing.T, actor auth.Actor, p change.Proposal, options change.ApplyOptions, want history.Status) history.Change {
 	t.Helper()
 	c, planned, err := s.Changes.Apply(t.Context(), actor, p, options)
 	if err != nil || c.Status != want {
@@ -45,10 +46,10 @@ func (s *site) propose(t *testing.T, actor auth.Actor, p change.Proposal, option
 
 func (s *site) configure(t *testing.T, members string) {
 	t.Helper()
-	s.propose(t, root, put(settings.KindName, clusterName, members), because, change.Applied)
+	s.propose(t, root, put(settings.KindName, clusterName, members), because, history.Applied)
 }
 
-func (s *site) reread(t *testing.T, c change.Change) change.Change {
+func (s *site) reread(t *testing.T, c history.Change) history.Change {
 	c, err := s.Changes.History.Change(t.Context(), c.ID)
 	Check(t, err)
 	return c
@@ -76,7 +77,7 @@ func TestApprovals(t *testing.T) {
 	t.Run("a change waits for someone else", func(t *testing.T) {
 		s.addPool(t, "waits")
 		token := auth.Actor{Name: "ci", Role: auth.Editor, Via: auth.Token, Owner: author.Name}
-		c := s.propose(t, token, override("waits", "weight: 5"), because, change.Waiting)
+		c := s.propose(t, token, override("waits", "weight: 5"), because, history.Waiting)
 		s.has(t, "waits", "null", "weight")
 		for _, self := range []auth.Actor{token, author, {Name: "other-token", Role: auth.Admin, Via: auth.Token, Owner: author.Name}} {
 			refused(t, s.Changes.Approve(ctx, self, c.ID, ""), fault.Forbidden, "Nobody approves their own")
@@ -87,12 +88,12 @@ func TestApprovals(t *testing.T) {
 			Check(t, s.Changes.Approve(ctx, second, c.ID, "Fine by me"))
 		}
 		c = s.reread(t, c)
-		if c.Status != change.Applied || c.Approver != second.Name || len(c.Log) != 1 {
+		if c.Status != history.Applied || c.Approver != second.Name || len(c.Log) != 1 {
 			t.Errorf("got %+v", c)
 		}
 		s.has(t, "waits", "5", "weight")
 
-		revert := s.propose(t, author, change.Proposal{Revert: c.ID}, because, change.Waiting)
+		revert := s.propose(t, author, change.Proposal{Revert: c.ID}, because, history.Waiting)
 		Check(t, s.Changes.Reject(ctx, second, revert.ID, "Keep it"))
 		refused(t, s.Changes.Approve(ctx, root, revert.ID, ""), fault.Conflict, "it is rejected")
 		s.has(t, "waits", "5", "weight")
@@ -118,7 +119,7 @@ func TestApprovals(t *testing.T) {
 	} {
 		t.Run("a request lapses over its "+name, func(t *testing.T) {
 			s.addPool(t, name)
-			c := s.propose(t, author, override(name, "labels: {a: b}"), because, change.Waiting)
+			c := s.propose(t, author, override(name, "labels: {a: b}"), because, history.Waiting)
 			test.meanwhile(t, name)
 			refused(t, s.Changes.Approve(ctx, second, c.ID, ""), fault.Conflict, test.why)
 			s.has(t, name, "null", "template", "metadata", "labels")
@@ -128,11 +129,11 @@ func TestApprovals(t *testing.T) {
 
 	t.Run("of two requests on one document, the other lapses", func(t *testing.T) {
 		s.addPool(t, "twice")
-		one := s.propose(t, author, override("twice", "weight: 1"), because, change.Waiting)
-		other := s.propose(t, author, override("twice", "limits: {cpu: 99}"), because, change.Waiting)
+		one := s.propose(t, author, override("twice", "weight: 1"), because, history.Waiting)
+		other := s.propose(t, author, override("twice", "limits: {cpu: 99}"), because, history.Waiting)
 		Check(t, s.Changes.Approve(ctx, second, one.ID, ""))
 		other = s.reread(t, other)
-		if other.Approval != change.Lapsed {
+		if other.Approval != history.Lapsed {
 			t.Errorf("it is %s", other.Approval)
 		}
 	})
@@ -142,7 +143,7 @@ func TestApprovals(t *testing.T) {
 		urgent := change.ApplyOptions{Reason: "because", BreakGlass: "Checkout is down"}
 		s.refuses(t, author, override("glass", "weight: 1"), urgent, fault.Forbidden, "Only an admin may break glass")
 		s.configure(t, "requireApproval: true, requireTicket: true, editorsBreakGlass: true")
-		c := s.propose(t, author, override("glass", "weight: 1"), urgent, change.Applied)
+		c := s.propose(t, author, override("glass", "weight: 1"), urgent, history.Applied)
 		s.as(t, auth.Viewer).get("/inbox").is(http.StatusOK, "Broken glass to review", "Checkout is down")
 		refused(t, s.Changes.ReviewGlass(ctx, author, c.ID, ""), fault.Forbidden, "their own")
 		Check(t, s.Changes.ReviewGlass(ctx, second, c.ID, "It was right"))
@@ -163,9 +164,9 @@ func TestApprovals(t *testing.T) {
 		s.configure(t, "labels: {env: prod}")
 		s.addPool(t, "frozen")
 		day := func(n int) string { return time.Now().AddDate(0, 0, n).Format(time.DateOnly) }
-		s.propose(t, author, put(pool.KindName, "freeze", fmt.Sprintf("pool: frozen, freeze: {start: %q, end: %q}", day(-1), day(2))), because, change.Applied)
-		s.propose(t, author, override("frozen", "weight: 3"), because, change.Applied)
-		s.propose(t, author, override("glass", "labels: {a: b}"), because, change.Applied)
+		s.propose(t, author, put(pool.KindName, "freeze", fmt.Sprintf("pool: frozen, freeze: {start: %q, end: %q}", day(-1), day(2))), because, history.Applied)
+		s.propose(t, author, override("frozen", "weight: 3"), because, history.Applied)
+		s.propose(t, author, override("glass", "labels: {a: b}"), because, history.Applied)
 		s.refuses(t, root, override("frozen", "labels: {a: b}"), because, fault.Conflict, "a freeze is in force")
 		review := s.as(t, auth.Admin).get("/pools/frozen/edit").set("expireAfter", "100h").press("Review").set("review.reason", "x").set("review.acknowledge", "on")
 		review = review.press("Break glass").is(http.StatusUnprocessableEntity, "Say why it cannot wait")
@@ -177,6 +178,6 @@ func TestApprovals(t *testing.T) {
 		s.refuses(t, limited, override("glass", "weight: 7"), because, fault.Forbidden, "only clusters where env=dev")
 		refused(t, s.Changes.Comment(ctx, limited, 2, "x"), fault.Forbidden, "only clusters where")
 		limited.Scope = "env in (dev,prod)"
-		s.propose(t, limited, override("glass", "weight: 7"), because, change.Applied)
+		s.propose(t, limited, override("glass", "weight: 7"), because, history.Applied)
 	})
 }

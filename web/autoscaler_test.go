@@ -14,8 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/autoscaler"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
@@ -144,10 +144,10 @@ func TestAutoscaler(t *testing.T) {
 			text := done.get(done.Request.URL.Path).text()
 			return Unless(strings.Contains(text, "Berth restored the previous settings"), "the page says %s", text)
 		})
-		history, _, err := s.Changes.History.Search(t.Context(), change.Filter{}, 0, 2)
+		changes, _, err := s.Changes.History.Search(t.Context(), history.Filter{}, 0, 2)
 		Check(t, err)
-		undo, broken := history[0], history[1]
-		if undo.Actor != "berth" || undo.Status != change.Applied || undo.Reverts != broken.ID ||
+		undo, broken := changes[0], changes[1]
+		if undo.Actor != "berth" || undo.Status != history.Applied || undo.Reverts != broken.ID ||
 			!strings.Contains(undo.Reason, "crash-loops") || spec() != original {
 			t.Errorf("got %+v, and the flags %q", undo, commandLine(spec()))
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/autoscaler"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/kind/runtimeclass"
@@ -19,10 +20,10 @@ import (
 	"github.com/berth-dev/berth/views"
 )
 
-func (s *server) changeOf(c echo.Context) (change.Change, error) {
+func (s *server) changeOf(c echo.Context) (history.Change, error) {
 	id, err := strconv.ParseInt(c.Param("id"), 10, 64)
 	if err != nil {
-		return change.Change{}, fault.New(fault.NotFound, "There is no change %q. Changes are numbered.", c.Param("id"))
+		return history.Change{}, fault.New(fault.NotFound, "There is no change %q. Changes are numbered.", c.Param("id"))
 	}
 	return s.view(c).Change(c.Request().Context(), id)
 }
@@ -58,7 +59,7 @@ func (s *server) showChange(c echo.Context, refusal error) error {
 }
 
 // reopenURL leads to the form with the change's revision in it.
-func reopenURL(c change.Change) string {
+func reopenURL(c history.Change) string {
 	from := strconv.FormatInt(c.ID, 10)
 	for _, edit := range c.Documents {
 		if len(edit.Clusters) == 0 {

@@ -18,6 +18,7 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
@@ -66,8 +67,8 @@ func (s *clocked) pass(d time.Duration) {
 	s.Changes.RunOnce(s.t.Context())
 }
 
-func (s *clocked) latest() change.Change {
-	changes, _, err := s.Changes.History.Search(s.t.Context(), change.Filter{}, 0, 1)
+func (s *clocked) latest() history.Change {
+	changes, _, err := s.Changes.History.Search(s.t.Context(), history.Filter{}, 0, 1)
 	Check(s.t, err)
 	return changes[0]
 }

@@ -6,11 +6,11 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/kind/autoscaler"
 	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 	"github.com/berth-dev/berth/views"
@@ -41,7 +41,7 @@ func (s *server) compare(c echo.Context) error {
 	return s.render(c, http.StatusOK, views.Compare(page))
 }
 
-func poolCells(cluster *snapshot.Snapshot, holdings change.Holdings, name string) (cells []views.Cell, missing string) {
+func poolCells(cluster *snapshot.Snapshot, holdings planner.Holdings, name string) (cells []views.Cell, missing string) {
 	p := cluster.Pool(name)
 	if p == nil {
 		return nil, "Berth sees no such pool here."
@@ -52,7 +52,7 @@ func poolCells(cluster *snapshot.Snapshot, holdings change.Holdings, name string
 	return cells, ""
 }
 
-func autoscalerCells(cluster *snapshot.Snapshot, holdings change.Holdings) (cells []views.Cell, missing string) {
+func autoscalerCells(cluster *snapshot.Snapshot, holdings planner.Holdings) (cells []views.Cell, missing string) {
 	target, err := autoscaler.Find(cluster, "")
 	if err != nil {
 		return nil, words.Sentence(err.Error())
@@ -72,7 +72,7 @@ func autoscalerCells(cluster *snapshot.Snapshot, holdings change.Holdings) (cell
 }
 
 // originOf names the document that has won a field, and says by what right.
-func originOf(holdings change.Holdings, owner document.Ref, overwritten bool) string {
+func originOf(holdings planner.Holdings, owner document.Ref, overwritten bool) string {
 	for _, held := range holdings.Documents {
 		if held.Ref == owner && overwritten {
 			return "changed outside Berth since " + owner.Name + " set it"

@@ -15,6 +15,7 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/views"
 	"github.com/berth-dev/berth/web/form"
 )
@@ -22,7 +23,7 @@ import (
 // editing is one request to a form that shows its impact as it is typed into.
 type editing struct {
 	title     string // of the review page
-	amendment change.Amendment
+	amendment planner.Amendment
 	// opened is what the form first showed, against which edits are told.
 	opened tree.Value
 	// target is the document's as it is now. With none, the form has no say in it.
@@ -70,7 +71,7 @@ func (s *server) edit(c echo.Context, e editing) (err error) {
 	if c.Request().Method == http.MethodGet {
 		return s.render(c, http.StatusOK, e.form(common, nil))
 	}
-	proposal := change.Proposal{Amend: []change.Amendment{e.amendment}, Export: s.Changes.Planner.ReadOnly}
+	proposal := change.Proposal{Amend: []planner.Amendment{e.amendment}, Export: s.Changes.Planner.ReadOnly}
 	redisplay := func(status int, p plan.Plan) error {
 		errs := slices.Concat(e.mistakes, p.Findings().Unpassed(p.Findings().Phrases()))
 		if len(e.mistakes) > 0 { // The plan was made without those fields, and would mislead.

@@ -11,9 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/kind/runtimeclass"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -123,12 +124,12 @@ func TestNoEditIsLost(t *testing.T) {
 
 	t.Run("only the accepted value is accepted, and a deletion is drift", func(t *testing.T) {
 		one.get(open(t, "accepted")).set("weight", "5").press("Review").apply()
-		drift := func() change.Drift {
+		drift := func() planner.Drift {
 			s.pass(10 * time.Second)
 			s.pass(10 * time.Second) // A deletion takes a second look.
 			all, err := s.Changes.Drifts(t.Context(), clusterName)
 			Check(t, err)
-			return all[slices.IndexFunc(all, func(d change.Drift) bool { return d.Document.Name == "accepted" })]
+			return all[slices.IndexFunc(all, func(d planner.Drift) bool { return d.Document.Name == "accepted" })]
 		}
 		s.kubectl(t, "accepted", "spec: {weight: 6}")
 		one.get("/documents/PoolOverride/accepted/accept").confirm("Accept the outside edits")
@@ -147,7 +148,7 @@ func TestNoEditIsLost(t *testing.T) {
 		var class fixture.Cluster
 		class.Add(`{apiVersion: karpenter.kwok.sh/v1alpha1, kind: KWOKNodeClass, metadata: {name: default}}`)
 		s.Fill(t, s.cluster, &class)
-		s.propose(t, author, override("made", "create: {preset: cronjob, nodeClass: default}"), because, change.Applied)
+		s.propose(t, author, override("made", "create: {preset: cronjob, nodeClass: default}"), because, history.Applied)
 		s.kubectl(t, "made", "spec: {limits: {cpu: 8}}")
 		s.pass(time.Second)
 		s.as(t, auth.Editor).get("/inbox").lacks("PoolOverride/made")

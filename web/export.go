@@ -11,9 +11,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/api"
-	"github.com/berth-dev/berth/internal/change"
-	"github.com/berth-dev/berth/internal/export"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 )
 
 var exportTypes = map[string]string{"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl"}
@@ -49,10 +48,10 @@ func (s *server) exportChanges(c echo.Context) error {
 	}
 	return s.download(c, "changes", format, func(int64) error {
 		rows, lines := csv.NewWriter(c.Response()), json.NewEncoder(c.Response())
-		write := func(c change.Change) error { return lines.Encode(c) }
+		write := func(c history.Change) error { return lines.Encode(c) }
 		if format == "csv" {
-			write = func(c change.Change) error { return export.WriteRow(rows, export.Row(c)) }
-			_ = rows.Write(export.Columns) // Flush reports it.
+			write = func(c history.Change) error { return history.WriteRow(rows, history.Row(c)) }
+			_ = rows.Write(history.Columns) // Flush reports it.
 		}
 		for c, err := range changes {
 			if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/views"
 )
 
@@ -23,7 +24,7 @@ func (s *server) fleet(c echo.Context) error {
 	}
 	for _, cluster := range clusters {
 		member := views.Member{Snapshot: cluster}
-		member.Differences = slices.DeleteFunc(slices.Clone(pending), func(d change.Difference) bool { return d.Cluster != cluster.Cluster })
+		member.Differences = slices.DeleteFunc(slices.Clone(pending), func(d planner.Difference) bool { return d.Cluster != cluster.Cluster })
 		member.UnderWay, err = s.view(c).UnderWay(ctx, cluster.Cluster)
 		if err != nil {
 			return err

@@ -8,15 +8,15 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/views"
 )
 
 const changesPerPage = 50
 
 // filterOf reads history's filter from the query. The cluster is `in`, since `cluster` is the switcher's.
-func (s *server) filterOf(c echo.Context) (change.Filter, []*views.Control, error) {
+func (s *server) filterOf(c echo.Context) (history.Filter, []*views.Control, error) {
 	control := func(name, label, placeholder string) *views.Control {
 		return &views.Control{Name: name, Label: label, Placeholder: placeholder, Value: strings.TrimSpace(c.QueryParam(name))}
 	}
@@ -27,10 +27,10 @@ func (s *server) filterOf(c echo.Context) (change.Filter, []*views.Control, erro
 		from, to         = control("from", "First day", ""), control("to", "Last day", "")
 	)
 	cluster.Options, outcome.Options = append([]views.Option{{Label: "Any"}}, s.clusterOptions()...), []views.Option{{Label: "Any"}}
-	for _, name := range change.Outcomes() {
+	for _, name := range history.Outcomes() {
 		outcome.Options = append(outcome.Options, views.Option{Value: name, Label: strings.ReplaceAll(name, "-", " ")})
 	}
-	f := change.Filter{Words: words.Value, Person: person.Value, Object: object.Value, Field: field.Value, Cluster: cluster.Value, Outcome: outcome.Value}
+	f := history.Filter{Words: words.Value, Person: person.Value, Object: object.Value, Field: field.Value, Cluster: cluster.Value, Outcome: outcome.Value}
 	var err error
 	f.From, f.To, err = period(from, to, readersZone(c))
 	return f, []*views.Control{words, person, object, field, cluster, outcome, from, to}, err
@@ -56,7 +56,7 @@ func period(first, last *views.Control, zone *time.Location) (from, to time.Time
 
 func (s *server) history(c echo.Context) error {
 	filter, controls, err := s.filterOf(c)
-	page := views.HistoryPage{Filters: controls, Filtered: filter != change.Filter{}, Invalid: err != nil}
+	page := views.HistoryPage{Filters: controls, Filtered: filter != history.Filter{}, Invalid: err != nil}
 	if page.Invalid {
 		return s.render(c, http.StatusUnprocessableEntity, views.History(page))
 	}
@@ -81,7 +81,7 @@ func momentOf(text string, zone *time.Location) (time.Time, error) {
 	return time.Time{}, fault.New(fault.Invalid, "%q is not a time. Write one such as 2027-01-04T09:00.", text)
 }
 
-func (s *server) version(c echo.Context) (v change.Version, at time.Time, err error) {
+func (s *server) version(c echo.Context) (v history.Version, at time.Time, err error) {
 	at = s.Now()
 	if c.QueryParam("at") != "" {
 		at, err = momentOf(c.QueryParam("at"), readersZone(c))
@@ -123,11 +123,11 @@ func (s *server) report(c echo.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	page.Changes, page.More, err = s.view(c).Search(ctx, change.Filter{From: from, To: to}, 0, reportRows)
+	page.Changes, page.More, err = s.view(c).Search(ctx, history.Filter{From: from, To: to}, 0, reportRows)
 	if err != nil {
 		return err
 	}
-	page.Glass, _, err = s.view(c).Search(ctx, change.Filter{From: from, To: to, Outcome: change.BrokeGlass}, 0, reportRows)
+	page.Glass, _, err = s.view(c).Search(ctx, history.Filter{From: from, To: to, Outcome: history.BrokeGlass}, 0, reportRows)
 	if err != nil {
 		return err
 	}

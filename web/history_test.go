@@ -20,6 +20,7 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
@@ -27,12 +28,12 @@ import (
 )
 
 // awaitChange waits for the latest change that a filter selects.
-func (s *site) awaitChange(t *testing.T, f change.Filter) (c change.Change) {
+func (s *site) awaitChange(t *testing.T, f history.Filter) (c history.Change) {
 	t.Helper()
 	Eventually(t, func() error {
 		found, _, err := s.Changes.History.Search(t.Context(), f, 0, 1)
 		Check(t, err)
-		if len(found) > 0 && found[0].Status != change.Applying {
+		if len(found) > 0 && found[0].Status != history.Applying {
 			c = found[0]
 		}
 		return Unless(c.ID != 0, "no change is %+v", f)
@@ -45,12 +46,12 @@ func TestOutsideChangesAndDrift(t *testing.T) {
 	s := newSite(t, Start(t))
 	s.addPool(t, "default", "spec: {weight: 1}")
 	editor := s.as(t, auth.Editor)
-	made := s.propose(t, author, override("default", "weight: 5, limits: {cpu: 64}"), because, change.Applied)
+	made := s.propose(t, author, override("default", "weight: 5, limits: {cpu: 64}"), because, history.Applied)
 
 	t.Log("what was changed while Berth was not watching is recorded when it is")
 	s.Patch(t, pool.Ref("default"), "spec: {weight: 2}")
 	Background(t, s.Changes.Run)
-	outside := s.awaitChange(t, change.Filter{Outcome: "external", Object: "NodePool/default", Field: "weight", Words: "not watching"})
+	outside := s.awaitChange(t, history.Filter{Outcome: "external", Object: "NodePool/default", Field: "weight", Words: "not watching"})
 	if line := outside.Targets[0].Changes; outside.Actor != "kubectl" || len(line) != 1 || *line[0].Before != "5" || *line[0].After != "2" {
 		t.Errorf("got %s", tree.Of(outside))
 	}
@@ -68,9 +69,9 @@ func TestOutsideChangesAndDrift(t *testing.T) {
 	})
 	editor.get("/fleet").follow("Accept").is(http.StatusOK, "stays 3, not 5").confirm("Accept the outside edits").is(http.StatusOK, "applied")
 	editor.get("/").is(http.StatusOK, "Accepted in")
-	s.propose(t, author, override("default", "weight: 5, limits: {cpu: 65}"), change.ApplyOptions{Reason: "no warning"}, change.Applied)
+	s.propose(t, author, override("default", "weight: 5, limits: {cpu: 65}"), change.ApplyOptions{Reason: "no warning"}, history.Applied)
 	s.has(t, "default", "3", "weight")
-	s.propose(t, author, change.Proposal{Remove: []document.Ref{made.Documents[0].Ref}}, change.ApplyOptions{Reason: "no warning"}, change.Applied)
+	s.propose(t, author, change.Proposal{Remove: []document.Ref{made.Documents[0].Ref}}, change.ApplyOptions{Reason: "no warning"}, history.Applied)
 	s.has(t, "default", "3", "weight")
 
 	t.Log("the object as it was")
@@ -83,8 +84,8 @@ func TestOutsideChangesAndDrift(t *testing.T) {
 	t.Log("status is no change; a deletion is")
 	s.Patch(t, pool.Ref("default"), "status: {resources: {cpu: '8'}}", "status")
 	Check(t, s.Resource(pool.Ref("default")).Delete(t.Context(), "default", metav1.DeleteOptions{}))
-	s.awaitChange(t, change.Filter{Words: "deleted outside"})
-	if all, _, _ := s.Changes.History.Search(t.Context(), change.Filter{Outcome: "external"}, 0, 10); len(all) != 3 {
+	s.awaitChange(t, history.Filter{Words: "deleted outside"})
+	if all, _, _ := s.Changes.History.Search(t.Context(), history.Filter{Outcome: "external"}, 0, 10); len(all) != 3 {
 		t.Errorf("want two edits and a deletion; got %s", tree.Of(all))
 	}
 }
@@ -103,8 +104,8 @@ func TestTemporaryDocuments(t *testing.T) {
 	objects.Pool("strands", fixture.Requirements(fixture.In("disk", "hdd")))
 	s.Fill(t, s.cluster, &objects)
 	until := fmt.Sprintf("expires: %q, ", time.Now().Add(time.Hour).Format(time.RFC3339))
-	apply := func(actor auth.Actor, p change.Proposal) change.Change {
-		return s.propose(t, actor, p, because, change.Applied)
+	apply := func(actor auth.Actor, p change.Proposal) history.Change {
+		return s.propose(t, actor, p, because, history.Applied)
 	}
 
 	apply(author, override("beneath", "weight: 2"))
@@ -124,10 +125,10 @@ func TestTemporaryDocuments(t *testing.T) {
 	t.Log("their time passes while Berth does nothing")
 	ahead.Store(int64(2 * time.Hour))
 	Background(t, s.Changes.Run)
-	if ended := s.awaitChange(t, change.Filter{Person: "berth", Object: "PoolOverride/raise"}); ended.CausedBy != raised.ID || ended.Status != change.Applied {
+	if ended := s.awaitChange(t, history.Filter{Person: "berth", Object: "PoolOverride/raise"}); ended.CausedBy != raised.ID || ended.Status != history.Applied {
 		t.Errorf("got %+v", ended)
 	}
-	s.awaitChange(t, change.Filter{Person: "berth", Object: "PoolOverride/revised"})
+	s.awaitChange(t, history.Filter{Person: "berth", Object: "PoolOverride/revised"})
 	s.has(t, "beneath", "2", "weight")
 	s.has(t, "revised", "2", "weight")
 	Eventually(t, func() error {
@@ -150,12 +151,12 @@ func TestSearchAndExport(t *testing.T) {
 	s.addPool(t, "default")
 	s.addPool(t, "gpu")
 	s.configure(t, fmt.Sprintf("displayName: %q", "<img src=x>"))
-	s.propose(t, author, override("default", "limits: {cpu: 64}"), change.ApplyOptions{Reason: "Room for the Sale"}, change.Applied)
-	s.propose(t, second, override("gpu", "limits: {cpu: 64}"), change.ApplyOptions{Reason: "room for training"}, change.Applied)
+	s.propose(t, author, override("default", "limits: {cpu: 64}"), change.ApplyOptions{Reason: "Room for the Sale"}, history.Applied)
+	s.propose(t, second, override("gpu", "limits: {cpu: 64}"), change.ApplyOptions{Reason: "room for training"}, history.Applied)
 	s.configure(t, fmt.Sprintf("displayName: %q, requireApproval: true", "<img src=x>"))
 	glass := change.ApplyOptions{Reason: hostile, BreakGlass: hostile, Ticket: `https://tickets.example/"><script>alert(1)</script>`, AcknowledgeAll: true}
 	s.Patch(t, pool.Ref("default"), fmt.Sprintf("spec: {template: {metadata: {annotations: {note: %q}}}}", hostile))
-	last := s.propose(t, root, override("default", "limits: {cpu: 64}, weight: 2"), glass, change.Applied)
+	last := s.propose(t, root, override("default", "limits: {cpu: 64}, weight: 2"), glass, history.Applied)
 	Check(t, s.Changes.Comment(t.Context(), second, last.ID, hostile))
 
 	auditor := s.as(t, auth.Auditor)

@@ -11,6 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/words"
 	"github.com/berth-dev/berth/views"
 )
@@ -27,8 +28,8 @@ func (s *server) addHolds(ctx context.Context, proposal *change.Proposal, cluste
 			continue
 		}
 		if undone := overrides.holds(name); len(undone) > 0 { // Another tool has taken its budget off.
-			again := change.Amendment{Ref: undone[0].Ref, From: undone[0].Spec, To: undone[0].Spec, Insists: []string{string(pool.Budgets)}}
-			if !slices.ContainsFunc(proposal.Amend, func(a change.Amendment) bool { return a.Ref == again.Ref }) {
+			again := planner.Amendment{Ref: undone[0].Ref, From: undone[0].Spec, To: undone[0].Spec, Insists: []string{string(pool.Budgets)}}
+			if !slices.ContainsFunc(proposal.Amend, func(a planner.Amendment) bool { return a.Ref == again.Ref }) {
 				proposal.Amend = append(proposal.Amend, again)
 			}
 			continue
@@ -89,7 +90,7 @@ func (s *server) release(c echo.Context) error {
 	}
 	r := review{title: "Release the roll of " + words.And(pools), back: views.In(cluster, views.PoolPath(pools[0]))}
 	for _, o := range overrides.holds(pools...) {
-		released := change.Amendment{Ref: o.Ref, From: o.Spec, Lasts: true}
+		released := planner.Amendment{Ref: o.Ref, From: o.Spec, Lasts: true}
 		o.Pool.Hold = false
 		if !o.Pool.Empty() {
 			released.To = tree.Of(o.Pool)

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
@@ -48,7 +48,7 @@ func TestHolds(t *testing.T) {
 	t.Run("held and frozen are as the cluster has them", func(t *testing.T) {
 		v := review(t, "undone").press("hold the roll").apply()
 		day := func(n int) string { return s.now().AddDate(0, 0, n).Format(time.DateOnly) }
-		s.propose(t, author, put(pool.KindName, "winter", fmt.Sprintf("pool: undone, freeze: {start: %q, end: %q}", day(3), day(5))), because, change.Applied)
+		s.propose(t, author, put(pool.KindName, "winter", fmt.Sprintf("pool: undone, freeze: {start: %q, end: %q}", day(3), day(5))), because, history.Applied)
 		v.get("/pools/undone").is(ok, "Release the roll", "no voluntary disruption in undone")
 		s.kubectl(t, "undone", fixture.Budgets("{nodes: 10%}"))
 		v.get("/pools/undone").is(ok, "no longer paused", "Freeze winter does not protect undone").lacks("Release the roll", "no voluntary disruption").

@@ -9,6 +9,7 @@ import (
 	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/views"
 )
 
@@ -49,7 +50,7 @@ func (s *server) mend(accept bool) echo.HandlerFunc {
 			title = "Accept the outside edits over " + ref.String()
 		}
 		return s.review(c, review{
-			title: title, proposal: change.Proposal{Drift: &change.ResolveDrift{Document: ref, Accept: accept}, Cluster: cluster}, back: views.In(cluster, "/"),
+			title: title, proposal: change.Proposal{Drift: &planner.ResolveDrift{Document: ref, Accept: accept}, Cluster: cluster}, back: views.In(cluster, "/"),
 		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/planner/manifest"
 	"github.com/berth-dev/berth/views"
 )
@@ -34,7 +35,7 @@ func (s *server) planManifests(c echo.Context) error {
 		page.Next.Errors = []string{"Paste a manifest, or choose a file."}
 	default:
 		p, err := s.view(c).Plan(c.Request().Context(), change.Proposal{
-			Put: next.Documents, Manifests: change.Manifests{Next: next.Manifests, Base: base.AsBase(), Skipped: next.Skipped}, Cluster: s.clusterName(c),
+			Put: next.Documents, Manifests: planner.Manifests{Next: next.Manifests, Base: base.AsBase(), Skipped: next.Skipped}, Cluster: s.clusterName(c),
 		})
 		page.Plan = &p
 		if err == nil {

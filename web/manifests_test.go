@@ -15,6 +15,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind/importer"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/planner/manifest"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
@@ -38,7 +39,7 @@ func (s *site) plansNoChange(t *testing.T, manifests []manifest.Manifest) {
 			continue
 		}
 		for _, service := range []*change.Service{s.Changes, change.New(readOnly)} {
-			p, err := service.Plan(t.Context(), change.Proposal{Manifests: change.Manifests{Next: []manifest.Manifest{m}}})
+			p, err := service.Plan(t.Context(), change.Proposal{Manifests: planner.Manifests{Next: []manifest.Manifest{m}}})
 			Check(t, err)
 			if p.Summary != "No changes." {
 				t.Errorf("%s, read-only %t: %s", r.Ref, service.Planner.ReadOnly, tree.Of(p))
@@ -77,7 +78,7 @@ func TestUpstreamFilesArePlannedImportedOrSkipped(t *testing.T) {
 			return nil
 		}
 		for _, m := range bundle.Manifests { // One at a time: some files show several ways to write one pool.
-			p, err := s.Changes.Plan(t.Context(), change.Proposal{Manifests: change.Manifests{Next: []manifest.Manifest{m}}})
+			p, err := s.Changes.Plan(t.Context(), change.Proposal{Manifests: planner.Manifests{Next: []manifest.Manifest{m}}})
 			Check(t, err)
 			if !p.Writes() && len(p.Findings().Of(plan.Info)) == len(p.Findings()) {
 				t.Errorf("%s is neither planned, nor is there a reason: %+v", path, p)

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
@@ -146,7 +146,7 @@ func (j *judge) lastID() int64 {
 // checkWrite returns the change that the write is for.
 func (j *judge) checkWrite(live, desired tree.Value) int64 {
 	t, before, after := j.site.t, factsOf(live), factsOf(desired)
-	applying, _, err := j.site.Changes.History.Search(t.Context(), change.Filter{Outcome: string(change.Applying)}, 0, 2)
+	applying, _, err := j.site.Changes.History.Search(t.Context(), history.Filter{Outcome: string(history.Applying)}, 0, 2)
 	if err != nil || len(applying) != 1 {
 		t.Errorf("a write has %d recorded intents: %v", len(applying), err)
 		return 0
@@ -265,19 +265,19 @@ func (j *judge) noteEndings() {
 // checkHistory wants each change to say what became of its write, and the last of them to have left the pool as it is.
 func (j *judge) checkHistory() {
 	t := j.site.t
-	changes, _, err := j.site.Changes.History.Search(t.Context(), change.Filter{}, 0, 20)
+	changes, _, err := j.site.Changes.History.Search(t.Context(), history.Filter{}, 0, 20)
 	Check(t, err)
 	for _, c := range changes {
 		_, landed := j.landed[c.ID]
 		switch {
-		case c.Status == change.Applying && j.site.now().Sub(c.Targets[0].Started) > 10*time.Second:
+		case c.Status == history.Applying && j.site.now().Sub(c.Targets[0].Started) > 10*time.Second:
 			t.Errorf("change %d is still undecided", c.ID)
-		case c.Status == change.Applying:
+		case c.Status == history.Applying:
 			return
-		case c.Status == change.External && c.Actor == "unknown" && slices.ContainsFunc(c.Targets[0].Changes, func(l plan.Change) bool { return l.After != nil }):
+		case c.Status == history.External && c.Actor == "unknown" && slices.ContainsFunc(c.Targets[0].Changes, func(l plan.Change) bool { return l.After != nil }):
 			t.Errorf("change %d is by no one: %s", c.ID, tree.Of(c.Targets[0].Changes))
 		case strings.Contains(c.Errors(), "cannot tell whether it was written"): // Someone has written over all of it since.
-		case c.Status != change.External && landed != (len(c.Targets) > 0 && len(c.Targets[0].Written) > 0):
+		case c.Status != history.External && landed != (len(c.Targets) > 0 && len(c.Targets[0].Written) > 0):
 			t.Errorf("change %d is %s, and its write was made: %t", c.ID, c.Status, landed)
 		}
 	}

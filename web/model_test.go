@@ -14,8 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
@@ -190,16 +190,16 @@ func (m *model) work(d *desk) {
 
 // followLink goes to a review that needs no form.
 func (m *model) followLink(d *desk) {
-	recent, _, err := m.Changes.History.Search(m.t.Context(), change.Filter{}, 0, 4)
+	recent, _, err := m.Changes.History.Search(m.t.Context(), history.Filter{}, 0, 4)
 	Check(m.t, err)
-	recent = slices.DeleteFunc(recent, func(c change.Change) bool { return m.reviews[c.ID] == nil })
+	recent = slices.DeleteFunc(recent, func(c history.Change) bool { return m.reviews[c.ID] == nil })
 	if len(recent) == 0 || m.rand.IntN(5) == 0 {
 		verb := []string{"reapply", "accept", "end"}[m.rand.IntN(3)]
 		m.read(d, intent{kind: verb}, d.get("/documents/PoolOverride/"+modelPool+"/"+verb))
 		return
 	}
 	c := recent[m.rand.IntN(len(recent))]
-	if c.Status == change.Applied {
+	if c.Status == history.Applied {
 		m.read(d, intent{kind: "revert", reverts: c.ID}, d.get(views.ChangePath(c.ID)+"/revert"))
 	} else {
 		m.read(d, m.reviews[c.ID].acknowledged(), d.get(views.ChangePath(c.ID)+"/again"))
@@ -223,7 +223,7 @@ func (m *model) confirm(d *desk) {
 	last := m.lastID()
 	answer := r.page.confirm(strings.TrimSpace(r.page.doc.Find("#apply").Text()))
 	m.confirming = nil
-	if m.lastID() > last && m.latest().Status != change.External {
+	if m.lastID() > last && m.latest().Status != history.External {
 		m.reviews[m.lastID()] = r
 		m.t.Logf("change %d is %s: %+v", m.lastID(), m.latest().Status, r.intent)
 	}
@@ -234,7 +234,7 @@ func (m *model) confirm(d *desk) {
 }
 
 func (m *model) decide(d *desk) {
-	waiting, _, err := m.Changes.History.Search(m.t.Context(), change.Filter{Outcome: string(change.Waiting)}, 0, 5)
+	waiting, _, err := m.Changes.History.Search(m.t.Context(), history.Filter{Outcome: string(history.Waiting)}, 0, 5)
 	Check(m.t, err)
 	if len(waiting) == 0 {
 		m.work(d)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/simulate"
@@ -52,7 +52,7 @@ func (s *server) pool(c echo.Context) error {
 		Settings:    poolform.Form{Cluster: cluster, Live: pool.NewLive(cluster, p, overrides.ledgers)}.Settings(),
 		Calendar:    pool.Calendar(cluster, p, now),
 		Overrides:   overrides.of(name),
-		UnderWay:    slices.DeleteFunc(underWay, func(c change.Change) bool { return !rolls(c, name) }),
+		UnderWay:    slices.DeleteFunc(underWay, func(c history.Change) bool { return !rolls(c, name) }),
 		OnlyDrifted: c.QueryParam("show") == "drifted",
 	}
 	nodes := cluster.NodesOf(name)
@@ -67,7 +67,7 @@ func (s *server) pool(c echo.Context) error {
 }
 
 // rolls reports whether a change is still replacing nodes of a pool.
-func rolls(c change.Change, pool string) bool {
+func rolls(c history.Change, pool string) bool {
 	return slices.ContainsFunc(c.Targets[0].Rollout.Nodes, func(n plan.NodeProgress) bool {
 		return n.Pool == pool && n.State != plan.Gone && n.State != plan.Kept
 	})

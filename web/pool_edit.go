@@ -8,12 +8,12 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/views"
 	"github.com/berth-dev/berth/web/poolform"
 )
@@ -119,7 +119,7 @@ func (e poolEdit) present() pool.Spec {
 	return spec
 }
 
-func (e poolEdit) amend() (a change.Amendment, mistakes plan.Findings, err error) {
+func (e poolEdit) amend() (a planner.Amendment, mistakes plan.Findings, err error) {
 	edited, mistakes := e.values.Spec()
 	present := e.present()
 	merged, conflicts, err := rebase(e.opened, edited, present)
@@ -135,7 +135,7 @@ func (e poolEdit) amend() (a change.Amendment, mistakes plan.Findings, err error
 		}
 	}
 	revised, changed, err := e.form.Live.Revise(e.form.Override, present, merged, e.values.Reset)
-	a = change.Amendment{Ref: e.ref, From: e.held, Insists: changed, Conflicts: conflicts}
+	a = planner.Amendment{Ref: e.ref, From: e.held, Insists: changed, Conflicts: conflicts}
 	if !revised.Empty() {
 		a.To = tree.Of(revised)
 	}

@@ -8,12 +8,12 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/kind/autoscaler"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/words"
 	"github.com/berth-dev/berth/views"
 )
@@ -152,7 +152,7 @@ func (e *profileEdit) read(c echo.Context) (err error) {
 	return nil
 }
 
-func (e profileEdit) amend(ref document.Ref) (change.Amendment, error) {
+func (e profileEdit) amend(ref document.Ref) (planner.Amendment, error) {
 	present := e.present()
 	merged, conflicts, err := rebase(e.opened, profileState{Settings: e.edited.Settings, Live: e.opened.Live}, present)
 	// The autoscaler may have got another value from someone who has not touched the profile.
@@ -165,7 +165,7 @@ func (e profileEdit) amend(ref document.Ref) (change.Amendment, error) {
 	}
 	revised := e.current
 	revised.Settings = merged.Settings
-	a := change.Amendment{Ref: ref, To: tree.Of(revised), Conflicts: conflicts}
+	a := planner.Amendment{Ref: ref, To: tree.Of(revised), Conflicts: conflicts}
 	if !e.isNew {
 		a.From = e.latest
 	}

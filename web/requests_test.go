@@ -13,8 +13,10 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -28,12 +30,12 @@ func TestRequests(t *testing.T) {
 	for _, name := range []string{"dated", "again", "overtaken", "moved", "accept", "export", "revert", "departed"} {
 		s.addPool(t, name)
 	}
-	s.propose(t, author, override("accept", "weight: 5"), because, change.Applied)
-	reverted := s.propose(t, author, override("revert", "weight: 5"), because, change.Applied)
+	s.propose(t, author, override("accept", "weight: 5"), because, history.Applied)
+	reverted := s.propose(t, author, override("revert", "weight: 5"), because, history.Applied)
 	s.configure(t, "requireApproval: true, labels: {env: prod}")
 	// again has a request rejected, proposes it again, and returns the new one.
-	again := func(t *testing.T, p change.Proposal, meanwhile func()) change.Change {
-		c := s.propose(t, author, p, because, change.Waiting)
+	again := func(t *testing.T, p change.Proposal, meanwhile func()) history.Change {
+		c := s.propose(t, author, p, because, history.Waiting)
 		Check(t, s.Changes.Reject(ctx, second, c.ID, "Not now"))
 		meanwhile()
 		s.as(t, auth.Editor).get(views.ChangePath(c.ID)).is(ok, "rejected by second").follow("Propose it again").confirm("Ask a second editor")
@@ -41,7 +43,7 @@ func TestRequests(t *testing.T) {
 	}
 
 	t.Run("a change is found on the day that it took effect", func(t *testing.T) {
-		c := s.propose(t, author, override("dated", "weight: 1"), because, change.Waiting)
+		c := s.propose(t, author, override("dated", "weight: 1"), because, history.Waiting)
 		s.pass(72 * time.Hour)
 		Check(t, s.Changes.Approve(ctx, second, c.ID, ""))
 		if applied := s.reread(t, c); !c.AppliedAt.IsZero() || applied.AppliedAt.Sub(applied.Time) < 72*time.Hour || !applied.Time.Equal(c.Time) {
@@ -56,17 +58,17 @@ func TestRequests(t *testing.T) {
 	})
 
 	t.Run("a withdrawn request is told from a rejected one", func(t *testing.T) {
-		c := s.propose(t, author, override("dated", "weight: 2"), because, change.Waiting)
+		c := s.propose(t, author, override("dated", "weight: 2"), because, history.Waiting)
 		Check(t, s.Changes.Reject(ctx, author, c.ID, ""))
-		found := s.awaitChange(t, change.Filter{Outcome: "withdrawn"})
-		if found.ID != c.ID || found.Status != change.Rejected || found.ClosedAs != change.Withdrawn || found.ClosedBy != author.Name {
+		found := s.awaitChange(t, history.Filter{Outcome: "withdrawn"})
+		if found.ID != c.ID || found.Status != history.Rejected || found.ClosedAs != history.Withdrawn || found.ClosedBy != author.Name {
 			t.Errorf("got %s", tree.Of(found))
 		}
 	})
 
 	t.Run("proposing it again leaves a later change alone", func(t *testing.T) {
 		c := again(t, override("again", "weight: 1"), func() {
-			Check(t, s.Changes.Approve(ctx, root, s.propose(t, second, override("again", "limits: {cpu: 9}"), because, change.Waiting).ID, ""))
+			Check(t, s.Changes.Approve(ctx, root, s.propose(t, second, override("again", "limits: {cpu: 9}"), because, history.Waiting).ID, ""))
 		})
 		Check(t, s.Changes.Approve(ctx, second, c.ID, ""))
 		s.has(t, "again", "1", "weight")
@@ -74,7 +76,7 @@ func TestRequests(t *testing.T) {
 	})
 
 	t.Run("proposing it again names the outside edit that it overwrites", func(t *testing.T) {
-		c := s.propose(t, author, override("overtaken", "weight: 1"), because, change.Waiting)
+		c := s.propose(t, author, override("overtaken", "weight: 1"), because, history.Waiting)
 		Check(t, s.Changes.Reject(ctx, second, c.ID, "Not now"))
 		s.kubectl(t, "overtaken", "spec: {weight: 7}")
 		s.as(t, auth.Editor).get(views.ChangePath(c.ID)).follow("Propose it again").
@@ -97,7 +99,7 @@ func TestRequests(t *testing.T) {
 
 	t.Run("an acceptance stays one", func(t *testing.T) {
 		s.kubectl(t, "accept", "spec: {weight: 6}")
-		c := again(t, change.Proposal{Drift: &change.ResolveDrift{Document: document.Ref{Kind: pool.KindName, Name: "accept"}, Accept: true}, Cluster: clusterName}, func() {})
+		c := again(t, change.Proposal{Drift: &planner.ResolveDrift{Document: document.Ref{Kind: pool.KindName, Name: "accept"}, Accept: true}, Cluster: clusterName}, func() {})
 		if len(c.Targets[0].Accepts) != 1 || c.Plan().Writes() {
 			t.Errorf("got %s", tree.Of(c))
 		}

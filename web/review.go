@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/settings"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/views"
@@ -23,7 +24,7 @@ type review struct {
 	proposal change.Proposal
 	notes    plan.Findings
 	// earlier is the change that this resumes or repeats, whose waves it starts from.
-	earlier change.Change
+	earlier history.Change
 	// Either back is the page to return to, or redisplay shows the form again with a plan's errors.
 	back      string
 	redisplay func(status int, p plan.Plan) error

@@ -9,12 +9,13 @@ import (
 
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/views"
 )
 
 // apply makes the change, or fills the page in with why not.
-func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.ReviewPage) (made change.Change, err error) {
+func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.ReviewPage) (made history.Change, err error) {
 	options := change.ApplyOptions{
 		Reason: page.Reason.Value,
 		Ticket: page.Ticket.Value,
@@ -56,7 +57,7 @@ func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.Rev
 	case made.ID == 0:
 		err = fault.New(fault.Conflict, "There is nothing left to change.")
 		page.Notice = err.Error()
-	case made.Status == change.Failed:
+	case made.Status == history.Failed:
 		// History has the failure. The person gets their input back, with a fresh plan.
 		page.Notice = made.Errors()
 		page.Plan, err = s.view(c).Plan(c.Request().Context(), proposal)

@@ -9,12 +9,12 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/kind/runtimeclass"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 	"github.com/berth-dev/berth/views"
@@ -132,10 +132,10 @@ func (s *server) editRuntimeClass(c echo.Context) error {
 	})
 }
 
-func (h heldClass) amend(opened, edited runtimeclass.Class) (change.Amendment, error) {
+func (h heldClass) amend(opened, edited runtimeclass.Class) (planner.Amendment, error) {
 	merged, conflicts, err := rebase(opened, edited, h.present())
 	spec, changed := h.spec.Revise(h.present(), merged, h.beneath)
-	a := change.Amendment{Ref: h.ref, From: h.latest, Insists: changed, Conflicts: conflicts}
+	a := planner.Amendment{Ref: h.ref, From: h.latest, Insists: changed, Conflicts: conflicts}
 	if h.latest != tree.Absent || h.live.Handler == "" || len(changed) > 0 { // Not an empty document for a class that exists.
 		a.To = tree.Of(spec)
 	}

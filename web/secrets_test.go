@@ -16,9 +16,11 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/gitops"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/planner/manifest"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
@@ -74,7 +76,7 @@ var editingDocuments = []document.Document{
 func (s *plantedSite) makeHistory(t *testing.T) {
 	await := func(object, field string) {
 		Eventually(t, func() error {
-			found, _, err := s.Changes.History.Search(t.Context(), change.Filter{Object: object, Field: field}, 0, 1)
+			found, _, err := s.Changes.History.Search(t.Context(), history.Filter{Object: object, Field: field}, 0, 1)
 			return Unless(err == nil && len(found) > 0, "no change to %s of %s: %v", field, object, err)
 		})
 	}
@@ -228,8 +230,8 @@ func TestViewersGetNoSecret(t *testing.T) {
 		s.Patch(t, databaseRef, string(plan.Content(fixture.YAML(strings.ReplaceAll(string(s.Get(t, databaseRef)), "reverted", "second")))))
 		requests := []api.PlanRequest{
 			{Revert: made.ID}, {Revert: made.ID, Export: true}, {Documents: editingDocuments, Export: true},
-			{Remove: []document.Ref{zonesWith("a").Ref()}}, {Drift: &change.ResolveDrift{Document: zonesWith("a").Ref()}},
-			{Drift: &change.ResolveDrift{Document: zonesWith("a").Ref(), Accept: true}},
+			{Remove: []document.Ref{zonesWith("a").Ref()}}, {Drift: &planner.ResolveDrift{Document: zonesWith("a").Ref()}},
+			{Drift: &planner.ResolveDrift{Document: zonesWith("a").Ref(), Accept: true}},
 		}
 		for _, ref := range plannable {
 			edited := s.file(t, ref, "second", "third")
@@ -337,7 +339,7 @@ func TestViewersGetNoSecret(t *testing.T) {
 	})
 
 	t.Run("in the log, the webhook or the metrics", func(t *testing.T) {
-		queued := change.Announcement{Event: "halted", Headline: plant("Change 1 has halted. The API server of prod refuses it: @outbox", "old")}
+		queued := history.Announcement{Event: "halted", Headline: plant("Change 1 has halted. The API server of prod refuses it: @outbox", "old")}
 		Check(t, s.changes.Store.Update(t.Context(), func(tx store.Tx) error { return tx.Post(t.Context(), tree.Of(queued)) }))
 		Eventually(t, func() error { return Unless(strings.Contains(s.hook.String(), "has halted"), "delivered: %s", &s.hook) })
 		has(t, "the webhook", s.hook.String(), `"event":"finished"`, `"event":"drift"`)

@@ -11,11 +11,11 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/kind/settings"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 	"github.com/berth-dev/berth/web/form"
@@ -65,7 +65,7 @@ func (s *server) settings(c echo.Context) error {
 	revised, _ := tree.Merge(tree.Of(present), merged, cmp.Or(latest.Spec, "{}")) // What the form does not show stays.
 	return s.edit(c, editing{
 		title: "Review the settings of " + cluster.Title(), opened: tree.Of(opened), mistakes: mistakes,
-		amendment: change.Amendment{Ref: ref, From: latest.Spec, To: revised, Conflicts: conflicts},
+		amendment: planner.Amendment{Ref: ref, From: latest.Spec, To: revised, Conflicts: conflicts},
 		form: func(common views.Editor, errs plan.Findings) templ.Component {
 			return views.EditSettings(f.view(common, cluster.Title(), errs, action.Grown()))
 		},

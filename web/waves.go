@@ -12,6 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/views"
 )
@@ -37,7 +38,7 @@ func wavesOf(c echo.Context) (waves [][]string, soak *time.Duration) {
 }
 
 // waveControls start from the waves of an earlier change, if that has any.
-func (s *server) waveControls(c echo.Context, p plan.Plan, earlier change.Change) (controls []views.Control) {
+func (s *server) waveControls(c echo.Context, p plan.Plan, earlier history.Change) (controls []views.Control) {
 	for i, cluster := range p.Clusters() {
 		first := max(earlier.WaveOf(cluster), 0) + 1
 		control := views.Control{Name: waveField, ID: fmt.Sprint("wave-", i), Label: s.title(cluster), Value: fmt.Sprint(first, " ", cluster)}
@@ -57,7 +58,7 @@ func (s *server) waveControls(c echo.Context, p plan.Plan, earlier change.Change
 }
 
 // resumedSoak offers no shorter wait than was approved, since that would need another approval.
-func resumedSoak(c echo.Context, resumed change.Change) views.Control {
+func resumedSoak(c echo.Context, resumed history.Change) views.Control {
 	if resumed.Plan().Gates().Approval {
 		return soakControl(c, resumed.Soak(), resumed.Soak())
 	}

@@ -9,11 +9,11 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/views"
 	"github.com/berth-dev/berth/web/form"
 	"github.com/berth-dev/berth/web/zoneform"
@@ -53,7 +53,7 @@ func (s *server) editZones(c echo.Context) error {
 		return err
 	}
 	revised, changed := f.Live.Revise(f.Current, present, merged)
-	amendment := change.Amendment{Ref: ref, From: held, Insists: changed, Conflicts: conflicts}
+	amendment := planner.Amendment{Ref: ref, From: held, Insists: changed, Conflicts: conflicts}
 	if !revised.Empty() {
 		amendment.To = tree.Of(revised)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
@@ -21,17 +22,17 @@ import (
 
 var mysql = plan.Subject{Namespace: "default", Database: "db", Component: "mysql"}
 
-func (s *site) putZones(t *testing.T, subject plan.Subject, members string) change.Change {
+func (s *site) putZones(t *testing.T, subject plan.Subject, members string) history.Change {
 	t.Helper()
 	d := document.New(document.Ref{Kind: zone.KindName, Name: "zones"}, fixture.Patch(tree.Of(subject), "{"+members+"}"))
 	return s.change(t, change.Proposal{Put: []document.Document{d}})
 }
 
-func (s *site) change(t *testing.T, p change.Proposal) change.Change {
+func (s *site) change(t *testing.T, p change.Proposal) history.Change {
 	t.Helper()
 	options := change.ApplyOptions{Reason: "because", AcknowledgeAll: true, Typed: []string{"db"}}
 	c, planned, err := s.Changes.Apply(t.Context(), auth.Actor{Name: "ci", Role: auth.Editor}, p, options)
-	if err != nil || c.Status != change.Applied {
+	if err != nil || c.Status != history.Applied {
 		t.Fatalf("%v, %s: %+v", err, c.Status, planned.Findings())
 	}
 	return c

@@ -12,6 +12,7 @@ import (
 	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/runtimeclass"
 	"github.com/berth-dev/berth/internal/planner/manifest"
 )
@@ -158,12 +159,12 @@ func explainRefusal(refused *api.RefusedError, format string) error {
 }
 
 // unfinished is nil for a change whose writes so far have all gone well, also if it has waves to come.
-func unfinished(c change.Change) error {
+func unfinished(c history.Change) error {
 	if c.Errors() != "" {
 		return fmt.Errorf("change %d: %s\n%s", c.ID, c.Status, c.Errors())
 	}
 	for _, t := range c.Targets {
-		if t.Status == change.Applying {
+		if t.Status == history.Applying {
 			return fmt.Errorf("change %d got no answer from a cluster; Berth settles it once that is back, so check `berth history`\n%s", c.ID, t.Error)
 		}
 	}

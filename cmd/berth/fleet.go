@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/berth-dev/berth/internal/api"
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/planner"
 )
 
 func changeNumber(arg string) (int64, error) {
@@ -43,7 +43,7 @@ func mendCommand() *cobra.Command {
 	require(cmd, "cluster")
 	return applying(cmd, func(args []string) (api.PlanRequest, error) {
 		ref, err := documentRef(args[0])
-		return api.PlanRequest{Drift: &change.ResolveDrift{Document: ref, Accept: *accept}, Cluster: *cluster}, err
+		return api.PlanRequest{Drift: &planner.ResolveDrift{Document: ref, Accept: *accept}, Cluster: *cluster}, err
 	})
 }
 

@@ -14,8 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/berth-dev/berth/internal/change"
-	"github.com/berth-dev/berth/internal/export"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 )
 
@@ -49,7 +48,7 @@ func blocked(p plan.Plan, format string) error {
 	return errors.Join(errs...)
 }
 
-func printChange(cmd *cobra.Command, c change.Change, url, format string) error {
+func printChange(cmd *cobra.Command, c history.Change, url, format string) error {
 	out := cmd.OutOrStdout()
 	if format == "json" {
 		return printJSON(out, c)
@@ -64,9 +63,9 @@ func printChange(cmd *cobra.Command, c change.Change, url, format string) error 
 	return err
 }
 
-func headlineOf(c change.Change, url string) string {
+func headlineOf(c history.Change, url string) string {
 	state := c.Outcome()
-	if c.Approval == change.Requested {
+	if c.Approval == history.Requested {
 		state = "waiting for approval"
 	} else if c.Stage != "" {
 		state += fmt.Sprintf(" (%d waves, %s)", len(c.Waves), c.Stage)
@@ -74,13 +73,13 @@ func headlineOf(c change.Change, url string) string {
 	return fmt.Sprintf("Change %d %s: %s/changes/%[1]d", c.ID, state, strings.TrimRight(url, "/"))
 }
 
-func printHistory(out io.Writer, changes []change.Change, format string) (err error) {
+func printHistory(out io.Writer, changes []history.Change, format string) (err error) {
 	if format == "json" {
 		return printJSON(out, changes)
 	}
-	rows := [][]string{slices.Clone(export.Columns)}
+	rows := [][]string{slices.Clone(history.Columns)}
 	for _, c := range changes {
-		row := export.Row(c)
+		row := history.Row(c)
 		if format == "text" { // A table has one column for the time and one for the status.
 			row[1], row[3] = c.Date().UTC().Format(time.RFC3339), c.Outcome()
 		}
@@ -91,7 +90,7 @@ func printHistory(out io.Writer, changes []change.Change, format string) (err er
 	}
 	table := csv.NewWriter(out)
 	for _, row := range rows {
-		err = errors.Join(err, export.WriteRow(table, row))
+		err = errors.Join(err, history.WriteRow(table, row))
 	}
 	table.Flush()
 	return errors.Join(err, table.Error())

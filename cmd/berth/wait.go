@@ -11,12 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/berth-dev/berth/internal/api"
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 )
 
 // follow prints a change's progress until all that it set in motion has ended, or cannot.
-func follow(ctx context.Context, client api.Client, c change.Change, timeout time.Duration, progress io.Writer) (change.Change, error) {
+func follow(ctx context.Context, client api.Client, c history.Change, timeout time.Duration, progress io.Writer) (history.Change, error) {
 	said := map[string]string{}
 	say := func(about, line string) {
 		if said[about] != line {
@@ -44,9 +44,9 @@ func follow(ctx context.Context, client api.Client, c change.Change, timeout tim
 	return c, err
 }
 
-func progressOf(c change.Change, t change.Target) string {
+func progressOf(c history.Change, t history.Target) string {
 	switch r := t.Rollout; {
-	case c.Approval == change.Requested:
+	case c.Approval == history.Requested:
 		return "waiting for approval"
 	case t.Awaited():
 		return "handed over; waiting for the cluster to match"
@@ -63,11 +63,11 @@ func progressOf(c change.Change, t change.Target) string {
 	}
 }
 
-func ended(c change.Change) (bool, error) {
+func ended(c history.Change) (bool, error) {
 	switch {
-	case c.Status == change.Rejected:
+	case c.Status == history.Rejected:
 		return true, fmt.Errorf("change %d will not be made: it was %s. %s", c.ID, c.Approval, c.Why)
-	case c.Stage == change.Halted || c.Stage == change.Cancelled:
+	case c.Stage == history.Halted || c.Stage == history.Cancelled:
 		return true, fmt.Errorf("change %d has been %s. %s", c.ID, c.Stage, c.Why)
 	case c.Errors() != "":
 		return true, unfinished(c)
@@ -80,9 +80,9 @@ func ended(c change.Change) (bool, error) {
 		}
 	}
 	// A roll that is held for good was meant to be.
-	busy := func(t change.Target) bool {
+	busy := func(t history.Target) bool {
 		held := t.Rollout.State == plan.Held && !slices.ContainsFunc(t.Impact.Pools, func(p plan.PoolImpact) bool { return !p.NextWindow.IsZero() })
-		return t.Status != change.Skipped && !t.Excused && !t.Rollout.AtRest() && !held
+		return t.Status != history.Skipped && !t.Excused && !t.Rollout.AtRest() && !held
 	}
 	return !slices.ContainsFunc(c.Targets, busy), nil
 }

@@ -2,7 +2,7 @@ package api
 
 import (
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 )
 
 // Identity is whom a token stands for.
@@ -46,7 +46,7 @@ type Secret struct {
 type Report struct {
 	Chain   auth.Chain    `json:"chain"`
 	Tenures []auth.Tenure `json:"roles,omitempty"`
-	Gaps    []change.Gap  `json:"gaps,omitempty"`
+	Gaps    []history.Gap `json:"gaps,omitempty"`
 }
 
 // Event is a line of GET /audit/chain. Its fields are exactly what its hash covers.

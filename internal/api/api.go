@@ -2,10 +2,11 @@
 package api
 
 import (
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/planner/manifest"
 )
 
@@ -26,7 +27,7 @@ type PlanRequest struct {
 	// CatchUp closes the pending differences of Cluster.
 	CatchUp bool `json:"catchUp,omitempty"`
 	// Drift deals with a document's drift in Cluster.
-	Drift *change.ResolveDrift `json:"mend,omitempty"`
+	Drift *planner.ResolveDrift `json:"mend,omitempty"`
 	// End is a temporary document to end now.
 	End document.Ref `json:"end,omitzero"`
 	// Resume is a paused or halted change to go on with.
@@ -74,7 +75,7 @@ type Refusal struct {
 
 // History is a page of GET /changes.
 type History struct {
-	Changes []change.Change `json:"changes"`
+	Changes []history.Change `json:"changes"`
 	// Next is the `before` of the following page.
 	Next int64 `json:"next,omitempty"`
 }

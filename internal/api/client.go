@@ -10,8 +10,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/plan"
 )
@@ -41,24 +41,24 @@ func (c Client) PlanAsViewer(ctx context.Context, request PlanRequest) (plan.Pla
 }
 
 // Apply returns the change. Its id is 0 if there was nothing to do.
-func (c Client) Apply(ctx context.Context, request ApplyRequest) (change.Change, error) {
+func (c Client) Apply(ctx context.Context, request ApplyRequest) (history.Change, error) {
 	return c.ApplyOnce(ctx, request, "")
 }
 
 // ApplyOnce is Apply with a KeyHeader.
-func (c Client) ApplyOnce(ctx context.Context, request ApplyRequest, key string) (change.Change, error) {
+func (c Client) ApplyOnce(ctx context.Context, request ApplyRequest, key string) (history.Change, error) {
 	c.key = key
-	return call[change.Change](ctx, c, http.MethodPost, "/changes", tree.Of(request))
+	return call[history.Change](ctx, c, http.MethodPost, "/changes", tree.Of(request))
 }
 
 // Change returns one change.
-func (c Client) Change(ctx context.Context, id int64) (change.Change, error) {
-	return call[change.Change](ctx, c, http.MethodGet, fmt.Sprintf("/changes/%d", id), tree.Absent)
+func (c Client) Change(ctx context.Context, id int64) (history.Change, error) {
+	return call[history.Change](ctx, c, http.MethodGet, fmt.Sprintf("/changes/%d", id), tree.Absent)
 }
 
 // Steer pauses a change, or does what else verb names.
-func (c Client) Steer(ctx context.Context, id int64, verb, reason string) (change.Change, error) {
-	return call[change.Change](ctx, c, http.MethodPost, fmt.Sprintf("/changes/%d/%s", id, verb), tree.Of(SteerRequest{Reason: reason}))
+func (c Client) Steer(ctx context.Context, id int64, verb, reason string) (history.Change, error) {
+	return call[history.Change](ctx, c, http.MethodPost, fmt.Sprintf("/changes/%d/%s", id, verb), tree.Of(SteerRequest{Reason: reason}))
 }
 
 // Clusters lists the clusters and their pools.
@@ -72,11 +72,11 @@ func (c Client) Pending(ctx context.Context, namespace string) (pending.Report, 
 }
 
 // History returns every change, newest first.
-func (c Client) History(ctx context.Context) ([]change.Change, error) { return c.Search(ctx, nil) }
+func (c Client) History(ctx context.Context) ([]history.Change, error) { return c.Search(ctx, nil) }
 
 // Search is History with the filters of GET /changes.
-func (c Client) Search(ctx context.Context, filter url.Values) ([]change.Change, error) {
-	all := []change.Change{}
+func (c Client) Search(ctx context.Context, filter url.Values) ([]history.Change, error) {
+	all := []history.Change{}
 	for before := int64(0); ; {
 		page, err := call[History](ctx, c, http.MethodGet, fmt.Sprintf("/changes?before=%d&%s", before, filter.Encode()), tree.Absent)
 		all, before = append(all, page.Changes...), page.Next

@@ -20,9 +20,9 @@ import (
 
 	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -173,8 +173,8 @@ func special(t reflect.Type) *jsonschema.Schema {
 		return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "number"}, {Type: "boolean"}}}
 	case of[netip.Addr]():
 		return &jsonschema.Schema{Type: "string"}
-	case of[change.Status]():
-		return enum(append([]change.Status{change.Skipped}, change.Statuses...)...)
+	case of[history.Status]():
+		return enum(append([]history.Status{history.Skipped}, history.Statuses...)...)
 	case of[plan.Severity]():
 		return enum(plan.Error, plan.Warning, plan.Info)
 	case of[plan.Format]():

@@ -7,8 +7,8 @@ import (
 
 	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/importer"
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/live/pending"
@@ -64,7 +64,7 @@ func sortedBy(columns string) parameter {
 }
 
 func steering(id, verb, summary string) route {
-	return route{id: id, route: "POST /changes/{id}/" + verb, summary: summary, role: auth.Editor, request: of[api.SteerRequest](), reply: of[change.Change]()}
+	return route{id: id, route: "POST /changes/{id}/" + verb, summary: summary, role: auth.Editor, request: of[api.SteerRequest](), reply: of[history.Change]()}
 }
 
 var routes = []route{
@@ -134,13 +134,13 @@ var routes = []route{
 	{
 		id: "apply", route: "POST /changes", summary: "Make or export a change. With nothing to do, the status is 200 and the id 0", role: auth.Editor,
 		query:   []parameter{{Name: api.KeyHeader, In: "header", Description: "A repeat with the same key and body returns the first one's change."}},
-		request: of[api.ApplyRequest](), reply: of[change.Change](), statuses: []int{http.StatusOK, http.StatusCreated},
+		request: of[api.ApplyRequest](), reply: of[history.Change](), statuses: []int{http.StatusOK, http.StatusCreated},
 	},
 	{
 		id: "listChanges", route: "GET /changes", summary: "History, newest first",
 		query: append(filter, query("before", "The `next` of the page before."), paging[1]), reply: of[api.History](),
 	},
-	{id: "getChange", route: "GET /changes/{id}", summary: "A change and its rollout", reply: of[change.Change]()},
+	{id: "getChange", route: "GET /changes/{id}", summary: "A change and its rollout", reply: of[history.Change]()},
 	steering("approveChange", "approve", "Approve someone else's change, which makes it"),
 	steering("rejectChange", "reject", "Reject a waiting change, or withdraw one's own"),
 	steering("commentOnChange", "comment", "Comment on a change"),
@@ -150,12 +150,12 @@ var routes = []route{
 	{id: "getInbox", route: "GET /inbox", summary: "All that waits for a person", reply: of[api.Inbox]()},
 	{
 		id: "getObject", route: "GET /object", summary: "An object as it was at a time",
-		query: append(cluster, query("object", "NodePool/default."), query("at", "RFC 3339; by default now.")), reply: of[change.Version](),
+		query: append(cluster, query("object", "NodePool/default."), query("at", "RFC 3339; by default now.")), reply: of[history.Version](),
 	},
 
 	{
 		id: "exportChanges", route: "GET /changes/export", summary: "History as a file", role: auth.Auditor,
-		query: append(filter, query("format", "jsonl, the default, or csv.")), reply: of[change.Change](), streams: []string{"application/jsonl", "text/csv"},
+		query: append(filter, query("format", "jsonl, the default, or csv.")), reply: of[history.Change](), streams: []string{"application/jsonl", "text/csv"},
 	},
 	{
 		id: "listAudit", route: "GET /audit", summary: "Sign-ins, denials and access changes, newest first", role: auth.Auditor,

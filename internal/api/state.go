@@ -7,8 +7,10 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/gitops"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/runtimeclass"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -30,9 +32,9 @@ type Cluster struct {
 	Pending int            `json:"pending"`
 	Pools   []Pool         `json:"pools"`
 
-	Settings    snapshot.Settings   `json:"settings"`
-	Differences []change.Difference `json:"differences,omitempty"`
-	Drifts      []change.Drift      `json:"drifts,omitempty"`
+	Settings    snapshot.Settings    `json:"settings"`
+	Differences []planner.Difference `json:"differences,omitempty"`
+	Drifts      []planner.Drift      `json:"drifts,omitempty"`
 }
 
 // Pool is a pool of a Cluster.
@@ -131,7 +133,7 @@ type RuntimeClass struct {
 // Inbox is all that waits for a person.
 type Inbox struct {
 	// Changes wait for approval, a wave, an arrival from Git, or a review of broken glass.
-	Changes     []change.Change    `json:"changes,omitempty"`
+	Changes     []history.Change   `json:"changes,omitempty"`
 	Temporaries []change.Temporary `json:"temporaries,omitempty"`
-	Drifts      []change.Drift     `json:"drifts,omitempty"`
+	Drifts      []planner.Drift    `json:"drifts,omitempty"`
 }

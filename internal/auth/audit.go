@@ -76,17 +76,11 @@ func (a Accounts) entries(ctx context.Context, f AuditFilter) (entries []Entry, 
 }
 
 func factsOf(e store.Event) Facts {
-	body, err := tree.As[struct {
-		Facts
-		Role Role `json:"role"` // where schema 1 has the role given
-	}](e.Body)
+	facts, err := tree.As[Facts](e.Body)
 	if err != nil {
 		return Facts{What: "This entry cannot be read. Check the chain."}
 	}
-	if body.Role != "" {
-		body.After.Role = body.Role
-	}
-	return body.Facts
+	return facts
 }
 
 // Chain is the state of the whole history's hash chain.

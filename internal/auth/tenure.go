@@ -71,13 +71,8 @@ func (r *replay) apply(e Entry) {
 		r.tokens = append(r.tokens, token)
 		r.settle(token, e.Time)
 	case TokenRevoked:
-		// Schema 1 recorded no ids, and revoked by name. One of its tokens is told from its namesakes by its role.
-		i := slices.IndexFunc(r.tokens, func(t *holder) bool { return t.Token == e.Token })
-		if i < 0 {
-			i = slices.IndexFunc(r.tokens, func(t *holder) bool { return t.Token == "" && t.Name == e.Name && t.given == e.Before })
-		}
-		for j, token := range r.tokens {
-			if token.Name == e.Name && (e.Token == "" || j == i) {
+		for _, token := range r.tokens {
+			if token.Token == e.Token {
 				token.given = Grant{}
 				r.settle(token, e.Time)
 			}

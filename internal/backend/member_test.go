@@ -16,6 +16,7 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/autoscaler"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/kind/settings"
@@ -56,7 +57,7 @@ func newRig(t *testing.T, kube *kube.Cluster, managed tree.Value) *rig {
 	if _, _, err := r.Apply(t.Context(), auth.Actor{Name: "editor", Role: auth.Editor}, settings, yes); fault.CodeOf(err) != fault.Forbidden {
 		t.Fatalf("an editor changed the cluster's document: %v", err)
 	}
-	r.apply(change.Applied, settings)
+	r.apply(history.Applied, settings)
 	return r
 }
 
@@ -78,7 +79,7 @@ func put(kind, name, spec string) change.Proposal {
 
 var slower = put(autoscaler.KindName, "p", "settings: {scan-interval: 1m, ignore-daemonsets-utilization: true}")
 
-func (r *rig) apply(want change.Status, p change.Proposal) change.Change {
+func (r *rig) apply(want history.Status, p change.Proposal) history.Change {
 	r.t.Helper()
 	c, planned, err := r.Apply(r.t.Context(), admin, p, yes)
 	if err != nil || c.Status != want {
@@ -113,7 +114,7 @@ func (r *rig) takeover(id int64, want plan.ProgressState, saying string) {
 // roundTrip edits a cluster, restarts Berth in the middle of the update, and reverts.
 func roundTrip(t *testing.T, kube *kube.Cluster, managed tree.Value) {
 	r := newRig(t, kube, managed)
-	c := r.apply(change.Applied, slower)
+	c := r.apply(history.Applied, slower)
 	whole := fixture.Patch(autoscaler.AKSDefaults(), string(profileOf.Get(managed)))
 	want := fixture.Patch(profileOf.Set(managed, fixture.Patch(whole, "{scan-interval: 60s, ignore-daemonsets-utilization: true}")), "eTag: v1")
 	if got := r.sent(); len(got) != 1 || got[0] != want {
@@ -132,7 +133,7 @@ func roundTrip(t *testing.T, kube *kube.Cluster, managed tree.Value) {
 		}
 	})
 
-	r.apply(change.Applied, change.Proposal{Revert: c.ID})
+	r.apply(history.Applied, change.Proposal{Revert: c.ID})
 	if got := profileOf.Get(r.sent()[1]); got != whole {
 		t.Errorf("reverted to %s\nwant %s", got, whole)
 	}
@@ -148,7 +149,7 @@ func TestAKS(t *testing.T) {
 
 	t.Run("an update that fails", func(t *testing.T) {
 		r := newRig(t, kube, managedCluster)
-		c := r.apply(change.Applied, slower)
+		c := r.apply(history.Applied, slower)
 		r.finish("Failed", `{"status": "Failed", "error": {"code": "QuotaExceeded", "message": "no room"}}`)
 		r.takeover(c.ID, plan.Broken, "QuotaExceeded: ⟦no room⟧")
 	})
@@ -166,7 +167,7 @@ func TestAKS(t *testing.T) {
 
 	t.Run("a null profile is the defaults", func(t *testing.T) {
 		r := newRig(t, kube, fixture.Patch(managedCluster, "properties: {autoScalerProfile: null}"))
-		if c := r.apply(change.Applied, slower); *c.Targets[0].Changes[1].Before != "10s" || len(profileOf.Get(r.sent()[0]).Members()) != 20 {
+		if c := r.apply(history.Applied, slower); *c.Targets[0].Changes[1].Before != "10s" || len(profileOf.Get(r.sent()[0]).Members()) != 20 {
 			t.Errorf("got %s from %s", r.sent(), tree.Of(c.Targets[0].Changes))
 		}
 	})
@@ -179,7 +180,7 @@ func TestAKS(t *testing.T) {
 		} {
 			r, attempts := newRig(t, kube, managedCluster), 0
 			r.with(func() { r.onPut = func(w http.ResponseWriter) bool { attempts++; return collide(r, w) } })
-			failure := r.apply(change.Failed, slower).Targets[0].Error
+			failure := r.apply(history.Failed, slower).Targets[0].Error
 			r.with(func() {
 				r.onPut = nil
 				if attempts != 1 || !strings.Contains(failure, "busy") || !strings.Contains(failure, code) {
@@ -187,7 +188,7 @@ func TestAKS(t *testing.T) {
 				}
 			})
 			r.patch("tags: {theirs: x}")
-			r.apply(change.Applied, slower)
+			r.apply(history.Applied, slower)
 			if r.sent()[0].At("tags", "theirs") == tree.Absent {
 				t.Error("the other writer's edit was undone")
 			}
@@ -195,7 +196,7 @@ func TestAKS(t *testing.T) {
 	})
 
 	t.Run("a 429", func(t *testing.T) {
-		for seconds, want := range map[string]change.Status{"1": change.Applied, "600": change.Failed} {
+		for seconds, want := range map[string]history.Status{"1": history.Applied, "600": history.Failed} {
 			r := newRig(t, kube, managedCluster)
 			var refused time.Time
 			r.with(func() {
@@ -209,7 +210,7 @@ func TestAKS(t *testing.T) {
 					return true
 				}
 			})
-			if failure := r.apply(want, slower).Targets[0].Error; want == change.Failed && !strings.Contains(failure, "Try again in 10m") {
+			if failure := r.apply(want, slower).Targets[0].Error; want == history.Failed && !strings.Contains(failure, "Try again in 10m") {
 				t.Errorf("got %q", failure)
 			}
 		}

@@ -7,7 +7,9 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 )
 
 // Again returns the proposal that a request which came to nothing was made from, as it applies now.
@@ -16,15 +18,15 @@ func (s *Service) Again(ctx context.Context, id int64) (Proposal, error) {
 	switch {
 	case err != nil:
 		return Proposal{}, err
-	case c.Status != Rejected && c.Status != Failed:
+	case c.Status != history.Rejected && c.Status != history.Failed:
 		return Proposal{}, fault.New(fault.Conflict, "Change %d is %s. Only one that came to nothing can be proposed again.", c.ID, c.Status)
 	case c.Outlived(s.now()) != "":
 		return Proposal{}, fault.New(fault.Conflict, "Change %d cannot be proposed again. %s Make it afresh, with a later end.", c.ID, c.Outlived(s.now()))
 	}
 	p := Proposal{Export: c.Plan().HandsOver(), Revert: c.Reverts, repeats: c.Past()}
 	switch first := c.Documents[0]; {
-	case c.drift != nil:
-		p.Drift, p.Cluster = c.drift, c.Targets[0].Cluster
+	case c.Drift != nil:
+		p.Drift, p.Cluster = c.Drift, c.Targets[0].Cluster
 		return p, nil
 	case first.Unrevised:
 		p.CatchUp, p.Cluster = true, c.Targets[0].Cluster
@@ -37,9 +39,9 @@ func (s *Service) Again(ctx context.Context, id int64) (Proposal, error) {
 	}
 	for _, cluster := range s.Planner.Snapshots() {
 		concerned := func(e plan.Edit) bool {
-			return e.AppliesTo(cluster.Cluster) || len(objections(e.Previous, cluster)) == 0
+			return e.AppliesTo(cluster.Cluster) || len(planner.Objections(e.Previous, cluster)) == 0
 		}
-		if c.Reverts == 0 && c.target(cluster.Cluster).Cluster == "" && slices.ContainsFunc(c.Documents, concerned) {
+		if c.Reverts == 0 && c.In(cluster.Cluster).Cluster == "" && slices.ContainsFunc(c.Documents, concerned) {
 			p.Skip = append(p.Skip, cluster.Cluster)
 		}
 	}
@@ -57,24 +59,24 @@ func (s *Service) Again(ctx context.Context, id int64) (Proposal, error) {
 		case !edit.Amends && edit.Spec != tree.Absent && latest.Spec == edit.Previous:
 			p.Put = append(p.Put, document.New(edit.Ref, edit.Spec))
 		default:
-			p.Amend = append(p.Amend, Amendment{Ref: edit.Ref, From: edit.Previous, To: edit.Spec, Insists: edit.Insists, Lasts: edit.Until().IsZero()})
+			p.Amend = append(p.Amend, planner.Amendment{Ref: edit.Ref, From: edit.Previous, To: edit.Spec, Insists: edit.Insists, Lasts: edit.Until().IsZero()})
 		}
 	}
 	return p, nil
 }
 
 // mustBeRepeatable refuses an edit that was typed over an outside value, once the document's own has moved on. Its revision does not tell what was meant.
-func (s *Service) mustBeRepeatable(ctx context.Context, c Change) error {
+func (s *Service) mustBeRepeatable(ctx context.Context, c history.Change) error {
 	for _, t := range c.Targets {
 		ledgers, err := s.store.Ledgers(ctx, t.Cluster)
 		if err != nil {
 			return err
 		}
-		for _, step := range c.steps[t.Cluster] {
+		for _, step := range c.Steps[t.Cluster] {
 			for _, r := range step.Ledger.Fields {
-				_, displaces := step.displaces(r.Field)
+				_, displaces := step.Displaces(r.Field)
 				now := ledgers[step.Ledger.Object].Record(r.Field)
-				if displaces && len(c.edit(r.Owner).Insists) > 0 && !now.Written.Alike(r.Displaced.Written) {
+				if displaces && len(c.Edit(r.Owner).Insists) > 0 && !now.Written.Alike(r.Displaced.Written) {
 					return fault.New(fault.Conflict, "Change %d cannot be proposed again: %s of %s has been changed since, both outside Berth and in it. "+
 						"Make the edit afresh, in the form.", c.ID, plan.FieldName(r.Field.String()), step.Ledger.Object)
 				}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/store"
 )
@@ -15,12 +16,12 @@ import (
 //
 // An error means that nothing was recorded or written; the plan, if there is one, tells why. A plan that
 // changes nothing gives a zero Change. Otherwise the change's status tells how the writes went.
-func (s *Service) Apply(ctx context.Context, actor auth.Actor, p Proposal, options ApplyOptions) (Change, plan.Plan, error) {
+func (s *Service) Apply(ctx context.Context, actor auth.Actor, p Proposal, options ApplyOptions) (history.Change, plan.Plan, error) {
 	if err := actor.MustEdit(); err != nil {
-		return Change{}, plan.Plan{}, err
+		return history.Change{}, plan.Plan{}, err
 	}
 	if len(p.Manifests.Next)+len(p.Manifests.Base) > 0 {
-		return Change{}, plan.Plan{}, fault.New(fault.Invalid,
+		return history.Change{}, plan.Plan{}, fault.New(fault.Invalid,
 			"Berth plans plain manifests, and leaves applying them to the tool that owns them. To make the change through Berth, write a document.")
 	}
 	if options.Key != "" && actor != auth.Berth {
@@ -35,30 +36,30 @@ func (s *Service) Apply(ctx context.Context, actor auth.Actor, p Proposal, optio
 		if c, err := s.repeated(ctx, p, options); err != nil || c.ID != 0 {
 			return c, c.Plan(), err
 		}
-		return Change{}, d.Plan, refusal
+		return history.Change{}, d.Plan, refusal
 	}
 	c, err := s.History.Change(context.WithoutCancel(ctx), id)
 	if err != nil {
 		s.log.Error("change made, and not read back", "change", id, "error", err)
-		c = Change{ID: id, Status: Applying}
+		c = history.Change{ID: id, Status: history.Applying}
 	}
 	return c, d.Plan, nil
 }
 
 // repeated returns the change that an earlier request with the same key has made, once its writes have ended.
-func (s *Service) repeated(ctx context.Context, p Proposal, options ApplyOptions) (Change, error) {
+func (s *Service) repeated(ctx context.Context, p Proposal, options ApplyOptions) (history.Change, error) {
 	c, err := s.History.ChangeWithKey(ctx, options.Key)
 	switch {
 	case err != nil || c.ID == 0:
-		return Change{}, err
-	case p.Resume != c.ID && c.request != options.Request:
-		return Change{}, fault.New(fault.Conflict, "That idempotency key made change %d, from another request. Use a new key.", c.ID)
-	case !c.unsettled():
+		return history.Change{}, err
+	case p.Resume != c.ID && c.Request != options.Request:
+		return history.Change{}, fault.New(fault.Conflict, "That idempotency key made change %d, from another request. Use a new key.", c.ID)
+	case !c.Unsettled():
 		return c, nil
 	}
-	held, _, err := s.turns.take(ctx, c.undecided(), nil)
+	held, _, err := s.turns.take(ctx, c.Undecided(), nil)
 	if err != nil {
-		return Change{}, err
+		return history.Change{}, err
 	}
 	held.end()
 	return s.History.Change(ctx, c.ID)
@@ -93,11 +94,11 @@ func (s *Service) attempt(ctx context.Context, actor auth.Actor, p Proposal, opt
 
 // beginning is the order for a new change.
 func (s *Service) beginning(actor auth.Actor, p Proposal, options ApplyOptions, d draft) (o order, err error) {
-	body := intent{
+	body := history.Intent{
 		Reason: strings.TrimSpace(options.Reason), Via: actor.Via, Reverts: p.Revert, CausedBy: p.cause(),
 		Typed: d.Findings().Phrases(), Drift: p.Drift, Request: options.Request, Plan: d.Plan, Steps: d.Steps,
 	}
-	body.clearance, err = s.clear(actor, options, d.Gates(), d.Plan)
+	body.Clearance, err = s.clear(actor, options, d.Gates(), d.Plan)
 	if err != nil {
 		return order{}, err
 	}
@@ -110,7 +111,7 @@ func (s *Service) beginning(actor auth.Actor, p Proposal, options ApplyOptions, 
 		o.clusters = waves[0]
 		body.Waves, body.SoakSeconds = waves, int64(options.soakOr(0).Seconds())
 	}
-	intended := NewEvent(0, actor.Name, body)
+	intended := history.NewEvent(0, actor.Name, body)
 	intended.Key = options.Key
 	o.events = func(id int64) []store.Event {
 		intended.Change = id
@@ -118,7 +119,7 @@ func (s *Service) beginning(actor auth.Actor, p Proposal, options ApplyOptions, 
 			return []store.Event{intended}
 		}
 		// Also while the revert waits for approval, what it is to undo goes no further.
-		return []store.Event{intended, staged{Stage: Cancelled, Why: fmt.Sprintf("Change %d reverts it.", id)}.note(d.basis.ID, actor)}
+		return []store.Event{intended, history.Staged{Stage: history.Cancelled, Why: fmt.Sprintf("Change %d reverts it.", id)}.Event(d.basis.ID, actor)}
 	}
 	return o, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
@@ -110,9 +111,9 @@ func TestApplying(t *testing.T) {
 		editors.Wait()
 		r.has(tree.Of(len(r.spec().At("template", "metadata", "labels").Members())), "8")
 
-		page, next, err := r.History.Search(t.Context(), change.Filter{}, 0, 5)
+		page, next, err := r.History.Search(t.Context(), history.Filter{}, 0, 5)
 		Check(t, err)
-		rest, end, err := r.History.Search(t.Context(), change.Filter{}, next, 5)
+		rest, end, err := r.History.Search(t.Context(), history.Filter{}, next, 5)
 		Check(t, err)
 		r.has(tree.Of([]int64{page[0].ID, page[4].ID, rest[0].ID, rest[2].ID, end}), "[8, 4, 3, 1, 0]")
 	})

@@ -10,11 +10,12 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/store"
 )
 
 // act records what someone does to a change, as that stands. It takes no turn and calls no cluster, so it waits for none.
-func (s *Service) act(ctx context.Context, actor auth.Actor, id int64, text string, do func(c Change, text string) ([]store.Event, error)) error {
+func (s *Service) act(ctx context.Context, actor auth.Actor, id int64, text string, do func(c history.Change, text string) ([]store.Event, error)) error {
 	text = strings.TrimSpace(text)
 	if utf8.RuneCountInString(text) > MaxReason {
 		return ErrReason
@@ -26,21 +27,21 @@ func (s *Service) act(ctx context.Context, actor auth.Actor, id int64, text stri
 	if err := s.MayDiscuss(actor, c.Plan()); err != nil {
 		return err
 	}
-	return s.History.decide(ctx, id, func(c Change) ([]store.Event, error) { return do(c, text) })
+	return s.History.Decide(ctx, id, func(c history.Change) ([]store.Event, error) { return do(c, text) })
 }
 
 // recordIfUnmoved records a decision that was made of a change as it was a moment ago.
-func (s *Service) recordIfUnmoved(ctx context.Context, was Change, n store.Event) error {
-	return s.History.decide(ctx, was.ID, func(now Change) ([]store.Event, error) {
-		if now.progress() != was.progress() {
+func (s *Service) recordIfUnmoved(ctx context.Context, was history.Change, n store.Event) error {
+	return s.History.Decide(ctx, was.ID, func(now history.Change) ([]store.Event, error) {
+		if now.Progress() != was.Progress() {
 			return nil, errMoved
 		}
 		return []store.Event{n}, nil
 	})
 }
 
-func mustWait(c Change) error {
-	if c.Approval != Requested {
+func mustWait(c history.Change) error {
+	if c.Approval != history.Requested {
 		return fault.New(fault.Conflict, "Change %d is not waiting for approval; it is %s.", c.ID, c.Outcome())
 	}
 	return nil
@@ -57,7 +58,7 @@ func (s *Service) Approve(ctx context.Context, actor auth.Actor, id int64, comme
 	}
 	planned := func() (draft, error) { return s.draftApproval(ctx, actor, id) }
 	_, err := s.inTurn(ctx, planned, func(d draft, held *turn) error {
-		c, approval := d.basis, d.basis.decision(actor, Approved, comment)
+		c, approval := d.basis, d.basis.Decision(actor, history.Approved, comment)
 		if i := slices.IndexFunc(d.Findings(), isUnavailable); i >= 0 {
 			return fault.New(fault.Unavailable, "%s", d.Findings()[i].Message)
 		}
@@ -65,11 +66,11 @@ func (s *Service) Approve(ctx context.Context, actor auth.Actor, id int64, comme
 			return err
 		}
 		if why := staleness(c, d, s.now()); why != "" {
-			return cmp.Or(s.recordIfUnmoved(ctx, c, c.decision(auth.Berth, Lapsed, why)),
+			return cmp.Or(s.recordIfUnmoved(ctx, c, c.Decision(auth.Berth, history.Lapsed, why)),
 				fault.New(fault.Conflict, "The request has lapsed, and nothing was applied. %s Propose it again.", why))
 		}
 		// One that was resumed goes on when the waves before it have settled.
-		o := order{change: id, events: func(int64) []store.Event { return []store.Event{approval} }, starts: len(c.waiting()) == len(c.Targets), clusters: d.Clusters()}
+		o := order{change: id, events: func(int64) []store.Event { return []store.Event{approval} }, starts: len(c.Waiting()) == len(c.Targets), clusters: d.Clusters()}
 		_, err := s.commit(ctx, o, d, held)
 		return err
 	})
@@ -88,43 +89,43 @@ func (s *Service) draftApproval(ctx context.Context, actor auth.Actor, id int64)
 		return draft{}, err
 	}
 	switch {
-	case c.Approval == Approved && c.Approver == actor.Name:
+	case c.Approval == history.Approved && c.Approver == actor.Name:
 		return draft{}, errApproved
 	case mustWait(c) != nil:
 		return draft{}, mustWait(c)
 	case c.Own(actor):
 		return draft{}, fault.New(fault.Forbidden, "Nobody approves their own change, with a token of theirs either. Ask another editor.")
 	default:
-		return s.redraft(ctx, c, c.nextWave())
+		return s.redraft(ctx, c, c.NextWave())
 	}
 }
 
 // Reject ends a request. The person who made it withdraws it.
 func (s *Service) Reject(ctx context.Context, actor auth.Actor, id int64, why string) error {
-	return s.act(ctx, actor, id, why, func(c Change, why string) ([]store.Event, error) {
-		return []store.Event{c.decision(actor, c.closing(actor), why)}, mustWait(c)
+	return s.act(ctx, actor, id, why, func(c history.Change, why string) ([]store.Event, error) {
+		return []store.Event{c.Decision(actor, c.Closing(actor), why)}, mustWait(c)
 	})
 }
 
 // Comment adds to a change's record.
 func (s *Service) Comment(ctx context.Context, actor auth.Actor, id int64, text string) error {
-	return s.act(ctx, actor, id, text, func(_ Change, text string) ([]store.Event, error) {
+	return s.act(ctx, actor, id, text, func(_ history.Change, text string) ([]store.Event, error) {
 		if text == "" {
 			return nil, fault.New(fault.Invalid, "The comment is empty. Write one first.")
 		}
-		return []store.Event{NewEvent(id, actor.Name, commented{Text: text})}, nil
+		return []store.Event{history.NewEvent(id, actor.Name, history.Commented{Text: text})}, nil
 	})
 }
 
 // ReviewGlass signs off a change for which glass was broken.
 func (s *Service) ReviewGlass(ctx context.Context, actor auth.Actor, id int64, comment string) error {
-	return s.act(ctx, actor, id, comment, func(c Change, comment string) ([]store.Event, error) {
+	return s.act(ctx, actor, id, comment, func(c history.Change, comment string) ([]store.Event, error) {
 		switch {
 		case !c.Unreviewed():
 			return nil, fault.New(fault.Conflict, "Change %d has no broken glass left to review.", id)
 		case c.Own(actor):
 			return nil, fault.New(fault.Forbidden, "Nobody reviews their own broken glass. Ask another editor.")
 		}
-		return []store.Event{NewEvent(id, actor.Name, commented{Text: comment, ReviewsGlass: true})}, nil
+		return []store.Event{history.NewEvent(id, actor.Name, history.Commented{Text: comment, ReviewsGlass: true})}, nil
 	})
 }

@@ -29,7 +29,7 @@ func (v View) Bundle(ctx context.Context) (document.Bundle, error) {
 
 // caveats say what would keep a document from being applied back, now or later.
 func (s *Service) caveats(d document.Document) []string {
-	if _, err := s.Planner.addressed(d, ""); err != nil {
+	if _, err := s.Planner.Addressed(d, ""); err != nil {
 		return []string{fmt.Sprintf("This cannot be applied as it is: %v", err)}
 	}
 	target := document.TargetOf(d.Spec)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/store"
 )
@@ -40,14 +41,14 @@ func (s *Service) commit(ctx context.Context, o order, d draft, held *turn) (id 
 	}
 	held.use()
 	if o.starts {
-		s.writeAll(ctx, Change{ID: id, Documents: d.Edits, steps: d.Steps}, o.clusters, d, held)
+		s.writeAll(ctx, history.Change{ID: id, Documents: d.Edits, Steps: d.Steps}, o.clusters, d, held)
 	}
 	return id, nil
 }
 
 // recordOrder decides, in one transaction, all that no cluster's turn guards: ids, revisions and where other changes stand.
 func (s *Service) recordOrder(ctx context.Context, tx store.Tx, o order, d draft) (id int64, err error) {
-	open, err := readOpen(ctx, tx.Reader)
+	open, err := history.ReadOpen(ctx, tx.Reader)
 	if err != nil {
 		return 0, err
 	}
@@ -62,11 +63,11 @@ func (s *Service) recordOrder(ctx context.Context, tx store.Tx, o order, d draft
 		return 0, err
 	}
 	id = cmp.Or(o.change, last+1)
-	if err := s.History.record(ctx, tx, o.events(id)...); err != nil || !o.starts {
+	if err := s.History.Record(ctx, tx, o.events(id)...); err != nil || !o.starts {
 		return id, err
 	}
 
-	start := started{Clusters: o.clusters}
+	start := history.Started{Clusters: o.clusters}
 	if o.change != 0 {
 		start.Impacts = map[string]*plan.Impact{}
 		for _, t := range d.Targets {
@@ -74,12 +75,12 @@ func (s *Service) recordOrder(ctx context.Context, tx store.Tx, o order, d draft
 		}
 	}
 	events := slices.Concat(overtaken(open, id, d.Edits), superseded(open, id, d.Edits))
-	errs := []error{s.History.record(ctx, tx, append(events, NewEvent(id, auth.Berth.Name, start))...)}
+	errs := []error{s.History.Record(ctx, tx, append(events, history.NewEvent(id, auth.Berth.Name, start))...)}
 	for _, cluster := range o.clusters {
 		errs = append(errs, tx.PutWatch(ctx, store.Watch{Change: id, Cluster: cluster}))
 	}
 	if len(d.Targets) == 0 { // A document that no cluster has still gets its revision.
-		errs = append(errs, addRevisions(ctx, tx, Change{ID: id, Documents: d.Edits}))
+		errs = append(errs, addRevisions(ctx, tx, history.Change{ID: id, Documents: d.Edits}))
 	}
 	return id, errors.Join(errs...)
 }
@@ -87,8 +88,8 @@ func (s *Service) recordOrder(ctx context.Context, tx store.Tx, o order, d draft
 // unmoved is errMoved if the change or the documents that the draft was made from have moved on.
 func (d draft) unmoved(ctx context.Context, r store.Reader, isNew bool) error {
 	if d.basis.ID != 0 {
-		now, err := readChange(ctx, r, d.basis.ID)
-		if err != nil || now.progress() != d.basis.progress() {
+		now, err := history.ReadChange(ctx, r, d.basis.ID)
+		if err != nil || now.Progress() != d.basis.Progress() {
 			return cmp.Or(err, errMoved)
 		}
 	}
@@ -108,13 +109,13 @@ func (d draft) unmoved(ctx context.Context, r store.Reader, isNew bool) error {
 var errUnsettled = errors.New("a write is not settled")
 
 func (s *Service) clearOfUnsettled(ctx context.Context, r store.Reader, d draft) error {
-	unsettled, err := readUnsettled(ctx, r)
-	touchesClusters := slices.ContainsFunc(d.Edits, func(e plan.Edit) bool { return !s.Planner.isSetting(e) })
+	unsettled, err := history.ReadUnsettled(ctx, r)
+	touchesClusters := slices.ContainsFunc(d.Edits, func(e plan.Edit) bool { return !s.Planner.IsSetting(e) })
 	for _, c := range unsettled {
 		// Until some cluster has its documents, it is not known which revision a further edit follows.
-		sameDocument := !c.recorded() && slices.ContainsFunc(d.Edits, func(e plan.Edit) bool { return c.edits(e.Ref) })
-		for _, cluster := range c.undecided() {
-			if sameDocument && s.Planner.serves(cluster) || touchesClusters && slices.Contains(d.Clusters(), cluster) {
+		sameDocument := !c.Recorded() && slices.ContainsFunc(d.Edits, func(e plan.Edit) bool { return c.HasEdit(e.Ref) })
+		for _, cluster := range c.Undecided() {
+			if sameDocument && s.Planner.Serves(cluster) || touchesClusters && slices.Contains(d.Clusters(), cluster) {
 				return variant{of: errUnsettled, error: fault.New(fault.Unavailable,
 					"Change %d was interrupted, or is still being written, in %s. Try again once it is settled, usually in a few seconds.", c.ID, cluster)}
 			}
@@ -124,10 +125,10 @@ func (s *Service) clearOfUnsettled(ctx context.Context, r store.Reader, d draft)
 }
 
 // clearOfOpen refuses to edit a document that another change is still rolling out. A revert ends that change instead.
-func clearOfOpen(open []Change, o order, d draft) error {
+func clearOfOpen(open []history.Change, o order, d draft) error {
 	for _, c := range open {
 		for _, edit := range d.Edits {
-			if o.change == 0 && !o.renews && c.ID != d.basis.ID && c.Stage.Open() && c.Status != Waiting && c.edits(edit.Ref) {
+			if o.change == 0 && !o.renews && c.ID != d.basis.ID && c.Stage.Open() && c.Status != history.Waiting && c.HasEdit(edit.Ref) {
 				return fault.New(fault.Conflict, "Change %d is still rolling %s out. Wait for it, or cancel it first.", c.ID, edit.Ref)
 			}
 		}
@@ -136,11 +137,11 @@ func clearOfOpen(open []Change, o order, d draft) error {
 }
 
 // overtaken lapses the requests that a change is about to pull a document from under.
-func overtaken(open []Change, id int64, edits []plan.Edit) (events []store.Event) {
+func overtaken(open []history.Change, id int64, edits []plan.Edit) (events []store.Event) {
 	for _, c := range open {
-		i := slices.IndexFunc(edits, func(e plan.Edit) bool { return !e.Unrevised && c.edits(e.Ref) })
-		if c.ID != id && c.Approval == Requested && i >= 0 {
-			events = append(events, c.decision(auth.Berth, Lapsed, fmt.Sprintf("Change %d has edited %s since.", id, edits[i].Ref)))
+		i := slices.IndexFunc(edits, func(e plan.Edit) bool { return !e.Unrevised && c.HasEdit(e.Ref) })
+		if c.ID != id && c.Approval == history.Requested && i >= 0 {
+			events = append(events, c.Decision(auth.Berth, history.Lapsed, fmt.Sprintf("Change %d has edited %s since.", id, edits[i].Ref)))
 		}
 	}
 	return events

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/store"
 )
 
@@ -20,7 +21,7 @@ func (l *driftWatcher) keepCoverage(ctx context.Context) error {
 	return l.store.Update(ctx, func(tx store.Tx) error {
 		coverage, err := tx.Coverage(ctx, name)
 		if last := time.Unix(coverage.Last, 0); err == nil && coverage.Last != 0 && (!l.watching || now.Sub(last) > 3*beatEvery) {
-			err = tx.Append(ctx, now, NewEvent(0, auth.Berth.Name, Gap{Cluster: name, From: last.UTC(), To: now.UTC()}))
+			err = tx.Append(ctx, now, history.NewEvent(0, auth.Berth.Name, history.Gap{Cluster: name, From: last.UTC(), To: now.UTC()}))
 		}
 		l.beat = now
 		return errors.Join(err, tx.Saw(ctx, name, now.Unix()))

@@ -7,15 +7,17 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/words"
 )
 
 // draft is a plan on its way to being recorded.
 type draft struct {
-	Draft
+	planner.Draft
 	// basis is the change that it goes on with or reverts, as that stood.
-	basis Change
+	basis history.Change
 	// rules are a resumption's gates, by cluster, with those that the change has passed already.
 	rules map[string]plan.Gates
 }
@@ -33,12 +35,12 @@ func (s *Service) draft(ctx context.Context, p Proposal) (draft, error) {
 	case p.Revert != 0:
 		return s.draftRevert(ctx, p)
 	default:
-		return s.draftEdits(ctx, p, Change{})
+		return s.draftEdits(ctx, p, history.Change{})
 	}
 }
 
 // draftEdits adds to a proposal what only history can tell. reverted is the change that it reverts, if any.
-func (s *Service) draftEdits(ctx context.Context, p Proposal, reverted Change) (draft, error) {
+func (s *Service) draftEdits(ctx context.Context, p Proposal, reverted history.Change) (draft, error) {
 	if _, err := s.Planner.Snapshot(p.Cluster); err != nil && p.Cluster != "" {
 		return draft{}, err
 	}
@@ -48,17 +50,17 @@ func (s *Service) draftEdits(ctx context.Context, p Proposal, reverted Change) (
 	if err := cmp.Or(editsErr, exportedErr, reservedErr); err != nil {
 		return draft{}, err
 	}
-	d, err := s.Planner.Draft(ctx, Request{
+	d, err := s.Planner.Draft(ctx, planner.Request{
 		Put: p.Put, Amend: p.Amend, Remove: p.Remove, Manifests: p.Manifests, Export: p.Export, Cluster: p.Cluster, Skip: p.Skip, ForViewer: p.forViewer,
 		Edits: edits, ExportIn: exported, Reserved: reserved, Renews: p.renewal != nil, Drift: p.Drift, Reverts: reverted.Past(), Repeats: p.repeats,
 	})
 	return draft{Draft: d, basis: reverted}, err
 }
 
-func (s *Service) impliedEdits(ctx context.Context, p Proposal, reverted Change) ([]plan.Edit, error) {
+func (s *Service) impliedEdits(ctx context.Context, p Proposal, reverted history.Change) ([]plan.Edit, error) {
 	switch {
 	case p.renewal != nil:
-		return []plan.Edit{unrevised(p.renewal.of)}, s.stillDue(ctx, *p.renewal)
+		return []plan.Edit{planner.Unrevised(p.renewal.of)}, s.stillDue(ctx, *p.renewal)
 	case p.CatchUp:
 		return s.catchUp(ctx, p.Cluster)
 	case p.Drift != nil:
@@ -95,9 +97,9 @@ func (s *Service) exportedIn(ctx context.Context, changes ...int64) (clusters []
 
 // reserved lists the revisions that a change may still turn out to have taken, in a cluster that is no longer served.
 func (s *Service) reserved(ctx context.Context) (edits []plan.Edit, _ error) {
-	unsettled, err := readUnsettled(ctx, s.store.Reader)
+	unsettled, err := history.ReadUnsettled(ctx, s.store.Reader)
 	for _, c := range unsettled {
-		if !slices.ContainsFunc(c.undecided(), s.Planner.serves) {
+		if !slices.ContainsFunc(c.Undecided(), s.Planner.Serves) {
 			edits = append(edits, c.Documents...)
 		}
 	}
@@ -105,11 +107,11 @@ func (s *Service) reserved(ctx context.Context) (edits []plan.Edit, _ error) {
 }
 
 // redraft plans a recorded change afresh in some of its clusters.
-func (s *Service) redraft(ctx context.Context, c Change, clusters []string) (_ draft, err error) {
-	if slices.ContainsFunc(clusters, func(name string) bool { return !s.Planner.serves(name) }) {
+func (s *Service) redraft(ctx context.Context, c history.Change, clusters []string) (_ draft, err error) {
+	if slices.ContainsFunc(clusters, func(name string) bool { return !s.Planner.Serves(name) }) {
 		return draft{}, fault.New(fault.Conflict, "Berth no longer serves all of %s. Start it with their contexts, or cancel change %d.", words.And(clusters), c.ID)
 	}
-	r := Request{Edits: c.Documents, Drift: c.drift}
+	r := planner.Request{Edits: c.Documents, Drift: c.Drift}
 	r.ExportIn, err = s.exportedIn(ctx, c.ID)
 	if err == nil && c.Reverts != 0 {
 		r.Reverts, err = s.History.Recall(ctx, c.Reverts)
@@ -133,7 +135,7 @@ func (s *Service) catchUp(ctx context.Context, name string) (edits []plan.Edit, 
 		if err != nil {
 			return nil, err
 		}
-		edits = append(edits, unrevised(latest))
+		edits = append(edits, planner.Unrevised(latest))
 	}
 	return edits, err
 }

@@ -6,19 +6,20 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 )
 
 // Drifts lists a cluster's.
-func (s *Service) Drifts(ctx context.Context, cluster string) (all []Drift, err error) {
+func (s *Service) Drifts(ctx context.Context, cluster string) (all []planner.Drift, err error) {
 	ledgers, err := s.store.Ledgers(ctx, cluster)
 	if err != nil || len(ledgers) == 0 {
 		return nil, err
 	}
 	baselines, err := s.store.Baselines(ctx, cluster)
-	for _, ref := range sortedRefs(ledgers) {
+	for _, ref := range planner.SortedRefs(ledgers) {
 		// What has only just arrived through Git has no baseline yet.
 		if baselines[ref].Content != tree.Absent || !s.mayHave(cluster, ref) {
-			all = append(all, drifts(cluster, ledgers[ref], baselines[ref].Content, baselines[ref].Change)...)
+			all = append(all, planner.DriftsOf(cluster, ledgers[ref], baselines[ref].Content, baselines[ref].Change)...)
 		}
 	}
 	return all, err
@@ -32,11 +33,11 @@ func (s *Service) mayHave(name string, ref plan.ObjectRef) bool {
 	return s.watched(cluster)[ref] != tree.Absent || isWorkload(ref) && cluster.Workload(ref.Kind, ref.Namespace, ref.Name) != nil
 }
 
-func (s *Service) driftEdits(ctx context.Context, cluster string, m ResolveDrift) ([]plan.Edit, error) {
+func (s *Service) driftEdits(ctx context.Context, cluster string, m planner.ResolveDrift) ([]plan.Edit, error) {
 	held, err := s.store.Holdings(ctx, cluster)
-	revision := revisionOf(held, m.Document)
+	revision := planner.RevisionOf(held, m.Document)
 	if err == nil && revision.Spec == tree.Absent {
 		err = fault.New(fault.NotFound, "%s does not have the document %s. Name the cluster that has.", cluster, m.Document)
 	}
-	return []plan.Edit{unrevised(revision)}, err
+	return []plan.Edit{planner.Unrevised(revision)}, err
 }

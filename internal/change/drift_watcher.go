@@ -9,6 +9,7 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
 )
@@ -54,7 +55,7 @@ func (l *driftWatcher) tick(ctx context.Context) error {
 	}
 	watched := l.watched(cluster)
 	errs := []error{l.awaitArrivals(ctx, cluster)} // First, or an arrival would pass for drift.
-	for _, ref := range sortedRefs(watched) {
+	for _, ref := range planner.SortedRefs(watched) {
 		if body := watched[ref]; body != l.bodies[ref] {
 			errs = append(errs, l.checkShown(ctx, ref, body))
 		}
@@ -98,7 +99,7 @@ func (l *driftWatcher) checkUnshown(ctx context.Context, watched map[plan.Object
 	for ref := range ledgers {
 		baselines[ref] = store.Baseline{Object: ref}
 	}
-	for _, ref := range sortedRefs(baselines) {
+	for _, ref := range planner.SortedRefs(baselines) {
 		if watched[ref] == tree.Absent {
 			_, checkErr := l.check(ctx, ref, len(ledgers[ref].Fields) > 0 || !isWorkload(ref))
 			err = errors.Join(err, checkErr)

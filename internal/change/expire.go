@@ -13,7 +13,9 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -60,8 +62,8 @@ func (s *Service) changeThatSetEnd(ctx context.Context, t Temporary) (int64, err
 func (s *Service) temporaries(ctx context.Context) (all []Temporary, err error) {
 	latest, err := s.store.LatestRevisions(ctx)
 	holdings, holdingsErr := s.store.TemporaryHoldings(ctx)
-	open, openErr := readOpen(ctx, s.store.Reader)
-	unsettled, unsettledErr := readUnsettled(ctx, s.store.Reader)
+	open, openErr := history.ReadOpen(ctx, s.store.Reader)
+	unsettled, unsettledErr := history.ReadUnsettled(ctx, s.store.Reader)
 	if err := errors.Join(err, holdingsErr, openErr, unsettledErr); err != nil {
 		return nil, err
 	}
@@ -76,14 +78,14 @@ func (s *Service) temporaries(ctx context.Context) (all []Temporary, err error) 
 	for _, h := range holdings {
 		t := of(h.Revision)
 		current := slices.IndexFunc(all, func(other Temporary) bool { return other.Document == h.Ref && other.Cluster == "" })
-		coming := slices.ContainsFunc(slices.Concat(open, unsettled), func(c Change) bool {
-			target := c.target(h.Cluster)
-			return c.edits(h.Ref) && s.Planner.serves(h.Cluster) && (target.Awaited() || target.Status == Applying || target.Status == Waiting && c.recorded())
+		coming := slices.ContainsFunc(slices.Concat(open, unsettled), func(c history.Change) bool {
+			target := c.In(h.Cluster)
+			return c.HasEdit(h.Ref) && s.Planner.Serves(h.Cluster) && (target.Awaited() || target.Status == history.Applying || target.Status == history.Waiting && c.Recorded())
 		})
 		switch {
 		case current >= 0:
 			all[current].holders = append(all[current].holders, h.Cluster)
-		case !coming && (s.Planner.serves(h.Cluster) || s.now().Sub(t.Expires) < forgetUnserved):
+		case !coming && (s.Planner.Serves(h.Cluster) || s.now().Sub(t.Expires) < forgetUnserved):
 			t.Cluster, t.holders = h.Cluster, []string{h.Cluster}
 			all = append(all, t)
 		}
@@ -93,8 +95,8 @@ func (s *Service) temporaries(ctx context.Context) (all []Temporary, err error) 
 		if err != nil {
 			return nil, err
 		}
-		all[i].Stopped = c.overdue
-		if len(t.holders) > 0 && !slices.ContainsFunc(t.holders, s.Planner.serves) {
+		all[i].Stopped = c.Overdue
+		if len(t.holders) > 0 && !slices.ContainsFunc(t.holders, s.Planner.Serves) {
 			all[i].Stopped = "Berth no longer serves " + words.And(t.holders) + ", where it may still be in force. Start Berth with that context to have it ended."
 		}
 	}
@@ -135,15 +137,15 @@ func (s *Service) expire(ctx context.Context, t Temporary) (err error) {
 		latest, err := tx.LatestRevision(ctx, t.Document)
 		held, heldErr := tx.Holdings(ctx, t.Cluster)
 		if t.Cluster != "" {
-			latest = revisionOf(held, t.Document)
+			latest = planner.RevisionOf(held, t.Document)
 		}
 		if err != nil || heldErr != nil || latest.Number != t.revision.Number {
 			return errors.Join(err, heldErr)
 		}
-		n := NewEvent(t.Change, auth.Berth.Name, commented{Text: why, Overdue: true})
+		n := history.NewEvent(t.Change, auth.Berth.Name, history.Commented{Text: why, Overdue: true})
 		n.Key = t.key("overdue")
-		c := Change{ID: t.Change, Status: Applied, Actor: auth.Berth.Name, Reason: why}
-		return errors.Join(s.History.record(ctx, tx, n), s.History.post(ctx, tx, c, "overdue", "%s has expired, and Berth needs an editor to end it.", t.Document))
+		c := history.Change{ID: t.Change, Status: history.Applied, Actor: auth.Berth.Name, Reason: why}
+		return errors.Join(s.History.Record(ctx, tx, n), s.History.Post(ctx, tx, c, "overdue", "%s has expired, and Berth needs an editor to end it.", t.Document))
 	})
 }
 
@@ -184,7 +186,7 @@ func (s *Service) end(ctx context.Context, t Temporary) (why string, err error) 
 		reason += " It stays in force in " + words.And(missed) + ", which Berth cannot reach now."
 	}
 	c, again, err := s.persist(ctx, proposal, ApplyOptions{Reason: reason, Fingerprint: p.Fingerprint, AcknowledgeAll: true, Key: t.key("expire")})
-	if !again && (c.Status == Failed || c.Status == Partial && proposal.behind) {
+	if !again && (c.Status == history.Failed || c.Status == history.Partial && proposal.behind) {
 		return fmt.Sprintf("Change %d was to end it, and failed.", c.ID), nil
 	}
 	return "", err
@@ -192,11 +194,11 @@ func (s *Service) end(ctx context.Context, t Temporary) (why string, err error) 
 
 // outOfReach names the clusters of a plan that cannot be written now.
 func (s *Service) outOfReach(ctx context.Context, p plan.Plan) (clusters []string, err error) {
-	unsettled, err := readUnsettled(ctx, s.store.Reader)
+	unsettled, err := history.ReadUnsettled(ctx, s.store.Reader)
 	for _, t := range p.Targets {
-		hangs := slices.ContainsFunc(unsettled, func(c Change) bool {
-			theirs := c.target(t.Cluster)
-			return theirs.Status == Applying && s.now().Sub(theirs.Started) > blip
+		hangs := slices.ContainsFunc(unsettled, func(c history.Change) bool {
+			theirs := c.In(t.Cluster)
+			return theirs.Status == history.Applying && s.now().Sub(theirs.Started) > blip
 		})
 		if hangs || slices.ContainsFunc(t.Findings, isUnavailable) {
 			clusters = append(clusters, t.Cluster)
@@ -207,7 +209,7 @@ func (s *Service) outOfReach(ctx context.Context, p plan.Plan) (clusters []strin
 
 // hesitation says why ending a document is for a person to decide.
 func (s *Service) hesitation(ctx context.Context, t Temporary, p plan.Plan) (string, error) {
-	l, err := s.Planner.lifeOf(ctx, plan.Edit{Ref: t.Document, Revision: t.revision.Number, Unrevised: true}, 0)
+	l, err := s.Planner.LifeOf(ctx, plan.Edit{Ref: t.Document, Revision: t.revision.Number, Unrevised: true}, 0)
 	if err != nil {
 		return "", err
 	}
@@ -220,16 +222,16 @@ func (s *Service) hesitation(ctx context.Context, t Temporary, p plan.Plan) (str
 		if stranded := target.Impact.PodsStranded; len(stranded) > 0 {
 			return fmt.Sprintf("Ending it would strand %s in %s.", words.And(stranded), target.Cluster), nil
 		}
-		if len(target.Adopts) > 0 && l.base != tree.Absent {
-			if had, err := s.everHad(ctx, target.Cluster, t.Document, l.base); err != nil || !had {
+		if len(target.Adopts) > 0 && l.Base != tree.Absent {
+			if had, err := s.everHad(ctx, target.Cluster, t.Document, l.Base); err != nil || !had {
 				return fmt.Sprintf("Ending it would give %s an earlier revision that it never had.", target.Cluster), err
 			}
 		}
 	}
 	// Someone who replaces a whole document may have left its end in by oversight. A form asks.
-	for _, c := range l.passing {
+	for _, c := range l.Passing {
 		edit := c.Documents.Of(t.Document)
-		if c.Actor != l.passing[0].Actor && !edit.Amends && document.Expires.Set(edit.Spec, tree.Absent) != document.Expires.Set(edit.Previous, tree.Absent) {
+		if c.Actor != l.Passing[0].Actor && !edit.Amends && document.Expires.Set(edit.Spec, tree.Absent) != document.Expires.Set(edit.Previous, tree.Absent) {
 			return fmt.Sprintf("Ending it would also undo what %s did to it in change %d.", c.Actor, c.ID), nil
 		}
 	}
@@ -239,9 +241,9 @@ func (s *Service) hesitation(ctx context.Context, t Temporary, p plan.Plan) (str
 // everHad reports whether a cluster has had a document with a spec. A revision that was
 // only exported, or written elsewhere, has not been through this cluster's approval.
 func (s *Service) everHad(ctx context.Context, cluster string, ref document.Ref, spec tree.Value) (bool, error) {
-	for c, err := range s.History.All(ctx, Filter{Cluster: cluster, Object: ref.String()}) {
-		t, edit := c.target(cluster), c.edit(ref)
-		if err != nil || (t.Status == Applied || !t.Arrived.IsZero()) && edit.Spec == spec && edit.AppliesTo(cluster) {
+	for c, err := range s.History.All(ctx, history.Filter{Cluster: cluster, Object: ref.String()}) {
+		t, edit := c.In(cluster), c.Edit(ref)
+		if err != nil || (t.Status == history.Applied || !t.Arrived.IsZero()) && edit.Spec == spec && edit.AppliesTo(cluster) {
 			return err == nil, err
 		}
 	}
@@ -254,8 +256,8 @@ func (s *Service) ending(ctx context.Context, ref document.Ref) ([]plan.Edit, er
 	if err != nil || document.Expires.Get(latest.Spec) == tree.Absent {
 		return nil, cmp.Or(err, fault.New(fault.Conflict, "%s is not temporary, or has ended already.", ref))
 	}
-	l, err := s.Planner.lifeOf(ctx, unrevised(latest), 0)
-	return []plan.Edit{{Ref: ref, Revision: latest.Number + 1, Spec: l.lasting, Previous: latest.Spec, Amends: true, Ends: true}}, err
+	l, err := s.Planner.LifeOf(ctx, planner.Unrevised(latest), 0)
+	return []plan.Edit{{Ref: ref, Revision: latest.Number + 1, Spec: l.Lasting, Previous: latest.Spec, Amends: true, Ends: true}}, err
 }
 
 // lateEnding returns the edit that has ended a document, for a cluster that it did not reach.
@@ -268,10 +270,10 @@ func (s *Service) lateEnding(ctx context.Context, cluster string, ref document.R
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.Index(revisions, revisionOf(held, ref)); i > 0 {
+	if i := slices.Index(revisions, planner.RevisionOf(held, ref)); i > 0 {
 		c, err := s.History.Change(ctx, revisions[i-1].Change)
-		if err != nil || c.edit(ref).Ends {
-			edit := unrevised(revisions[i-1])
+		if err != nil || c.Edit(ref).Ends {
+			edit := planner.Unrevised(revisions[i-1])
 			edit.Amends, edit.Ends = true, true
 			return []plan.Edit{edit}, err
 		}

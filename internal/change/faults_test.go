@@ -9,6 +9,7 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
@@ -20,7 +21,7 @@ import (
 var errNoAnswer = fault.New(fault.Unavailable, "no answer")
 
 // settles restarts the service, and waits for the latest change to get a status.
-func (r *rig) settles(want change.Status) change.Change {
+func (r *rig) settles(want history.Status) history.Change {
 	r.t.Helper()
 	r.Service = change.New(r.config)
 	Background(r.t, r.Run)
@@ -38,9 +39,9 @@ func TestFaults(t *testing.T) {
 			Check(t, write())
 			return errNoAnswer
 		})
-		c := r.applyAs(change.Applying, r.put("o", `weight: 5`))
+		c := r.applyAs(history.Applying, r.put("o", `weight: 5`))
 		r.outside(`spec: {limits: {cpu: 100}}`)
-		r.settles(change.Applied)
+		r.settles(history.Applied)
 		r.apply(change.Proposal{Revert: c.ID})
 		r.has(r.spec(), string(fixture.Patch(original, `limits: {cpu: 100}`)))
 	})
@@ -49,11 +50,11 @@ func TestFaults(t *testing.T) {
 		r := s.rig(t)
 		r.at.Store(fixture.Now.Unix())
 		r.interfere(func(plan.ObjectRef, func() error) error { return errNoAnswer })
-		c := r.applyAs(change.Applying, r.put("o", `weight: 5`))
+		c := r.applyAs(history.Applying, r.put("o", `weight: 5`))
 		r.refuse(editor, r.put("other", `consolidateAfter: 5m`), yes, fault.Unavailable, "Change 1 was interrupted")
 
 		r.at.Add(60)
-		if failure := r.settles(change.Failed).Targets[0].Error; !strings.Contains(failure, "apply it again") {
+		if failure := r.settles(history.Failed).Targets[0].Error; !strings.Contains(failure, "apply it again") {
 			t.Errorf("got %q", failure)
 		}
 		r.refuse(editor, change.Proposal{Revert: c.ID}, yes, fault.Conflict, "nothing to revert")
@@ -66,7 +67,7 @@ func TestFaults(t *testing.T) {
 			r.outside(`spec: {weight: 9}`)
 			return write()
 		})
-		r.applyAs(change.Failed, r.put("o", `weight: 5`))
+		r.applyAs(history.Failed, r.put("o", `weight: 5`))
 		r.has(r.spec().At("weight"), "9")
 	})
 
@@ -85,7 +86,7 @@ func TestFaults(t *testing.T) {
 			}
 			return write()
 		})
-		c := r.applyAs(change.Partial, r.put("o", `weight: 5, disk: {size: 64Gi}`))
+		c := r.applyAs(history.Partial, r.put("o", `weight: 5, disk: {size: 64Gi}`))
 		r.has(tree.Of(c.Targets[0].Written), "[AKSNodeClass/x]")
 		r.has(disk(), "64")
 		r.apply(change.Proposal{Revert: c.ID})

@@ -8,7 +8,9 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -28,7 +30,7 @@ func (s *Service) MayChange(actor auth.Actor, p plan.Plan) error {
 		return actor.MustEdit()
 	case s.Planner.ReadOnly && s.writesDirectly(p):
 		return fault.New(fault.Forbidden, "Berth was started with --read-only, so it applies nothing. Export the change instead (--export).")
-	case actor.Role != auth.Admin && actor != auth.Berth && slices.ContainsFunc(p.Edits, s.Planner.isSetting):
+	case actor.Role != auth.Admin && actor != auth.Berth && slices.ContainsFunc(p.Edits, s.Planner.IsSetting):
 		return fault.New(fault.Forbidden, "Only an admin may change what Berth knows about a cluster.")
 	default:
 		return s.MayDiscuss(actor, p)
@@ -43,7 +45,7 @@ func (s *Service) MayDiscuss(actor auth.Actor, p plan.Plan) error {
 	for _, cluster := range s.Planner.Snapshots() {
 		// A new revision is every one of its clusters' business, also of those that it is not written to now.
 		revises := func(e plan.Edit) bool {
-			return e.Spec != e.Previous && (e.AppliesTo(cluster.Cluster) || len(objections(e.Previous, cluster)) == 0)
+			return e.Spec != e.Previous && (e.AppliesTo(cluster.Cluster) || len(planner.Objections(e.Previous, cluster)) == 0)
 		}
 		if (slices.Contains(p.Clusters(), cluster.Cluster) || slices.ContainsFunc(p.Edits, revises)) && !actor.MayEditIn(cluster.Settings.LabelSet()) {
 			return fault.New(fault.Forbidden, "%s may change only clusters where %s, and this change concerns %s. Ask someone who may.",
@@ -55,7 +57,7 @@ func (s *Service) MayDiscuss(actor auth.Actor, p plan.Plan) error {
 
 // writesDirectly reports whether a plan is more than exports and Berth's own settings.
 func (s *Service) writesDirectly(p plan.Plan) bool {
-	return slices.ContainsFunc(p.Edits, func(e plan.Edit) bool { return !s.Planner.isSetting(e) }) &&
+	return slices.ContainsFunc(p.Edits, func(e plan.Edit) bool { return !s.Planner.IsSetting(e) }) &&
 		slices.ContainsFunc(p.Targets, func(t plan.Target) bool { return !t.Export })
 }
 
@@ -69,8 +71,8 @@ func (s *Service) MayBreakGlass(actor auth.Actor, p plan.Plan) bool {
 }
 
 // clear decides on a plan's gates. Berth's own changes carry the go-ahead of the change that called for them.
-func (s *Service) clear(actor auth.Actor, options ApplyOptions, gates plan.Gates, p plan.Plan) (clearance, error) {
-	c := clearance{Ticket: strings.TrimSpace(options.Ticket), Requester: requesterOf(actor)}
+func (s *Service) clear(actor auth.Actor, options ApplyOptions, gates plan.Gates, p plan.Plan) (history.Clearance, error) {
+	c := history.Clearance{Ticket: strings.TrimSpace(options.Ticket), Requester: history.RequesterOf(actor)}
 	if gates.Approval || gates.Freeze { // Glass that nothing stands behind is not broken.
 		c.Glass = strings.TrimSpace(options.BreakGlass)
 	}

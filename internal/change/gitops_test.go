@@ -11,8 +11,10 @@ import (
 	"github.com/berth-dev/berth/internal/document/gitops"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/planner/manifest"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
@@ -35,7 +37,7 @@ func exported(p change.Proposal) change.Proposal {
 	return p
 }
 
-func (r *rig) await(id int64, what string, holds func(change.Target) bool) (t change.Target) {
+func (r *rig) await(id int64, what string, holds func(history.Target) bool) (t history.Target) {
 	r.t.Helper()
 	Eventually(r.t, func() error {
 		c, err := r.History.Change(r.t.Context(), id)
@@ -49,7 +51,7 @@ func (r *rig) await(id int64, what string, holds func(change.Target) bool) (t ch
 func TestManifests(t *testing.T) {
 	s := newServer(t)
 	of := func(next, base []manifest.Manifest) change.Proposal {
-		return change.Proposal{Manifests: change.Manifests{Next: next, Base: base}}
+		return change.Proposal{Manifests: planner.Manifests{Next: next, Base: base}}
 	}
 
 	t.Run("the impact is the forms", func(t *testing.T) {
@@ -131,7 +133,7 @@ func TestExports(t *testing.T) {
 		r.readOnly()
 		Background(t, r.Run)
 		before := r.spec()
-		made := r.applyAs(change.Exported, exported(r.put("o", "labels: {team: data}")))
+		made := r.applyAs(history.Exported, exported(r.put("o", "labels: {team: data}")))
 		pending, err := r.History.Pending(t.Context(), s.cluster.Snapshot())
 		Check(t, err)
 		if r.spec() != before || !made.Awaited() || len(pending) > 0 {
@@ -139,16 +141,16 @@ func TestExports(t *testing.T) {
 		}
 
 		r.Put(t, made.Targets[0].Exports[0].Text)
-		target := r.await(made.ID, "rolling", func(t change.Target) bool { return t.Rollout.Total == 2 })
+		target := r.await(made.ID, "rolling", func(t history.Target) bool { return t.Rollout.Total == 2 })
 		holdings, err := r.History.Holdings(t.Context(), "test")
 		drifts, driftErr := r.Drifts(t.Context(), "test")
-		if err != nil || driftErr != nil || target.Status != change.Exported || target.Arrived.IsZero() || len(holdings.Documents) != 1 || len(drifts) > 0 {
+		if err != nil || driftErr != nil || target.Status != history.Exported || target.Arrived.IsZero() || len(holdings.Documents) != 1 || len(drifts) > 0 {
 			t.Errorf("got %+v, %+v, %+v", target, holdings, drifts)
 		}
 
-		revert := r.applyAs(change.Exported, change.Proposal{Revert: made.ID})
+		revert := r.applyAs(history.Exported, change.Proposal{Revert: made.ID})
 		r.outside(revert.Targets[0].Exports[1].Text)
-		r.await(revert.ID, "there", func(t change.Target) bool { return !t.Arrived.IsZero() })
+		r.await(revert.ID, "there", func(t history.Target) bool { return !t.Arrived.IsZero() })
 		if holdings, _ := r.History.Holdings(t.Context(), "test"); r.spec() != before || len(holdings.Documents) > 0 {
 			t.Errorf("after the revert: %s, %+v", r.spec(), holdings)
 		}
@@ -157,10 +159,10 @@ func TestExports(t *testing.T) {
 	t.Run("a change made meanwhile keeps its place", func(t *testing.T) {
 		r := s.rig(t)
 		Background(t, r.Run)
-		made := r.applyAs(change.Exported, exported(r.put("slow", "weight: 5, consolidateAfter: 2h")))
+		made := r.applyAs(history.Exported, exported(r.put("slow", "weight: 5, consolidateAfter: 2h")))
 		r.apply(r.put("quick", "limits: {cpu: 100}"))
 		r.outside(strings.Replace(made.Targets[0].Exports[1].Text, "2h", "120m", 1))
-		r.await(made.ID, "there", func(t change.Target) bool { return !t.Arrived.IsZero() })
+		r.await(made.ID, "there", func(t history.Target) bool { return !t.Arrived.IsZero() })
 		r.apply(remove("quick"))
 		r.apply(remove("slow"))
 		r.has(r.spec().At("limits"), "")
@@ -170,7 +172,7 @@ func TestExports(t *testing.T) {
 
 	t.Run("an expiry does not write what was only exported", func(t *testing.T) {
 		r := s.rig(t)
-		r.applyAs(change.Exported, exported(r.put("o", "labels: {never: committed}")))
+		r.applyAs(history.Exported, exported(r.put("o", "labels: {never: committed}")))
 		r.apply(r.put("o", "weight: 5, expires: '"+time.Now().Add(time.Hour).Format(time.RFC3339)+"'"))
 		r.at.Store(time.Now().Add(2 * time.Hour).Unix())
 		Background(t, r.Run)
@@ -185,23 +187,23 @@ func TestExports(t *testing.T) {
 		r := s.rig(t)
 		Background(t, r.Run)
 		until := ", expires: '" + time.Now().Add(time.Hour).Format(time.RFC3339) + "'"
-		made := r.applyAs(change.Exported, exported(r.put("o", "weight: 5"+until)))
+		made := r.applyAs(history.Exported, exported(r.put("o", "weight: 5"+until)))
 		r.outside("spec: {weight: 5}")
-		r.await(made.ID, "there", func(t change.Target) bool { return !t.Arrived.IsZero() })
+		r.await(made.ID, "there", func(t history.Target) bool { return !t.Arrived.IsZero() })
 		r.apply(r.put("o", "weight: 5, limits: {cpu: 100}"+until))
 		r.at.Store(time.Now().Add(2 * time.Hour).Unix())
 		Eventually(t, func() error {
 			latest := r.history()[0]
-			return Unless(latest.CausedBy == made.ID && latest.Status == change.Exported, "the latest change is %+v", latest)
+			return Unless(latest.CausedBy == made.ID && latest.Status == history.Exported, "the latest change is %+v", latest)
 		})
 		r.has(r.spec().At("weight"), "5")
 	})
 
 	t.Run("a revert ends the wait", func(t *testing.T) {
 		r := s.rig(t)
-		made := r.applyAs(change.Exported, exported(r.put("o", "weight: 5")))
+		made := r.applyAs(history.Exported, exported(r.put("o", "weight: 5")))
 		revert := r.apply(change.Proposal{Revert: made.ID})
-		r.await(made.ID, "superseded", func(t change.Target) bool { return t.Superseded == revert.ID })
+		r.await(made.ID, "superseded", func(t history.Target) bool { return t.Superseded == revert.ID })
 		if open, err := r.History.Open(t.Context()); err != nil || len(open) > 0 {
 			t.Errorf("still open: %+v, %v", open, err)
 		}

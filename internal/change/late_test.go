@@ -15,6 +15,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
@@ -68,24 +69,24 @@ func (s server) behindGateway(t *testing.T) (*rig, *gateway) {
 	r.at.Store(time.Now().Unix())
 	r.Service = change.New(r.config)
 	r.pass(0)
-	if c := r.applyAs(change.Applying, r.put("o", "weight: 5")); !strings.Contains(c.Targets[0].Error, "etcdserver: request timed out") {
+	if c := r.applyAs(history.Applying, r.put("o", "weight: 5")); !strings.Contains(c.Targets[0].Error, "etcdserver: request timed out") {
 		t.Errorf("the API server's reason is not in %q", c.Targets[0].Error)
 	}
 	return r, g
 }
 
 // pass moves the time on, does a round of background work, and returns the only change.
-func (r *rig) pass(d time.Duration) change.Change {
+func (r *rig) pass(d time.Duration) history.Change {
 	r.t.Helper()
 	live := plan.Content(r.Get(r.t, pool.Ref(r.name)))
 	Await(r.t, r.cluster, "the pool as it is", func(c *snapshot.Snapshot) bool { return plan.Content(c.Body(snapshot.PoolKind, r.name)) == live })
 	r.at.Add(int64(d.Seconds()))
 	r.RunOnce(r.t.Context())
-	history := r.history()
-	if len(history) > 1 {
-		r.t.Fatalf("history has %s", tree.Of(history))
+	changes := r.history()
+	if len(changes) > 1 {
+		r.t.Fatalf("history has %s", tree.Of(changes))
 	}
-	return append(history, change.Change{})[0]
+	return append(changes, history.Change{})[0]
 }
 
 func TestLateWrites(t *testing.T) {
@@ -100,7 +101,7 @@ func TestLateWrites(t *testing.T) {
 
 	t.Run("one that is recorded as failed can no longer land", func(t *testing.T) {
 		r, g := s.behindGateway(t)
-		if c := r.pass(5 * time.Second); c.Status != change.Failed || !strings.Contains(c.Errors(), "etcdserver: request timed out") {
+		if c := r.pass(5 * time.Second); c.Status != history.Failed || !strings.Contains(c.Errors(), "etcdserver: request timed out") {
 			t.Errorf("it is %s: %s", c.Status, c.Errors())
 		}
 		r.has(tree.Of(g.deliver(t)), "409")
@@ -116,7 +117,7 @@ func TestLateWrites(t *testing.T) {
 		g.deliver(t)
 		g.shut.Store(false)
 		c := r.pass(time.Second)
-		if c.Status != change.Applied || c.Log[0].What != "corrected the record" {
+		if c.Status != history.Applied || c.Log[0].What != "corrected the record" {
 			t.Errorf("got %s", tree.Of(c))
 		}
 		r.apply(change.Proposal{Revert: c.ID})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -56,11 +57,11 @@ func (c ApplyOptions) covers(p plan.Plan) error {
 	errs, warnings := findings.Of(plan.Error), findings.Of(plan.Warning).Codes()
 	reason, soak, stale := strings.TrimSpace(c.Reason), c.soakOr(0), c.outdatedBy(p)
 	switch {
-	case slices.Contains(errs.Codes(), CodeUnavailable):
+	case slices.Contains(errs.Codes(), planner.CodeUnavailable):
 		return fault.New(fault.Unavailable, "%s", errs[slices.IndexFunc(errs, isUnavailable)].Message)
 	case !p.Passable():
 		return fault.New(fault.Invalid, "The plan has %s, so nothing was applied.", words.Count(len(errs), "error"))
-	case slices.Contains(warnings, codeUnchecked):
+	case slices.Contains(warnings, planner.CodeUnchecked):
 		return fault.New(fault.Forbidden, "Berth lacks the permission to make this change; the plan names what to grant.")
 	case stale != nil:
 		return stale
@@ -78,7 +79,7 @@ func (c ApplyOptions) covers(p plan.Plan) error {
 	}
 }
 
-func isUnavailable(f plan.Finding) bool { return f.Code == CodeUnavailable }
+func isUnavailable(f plan.Finding) bool { return f.Code == planner.CodeUnavailable }
 
 func (c ApplyOptions) soakOr(otherwise time.Duration) time.Duration {
 	return ptr.Deref(c.Soak, otherwise)

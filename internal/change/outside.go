@@ -10,7 +10,9 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -43,20 +45,22 @@ func (s *Service) noticeOutside(ctx context.Context, tx store.Tx, cluster string
 		credited = plan.Changes(ref, tree.Absent, live)
 	}
 	actor := cmp.Or(words.And(plan.Managers(live, credited)), "unknown")
-	body := intent{
+	body := history.Intent{
 		Reason: outsideReason(was, next, unwatched), Via: auth.Outside,
 		Plan:  plan.Plan{Summary: fmt.Sprintf("Changed %s.", words.Count(len(changes), "field")), Targets: []plan.Target{{Cluster: cluster, Changes: changes}}},
-		Steps: map[string][]Step{cluster: {{Ledger: plan.Ledger{Object: ref, UID: next.UID}, Before: was.Content, After: next.Content}}},
+		Steps: map[string][]planner.Step{cluster: {{Ledger: plan.Ledger{Object: ref, UID: next.UID}, Before: was.Content, After: next.Content}}},
 	}
-	err = errors.Join(s.History.record(ctx, tx, NewEvent(next.Change, actor, body)), tx.PutBaseline(ctx, cluster, next))
+	err = errors.Join(s.History.Record(ctx, tx, history.NewEvent(next.Change, actor, body)), tx.PutBaseline(ctx, cluster, next))
 	if err != nil {
 		return err
 	}
-	for _, undone := range drifts(cluster, ledgers[ref], next.Content, next.Change) {
-		known := func(d Drift) bool { return d.Document == undone.Document && d.Field == undone.Field && !d.Accepted }
-		if !undone.Accepted && !slices.ContainsFunc(drifts(cluster, ledgers[ref], was.Content, was.Change), known) {
-			c := Change{ID: next.Change, Status: External, Actor: actor, Reason: body.Reason, Targets: []Target{{Target: body.Plan.Targets[0]}}}
-			return s.History.post(ctx, tx, c, "drift", "%s has undone what %s set on %s in %s.", actor, undone.Document, ref, cluster)
+	for _, undone := range planner.DriftsOf(cluster, ledgers[ref], next.Content, next.Change) {
+		known := func(d planner.Drift) bool {
+			return d.Document == undone.Document && d.Field == undone.Field && !d.Accepted
+		}
+		if !undone.Accepted && !slices.ContainsFunc(planner.DriftsOf(cluster, ledgers[ref], was.Content, was.Change), known) {
+			c := history.Change{ID: next.Change, Status: history.External, Actor: actor, Reason: body.Reason, Targets: []history.Target{{Target: body.Plan.Targets[0]}}}
+			return s.History.Post(ctx, tx, c, "drift", "%s has undone what %s set on %s in %s.", actor, undone.Document, ref, cluster)
 		}
 	}
 	return nil
@@ -98,8 +102,8 @@ func (s *Service) noticeBefore(ctx context.Context, tx store.Tx, d draft) error 
 	for _, cluster := range d.Clusters() {
 		baselines, err := tx.Baselines(ctx, cluster)
 		for _, step := range d.Steps[cluster] {
-			if ref := step.Ledger.Object; err == nil && (step.live != tree.Absent || step.writes()) {
-				err = s.noticeOutside(ctx, tx, cluster, baselineOf(baselines, ref), step.live, false)
+			if ref := step.Ledger.Object; err == nil && (step.Live != tree.Absent || step.Writes()) {
+				err = s.noticeOutside(ctx, tx, cluster, baselineOf(baselines, ref), step.Live, false)
 			}
 		}
 		if err != nil {

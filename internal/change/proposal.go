@@ -1,13 +1,16 @@
 package change
 
-import "github.com/berth-dev/berth/internal/document"
+import (
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/planner"
+)
 
 // Proposal is a change that someone would like to make.
 type Proposal struct {
 	// Put replaces the documents of these names.
 	Put []document.Document
 	// Amend changes parts of documents.
-	Amend []Amendment
+	Amend []planner.Amendment
 	// Remove takes documents away, and restores what they replaced.
 	Remove []document.Ref
 	// Revert takes back what a change did to its documents. It also releases the holds on its roll, unless KeepHolds is set.
@@ -16,14 +19,14 @@ type Proposal struct {
 	// CatchUp closes the pending differences of Cluster.
 	CatchUp bool
 	// Drift deals with a document's drift in Cluster.
-	Drift *ResolveDrift
+	Drift *planner.ResolveDrift
 	// End gives a temporary document its last lasting revision back, or removes it.
 	End document.Ref
 	// Resume goes on with a paused or halted change, on a fresh plan. It stands alone, or with Skip.
 	Resume int64
 
 	// Manifests can be planned, and not applied.
-	Manifests Manifests
+	Manifests planner.Manifests
 
 	// Export hands the change over, in every cluster, and writes nothing.
 	Export bool
@@ -40,7 +43,7 @@ type Proposal struct {
 	// behind has End apply, in Cluster, the revision that has ended the document elsewhere.
 	behind bool
 	// repeats is the request that this makes again.
-	repeats Past
+	repeats planner.Past
 	// forViewer is as planner.Request has it.
 	forViewer bool
 }

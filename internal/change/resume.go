@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/store"
 )
@@ -18,9 +19,9 @@ func (s *Service) draftResumption(ctx context.Context, p Proposal) (draft, error
 	switch {
 	case err != nil:
 		return draft{}, err
-	case c.Stage != Paused && c.Stage != Halted:
+	case c.Stage != history.Paused && c.Stage != history.Halted:
 		return draft{}, fault.New(fault.Conflict, "Change %d is neither paused nor halted, so there is nothing to resume.", c.ID)
-	case c.unsettled():
+	case c.Unsettled():
 		return draft{}, fault.New(fault.Unavailable, "Berth does not know yet whether a write of change %d happened. Resume it once that cluster is back.", c.ID)
 	}
 	var (
@@ -28,7 +29,7 @@ func (s *Service) draftResumption(ctx context.Context, p Proposal) (draft, error
 		excuses          plan.Findings
 	)
 	for _, t := range c.Targets {
-		toDo, why := !t.Status.done() && t.Status != Skipped, s.needsExcuse(t)
+		toDo, why := !t.Status.Done() && t.Status != history.Skipped, s.needsExcuse(t)
 		switch {
 		case toDo && !slices.Contains(p.Skip, t.Cluster):
 			left = append(left, t.Cluster)
@@ -50,21 +51,21 @@ func (s *Service) draftResumption(ctx context.Context, p Proposal) (draft, error
 	d.rules = map[string]plan.Gates{}
 	for i, fresh := range d.Targets {
 		d.rules[fresh.Cluster] = fresh.Gates
-		if c.departure(fresh, d.Steps[fresh.Cluster]) == "" {
+		if c.Departure(fresh, d.Steps[fresh.Cluster]) == "" {
 			unproven := slices.ContainsFunc(passedOver, func(earlier string) bool { return c.WaveOf(earlier) < c.WaveOf(fresh.Cluster) })
 			d.Targets[i].Gates = plan.Gates{Approval: fresh.Gates.Approval && unproven}
 		}
 	}
-	d.note(d.Targets[0].Cluster, excuses)
+	d.Note(d.Targets[0].Cluster, excuses)
 	return d, nil
 }
 
 // needsExcuse says why a written cluster would halt its change again.
-func (s *Service) needsExcuse(t Target) string {
-	if !t.Status.done() || t.Excused {
+func (s *Service) needsExcuse(t history.Target) string {
+	if !t.Status.Done() || t.Excused {
 		return ""
 	}
-	if t.Status == Exported && t.Arrived.IsZero() {
+	if t.Status == history.Exported && t.Arrived.IsZero() {
 		return "The exported change has not arrived there."
 	}
 	if away, _ := s.absence(t.Cluster); away && (t.Rollout.Settled.IsZero() || !t.Rollout.Closed) {
@@ -77,8 +78,8 @@ func (s *Service) needsExcuse(t Target) string {
 func (s *Service) resumption(actor auth.Actor, p Proposal, options ApplyOptions, d draft) (_ order, err error) {
 	c, gates := d.basis, d.Gates()
 	soak := options.soakOr(c.Soak())
-	to := staged{
-		Stage: Running, Why: strings.TrimSpace(options.Reason), SoakSeconds: int64(soak.Seconds()),
+	to := history.Staged{
+		Stage: history.Running, Why: strings.TrimSpace(options.Reason), SoakSeconds: int64(soak.Seconds()),
 		Plans: slices.Clone(d.Targets), Steps: d.Steps, Typed: d.Findings().Phrases(), Skipped: p.Skip,
 	}
 	for i, fresh := range to.Plans {
@@ -86,7 +87,7 @@ func (s *Service) resumption(actor auth.Actor, p Proposal, options ApplyOptions,
 		gates.Approval = gates.Approval || soak < c.Soak() && d.rules[fresh.Cluster].Approval
 	}
 	options.Ticket = cmp.Or(options.Ticket, c.Ticket)
-	to.clearance, err = s.clear(actor, options, gates, plan.Plan{Targets: to.Plans})
+	to.Clearance, err = s.clear(actor, options, gates, plan.Plan{Targets: to.Plans})
 	if err != nil {
 		return order{}, err
 	}
@@ -95,7 +96,7 @@ func (s *Service) resumption(actor auth.Actor, p Proposal, options ApplyOptions,
 			to.Excused = append(to.Excused, t.Cluster)
 		}
 	}
-	resumed := to.note(c.ID, actor)
+	resumed := to.Event(c.ID, actor)
 	resumed.Key = options.Key
 	return order{change: c.ID, events: func(int64) []store.Event { return []store.Event{resumed} }}, nil
 }

@@ -9,7 +9,9 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -23,19 +25,19 @@ func (s *Service) Revertible(ctx context.Context, id int64) error {
 	return err
 }
 
-func mustHaveBeenMade(c Change) error {
+func mustHaveBeenMade(c history.Change) error {
 	switch {
 	case c.CausedBy != 0 && slices.ContainsFunc(c.Documents, func(e plan.Edit) bool { return e.Ends }):
 		return fault.New(fault.Conflict, "Berth made change %d at the end that change %d had set. To have the values again, edit the document.", c.ID, c.CausedBy)
 	case c.CausedBy != 0 && c.Reverts == 0:
 		return fault.New(fault.Conflict, "Berth made change %d because change %d called for it. Revert that one, or edit the document.", c.ID, c.CausedBy)
-	case c.unsettled() && !c.recorded():
+	case c.Unsettled() && !c.Recorded():
 		return fault.New(fault.Conflict, "Change %d is still being applied. Wait for its outcome.", c.ID)
-	case c.Status == External:
+	case c.Status == history.External:
 		return fault.New(fault.Conflict, "Change %d was made outside Berth. Undo it there, or set the field through Berth.", c.ID)
-	case c.Status == Waiting || c.Status == Rejected:
+	case c.Status == history.Waiting || c.Status == history.Rejected:
 		return fault.New(fault.Conflict, "Change %d has not been made, so there is nothing to revert.", c.ID)
-	case c.Status == Failed:
+	case c.Status == history.Failed:
 		return fault.New(fault.Conflict, "Change %d failed and changed nothing, so there is nothing to revert.", c.ID)
 	default:
 		return nil
@@ -43,7 +45,7 @@ func mustHaveBeenMade(c Change) error {
 }
 
 // undo returns the edits that take a change out of its documents, and leave what others have done to them since.
-func (s *Service) undo(ctx context.Context, c Change, p Proposal) (edits []plan.Edit, _ error) {
+func (s *Service) undo(ctx context.Context, c history.Change, p Proposal) (edits []plan.Edit, _ error) {
 	if err := mustHaveBeenMade(c); err != nil {
 		return nil, err
 	}
@@ -83,12 +85,12 @@ func (s *Service) undo(ctx context.Context, c Change, p Proposal) (edits []plan.
 	}
 }
 
-func alreadyReverted(c Change) error {
+func alreadyReverted(c history.Change) error {
 	return fault.New(fault.Conflict, "Change %d has been reverted: change %d has made a later revision without it.", c.ID, c.RevertedBy)
 }
 
 // undone reports whether a change has a revert that has not been undone itself.
-func (s *Service) undone(ctx context.Context, c Change) (undone bool, err error) {
+func (s *Service) undone(ctx context.Context, c history.Change) (undone bool, err error) {
 	for c.RevertedBy != 0 && err == nil {
 		undone = !undone
 		c, err = s.History.Change(ctx, c.RevertedBy)
@@ -97,10 +99,10 @@ func (s *Service) undone(ctx context.Context, c Change) (undone bool, err error)
 }
 
 // reasserts reports whether the change set a field back to the value that its document had all along, which no edit of the document undoes.
-func reasserts(c Change, ref document.Ref) bool {
-	for _, step := range slices.Concat(slices.Collect(maps.Values(c.steps))...) {
+func reasserts(c history.Change, ref document.Ref) bool {
+	for _, step := range slices.Concat(slices.Collect(maps.Values(c.Steps))...) {
 		for _, r := range step.Ledger.Fields {
-			if _, displaces := step.displaces(r.Field); displaces && r.Owner == ref && r.Displaced.Written.Alike(r.Written) {
+			if _, displaces := step.Displaces(r.Field); displaces && r.Owner == ref && r.Displaced.Written.Alike(r.Written) {
 				return true
 			}
 		}
@@ -108,22 +110,22 @@ func reasserts(c Change, ref document.Ref) bool {
 	return false
 }
 
-func (s *Service) inverse(ctx context.Context, c Change, made plan.Edit) (plan.Edit, error) {
-	r, err := s.Planner.merged(ctx, Amendment{Ref: made.Ref, From: made.Spec, To: made.Previous, Lasts: made.Until().IsZero() && !made.Ends})
+func (s *Service) inverse(ctx context.Context, c history.Change, made plan.Edit) (plan.Edit, error) {
+	r, err := s.Planner.Merge(ctx, planner.Amendment{Ref: made.Ref, From: made.Spec, To: made.Previous, Lasts: made.Until().IsZero() && !made.Ends})
 	if err != nil {
 		return plan.Edit{}, err
 	}
 	// A revert that brings an earlier end back brings back what was to end then.
 	r.Lasts = r.Lasts && document.Expires.Get(made.Spec) == document.Expires.Get(made.Previous)
-	if len(r.conflicts) > 0 {
+	if len(r.Conflicts) > 0 {
 		undone, err := s.undone(ctx, c)
 		if err != nil || undone {
 			return plan.Edit{}, cmp.Or(err, alreadyReverted(c))
 		}
-		later, err := s.Planner.changeThatSet(ctx, made.Ref, r.conflicts[0])
+		later, err := s.Planner.ChangeThatSet(ctx, made.Ref, r.Conflicts[0])
 		return plan.Edit{}, cmp.Or(err, fault.New(fault.Conflict,
 			"Change %d cannot be reverted: change %d has made a later revision of %s, which changes %s again. Revert that one first, or edit the document.",
-			c.ID, later, made.Ref, r.conflicts[0].Place()))
+			c.ID, later, made.Ref, r.Conflicts[0].Place()))
 	}
 	end := document.TargetOf(r.Spec).End()
 	if document.Expires.Get(r.Spec) != document.Expires.Get(r.Previous) && !end.IsZero() && !end.After(s.now()) {
@@ -135,7 +137,7 @@ func (s *Service) inverse(ctx context.Context, c Change, made plan.Edit) (plan.E
 
 func (s *Service) onlyHolds(edit plan.Edit) bool {
 	return slices.ContainsFunc(s.Planner.Snapshots(), func(cluster *snapshot.Snapshot) bool {
-		desired, _ := s.Planner.want(edit.Ref, edit.Spec, cluster, s.now()) // An unknown kind holds nothing.
+		desired, _ := s.Planner.Want(edit.Ref, edit.Spec, cluster, s.now()) // An unknown kind holds nothing.
 		return edit.AppliesTo(cluster.Cluster) && desired.Holds != nil
 	})
 }
@@ -179,21 +181,21 @@ func (s *Service) draftRevert(ctx context.Context, p Proposal) (draft, error) {
 		} else {
 			f.Add(plan.Warning, "hold-stays", "%s keeps other drifted nodes back too, so it stays. Release it on the pool's page.", h.Ref)
 		}
-		d.note(h.cluster, f)
+		d.Note(h.cluster, f)
 	}
-	for _, cluster := range c.undecided() {
+	for _, cluster := range c.Undecided() {
 		var f plan.Findings
 		f.Add(plan.Warning, "not-settled",
 			"Berth does not know yet whether change %d was written to %s. If it was, it stays there, and the fleet page shows the difference.", c.ID, cluster)
-		d.note(d.Targets[0].Cluster, f)
+		d.Note(d.Targets[0].Cluster, f)
 	}
 	return d, nil
 }
 
-func (s *Service) holdsOn(ctx context.Context, c Change, p Proposal) (holds []hold, _ error) {
-	given := Request{Put: p.Put, Amend: p.Amend}
+func (s *Service) holdsOn(ctx context.Context, c history.Change, p Proposal) (holds []hold, _ error) {
+	given := planner.Request{Put: p.Put, Amend: p.Amend}
 	for _, cluster := range s.Planner.Snapshots() {
-		rolled := c.target(cluster.Cluster).Impact.RolledPools()
+		rolled := c.In(cluster.Cluster).Impact.RolledPools()
 		if len(rolled) == 0 || p.KeepHolds || p.undoKind != "" || slices.Contains(p.Skip, cluster.Cluster) {
 			continue
 		}
@@ -202,8 +204,8 @@ func (s *Service) holdsOn(ctx context.Context, c Change, p Proposal) (holds []ho
 			return nil, err
 		}
 		for _, r := range held {
-			desired, _ := s.Planner.want(r.Ref, r.Spec, cluster, s.now()) // An unknown kind holds nothing.
-			if r.Change <= c.ID || c.edits(r.Ref) || given.puts(r.Ref) || desired.Holds == nil || !slices.ContainsFunc(rolled, desired.Holds) {
+			desired, _ := s.Planner.Want(r.Ref, r.Spec, cluster, s.now()) // An unknown kind holds nothing.
+			if r.Change <= c.ID || c.HasEdit(r.Ref) || given.Puts(r.Ref) || desired.Holds == nil || !slices.ContainsFunc(rolled, desired.Holds) {
 				continue
 			}
 			others := slices.ContainsFunc(cluster.PoolNames(), func(pool string) bool { return desired.Holds(pool) && !slices.Contains(rolled, pool) })

@@ -14,6 +14,7 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
@@ -115,12 +116,12 @@ func (r *rig) plan(p change.Proposal) plan.Plan {
 	return planned
 }
 
-func (r *rig) apply(p change.Proposal) change.Change {
+func (r *rig) apply(p change.Proposal) history.Change {
 	r.t.Helper()
-	return r.applyAs(change.Applied, p)
+	return r.applyAs(history.Applied, p)
 }
 
-func (r *rig) applyAs(want change.Status, p change.Proposal) change.Change {
+func (r *rig) applyAs(want history.Status, p change.Proposal) history.Change {
 	r.t.Helper()
 	c, planned, err := r.Apply(r.t.Context(), editor, p, yes)
 	if err != nil || c.Status != want {
@@ -145,8 +146,8 @@ func (r *rig) spec() tree.Value { return r.Get(r.t, pool.Ref(r.name)).At("spec")
 
 func (r *rig) outside(patch string) { r.Patch(r.t, pool.Ref(r.name), patch) }
 
-func (r *rig) history() []change.Change {
-	changes, _, err := r.History.Search(r.t.Context(), change.Filter{}, 0, 100)
+func (r *rig) history() []history.Change {
+	changes, _, err := r.History.Search(r.t.Context(), history.Filter{}, 0, 100)
 	Check(r.t, err)
 	return changes
 }

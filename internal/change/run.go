@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 )
 
 // job is background work. Whatever calls a cluster has a job or an errand of its own, so that it waits for no other.
@@ -95,15 +96,15 @@ func (s *Service) startErrand(ctx context.Context, name string, run func() error
 
 // persist makes a change of Berth's own, once, whatever restarts come between. A write that fails, as after
 // a kill just before it, is tried a few times more. again says that it is worth calling this once more later.
-func (s *Service) persist(ctx context.Context, p Proposal, options ApplyOptions) (c Change, again bool, err error) {
+func (s *Service) persist(ctx context.Context, p Proposal, options ApplyOptions) (c history.Change, again bool, err error) {
 	const attempts = 3
 	key := options.Key
 	for try := 1; ; try++ {
 		c, _, err = s.Apply(ctx, auth.Berth, p, options)
 		switch {
-		case errors.Is(err, ErrStale), fault.CodeOf(err) == fault.Unavailable, c.unsettled():
+		case errors.Is(err, ErrStale), fault.CodeOf(err) == fault.Unavailable, c.Unsettled():
 			return c, true, nil
-		case c.Status != Failed, try == attempts:
+		case c.Status != history.Failed, try == attempts:
 			return c, false, err
 		}
 		options.Key = fmt.Sprintf("%s/%d", key, try+1)

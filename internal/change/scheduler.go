@@ -11,6 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
@@ -37,17 +38,17 @@ func (s *scheduler) tick(ctx context.Context) error {
 	if err != nil || !isLive(cluster) {
 		return err
 	}
-	open, err := readOpen(ctx, s.store.Reader)
+	open, err := history.ReadOpen(ctx, s.store.Reader)
 	for _, revision := range holdings.Documents {
 		r := renewal{cluster: cluster.Cluster, of: revision}
-		desired, wantErr := s.Planner.want(revision.Ref, revision.Spec, cluster, s.now())
+		desired, wantErr := s.Planner.Want(revision.Ref, revision.Spec, cluster, s.now())
 		_, resting := s.notBefore[r]
-		resting = resting || awaits(open, r.cluster, revision)
+		resting = resting || history.Awaits(open, r.cluster, revision)
 		if wantErr != nil || resting || len(desired.Findings.Of(plan.Error)) > 0 || !due(revision.Ref, desired, holdings.Ledgers) {
 			continue
 		}
 		c, applyErr := s.renew(ctx, r, desired, cluster)
-		if errors.Is(applyErr, errOvertaken) || errors.Is(applyErr, errUnsettled) || applyErr == nil && (c.Status.done() || c.unsettled()) {
+		if errors.Is(applyErr, errOvertaken) || errors.Is(applyErr, errUnsettled) || applyErr == nil && (c.Status.Done() || c.Unsettled()) {
 			continue
 		}
 		s.notBefore[r] = s.now().Add(retryRenewal)
@@ -58,13 +59,13 @@ func (s *scheduler) tick(ctx context.Context) error {
 	return err
 }
 
-func (s *scheduler) renew(ctx context.Context, r renewal, desired plan.Desired, cluster *snapshot.Snapshot) (Change, error) {
+func (s *scheduler) renew(ctx context.Context, r renewal, desired plan.Desired, cluster *snapshot.Snapshot) (history.Change, error) {
 	cause, err := s.changeThatBegan(ctx, r.of, func(spec tree.Value) bool {
-		earlier, err := s.Planner.want(r.of.Ref, spec, cluster, s.now())
+		earlier, err := s.Planner.Want(r.of.Ref, spec, cluster, s.now())
 		return err == nil && earlier.Renewal == desired.Renewal && maps.Equal(additions(earlier), additions(desired))
 	})
 	if err != nil {
-		return Change{}, err
+		return history.Change{}, err
 	}
 	proposal := Proposal{renewal: &r, Cluster: r.cluster, causedBy: cause, revisedBy: r.of.Change}
 	c, _, err := s.Apply(ctx, auth.Berth, proposal, ApplyOptions{Reason: desired.Renewal, AcknowledgeAll: true})
@@ -128,7 +129,7 @@ func (s *Service) stillDue(ctx context.Context, r renewal) error {
 	if err != nil {
 		return err
 	}
-	desired, err := s.Planner.want(r.of.Ref, r.of.Spec, cluster, s.now())
+	desired, err := s.Planner.Want(r.of.Ref, r.of.Spec, cluster, s.now())
 	if err == nil && (!slices.Contains(holdings.Documents, r.of) || !due(r.of.Ref, desired, holdings.Ledgers)) {
 		return errOvertaken
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
@@ -20,11 +21,11 @@ var clocksGoForward = time.Date(2027, time.March, 14, 7, 0, 0, 0, time.UTC)
 func (r *rig) budgets() tree.Value { return r.spec().At("disruption", "budgets") }
 
 // awaitChange waits until Berth has made a change with this id.
-func (r *rig) awaitChange(id int64) change.Change {
+func (r *rig) awaitChange(id int64) history.Change {
 	r.t.Helper()
 	Eventually(r.t, func() error {
 		latest := r.history()[0]
-		return Unless(latest.ID == id && latest.Status == change.Applied, "the latest change is %+v", latest)
+		return Unless(latest.ID == id && latest.Status == history.Applied, "the latest change is %+v", latest)
 	})
 	return r.history()[0]
 }

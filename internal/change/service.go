@@ -10,14 +10,16 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
 )
 
 // Backend is a place where objects live.
 type Backend interface {
-	Source
+	planner.Source
 	// Write fails with fault.Conflict unless the object is still as live has it.
 	// After fault.Unavailable, and only then, the write may or may not have happened.
 	Write(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error)
@@ -52,8 +54,8 @@ type Config struct {
 
 // Service is safe for concurrent use. Only one may work on a store at a time.
 type Service struct {
-	Planner *Planner
-	History *Log
+	Planner *planner.Planner
+	History *history.Log
 
 	backends []Backend
 	store    *store.Store
@@ -69,8 +71,8 @@ type Service struct {
 // New returns a Service. Run does its background work.
 func New(config Config) *Service {
 	s := &Service{backends: config.Backends, store: config.Store, log: config.Log, now: config.Now, started: config.Now(), turns: newTurns()}
-	s.Planner = &Planner{Kinds: config.Kinds, ReadOnly: config.ReadOnly, Now: config.Now}
-	s.History = &Log{Store: config.Store, Clusters: s.Planner.Snapshots, Announce: config.Announce, Departed: config.Departed, Now: config.Now}
+	s.Planner = &planner.Planner{Kinds: config.Kinds, ReadOnly: config.ReadOnly, Now: config.Now}
+	s.History = &history.Log{Store: config.Store, Clusters: s.Planner.Snapshots, Announce: config.Announce, Departed: config.Departed, Now: config.Now}
 	s.Planner.Records = s.History
 	for _, backend := range config.Backends {
 		s.Planner.Sources = append(s.Planner.Sources, backend)

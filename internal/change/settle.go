@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
 )
@@ -54,21 +56,21 @@ func (s *Service) settle(ctx context.Context, id int64, backend Backend) error {
 	if err != nil {
 		return err
 	}
-	t := c.target(backend.Name())
+	t := c.In(backend.Name())
 	if len(t.Exports) > 0 {
 		return s.handOver(ctx, c, t.Cluster)
 	}
-	result := outcome{Cluster: t.Cluster}
-	var written []Step
-	for _, step := range c.writesIn(t.Cluster) {
+	result := history.Written{Cluster: t.Cluster}
+	var written []planner.Step
+	for _, step := range c.WritesIn(t.Cluster) {
 		live, final, err := s.awaitWrite(ctx, backend, step, *t)
 		switch {
 		case err != nil:
 			return err
-		case step.landed(live):
-			written = append(written, step.resulted(live))
+		case step.Landed(live):
+			written = append(written, step.Resulted(live))
 			continue
-		case step.shows(live, step.Before):
+		case step.Shows(live, step.Before):
 			result.Error = fmt.Sprintf("the change was interrupted before %s was written; apply it again", step.Ledger.Object)
 		default:
 			result.Error = fmt.Sprintf("the change was interrupted, and %s has been changed again since, "+
@@ -83,10 +85,10 @@ func (s *Service) settle(ctx context.Context, id int64, backend Backend) error {
 }
 
 // awaitWrite returns an object once a step's write has either landed or had its chance. final is set if it can no longer land.
-func (s *Service) awaitWrite(ctx context.Context, backend Backend, step Step, t Target) (live tree.Value, final bool, err error) {
+func (s *Service) awaitWrite(ctx context.Context, backend Backend, step planner.Step, t history.Target) (live tree.Value, final bool, err error) {
 	ref := step.Ledger.Object
 	live, err = readSurely(ctx, backend, ref)
-	if err != nil || step.landed(live) {
+	if err != nil || step.Landed(live) {
 		return live, true, err
 	}
 	if s.now().Sub(t.Started) < inFlight {
@@ -102,7 +104,7 @@ func (s *Service) awaitWrite(ctx context.Context, backend Backend, step Step, t 
 		return live, true, err
 	}
 	// It was sent before its answer was given up on, or before this process began.
-	if s.now().Sub(latest(latest(t.answered, t.Started), s.started)) < longestWrite {
+	if s.now().Sub(latest(latest(t.Answered, t.Started), s.started)) < longestWrite {
 		return live, false, errUndecided
 	}
 	live, err = readSurely(ctx, backend, ref)
@@ -124,27 +126,29 @@ func readSurely(ctx context.Context, backend Backend, ref plan.ObjectRef) (tree.
 // recordLate corrects history if a change to an object is a write that Berth had given up on. It reports whether it was.
 func (s *Service) recordLate(ctx context.Context, tx store.Tx, cluster string, was store.Baseline, live tree.Value) (bool, error) {
 	const recent = 10
-	ids, _, err := tx.ChangesWith(ctx, []store.Facet{unfencedIn(cluster)}, was.Change, math.MaxInt64, recent)
+	ids, _, err := tx.ChangesWith(ctx, []store.Facet{history.UnfencedIn(cluster)}, was.Change, math.MaxInt64, recent)
 	for _, id := range ids {
-		c, err := readChange(ctx, tx.Reader, id)
+		c, err := history.ReadChange(ctx, tx.Reader, id)
 		if err != nil {
 			return false, err
 		}
-		t := c.target(cluster)
-		missing := slices.DeleteFunc(c.writesIn(cluster), func(s Step) bool { return slices.Contains(t.Written, s.Ledger.Object.String()) })
-		i := slices.IndexFunc(missing, func(s Step) bool { return s.Ledger.Object == was.Object && s.Before == was.Content && s.byBerth(live) })
+		t := c.In(cluster)
+		missing := slices.DeleteFunc(c.WritesIn(cluster), func(s planner.Step) bool { return slices.Contains(t.Written, s.Ledger.Object.String()) })
+		i := slices.IndexFunc(missing, func(s planner.Step) bool {
+			return s.Ledger.Object == was.Object && s.Before == was.Content && s.ByBerth(live)
+		})
 		if i < 0 {
 			continue
 		}
 		// Another change may have taken its revisions' numbers by now.
-		if err := (draft{Draft: Draft{Plan: c.Plan()}}).unmoved(ctx, tx.Reader, !c.recorded()); err != nil {
+		if err := (draft{Draft: planner.Draft{Plan: c.Plan()}}).unmoved(ctx, tx.Reader, !c.Recorded()); err != nil {
 			continue
 		}
-		result := outcome{Cluster: cluster, Late: true}
+		result := history.Written{Cluster: cluster, Late: true}
 		if len(missing) > 1 {
 			result.Error, result.Unfenced = t.Error, true
 		}
-		return true, s.recordOutcome(ctx, tx, c, result, []Step{missing[i].resulted(live)})
+		return true, s.recordOutcome(ctx, tx, c, result, []planner.Step{missing[i].Resulted(live)})
 	}
 	return false, err
 }

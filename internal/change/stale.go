@@ -6,16 +6,17 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/store"
 )
 
 // staleness says why a change that has waited cannot go ahead on a fresh plan. It is empty if it can.
-func staleness(c Change, d draft, now time.Time) string {
+func staleness(c history.Change, d draft, now time.Time) string {
 	if why := c.Outlived(now); why != "" {
 		return why
 	}
 	for _, fresh := range d.Targets {
-		if why := c.departure(fresh, d.Steps[fresh.Cluster]); why != "" {
+		if why := c.Departure(fresh, d.Steps[fresh.Cluster]); why != "" {
 			return "The plan for " + fresh.Cluster + " is stale. " + why
 		}
 	}
@@ -24,17 +25,17 @@ func staleness(c Change, d draft, now time.Time) string {
 
 // closeOverdue lapses the requests, and cancels the waves, of temporary changes whose time has passed.
 func (s *Service) closeOverdue(ctx context.Context) error {
-	open, err := readOpen(ctx, s.store.Reader)
+	open, err := history.ReadOpen(ctx, s.store.Reader)
 	for _, c := range open {
-		if c.Outlived(s.now()) == "" || c.Approval != Requested && !c.Stage.Open() {
+		if c.Outlived(s.now()) == "" || c.Approval != history.Requested && !c.Stage.Open() {
 			continue
 		}
-		err = errors.Join(err, s.History.decide(ctx, c.ID, func(c Change) ([]store.Event, error) {
+		err = errors.Join(err, s.History.Decide(ctx, c.ID, func(c history.Change) ([]store.Event, error) {
 			switch {
-			case c.Approval == Requested:
-				return []store.Event{c.decision(auth.Berth, Lapsed, c.Outlived(s.now()))}, nil
+			case c.Approval == history.Requested:
+				return []store.Event{c.Decision(auth.Berth, history.Lapsed, c.Outlived(s.now()))}, nil
 			case c.Stage.Open():
-				return []store.Event{staged{Stage: Cancelled, Why: c.Outlived(s.now())}.note(c.ID, auth.Berth)}, nil
+				return []store.Event{history.Staged{Stage: history.Cancelled, Why: c.Outlived(s.now())}.Event(c.ID, auth.Berth)}, nil
 			default:
 				return nil, nil
 			}

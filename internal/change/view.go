@@ -8,7 +8,9 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/visible"
 )
@@ -44,25 +46,25 @@ func (v View) Plan(ctx context.Context, p Proposal) (plan.Plan, error) {
 	p.forViewer = !v.actor.SeesSensitive()
 	planned, err := v.service.Plan(ctx, p)
 	if p.forViewer {
-		return Concealed(planned, err)
+		return planner.Concealed(planned, err)
 	}
 	return planned, err
 }
 
 // Change is Service.Change.
-func (v View) Change(ctx context.Context, id int64) (Change, error) {
+func (v View) Change(ctx context.Context, id int64) (history.Change, error) {
 	c, err := v.service.History.Change(ctx, id)
-	return v.conceal([]Change{c})[0], err
+	return v.conceal([]history.Change{c})[0], err
 }
 
 // Search is Service.Search. The index has the keys of hidden entries too, so a viewer's matches are checked again.
-func (v View) Search(ctx context.Context, f Filter, before int64, limit int) (changes []Change, next int64, err error) {
+func (v View) Search(ctx context.Context, f history.Filter, before int64, limit int) (changes []history.Change, next int64, err error) {
 	for {
 		changes, next, err = v.service.History.Search(ctx, f, before, limit)
 		found := len(changes)
 		changes = v.conceal(changes)
 		if f.Field != "" && !v.actor.SeesSensitive() {
-			changes = slices.DeleteFunc(changes, func(c Change) bool { return !c.hasField(f) })
+			changes = slices.DeleteFunc(changes, func(c history.Change) bool { return !c.HasField(f) })
 		}
 		// An empty page with another after it would tell of a match.
 		if err != nil || next == 0 || found == 0 || len(changes) > 0 {
@@ -73,7 +75,7 @@ func (v View) Search(ctx context.Context, f Filter, before int64, limit int) (ch
 }
 
 // Export is Service.All, for auditors and admins.
-func (v View) Export(ctx context.Context, f Filter) (iter.Seq2[Change, error], error) {
+func (v View) Export(ctx context.Context, f history.Filter) (iter.Seq2[history.Change, error], error) {
 	return v.service.History.All(ctx, f), v.actor.MustAudit()
 }
 
@@ -86,7 +88,7 @@ func (v View) Events(ctx context.Context, after int64, limit int) ([]store.Event
 }
 
 // ObjectAt is Service.ObjectAt.
-func (v View) ObjectAt(ctx context.Context, cluster, object string, at time.Time) (Version, error) {
+func (v View) ObjectAt(ctx context.Context, cluster, object string, at time.Time) (history.Version, error) {
 	version, err := v.service.History.ObjectAt(ctx, cluster, object, at)
 	seen := filtered(v, version)
 	seen.Content = v.Object(object, version.Content)
@@ -94,13 +96,13 @@ func (v View) ObjectAt(ctx context.Context, cluster, object string, at time.Time
 }
 
 // UnderWay is Service.UnderWay.
-func (v View) UnderWay(ctx context.Context, cluster string) ([]Change, error) {
+func (v View) UnderWay(ctx context.Context, cluster string) ([]history.Change, error) {
 	changes, err := v.service.History.UnderWay(ctx, cluster)
 	return v.conceal(changes), err
 }
 
 // Open is Service.Open.
-func (v View) Open(ctx context.Context) ([]Change, error) {
+func (v View) Open(ctx context.Context) ([]history.Change, error) {
 	changes, err := v.service.History.Open(ctx)
 	return v.conceal(changes), err
 }
@@ -112,7 +114,7 @@ func (v View) Temporaries(ctx context.Context) ([]Temporary, error) {
 }
 
 // Holdings is Service.Holdings. The ledgers are whole, to work out origins by; their values are not for showing.
-func (v View) Holdings(ctx context.Context, cluster string) (Holdings, error) {
+func (v View) Holdings(ctx context.Context, cluster string) (planner.Holdings, error) {
 	h, err := v.service.History.Holdings(ctx, cluster)
 	for i, revision := range h.Documents {
 		if !v.actor.SeesSensitive() {
@@ -122,12 +124,12 @@ func (v View) Holdings(ctx context.Context, cluster string) (Holdings, error) {
 	return h, err
 }
 
-func (v View) conceal(changes []Change) []Change {
+func (v View) conceal(changes []history.Change) []history.Change {
 	if v.actor.SeesSensitive() {
 		return changes
 	}
 	for i, c := range changes {
-		changes[i] = c.concealed()
+		changes[i] = c.Concealed()
 	}
 	return changes
 }

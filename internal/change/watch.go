@@ -10,6 +10,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/store"
 )
@@ -29,12 +30,12 @@ func (s *Service) follow(ctx context.Context, backend Backend, watch store.Watch
 	if err != nil {
 		return err
 	}
-	target, cluster := c.target(watch.Cluster), backend.Snapshot()
+	target, cluster := c.In(watch.Cluster), backend.Snapshot()
 	rollout := target.Rollout
-	if poller, polls := backend.(Poller); polls && target.operation != nil && !rollout.Takeover.Over() {
-		rollout.Takeover = poll(ctx, poller, *target.operation)
+	if poller, polls := backend.(Poller); polls && target.Operation != nil && !rollout.Takeover.Over() {
+		rollout.Takeover = poll(ctx, poller, *target.Operation)
 	}
-	predicted, began := *cmp.Or(target.reassessed, &target.Impact), target.Started
+	predicted, began := *cmp.Or(target.Reassessed, &target.Impact), target.Started
 	if !target.Arrived.IsZero() {
 		began = target.Arrived.Add(-rereadEvery - lookEvery) // The controllers saw it before Berth did.
 	}
@@ -53,7 +54,7 @@ func (s *Service) follow(ctx context.Context, backend Backend, watch store.Watch
 	return s.saveRollout(ctx, watch, rollout)
 }
 
-func poll(ctx context.Context, poller Poller, op operation) plan.Progress {
+func poll(ctx context.Context, poller Poller, op history.Operation) plan.Progress {
 	switch done, err := poller.Poll(ctx, op.Object, op.Handle); {
 	case done && err != nil:
 		return plan.Progress{State: plan.Broken, Detail: err.Error()}
@@ -67,7 +68,7 @@ func poll(ctx context.Context, poller Poller, op operation) plan.Progress {
 }
 
 // undoBroken reverts the documents that a program cannot run on. It leaves Undo set if it is worth trying again.
-func (s *Service) undoBroken(ctx context.Context, c Change, progress *plan.Progress) {
+func (s *Service) undoBroken(ctx context.Context, c history.Change, progress *plan.Progress) {
 	if c.Via == auth.Scheduler {
 		progress.Undo = "" // Undoing an undo would go round for ever.
 		return
@@ -79,9 +80,9 @@ func (s *Service) undoBroken(ctx context.Context, c Change, progress *plan.Progr
 		return
 	case err != nil:
 		progress.Detail += " Berth could not restore the previous settings: " + err.Error()
-	case undo.Status == Failed:
+	case undo.Status == history.Failed:
 		progress.Detail += fmt.Sprintf(" Restoring the previous settings failed; see change %d.", undo.ID)
-	case undo.Status == Exported:
+	case undo.Status == history.Exported:
 		progress.Detail += fmt.Sprintf(" Change %d has the previous settings, to commit.", undo.ID)
 	case undo.ID != 0:
 		progress.Detail += fmt.Sprintf(" Berth restored the previous settings in change %d.", undo.ID)
@@ -99,9 +100,9 @@ func (s *Service) saveRollout(ctx context.Context, watch store.Watch, rollout pl
 		if !rollout.Closed {
 			return tx.PutWatch(ctx, watch)
 		}
-		body := rolledOut{Cluster: watch.Cluster, Rollout: rollout}
+		body := history.RolledOut{Cluster: watch.Cluster, Rollout: rollout}
 		return errors.Join(
-			s.History.record(ctx, tx, NewEvent(watch.Change, auth.Berth.Name, body)),
+			s.History.Record(ctx, tx, history.NewEvent(watch.Change, auth.Berth.Name, body)),
 			tx.EndWatch(ctx, watch.Change, watch.Cluster))
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
 )
@@ -36,9 +37,9 @@ func (s *Service) arrange(order [][]string, targets []string) (waves [][]string,
 
 // advanceWaves keeps no state of its own: where each change stands is in history, so a restart loses nothing.
 func (s *Service) advanceWaves(ctx context.Context) error {
-	open, err := readOpen(ctx, s.store.Reader)
+	open, err := history.ReadOpen(ctx, s.store.Reader)
 	for _, c := range open {
-		if c.Stage != Running || c.Approval == Requested || s.Planner.ReadOnly && s.writesDirectly(c.Plan()) {
+		if c.Stage != history.Running || c.Approval == history.Requested || s.Planner.ReadOnly && s.writesDirectly(c.Plan()) {
 			continue
 		}
 		if halt, ready := s.readiness(c); halt != "" || ready {
@@ -49,19 +50,19 @@ func (s *Service) advanceWaves(ctx context.Context) error {
 }
 
 // readiness says why a change must halt, or else whether its next wave may start.
-func (s *Service) readiness(c Change) (halt string, ready bool) {
-	next := c.nextWave()
+func (s *Service) readiness(c history.Change) (halt string, ready bool) {
+	next := c.NextWave()
 	ready = true
 	for _, t := range c.Targets {
 		// After the last wave there is nothing to hold back, so only the writes themselves count.
-		watched := t.Status.done() && !t.Excused && len(next) > 0
+		watched := t.Status.Done() && !t.Excused && len(next) > 0
 		settled := !t.Rollout.Settled.IsZero() && s.now().Sub(t.Rollout.Settled) >= c.Soak()
 		switch {
-		case t.Status == Failed || t.Status == Partial:
+		case t.Status == history.Failed || t.Status == history.Partial:
 			return fmt.Sprintf("The write to %s failed: %s", t.Cluster, t.Error), false
 		case watched && t.Rollout.Trouble() != "":
 			return t.Cluster + ": " + t.Rollout.Trouble(), false
-		case t.Status == Applying || watched && (!settled || !t.Rollout.Closed):
+		case t.Status == history.Applying || watched && (!settled || !t.Rollout.Closed):
 			away, lost := s.absence(t.Cluster)
 			if lost {
 				return t.Cluster + " cannot be reached, so Berth cannot tell how the change is going there.", false
@@ -97,15 +98,15 @@ func latest(a, b time.Time) time.Time {
 }
 
 // advance does nothing to a change that has moved on since it was read, as by a pause.
-func (s *Service) advance(ctx context.Context, c Change, halt string) (err error) {
-	enter := func(to staged) error { return s.recordIfUnmoved(ctx, c, to.note(c.ID, auth.Berth)) }
+func (s *Service) advance(ctx context.Context, c history.Change, halt string) (err error) {
+	enter := func(to history.Staged) error { return s.recordIfUnmoved(ctx, c, to.Event(c.ID, auth.Berth)) }
 	switch {
-	case halt != "" && !slices.ContainsFunc(c.Targets, func(t Target) bool { return t.Status == Applying || t.Status.wrote() }):
-		err = enter(staged{Stage: Cancelled, Why: "Nothing was written. " + halt})
+	case halt != "" && !slices.ContainsFunc(c.Targets, func(t history.Target) bool { return t.Status == history.Applying || t.Status.Wrote() }):
+		err = enter(history.Staged{Stage: history.Cancelled, Why: "Nothing was written. " + halt})
 	case halt != "":
-		err = enter(staged{Stage: Halted, Why: halt})
-	case len(c.nextWave()) == 0:
-		err = enter(staged{Stage: Done})
+		err = enter(history.Staged{Stage: history.Halted, Why: halt})
+	case len(c.NextWave()) == 0:
+		err = enter(history.Staged{Stage: history.Done})
 	default:
 		err = s.startWave(ctx, c)
 	}
@@ -116,23 +117,23 @@ func (s *Service) advance(ctx context.Context, c Change, halt string) (err error
 }
 
 // startWave plans the next wave again, and writes it if that does no more than the plan that was reviewed.
-func (s *Service) startWave(ctx context.Context, c Change) error {
+func (s *Service) startWave(ctx context.Context, c history.Change) error {
 	planned := func() (draft, error) {
 		now, err := s.History.Change(ctx, c.ID)
 		if err != nil {
 			return draft{}, err
 		}
-		if _, ready := s.readiness(now); !ready || now.progress() != c.progress() {
+		if _, ready := s.readiness(now); !ready || now.Progress() != c.Progress() {
 			return draft{}, errMoved
 		}
-		return s.redraft(ctx, now, now.nextWave())
+		return s.redraft(ctx, now, now.NextWave())
 	}
 	_, err := s.inTurn(ctx, planned, func(d draft, held *turn) error {
 		if err := s.clearOfUnsettled(ctx, s.store.Reader, d); err != nil {
 			return err
 		}
 		if why := staleness(d.basis, d, s.now()); why != "" {
-			return s.recordIfUnmoved(ctx, d.basis, staged{Stage: Halted, Why: why}.note(c.ID, auth.Berth))
+			return s.recordIfUnmoved(ctx, d.basis, history.Staged{Stage: history.Halted, Why: why}.Event(c.ID, auth.Berth))
 		}
 		_, err := s.commit(ctx, order{change: c.ID, events: func(int64) []store.Event { return nil }, starts: true, clusters: d.Clusters()}, d, held)
 		return err

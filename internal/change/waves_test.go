@@ -12,6 +12,7 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
@@ -52,7 +53,7 @@ func TestWaves(t *testing.T) {
 		return r
 	}
 	pass := func(_ plan.ObjectRef, write func() error) error { return write() }
-	reaches := func(r *rig, id int64, stage change.Stage, status change.Status, why string) {
+	reaches := func(r *rig, id int64, stage history.Stage, status history.Status, why string) {
 		r.t.Helper()
 		Eventually(r.t, func() error {
 			c, err := r.History.Change(context.Background(), id)
@@ -60,7 +61,7 @@ func TestWaves(t *testing.T) {
 			return Unless(c.Stage == stage && c.Status == status && strings.Contains(c.Why, why), "it is %s, %s: %s", c.Stage, c.Status, c.Why)
 		})
 	}
-	begin := func(r *rig, members string) change.Change {
+	begin := func(r *rig, members string) history.Change {
 		c, _, err := r.Apply(r.t.Context(), editor, r.put(r.name, "clusters: [test, prod], "+members), inWaves)
 		Check(r.t, err)
 		return c
@@ -78,12 +79,12 @@ func TestWaves(t *testing.T) {
 		conditions := first.Get(t, claim).At("status", "conditions").Items()
 		drifted := fixture.Patch(conditions[0], "{type: Drifted, reason: RequirementsDrifted}")
 		first.Patch(t, claim, "status: {conditions: "+string(tree.Of(append(conditions, drifted)))+"}", "status")
-		reaches(r, c.ID, change.Halted, change.Partial, "test: The rollout has stalled")
+		reaches(r, c.ID, history.Halted, history.Partial, "test: The rollout has stalled")
 		r.has(prod.Get(t, pool.Ref(r.name)).At("spec", "template", "spec", "requirements"), "[]")
 
 		r.warns(r.plan(change.Proposal{Resume: c.ID}), "wave-not-settled", "test has not settled")
-		r.applyAs(change.Applying, change.Proposal{Resume: c.ID})
-		reaches(r, c.ID, change.Done, change.Applied, "")
+		r.applyAs(history.Applying, change.Proposal{Resume: c.ID})
+		reaches(r, c.ID, history.Done, history.Applied, "")
 	})
 
 	t.Run("a failure halts it and resuming tries again", func(t *testing.T) {
@@ -95,10 +96,10 @@ func TestWaves(t *testing.T) {
 			return write()
 		})
 		c := begin(r, "weight: 5")
-		reaches(r, c.ID, change.Halted, change.Partial, "a webhook says no")
+		reaches(r, c.ID, history.Halted, history.Partial, "a webhook says no")
 		mended.Store(true)
-		r.applyAs(change.Applying, change.Proposal{Resume: c.ID})
-		reaches(r, c.ID, change.Done, change.Applied, "")
+		r.applyAs(history.Applying, change.Proposal{Resume: c.ID})
+		reaches(r, c.ID, history.Done, history.Applied, "")
 		r.has(prod.Get(t, pool.Ref(r.name)).At("spec", "weight"), "5")
 	})
 
@@ -107,17 +108,17 @@ func TestWaves(t *testing.T) {
 		settings.Store(&snapshot.Settings{RequireApproval: true})
 		inWaves.Soak = new(time.Hour)
 		c := begin(r, "weight: 5")
-		reaches(r, c.ID, change.Running, change.Waiting, "")
+		reaches(r, c.ID, history.Running, history.Waiting, "")
 		Check(t, r.Approve(t.Context(), approver, c.ID, ""))
 		Check(t, r.Pause(t.Context(), editor, c.ID, ""))
 		prod.Patch(t, pool.Ref(r.name), "spec: {weight: 9}")
 
 		_, _, err := r.Apply(t.Context(), editor, change.Proposal{Resume: c.ID}, change.ApplyOptions{Reason: "because", AcknowledgeAll: true, Soak: new(time.Duration(0))})
 		Check(t, err)
-		reaches(r, c.ID, change.Running, change.Partial, "")
+		reaches(r, c.ID, history.Running, history.Partial, "")
 		r.has(prod.Get(t, pool.Ref(r.name)).At("spec", "weight"), "9")
 		Check(t, r.Approve(t.Context(), approver, c.ID, ""))
-		reaches(r, c.ID, change.Done, change.Applied, "")
+		reaches(r, c.ID, history.Done, history.Applied, "")
 		r.has(prod.Get(t, pool.Ref(r.name)).At("spec", "weight"), "5")
 	})
 
@@ -127,22 +128,22 @@ func TestWaves(t *testing.T) {
 		inWaves.Soak = new(time.Hour)
 		c := begin(r, "weight: 5")
 		Check(t, r.Approve(t.Context(), approver, c.ID, ""))
-		resume := func(soak *time.Duration) change.Change {
+		resume := func(soak *time.Duration) history.Change {
 			Check(t, r.Pause(t.Context(), editor, c.ID, ""))
 			r.has(tree.Of(r.plan(change.Proposal{Resume: c.ID}).Gates()), "{}")
 			resumed, _, err := r.Apply(t.Context(), editor, change.Proposal{Resume: c.ID}, change.ApplyOptions{Reason: "because", Soak: soak})
 			Check(t, err)
 			return resumed
 		}
-		if kept := resume(nil); kept.Approval != change.Approved || kept.Soak() != time.Hour {
+		if kept := resume(nil); kept.Approval != history.Approved || kept.Soak() != time.Hour {
 			t.Errorf("it is %s, with a soak of %s", kept.Approval, kept.Soak())
 		}
 		cut := resume(new(time.Duration(0)))
-		if cut.Approval != change.Requested || !slices.Equal(cut.ResumptionAsks(), []string{"The wait between waves goes from 1h to 0s."}) {
+		if cut.Approval != history.Requested || !slices.Equal(cut.ResumptionAsks(), []string{"The wait between waves goes from 1h to 0s."}) {
 			t.Errorf("it is %s, and asks for %q", cut.Approval, cut.ResumptionAsks())
 		}
 		Check(t, r.Reject(t.Context(), approver, c.ID, ""))
-		if back := r.history()[0]; back.Stage != change.Paused || back.Approval != change.Approved || back.Soak() != time.Hour {
+		if back := r.history()[0]; back.Stage != history.Paused || back.Approval != history.Approved || back.Soak() != time.Hour {
 			t.Errorf("after the refusal it is %s and %s, with a soak of %s", back.Stage, back.Approval, back.Soak())
 		}
 		r.has(prod.Get(t, pool.Ref(r.name)).At("spec", "weight"), "null")
@@ -180,7 +181,7 @@ func TestWaves(t *testing.T) {
 		Check(t, r.Pause(t.Context(), editor, 1, ""))
 		close(release)
 		applying.Wait()
-		reaches(r, 1, change.Paused, change.Partial, "")
+		reaches(r, 1, history.Paused, history.Partial, "")
 		r.has(r.spec().At("weight"), "null")
 	})
 

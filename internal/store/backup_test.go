@@ -49,7 +49,7 @@ func TestABadBackupReplacesNothing(t *testing.T) {
 		`INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, 1)`: "upgrade Berth",
 		`DROP TABLE events`: "not Berth's database",
 	} {
-		bad := fixture(t, "00001")
+		bad := fixture(t, "00004")
 		check(t, tamper(t, bad, statement))
 		if _, err := restore(t, filepath.Join(bad, store.File), dir); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", statement, err, want)
@@ -62,7 +62,7 @@ func TestABadBackupReplacesNothing(t *testing.T) {
 }
 
 func TestABackupThatFailsItsCheckIsRemoved(t *testing.T) {
-	dir, file := fixture(t, "00001"), filepath.Join(t.TempDir(), "copy.db")
+	dir, file := fixture(t, "00004"), filepath.Join(t.TempDir(), "copy.db")
 	check(t, tamper(t, dir, `DROP TRIGGER events_are_not_deleted; DELETE FROM events WHERE seq = 2`))
 	_, err := store.Backup(t.Context(), dir, file)
 	if _, missing := os.Stat(file); err == nil || !strings.Contains(err.Error(), "entry 2 is missing") || missing == nil {

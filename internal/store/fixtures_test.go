@@ -34,7 +34,8 @@ func TestEverySchemaOpens(t *testing.T) {
 	if err != nil || len(migrations) == 0 {
 		t.Fatalf("found %v, %v", migrations, err)
 	}
-	for _, migration := range migrations {
+	const firstReleased = 4
+	for _, migration := range migrations[firstReleased-1:] {
 		version, _, _ := strings.Cut(filepath.Base(migration), "_")
 		t.Run(version, func(t *testing.T) {
 			ctx, db := t.Context(), open(t, fixture(t, version))

@@ -11,9 +11,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/mattn/go-sqlite3"
 	"github.com/pressly/goose/v3"
 )
 
@@ -22,6 +24,15 @@ const File = "berth.db"
 
 //go:embed migrations/*.sql
 var migrations embed.FS
+
+// writerDriver gives migrations unicode_lower, since SQLite's own lower knows only ASCII.
+const writerDriver = "berth-sqlite3"
+
+func init() {
+	sql.Register(writerDriver, &sqlite3.SQLiteDriver{ConnectHook: func(c *sqlite3.SQLiteConn) error {
+		return c.RegisterFunc("unicode_lower", strings.ToLower, true)
+	}})
+}
 
 // Store is an open database. Its own methods read; Update writes.
 type Store struct {
@@ -53,7 +64,7 @@ func Open(ctx context.Context, dir string) (_ *Store, err error) {
 	dsn := "file:" + (&url.URL{Path: path}).EscapedPath() + "?_synchronous=FULL&_foreign_keys=on&_busy_timeout=5000"
 	s := &Store{disk: disk{dir: filepath.Dir(path)}}
 	// A deferred transaction that later writes fails at once instead of waiting, so writers begin immediate.
-	s.writer, err = sql.Open("sqlite3", dsn+"&_journal_mode=WAL&_txlock=immediate")
+	s.writer, err = sql.Open(writerDriver, dsn+"&_journal_mode=WAL&_txlock=immediate")
 	if err != nil {
 		return nil, err
 	}

@@ -7,21 +7,21 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/store"
 )
 
 var changesByStatus = prometheus.NewDesc("berth_changes", "Changes in history, by their present status.", []string{"status"}, nil)
 
-// history counts changes from the search index, so that a scrape reads no events.
-type history struct{ db *store.Store }
+// changeCounts counts changes from the search index, so that a scrape reads no events.
+type changeCounts struct{ db *store.Store }
 
-func (history) Describe(out chan<- *prometheus.Desc) { out <- changesByStatus }
+func (changeCounts) Describe(out chan<- *prometheus.Desc) { out <- changesByStatus }
 
-func (h history) Collect(out chan<- prometheus.Metric) {
+func (h changeCounts) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	for _, status := range change.Statuses {
+	for _, status := range history.Statuses {
 		count, err := h.count(ctx, status)
 		if err != nil {
 			out <- prometheus.NewInvalidMetric(changesByStatus, err)
@@ -31,7 +31,7 @@ func (h history) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-func (h history) count(ctx context.Context, status change.Status) (count int, _ error) {
+func (h changeCounts) count(ctx context.Context, status history.Status) (count int, _ error) {
 	outcome := []store.Facet{{Name: "outcome", Value: string(status)}}
 	for last := int64(math.MaxInt64); last > 0; {
 		ids, reached, err := h.db.ChangesWith(ctx, outcome, 1, last, math.MaxInt32)

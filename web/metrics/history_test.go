@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/store"
 )
 
@@ -14,7 +14,7 @@ func TestCountsPastWhatOneSearchWalks(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer db.Close()
-	counts, id := map[change.Status]int{change.Applied: 20_003, change.Failed: 1, change.Waiting: 0}, int64(0)
+	counts, id := map[history.Status]int{history.Applied: 20_003, history.Failed: 1, history.Waiting: 0}, int64(0)
 	err = db.Update(t.Context(), func(tx store.Tx) (err error) {
 		for status, count := range counts {
 			for range count {
@@ -28,7 +28,7 @@ func TestCountsPastWhatOneSearchWalks(t *testing.T) {
 		t.Fatal(err)
 	}
 	for status, want := range counts {
-		if got, err := (history{db}).count(t.Context(), status); got != want || err != nil {
+		if got, err := (changeCounts{db}).count(t.Context(), status); got != want || err != nil {
 			t.Errorf("%d are %s, want %d; error: %v", got, status, want, err)
 		}
 	}

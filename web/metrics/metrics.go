@@ -37,7 +37,7 @@ func New(version string, changes *change.Service, db *store.Store) *Metrics {
 	}
 	build := prometheus.NewGauge(prometheus.GaugeOpts{Name: "berth_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version}})
 	build.Set(1)
-	m.registry.MustRegister(m.requests, m.seconds, build, clusters{changes}, history{db}, disk{db},
+	m.registry.MustRegister(m.requests, m.seconds, build, clusters{changes}, changeCounts{db}, disk{db},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }

@@ -17,8 +17,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/visible"
 )
@@ -49,7 +49,7 @@ type Sender struct {
 
 // Message is the body. Slack reads Text and ignores the rest.
 type Message struct {
-	change.Announcement
+	history.Announcement
 	Text string `json:"text"`
 	// Markup is always off, so that a reason's asterisks stay asterisks.
 	Markup bool   `json:"mrkdwn"`
@@ -99,7 +99,7 @@ func (s Sender) deliverDue(ctx context.Context) error {
 
 func (s Sender) send(ctx context.Context, letter store.Letter) (err error) {
 	var m Message
-	m.Announcement, err = tree.As[change.Announcement](letter.Body)
+	m.Announcement, err = tree.As[history.Announcement](letter.Body)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
 )
@@ -70,7 +71,7 @@ type History struct {
 	// Next is set if there are older ones.
 	Next int64 `json:"next,omitempty"`
 	// Gaps are the times within the last 30 days that Berth knows nothing of, newest first.
-	Gaps []change.Gap `json:"gaps,omitempty"`
+	Gaps []history.Gap `json:"gaps,omitempty"`
 }
 
 const pageSize = 15
@@ -112,7 +113,7 @@ func (l Log) History(ctx context.Context, q Query) (h History, err error) {
 		h.Removals = append(h.Removals, r)
 	}
 	gaps, err := l.Changes.History.Gaps(ctx, l.Now().Add(-Retention), l.Now())
-	h.Gaps = slices.DeleteFunc(gaps, func(g change.Gap) bool { return g.Cluster != q.Cluster })
+	h.Gaps = slices.DeleteFunc(gaps, func(g history.Gap) bool { return g.Cluster != q.Cluster })
 	slices.Reverse(h.Gaps)
 	return h, err
 }

@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 )
 
@@ -46,7 +46,7 @@ func (r *recorder) look(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	underWay := sync.OnceValue(func() (changes []change.Change) {
+	underWay := sync.OnceValue(func() (changes []history.Change) {
 		changes, err = r.Changes.History.UnderWay(ctx, r.cluster)
 		return changes
 	})
@@ -64,7 +64,7 @@ func (r *recorder) look(ctx context.Context) error {
 }
 
 // driftedBy prefers the latest change that made the node drift to one that only let it go.
-func driftedBy(changes []change.Change, node string) (id int64) {
+func driftedBy(changes []history.Change, node string) (id int64) {
 	for _, c := range slices.Backward(changes) {
 		target := c.Targets[0]
 		if slices.Contains(target.Impact.NodesReplaced, node) || slices.Contains(target.Impact.NodesMaybeReplaced, node) {

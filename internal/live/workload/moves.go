@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 )
 
@@ -24,8 +24,8 @@ type Move struct {
 }
 
 // MovesBy picks out the changes that have yet to move some of the pods.
-func (f Footprint) MovesBy(cluster string, underWay, open []change.Change) (moves []Move) {
-	add := func(c change.Change, t change.Target, running bool) {
+func (f Footprint) MovesBy(cluster string, underWay, open []history.Change) (moves []Move) {
+	add := func(c history.Change, t history.Target, running bool) {
 		m := f.move(t, running)
 		m.Brief = brief(c)
 		if m.Pods+m.Maybe > 0 && !slices.ContainsFunc(moves, func(other Move) bool { return other.ID == c.ID }) {
@@ -34,7 +34,7 @@ func (f Footprint) MovesBy(cluster string, underWay, open []change.Change) (move
 	}
 	for _, c := range open {
 		for _, t := range c.Targets {
-			if t.Cluster == cluster && (t.Status == change.Waiting || t.Status == change.Exported && t.Arrived.IsZero() && t.Superseded == 0) {
+			if t.Cluster == cluster && (t.Status == history.Waiting || t.Status == history.Exported && t.Arrived.IsZero() && t.Superseded == 0) {
 				add(c, t, false)
 			}
 		}
@@ -45,7 +45,7 @@ func (f Footprint) MovesBy(cluster string, underWay, open []change.Change) (move
 	return moves
 }
 
-func (f Footprint) move(t change.Target, running bool) Move {
+func (f Footprint) move(t history.Target, running bool) Move {
 	impact := t.Impact
 	sure, unsure := sets.New(impact.NodesReplaced...).Insert(impact.NodesReleased...), sets.New(impact.NodesMaybeReplaced...).Insert(impact.ScaleDownCandidates...)
 	for _, node := range t.Rollout.Nodes {

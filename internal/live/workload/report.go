@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -28,15 +29,15 @@ type Report struct {
 
 // Brief is a change in a line.
 type Brief struct {
-	ID      int64         `json:"id"`
-	Time    time.Time     `json:"time"`
-	Actor   string        `json:"actor"`
-	Status  change.Status `json:"status"`
-	Reason  string        `json:"reason"`
-	Summary string        `json:"summary"`
+	ID      int64          `json:"id"`
+	Time    time.Time      `json:"time"`
+	Actor   string         `json:"actor"`
+	Status  history.Status `json:"status"`
+	Reason  string         `json:"reason"`
+	Summary string         `json:"summary"`
 }
 
-func brief(c change.Change) Brief {
+func brief(c history.Change) Brief {
 	return Brief{ID: c.ID, Time: c.Time, Actor: c.Actor, Status: c.Status, Reason: c.Reason, Summary: c.Summary}
 }
 
@@ -76,7 +77,7 @@ func (r Reporter) poolChanges(ctx context.Context, cluster string, pools []Share
 		if pool.Name == "" {
 			continue
 		}
-		changes, _, err := r.Changes.Search(ctx, change.Filter{Cluster: cluster, Object: snapshot.PoolKind + "/" + pool.Name}, 0, most)
+		changes, _, err := r.Changes.Search(ctx, history.Filter{Cluster: cluster, Object: snapshot.PoolKind + "/" + pool.Name}, 0, most)
 		if err != nil {
 			return nil, err
 		}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/live/workload"
 	"github.com/berth-dev/berth/internal/plan"
@@ -56,30 +56,30 @@ func TestPodsThatAreTiedOrAboutToGo(t *testing.T) {
 func TestMoves(t *testing.T) {
 	both := plan.Impact{NodesReplaced: []string{"n1", "n2"}, PodsStranded: []string{"default/w3", "other/w1"}}
 	for name, c := range map[string]struct {
-		status  change.Status
+		status  history.Status
 		cluster string
 		impact  plan.Impact
 		rollout plan.Rollout
 		want    []workload.Move
 	}{
-		"waiting":            {status: change.Waiting, cluster: "test", impact: both, want: []workload.Move{{Pods: 3, Stranded: 1}}},
-		"waiting elsewhere":  {status: change.Waiting, cluster: "other", impact: both},
-		"of other nodes":     {status: change.Waiting, cluster: "test", impact: plan.Impact{NodesReplaced: []string{"n9"}}},
-		"exported, and iffy": {status: change.Exported, cluster: "test", impact: plan.Impact{NodesMaybeReplaced: []string{"n2"}}, want: []workload.Move{{Maybe: 1}}},
-		"of the pods":        {status: change.Waiting, cluster: "test", impact: plan.Impact{PodsRecreated: []string{"default/w1"}}, want: []workload.Move{{Pods: 1}}},
+		"waiting":            {status: history.Waiting, cluster: "test", impact: both, want: []workload.Move{{Pods: 3, Stranded: 1}}},
+		"waiting elsewhere":  {status: history.Waiting, cluster: "other", impact: both},
+		"of other nodes":     {status: history.Waiting, cluster: "test", impact: plan.Impact{NodesReplaced: []string{"n9"}}},
+		"exported, and iffy": {status: history.Exported, cluster: "test", impact: plan.Impact{NodesMaybeReplaced: []string{"n2"}}, want: []workload.Move{{Maybe: 1}}},
+		"of the pods":        {status: history.Waiting, cluster: "test", impact: plan.Impact{PodsRecreated: []string{"default/w1"}}, want: []workload.Move{{Pods: 1}}},
 		"running, and partly called back": {
-			status: change.Applied, cluster: "test", impact: both, rollout: plan.Rollout{Nodes: []plan.NodeProgress{{Name: "n2", State: plan.Kept}}},
+			status: history.Applied, cluster: "test", impact: both, rollout: plan.Rollout{Nodes: []plan.NodeProgress{{Name: "n2", State: plan.Kept}}},
 			want: []workload.Move{{Running: true, Pods: 2}},
 		},
 		"stalled": {
-			status: change.Applied, cluster: "test", impact: both, rollout: plan.Rollout{State: plan.Stalled},
+			status: history.Applied, cluster: "test", impact: both, rollout: plan.Rollout{State: plan.Stalled},
 			want: []workload.Move{{Running: true, Rollout: plan.Stalled, Pods: 3, Stranded: 1}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var underWay []change.Change
-			open := []change.Change{{Targets: []change.Target{{Target: plan.Target{Cluster: c.cluster, Impact: c.impact}, Status: c.status, Rollout: c.rollout}}}}
-			if c.status == change.Applied {
+			var underWay []history.Change
+			open := []history.Change{{Targets: []history.Target{{Target: plan.Target{Cluster: c.cluster, Impact: c.impact}, Status: c.status, Rollout: c.rollout}}}}
+			if c.status == history.Applied {
 				underWay = open
 			}
 			if diff := cmp.Diff(c.want, footprint().MovesBy("test", underWay, open)); diff != "" {

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/history"
 )
 
 var historyPages = []string{
@@ -27,7 +27,7 @@ func (t *trial) measureHistory(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var last change.Change
+	var last history.Change
 	for n := 0; n < 2*pools && err == nil; n++ {
 		setting, reason := fmt.Sprint("limits: {cpu: ", 10_000+time.Now().Unix()%10_000, "}"), "Room for the launch week"
 		if n >= pools {

@@ -1,0 +1,182 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/gitops"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner/manifest"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// Manifests are plain objects that some other tool is about to apply. Berth plans them, and never writes them.
+type Manifests struct {
+	Next []manifest.Manifest
+	// Base is the same files before the change. It tells what the change deletes, and which fields Git never had.
+	Base []manifest.Manifest
+	// Skipped names what else the files had.
+	Skipped []string
+}
+
+func (m Manifests) given() bool { return len(m.Next)+len(m.Base)+len(m.Skipped) > 0 }
+
+// aim picks the cluster for the manifests, which cannot name one.
+func (p *Planner) aim(r *Request) error {
+	switch clusters := p.Clusters(); {
+	case r.Cluster != "":
+		_, err := p.sourceOf(r.Cluster)
+		return err
+	case !r.Manifests.given():
+	case len(clusters) == 1:
+		r.Cluster = clusters[0]
+	case len(r.Manifests.Next)+len(r.Manifests.Base) == 0 && len(r.Put) > 0:
+		r.Manifests = Manifests{}
+	default:
+		return fault.New(fault.Invalid, "A manifest names no cluster. Say which to compare it with (--cluster): %s.", words.Or(clusters))
+	}
+	return nil
+}
+
+func (t *clusterPlan) planManifests(ctx context.Context) error {
+	t.target.Findings = append(t.target.Findings, manifest.Notes(t.manifests.Skipped)...)
+	base, planned := map[plan.ObjectRef]tree.Value{}, map[plan.ObjectRef]bool{}
+	for _, m := range t.manifests.Base {
+		r := m.In(t.before)
+		base[r.Ref] = r.Object
+	}
+	for _, m := range t.manifests.Next {
+		r := m.In(t.before)
+		if r.Caveat != "" {
+			t.target.Findings.Add(plan.Warning, "not-planned", "%s%s/%s: %s",
+				m.At(""), m.Object.At("kind").Text(), m.Object.At("metadata", "name").Text(), r.Caveat)
+		}
+		switch {
+		case r.Ref == plan.ObjectRef{}:
+		case planned[r.Ref] || slices.Contains(t.objects(), r.Ref):
+			t.target.Findings.Add(plan.Error, "conflict", "%s%s is given twice, or also by a document. Keep one.", m.At(""), r.Ref)
+		default:
+			if err := t.attempt(func() error { return t.tryManifest(ctx, r, base[r.Ref]) }); err != nil {
+				return err
+			}
+		}
+		planned[r.Ref] = true
+	}
+	for _, ref := range SortedRefs(base) {
+		// One that has only become unplannable, by a new version, is not deleted.
+		stays := func(m manifest.Manifest) bool {
+			return m.Object.At("kind").Text() == ref.Kind && m.Object.At("metadata", "name").Text() == ref.Name && m.In(t.before).Ref.Name == ""
+		}
+		if ref.Name == "" || planned[ref] || slices.ContainsFunc(t.manifests.Next, stays) {
+			continue
+		}
+		if err := t.attempt(func() error { return t.tryDeletion(ctx, ref) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *clusterPlan) tryManifest(ctx context.Context, m manifest.Resolution, base tree.Value) error {
+	described, err := t.source.Schema(ctx, m.Ref)
+	if fault.CodeOf(err) == fault.NotFound {
+		t.target.Findings.Add(plan.Warning, "not-planned", "%s%s: %v It cannot be applied until its CRD is installed.", m.At(""), m.Ref, err)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// The server would find these too, but not their lines, and not where a wrong spelling equals the live value.
+	found := len(t.target.Findings)
+	for _, field := range t.listed(described.Unknown(m.Object)) {
+		t.target.Findings.Add(plan.Error, "unknown-field", "%s%s: %s", m.At(field.Path), m.Ref, field.Message)
+	}
+	for _, field := range t.listed(described.Invalid(m.Object)) {
+		t.target.Findings.Add(plan.Error, "invalid-value", "%s%s: %s", m.At(field.Path), m.Ref, field.Message)
+	}
+	if err := document.CheckName(m.Ref.Name); err != nil {
+		t.target.Findings.Add(plan.Error, "invalid-value", "%s%q is not a valid name. Use lower-case letters, digits, '-' and '.'.",
+			m.At("metadata.name"), m.Ref.Name)
+	}
+	if len(t.target.Findings) > found {
+		return nil
+	}
+	live, err := t.source.Read(ctx, m.Ref)
+	if err != nil {
+		return err
+	}
+	if t.refusesToRead(m.Ref, live) {
+		return nil
+	}
+	desired, result := gitops.Clean(m.Object), live
+	if live != tree.Absent {
+		desired = m.Over(live, base)
+	}
+	judge := func(object tree.Value) tree.Value {
+		if t.forViewer {
+			return blindObject(m.Ref, object, m.Object, base, live)
+		}
+		return object
+	}
+	if live == tree.Absent || len(plan.Changes(m.Ref, live, judge(desired))) > 0 {
+		result, err = t.preview(ctx, m.Ref, live, desired)
+		result = judge(result)
+	}
+	if fault.CodeOf(err) == fault.Invalid {
+		return fault.New(fault.Invalid, "%s%v", m.At(""), err)
+	} else if err != nil {
+		return err
+	}
+	changes := plan.Changes(m.Ref, live, result)
+	t.target.Changes = append(t.target.Changes, changes...)
+	if base == tree.Absent {
+		t.doubtRemovals(m.Ref, live, changes)
+	}
+	if base == tree.Absent && live != tree.Absent && t.forViewer {
+		t.target.Findings = append(t.target.Findings, uncompared(m.Ref.String(), changes)...)
+	}
+	return t.suppose(live, result)
+}
+
+// refusesToRead keeps a viewer from reading any Deployment by giving its name to a manifest of the autoscaler.
+func (t *clusterPlan) refusesToRead(ref plan.ObjectRef, live tree.Value) bool {
+	if !t.forViewer || live == tree.Absent || manifest.Relevant(live) {
+		return false
+	}
+	t.target.Findings.Add(plan.Warning, "not-planned", "%s does not run the autoscaler in %s, so a viewer cannot plan it.", ref, t.target.Cluster)
+	return true
+}
+
+// doubtRemovals points out that a field which Git never had may stay. Only a base can tell.
+func (t *clusterPlan) doubtRemovals(ref plan.ObjectRef, live tree.Value, changes []plan.Change) {
+	var fields []string
+	for _, change := range changes {
+		if change.After == nil && change.Entry == "" && !slices.Contains(fields, change.Field()) {
+			fields = append(fields, change.Field())
+		}
+	}
+	if len(fields) > 0 {
+		t.target.Findings.Add(plan.Info, "removed-fields",
+			"The manifest lacks %s of %s, which the plan takes as removed. If Git never had %s, %s leaves %[3]s in place; give the files as they "+
+				"were (--base) for Berth to tell.", words.Count(len(fields), "field"), ref, words.Pick(len(fields), "it", "them"),
+			cmp.Or(gitops.OwnerOfBody(live).String(), "an apply")).Details = fields
+	}
+}
+
+func (t *clusterPlan) tryDeletion(ctx context.Context, ref plan.ObjectRef) (err error) {
+	live, err := t.source.Read(ctx, ref)
+	if err != nil || live == tree.Absent || t.refusesToRead(ref, live) {
+		return err
+	}
+	t.target.Findings.Add(plan.Warning, "deleted", "The change deletes %s, if the tool that applies it prunes.", ref)
+	t.target.Changes = append(t.target.Changes, plan.Deletion(ref))
+	t.before, err = t.before.With(live)
+	if err != nil {
+		return err
+	}
+	t.after, err = t.after.Without(ref.Kind, ref.Key())
+	return err
+}
