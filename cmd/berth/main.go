@@ -34,7 +34,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		steerCommand("pause", "Keep a change's next wave from starting"), steerCommand("cancel", "End a change where it is"),
 		steerCommand("approve", "Approve someone else's change, which makes it"), steerCommand("reject", "Reject a waiting change, or withdraw your own"),
 		steerCommand("comment", "Comment on a change"), mendCommand(), importCommand(), exportCommand(),
-		tokenCommand(), userCommand(), verifyCommand(), backupCommand(), restoreCommand(), doctorCommand())
+		tokenCommand(), userCommand(), verifyCommand(), backupCommand(), restoreCommand(), doctorCommand(), snapshotCommand())
 	addVersion(root)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(args)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // Event is Karpenter's word on a node, a pod or a launch.
@@ -39,6 +40,12 @@ func trimEvent(event *corev1.Event) *Event {
 		message = event.InvolvedObject.Name + ": " + message
 	}
 	return &Event{Object: object, Reason: event.Reason, Message: message, Time: cmp.Or(event.LastTimestamp.Time, event.CreationTimestamp.Time)}
+}
+
+// Wanted is false for an event that a feed would not get, or would drop, and true for any other object.
+func Wanted(object runtime.Object) bool {
+	event, isEvent := object.(*corev1.Event)
+	return !isEvent || cmp.Or(event.Source.Component, event.ReportingController) == "karpenter" && trimEvent(event) != nil
 }
 
 func fileUnder(about corev1.ObjectReference, reason string) string {

@@ -54,8 +54,9 @@ var state = map[string][]string{
 	"ReplicaSet":            append(under("spec.template", template...), "spec.replicas"),
 	"ReplicationController": append(under("spec.template", template...), "spec.replicas"),
 
-	"ConfigMap":               {"data.priorities", "data.status"},
-	"Event":                   {"involvedObject.kind", "involvedObject.name", "involvedObject.namespace", "lastTimestamp", "message", "reason", "source.component"},
+	"ConfigMap": {"data.priorities", "data.status"},
+	"Event": append(under("involvedObject", "kind", "name", "namespace"),
+		"lastTimestamp", "message", "reason", "reportingComponent", "source.component"),
 	"HorizontalPodAutoscaler": under("spec", "maxReplicas", "minReplicas", "scaleTargetRef"),
 	"PersistentVolume":        {"spec.nodeAffinity"},
 	"PersistentVolumeClaim":   {"spec.storageClassName", "spec.volumeName"},

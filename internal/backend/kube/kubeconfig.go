@@ -27,11 +27,11 @@ func FromKubeconfig(path string, contexts []string) []*Cluster {
 	case len(file.Contexts) == 0:
 		config, err := rest.InClusterConfig()
 		if err != nil {
-			return []*Cluster{unusable("default", problem("no kubeconfig was found; restart Berth with --kubeconfig FILE"))}
+			return []*Cluster{unusable("default", problem("no kubeconfig was found; give --kubeconfig FILE"))}
 		}
 		return []*Cluster{New(InCluster, config)}
 	case len(contexts) == 0:
-		return []*Cluster{unusable("default", problem("the kubeconfig has no current context; restart Berth with --context NAME"))}
+		return []*Cluster{unusable("default", problem("the kubeconfig has no current context; give --context NAME"))}
 	}
 
 	var clusters []*Cluster

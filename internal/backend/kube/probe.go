@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/planner/schema"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -66,21 +66,16 @@ func (c *Cluster) readSchema(ctx context.Context) (ok bool) {
 	if err != nil {
 		return false
 	}
-	document, err := tree.Parse(body)
-	if err != nil {
+	schemas, _ := schema.Parse(body) // What does not decode stays unknown, and the dry run has the last word.
+	pools := schemas.Of(snapshot.KarpenterAPIVersion, snapshot.PoolKind)
+	if pools == nil {
 		return false
 	}
-	spec := document.At("components", "schemas", "sh.karpenter.v1.NodePool", "properties", "spec", "properties")
-	requirement := spec.At("template", "properties", "spec", "properties", "requirements", "items", "properties")
-	var schema snapshot.PoolSchema
-	// What does not decode stays unknown, and the dry run has the last word.
-	schema.Operators, _ = tree.As[[]string](requirement.At("operator", "enum"))
-	schema.Policies, _ = tree.As[[]string](spec.At("disruption", "properties", "consolidationPolicy", "enum"))
-
+	choices := pools.PoolChoices()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.schema = schema
-	return spec != tree.Absent
+	c.schema = choices
+	return true
 }
 
 // serves says why a group version cannot be read now.

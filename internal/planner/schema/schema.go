@@ -18,6 +18,7 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/snapshot"
 )
 
 // Schemas are those of one API group and version, by name.
@@ -72,6 +73,15 @@ func member(node *spec.Schema, name string) (_ *spec.Schema, open bool) {
 	return nil, preserves || len(node.Properties) == 0
 }
 
+// PoolChoices says what a NodePool's schema offers. What it does not list stays unknown.
+func (s *Schema) PoolChoices() (choices snapshot.PoolSchema) {
+	spec := tree.Of(s.root.Properties["spec"].Properties)
+	requirement := spec.At("template", "properties", "spec", "properties", "requirements", "items", "properties")
+	choices.Operators, _ = tree.As[[]string](requirement.At("operator", "enum"))
+	choices.Policies, _ = tree.As[[]string](spec.At("disruption", "properties", "consolidationPolicy", "enum"))
+	return choices
+}
+
 // Unknown lists the fields that the kind does not have, each with the nearest that it has.
 func (s *Schema) Unknown(object tree.Value) []fault.Field {
 	return s.unknown(s.root, tree.Member("status").Set(object, tree.Absent), "")
@@ -99,7 +109,7 @@ func (s *Schema) unknown(node *spec.Schema, value tree.Value, at string) (fields
 	return fields
 }
 
-// Invalid checks types, and in a custom resource's spec also patterns and ranges. Rules in CEL, and webhooks, are the server's alone.
+// Invalid checks types, and in a custom resource's spec also patterns and ranges. Broken has the rules in CEL.
 func (s *Schema) Invalid(object tree.Value) (fields []fault.Field) {
 	if s.builtIn {
 		return s.undecodable(s.root, tree.Member("status").Set(object, tree.Absent), "")
