@@ -123,7 +123,7 @@ func TestAnEditedClassCountsInAPoolPreview(t *testing.T) {
 }
 
 func TestTheManualsExampleIsValid(t *testing.T) {
-	manual, err := os.ReadFile(filepath.Join("..", "..", "docs", "runtime-classes.md"))
+	manual, err := os.ReadFile(filepath.Join("..", "..", "..", "docs", "runtime-classes.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
