@@ -56,7 +56,7 @@ linters:
         the-engine-knows-no-kind:
           files: ["**/internal/{change,history,planner}/**", "!$test"]
           deny:
-            - {pkg: github.com/berth-dev/berth/internal/kind, desc: kinds are registered in cmd/berth}
+            - {pkg: github.com/berth-dev/berth/internal/kind, desc: kinds are handed in by cmd/berth}
             - {pkg: github.com/berth-dev/berth/internal/backend, desc: backends are too}
         no-sandbox-in-the-product:
           files: ["!$test", "!**/internal/sandbox/**"]

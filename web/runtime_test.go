@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/kind/importer"
 	"github.com/berth-dev/berth/internal/kind/runtimeclass"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox"
@@ -157,7 +157,7 @@ func TestUpstreamRuntimeClasses(t *testing.T) {
 			Check(t, box.Client.NodeV1().RuntimeClasses().DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 			s, text := newSite(t, box), Upstream(t, "placement", filepath.Base(file))
 			v := s.as(t, auth.Editor)
-			stream, err := document.Read([]byte(text), runtimeclass.Manifests)
+			stream, err := importer.Convert(importer.Options{}, importer.Input{Content: []byte(text)})
 			Check(t, err)
 			review := v.get("/import").set("input", text).press("Review")
 			if strings.Contains(file, "allfields") { // Kubernetes' own serialization fixture: every field, and no valid value.

@@ -21,13 +21,9 @@ import (
 	"github.com/berth-dev/berth/internal/backend/kube"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document/tree"
-	"github.com/berth-dev/berth/internal/kind/autoscaler"
+	"github.com/berth-dev/berth/internal/kind"
 	"github.com/berth-dev/berth/internal/kind/pool"
-	"github.com/berth-dev/berth/internal/kind/runtimeclass"
-	"github.com/berth-dev/berth/internal/kind/settings"
-	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/live/removal"
-	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/store"
@@ -57,7 +53,7 @@ func newSiteAt(t *testing.T, box Box, now func() time.Time) *site {
 	s, log := &site{Box: box, cluster: Connect(t, clusterName, box.Config)}, slog.New(slog.NewTextHandler(t.Output(), nil))
 	s.changes = change.Config{
 		Store: db, Backends: []change.Backend{backend.NewMember(s.cluster, nil, db)}, Now: now, Log: log,
-		Kinds: []plan.Kind{pool.Kind{}, autoscaler.Kind{}, zone.Kind{}, runtimeclass.Kind{}, settings.Kind{}},
+		Kinds: kind.All,
 	}
 	accounts := auth.Accounts{Store: db, Now: time.Now, Throttle: &auth.Throttle{}}
 	s.changes.Departed = accounts.Departed

@@ -13,7 +13,7 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/history"
-	"github.com/berth-dev/berth/internal/kind/runtimeclass"
+	"github.com/berth-dev/berth/internal/kind"
 	"github.com/berth-dev/berth/internal/planner/manifest"
 )
 
@@ -38,11 +38,12 @@ func applyCommand() *cobra.Command {
 			notes = append(notes, "skipped "+strings.Join(f.Details, "; "))
 		}
 		for _, m := range bundle.Manifests {
-			if m.Object.At("kind").Text() != runtimeclass.KindName {
+			converter := kind.ConverterOf(m.Object.At("apiVersion").Text())
+			if converter == nil {
 				request.Manifests = append(request.Manifests, m) // The server says why not.
 				continue
 			}
-			d, conversion, err := runtimeclass.Manifests.Import(m.Object)
+			d, conversion, err := converter.Convert(m.Object)
 			if err != nil {
 				return request, fmt.Errorf("%s%w", m.At(""), err)
 			}
@@ -81,9 +82,9 @@ func documentRef(arg string) (document.Ref, error) {
 	if err != nil {
 		return ref, misuse{err}
 	}
-	for _, kind := range kinds { // As with kubectl, the kind's case does not matter here.
-		if strings.EqualFold(kind.Name(), ref.Kind) {
-			ref.Kind = kind.Name()
+	for _, k := range kind.All { // As with kubectl, the kind's case does not matter here.
+		if strings.EqualFold(k.Name(), ref.Kind) {
+			ref.Kind = k.Name()
 		}
 	}
 	return ref, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/kind"
 	"github.com/berth-dev/berth/internal/planner/manifest"
 )
 
@@ -103,5 +104,5 @@ func addInput(bundle *manifest.Bundle, name string, input io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("read %s: %w", name, err)
 	}
-	return bundle.Add(name, content, kinds)
+	return bundle.Add(name, content, kind.All)
 }

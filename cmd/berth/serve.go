@@ -20,20 +20,13 @@ import (
 	"github.com/berth-dev/berth/internal/backend"
 	"github.com/berth-dev/berth/internal/backend/aks"
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/kind"
 	"github.com/berth-dev/berth/internal/kind/autoscaler"
-	"github.com/berth-dev/berth/internal/kind/pool"
-	"github.com/berth-dev/berth/internal/kind/runtimeclass"
-	"github.com/berth-dev/berth/internal/kind/settings"
-	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/live/removal"
-	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/web"
 	"github.com/berth-dev/berth/web/metrics"
 )
-
-// kinds are the kinds of document that Berth knows.
-var kinds = []plan.Kind{pool.Kind{}, autoscaler.Kind{}, zone.Kind{}, runtimeclass.Kind{}, settings.Kind{}}
 
 // gcPercent is lower than Go's own: nearly all of the heap is the snapshots, which stay, and doubling that is not worth the time it saves.
 const gcPercent = 40
@@ -123,7 +116,7 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 		jobs.Go(func() { member.Run(background) })
 	}
 	changes := change.New(change.Config{
-		Store: db, Backends: backends, Kinds: kinds, ReadOnly: o.clusters.readOnly, Announce: sender.URL != "", Now: time.Now, Log: log,
+		Store: db, Backends: backends, Kinds: kind.All, ReadOnly: o.clusters.readOnly, Announce: sender.URL != "", Now: time.Now, Log: log,
 		Departed: o.access.accounts(db).Departed,
 	})
 	sender.Store, sender.PublicURL, sender.Log = db, access.PublicURL, log

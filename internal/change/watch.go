@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/document/tree"
@@ -40,18 +39,14 @@ func (s *Service) follow(ctx context.Context, backend Backend, watch store.Watch
 		began = target.Arrived.Add(-rereadEvery - lookEvery) // The controllers saw it before Berth did.
 	}
 	for _, kind := range s.Planner.Kinds {
-		rollout = kind.Follow(rollout, predicted, began, cluster, s.now())
+		if follower, follows := kind.(plan.Follower); follows {
+			rollout = follower.Follow(rollout, predicted, began, cluster, s.now())
+		}
 	}
 	if rollout.Takeover.Undo != "" {
 		s.undoBroken(ctx, c, &rollout.Takeover)
 	}
-	rollout.Closed = rollout.Closed && rollout.Takeover.State != plan.Starting && rollout.Placement.State != plan.Starting && rollout.Takeover.Undo == ""
-	if !rollout.AtRest() {
-		rollout.Settled = time.Time{}
-	} else if rollout.Settled.IsZero() {
-		rollout.Settled = s.now()
-	}
-	return s.saveRollout(ctx, watch, rollout)
+	return s.saveRollout(ctx, watch, rollout.Concluded(s.now()))
 }
 
 func poll(ctx context.Context, poller Poller, op history.Operation) plan.Progress {

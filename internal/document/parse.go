@@ -12,7 +12,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 )
 
@@ -153,55 +152,20 @@ func syntaxHint(input []byte) string {
 }
 
 // Parse reads a stream that has only Berth's documents. It does not look into their specs.
-func Parse(input []byte) ([]Document, error) {
-	stream, err := Read(input)
-	return stream.Documents, err
-}
-
-// Importer makes documents of the manifests of one API group.
-type Importer struct {
-	Group string
-	// Import also says what the person should know of the conversion.
-	Import func(manifest tree.Value) (_ Document, notes []string, _ error)
-}
-
-// Stream is what an input holds.
-type Stream struct {
-	Documents []Document
-	// Notes are on the manifests that were converted.
-	Notes []string
-}
-
-// Read is Parse for an input that may also hold manifests to convert.
-func Read(input []byte, importers ...Importer) (stream Stream, err error) {
+func Parse(input []byte) (documents []Document, _ error) {
 	entries, err := Split(input)
 	if err != nil {
-		return stream, err
+		return nil, err
 	}
 	for _, entry := range entries {
-		if err := stream.add(entry, importers); err != nil {
-			return Stream{}, err
+		d, err := entry.Document()
+		if err != nil {
+			return nil, err
 		}
+		documents = append(documents, d)
 	}
-	if len(stream.Documents) == 0 {
-		return stream, fault.New(fault.Invalid, "the input holds no document; start one with apiVersion: %s", APIVersion)
+	if len(documents) == 0 {
+		return nil, fault.New(fault.Invalid, "the input holds no document; start one with apiVersion: %s", APIVersion)
 	}
-	return stream, nil
-}
-
-func (s *Stream) add(entry Entry, importers []Importer) error {
-	for _, importer := range importers {
-		if strings.HasPrefix(entry.Peek("apiVersion"), importer.Group+"/") {
-			value, err := entry.Value()
-			if err != nil {
-				return err
-			}
-			document, notes, err := importer.Import(value)
-			s.Documents, s.Notes = append(s.Documents, document), append(s.Notes, notes...)
-			return entry.Locate(err)
-		}
-	}
-	document, err := entry.Document()
-	s.Documents = append(s.Documents, document)
-	return err
+	return documents, nil
 }

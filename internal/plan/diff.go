@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/snapshot"
 )
 
 // Change is one line of the diff, as the API server's dry run returned it.
@@ -24,6 +25,11 @@ type Change struct {
 	Replaces bool `json:"replaces,omitempty"`
 }
 
+// Diff is tree.Diff for the objects of a cluster, and parts of them.
+func Diff(before, after tree.Value) []tree.Difference {
+	return tree.Diff(before, after, snapshot.DatabaseLists...)
+}
+
 // Changes lists the differences between two states of an object.
 func Changes(object ObjectRef, before, after tree.Value) []Change {
 	text := func(v tree.Value) *string {
@@ -33,7 +39,7 @@ func Changes(object ObjectRef, before, after tree.Value) []Change {
 		return new(v.Text())
 	}
 	var changes []Change
-	for _, d := range tree.Diff(Content(before), Content(after)) {
+	for _, d := range Diff(Content(before), Content(after)) {
 		change := Change{Object: object.String(), Path: d.Path, Named: d.Named, Entry: d.Entry, Before: text(d.Before), After: text(d.After)}
 		change.Sensitive = change.Concealed().Sensitive
 		changes = append(changes, change)

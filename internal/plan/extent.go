@@ -17,20 +17,8 @@ type measure struct {
 	warning string
 }
 
-func (t Target) measures() []measure {
-	i := t.Impact
-	all := []measure{
-		{name: "nodes replaced", size: len(i.NodesReplaced)},
-		{name: "nodes that will or may be replaced", size: len(i.NodesReplaced) + len(i.NodesMaybeReplaced), widens: true},
-		{name: "waiting nodes let go", size: len(i.NodesReleased)},
-		{name: "pods stranded", size: len(i.PodsStranded)},
-		{name: "pods that will or may be stranded", size: len(i.PodsStranded) + len(i.PodsUnknown), widens: true},
-		{name: "pods lost", size: len(i.PodsLost)},
-		{name: "scale-down candidates", size: len(i.ScaleDownCandidates)},
-		{name: "pods created", size: len(i.PodsCreated)},
-		{name: "pods recreated", size: len(i.PodsRecreated)},
-		{name: "pods deleted", size: len(i.PodsDeleted)},
-	}
+// measures sums those of one name.
+func (t Target) measures() (all []measure) {
 	index := map[string]int{}
 	count := func(m measure) {
 		at, known := index[m.name]
@@ -42,9 +30,9 @@ func (t Target) measures() []measure {
 		m.size += all[at].size
 		all[at] = m
 	}
-	for _, pod := range i.Pods {
-		if pod.Fate == Stranded && pod.Workload != "" {
-			count(measure{name: "stranded pods of " + pod.Workload, size: 1})
+	for _, p := range t.Impact.parts() {
+		for _, m := range p.measures() {
+			count(m)
 		}
 	}
 	for _, f := range t.Findings.Of(Warning) {

@@ -12,10 +12,16 @@ func TestWhatGoesBeyondAFingerprint(t *testing.T) {
 		return plan.Findings{{Severity: plan.Warning, Code: "blocked", Message: "Nodes are blocked.", Details: details}}
 	}
 	stranded := func(workload string) plan.Impact {
-		return plan.Impact{PodsStranded: []string{"a/pod"}, Pods: []plan.PodImpact{{Fate: plan.Stranded, Workload: workload}}}
+		return plan.Impact{PodFates: plan.PodFates{PodsStranded: []string{"a/pod"}, Pods: []plan.PodImpact{{Fate: plan.Stranded, Workload: workload}}}}
 	}
-	replacing := func(nodes ...string) plan.Target { return plan.Target{Impact: plan.Impact{NodesReplaced: nodes}} }
-	maybe := plan.Target{Impact: plan.Impact{NodesMaybeReplaced: []string{"a"}}}
+	replacing := func(nodes ...string) plan.Target {
+		return plan.Target{Impact: plan.Impact{NodeRoll: plan.NodeRoll{NodesReplaced: nodes}}}
+	}
+	worseOff := func(workloads int) (t plan.Target) {
+		t.Impact.Runtimes = []plan.RuntimeImpact{{Workloads: make([]plan.NextPod, workloads)}}
+		return t
+	}
+	maybe := plan.Target{Impact: plan.Impact{NodeRoll: plan.NodeRoll{NodesMaybeReplaced: []string{"a"}}}}
 	for name, test := range map[string]struct {
 		reviewed, fresh plan.Target
 		want            string
@@ -30,6 +36,7 @@ func TestWhatGoesBeyondAFingerprint(t *testing.T) {
 		"another workload": {
 			plan.Target{Impact: stranded("a/Job/x")}, plan.Target{Impact: stranded("a/Job/y")}, "The number of stranded pods of a/Job/y has grown from 0 to 1.",
 		},
+		"more next pods":  {worseOff(1), worseOff(2), "The number of workloads whose next pod is worse off has grown from 1 to 2."},
 		"another cluster": {replacing("a"), plan.Target{Cluster: "b", Impact: replacing("a").Impact}, "The number of nodes replaced has grown from 0 to 1."},
 	} {
 		t.Run(name, func(t *testing.T) {

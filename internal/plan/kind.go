@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
@@ -24,8 +25,20 @@ type Kind interface {
 	Objects(cluster *snapshot.Snapshot) []Object
 	// Assess says what the controllers will do about the difference between two snapshots.
 	Assess(before, after *snapshot.Snapshot, now time.Time) (Impact, Findings)
-	// Follow advances a rollout. The first call gets a zero one.
+}
+
+// Follower is a Kind whose changes take time.
+type Follower interface {
+	// Follow advances the kind's own part of a rollout. The first call gets a zero one.
 	Follow(rollout Rollout, predicted Impact, applied time.Time, cluster *snapshot.Snapshot, now time.Time) Rollout
+}
+
+// Converter is a Kind whose documents can be made of plain manifests.
+type Converter interface {
+	// APIGroup is that of the manifests.
+	APIGroup() string
+	// Convert also says what it has changed, or left behind.
+	Convert(manifest tree.Value) (_ document.Document, notes []string, _ error)
 }
 
 // Namesake is a Kind whose documents are named after the object that they are about.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -29,13 +30,34 @@ type Rollout struct {
 	Warming bool `json:"warming,omitempty"`
 	// Settled is when it came to be AtRest.
 	Settled time.Time `json:"settled,omitzero"`
+	// Watched is set by a kind that has more to look out for, although its part is at rest.
+	Watched bool `json:"-"`
 	// Closed is set once there is nothing more to watch for.
 	Closed bool `json:"closed"`
 }
 
+// Concluded sums the parts up, once each kind has followed its own.
+func (r Rollout) Concluded(now time.Time) Rollout {
+	if r.State == "" && !r.Watched {
+		r.State, r.Finished = NothingToRoll, now
+	}
+	r.Closed = !r.Finished.IsZero() && !r.Watched && !r.starting() && r.Takeover.Undo == ""
+	if r.AtRest() {
+		r.Settled = cmp.Or(r.Settled, now)
+	} else {
+		r.Settled = time.Time{}
+	}
+	r.Watched = false
+	return r
+}
+
+func (r Rollout) starting() bool {
+	return r.Takeover.State == Starting || r.Placement.State == Starting
+}
+
 // AtRest reports whether all that the change set in motion has ended.
 func (r Rollout) AtRest() bool {
-	return !r.Finished.IsZero() && !r.Warming && r.Takeover.State != Starting && r.Placement.State != Starting
+	return !r.Finished.IsZero() && !r.Warming && !r.starting()
 }
 
 // Trouble says why the change should not go on to other clusters. It is empty if nothing is wrong so far.

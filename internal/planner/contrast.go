@@ -35,7 +35,7 @@ func contrast(field tree.Field, set, now tree.Value) string {
 	}
 	under := tree.Member(pointer[strings.LastIndex(pointer, "/")+1:])
 	var parts []string
-	for _, d := range tree.Diff(under.Set("{}", set), under.Set("{}", now)) {
+	for _, d := range plan.Diff(under.Set("{}", set), under.Set("{}", now)) {
 		rule := visible.Field(field).AtPointer(strings.TrimPrefix(d.Path, under.String()))
 		name, verb := plan.Change{Path: d.Path, Named: d.Named, Entry: rule.Key(d.Entry, "")}.Field(), "changed"
 		if d.Before == tree.Absent {

@@ -54,7 +54,7 @@ func (m *merger) undoDisplacement(old plan.Record, fieldEdit ownedEdit, value tr
 	stays, conflicts := tree.Merge(made.Written, made.Base, old.Beneath(m.body))
 	under := *made.Displaced
 	under.Owner, under.Written, under.Outside = fieldEdit.by, value, tree.Absent
-	return under, stays, len(conflicts) == 0 && len(tree.Diff(stays, value)) > 0
+	return under, stays, len(conflicts) == 0 && len(plan.Diff(stays, value)) > 0
 }
 
 // reinstate brings back the outside edits that a temporary value was written over, at its end.
@@ -69,7 +69,7 @@ func (m *merger) reinstate(old plan.Record, fieldEdit ownedEdit, value tree.Valu
 		stays, _ = tree.Merge(old.Base, under.Outside, stays)
 	}
 	under.Owner, under.Written, under.Temporary, under.Outside, under.Displaced = fieldEdit.by, value, false, tree.Absent, nil
-	return under, stays, len(tree.Diff(stays, value)) > 0
+	return under, stays, len(plan.Diff(stays, value)) > 0
 }
 
 // withOutsideEdits lays a displaced record's outside edit over a lasting value. Where the two clash, the later one stands.

@@ -82,7 +82,7 @@ func (m *merger) field(old plan.Record, fieldEdits []ownedEdit) plan.Record {
 	if entries := m.additions(old, &record, adders); len(entries) > 0 {
 		value = tree.Of(append(value.Items(), entries...))
 	}
-	if len(tree.Diff(old.Field.Get(m.body), value)) > 0 {
+	if len(plan.Diff(old.Field.Get(m.body), value)) > 0 {
 		m.body = old.Field.SetAt(m.body, value, record.Position)
 	}
 	return record

@@ -66,8 +66,8 @@ func (s Step) Shows(live, content tree.Value) bool {
 
 // Agrees compares only the fields that the step changes.
 func (s Step) Agrees(live, content tree.Value) bool {
-	changed := tree.Diff(s.Before, s.After)
-	return !slices.ContainsFunc(tree.Diff(content, plan.Content(live)), func(d tree.Difference) bool {
+	changed := plan.Diff(s.Before, s.After)
+	return !slices.ContainsFunc(plan.Diff(content, plan.Content(live)), func(d tree.Difference) bool {
 		return !Respelt(d) && slices.ContainsFunc(changed, func(c tree.Difference) bool { return c.Path == d.Path && c.Entry == d.Entry })
 	})
 }

@@ -10,6 +10,9 @@ const (
 	DatabaseResource   = "clusters"
 )
 
+// DatabaseLists are the lists of a database whose named entries are too large to show whole.
+var DatabaseLists = []string{"componentSpecs", "shardings", "instances"}
+
 // Database is held whole: there are few, and Berth edits them.
 type Database struct {
 	Namespace, Name string

@@ -18,12 +18,15 @@ type Difference struct {
 }
 
 // Diff lists what differs, down to single members and list entries. Order within a list is no difference.
-func Diff(before, after Value) []Difference { return diff("", before, after) }
+// The entries of the lists named in nested are paired by name, and compared member by member.
+func Diff(before, after Value, nested ...string) []Difference {
+	return differ(nested).diff("", before, after)
+}
 
-// nestedLists hold named entries too large to show whole.
-var nestedLists = []string{"componentSpecs", "shardings", "instances"}
+// differ has the names of the nested lists.
+type differ []string
 
-func diff(path string, before, after Value) []Difference {
+func (nested differ) diff(path string, before, after Value) []Difference {
 	both := func(is func(Value) bool) bool {
 		return (is(before) || before == Absent) && (is(after) || after == Absent)
 	}
@@ -34,17 +37,17 @@ func diff(path string, before, after Value) []Difference {
 		var out []Difference
 		was, now := before.Members(), after.Members()
 		for _, name := range union(was, now) {
-			out = append(out, diff(path+Pointer(name), was[name], now[name])...)
+			out = append(out, nested.diff(path+Pointer(name), was[name], now[name])...)
 		}
 		return out
 	case both(Value.IsList) && strings.HasSuffix(path, "/containers") && len(before.Items()) == len(after.Items()):
 		var out []Difference
 		for i, container := range after.Items() {
-			out = append(out, diff(path+Pointer(strconv.Itoa(i)), before.Items()[i], container)...)
+			out = append(out, nested.diff(path+Pointer(strconv.Itoa(i)), before.Items()[i], container)...)
 		}
 		return out
-	case both(Value.IsList) && slices.Contains(nestedLists, path[strings.LastIndex(path, "/")+1:]):
-		return diffNested(path, before.Items(), after.Items())
+	case both(Value.IsList) && slices.Contains(nested, path[strings.LastIndex(path, "/")+1:]):
+		return nested.diffNested(path, before.Items(), after.Items())
 	case both(Value.IsList) && (strings.HasSuffix(path, "/command") || strings.HasSuffix(path, "/args")):
 		return diffLists(path, joinFlags(before.Items()), joinFlags(after.Items()))
 	case both(Value.IsList):
@@ -55,7 +58,7 @@ func diff(path string, before, after Value) []Difference {
 }
 
 // diffNested pairs entries by name. The index is the one that an entry has after, or had if it goes.
-func diffNested(path string, before, after []Value) (out []Difference) {
+func (nested differ) diffNested(path string, before, after []Value) (out []Difference) {
 	was, now, index := map[string]Value{}, map[string]Value{}, map[string]int{}
 	for i, entry := range before {
 		was[entry.At("name").Text()], index[entry.At("name").Text()] = entry, i
@@ -65,7 +68,7 @@ func diffNested(path string, before, after []Value) (out []Difference) {
 	}
 	for _, name := range union(was, now) {
 		at := path + Pointer(strconv.Itoa(index[name]))
-		for _, d := range diff(at, was[name], now[name]) {
+		for _, d := range nested.diff(at, was[name], now[name]) {
 			d.Named = path + "[" + name + "]" + strings.TrimPrefix(cmp.Or(d.Named, d.Path), at)
 			out = append(out, d)
 		}

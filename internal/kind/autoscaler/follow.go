@@ -15,7 +15,7 @@ const (
 	patience = 10 * time.Minute
 )
 
-// Follow implements plan.Kind. On AKS there is no pod to watch, and the backend's operation tells instead.
+// Follow implements plan.Follower. On AKS there is no pod to watch, and the backend's operation tells instead.
 func (Kind) Follow(r plan.Rollout, predicted plan.Impact, applied time.Time, cluster *snapshot.Snapshot, now time.Time) plan.Rollout {
 	if predicted.ScaleDown != nil && predicted.ScaleDown.Deployment != "" && !r.Takeover.Over() {
 		r.Takeover = takeover(*predicted.ScaleDown, applied, cluster, now)

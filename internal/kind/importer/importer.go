@@ -11,7 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/kind/runtimeclass"
+	kinds "github.com/berth-dev/berth/internal/kind"
 	"github.com/berth-dev/berth/internal/kind/settings"
 )
 
@@ -186,11 +186,11 @@ func (c *conversion) object(ctx context.Context, entry document.Entry, value tre
 		d, err := entry.Document()
 		c.Documents = append(c.Documents, d)
 		return err
-	case strings.HasPrefix(version, runtimeclass.Manifests.Group+"/"):
+	case kinds.ConverterOf(version) != nil:
 		if err := c.take(value); err != nil {
 			return entry.Locate(err)
 		}
-		d, notes, err := runtimeclass.Manifests.Import(value)
+		d, notes, err := kinds.ConverterOf(version).Convert(value)
 		c.Documents, c.Notes = append(c.Documents, d), append(c.Notes, notes...)
 		return entry.Locate(err)
 	case strings.Contains(version, "v") && kind != "" && value.At("metadata").IsObject(): // An ARM resource's version is a date.

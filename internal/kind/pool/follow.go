@@ -26,10 +26,11 @@ const (
 	aftercare     = 15 * time.Minute
 )
 
-// Follow implements plan.Kind.
+// Follow implements plan.Follower.
 func (Kind) Follow(r plan.Rollout, predicted plan.Impact, applied time.Time, cluster *snapshot.Snapshot, now time.Time) plan.Rollout {
+	r.Watched = len(predicted.Pools) > 0
 	// Through a partial view, every node would seem to have gone.
-	if len(predicted.Pools) > 0 && (cluster.Health.NoKarpenter != "" || len(cluster.Health.Blind) > 0) {
+	if len(predicted.Pools) == 0 || cluster.Health.NoKarpenter != "" || len(cluster.Health.Blind) > 0 {
 		return r
 	}
 	f := follower{predicted: predicted, applied: applied, cluster: cluster, now: now, byClaim: map[string]Standing{}, standards: map[string]standard{}}
@@ -172,7 +173,7 @@ func (f follower) sumUp(r *plan.Rollout) {
 	default:
 		r.State = plan.Stopped
 	}
-	r.Closed = f.now.Sub(f.applied) > surpriseWindow && (!settling || f.now.Sub(r.Finished) > aftercare)
+	r.Watched = f.now.Sub(f.applied) <= surpriseWindow || settling && f.now.Sub(r.Finished) <= aftercare
 }
 
 // diagnose tells a stall from a wait. Karpenter's DisruptionBlocked events alone cannot: healthy rolls have them too.

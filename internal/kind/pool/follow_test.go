@@ -41,7 +41,7 @@ func scene(patches []string, nodes ...node) *fixture.Cluster {
 
 func (r *roll) see(t *testing.T, after time.Duration, c *fixture.Cluster, state plan.RolloutState, progress string) {
 	t.Helper()
-	r.Rollout = pool.Kind{}.Follow(r.Rollout, r.predicted, fixture.Now, c.Snapshot(), fixture.Now.Add(after))
+	r.Rollout = pool.Kind{}.Follow(r.Rollout, r.predicted, fixture.Now, c.Snapshot(), fixture.Now.Add(after)).Concluded(fixture.Now.Add(after))
 	same(t, [2]string{string(r.State), r.Progress()}, [2]string{string(state), progress})
 }
 

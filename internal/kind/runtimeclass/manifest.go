@@ -14,8 +14,8 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
-// Manifests reads every version of node.k8s.io that Kubernetes has served.
-var Manifests = document.Importer{Group: nodev1.GroupName, Import: importManifest}
+// APIGroup implements plan.Converter.
+func (Kind) APIGroup() string { return nodev1.GroupName }
 
 type manifest struct {
 	APIVersion string     `json:"apiVersion"`
@@ -42,7 +42,8 @@ type nested struct {
 // bookkeeping is the metadata that the API server writes by itself, and that no one will miss.
 var bookkeeping = []string{"creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid"}
 
-func importManifest(value tree.Value) (document.Document, []string, error) {
+// Convert reads every version that Kubernetes has served.
+func (Kind) Convert(value tree.Value) (document.Document, []string, error) {
 	value = document.Tidy[nested](document.Tidy[flat](value, respell), respell)
 	version, metadata := value.At("apiVersion").Text(), value.At("metadata")
 	ref := document.Ref{Kind: value.At("kind").Text(), Name: strings.TrimSpace(metadata.At("name").Text())}

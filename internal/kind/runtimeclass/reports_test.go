@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/kind/importer"
 	"github.com/berth-dev/berth/internal/kind/pool"
-	"github.com/berth-dev/berth/internal/kind/runtimeclass"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -49,13 +49,13 @@ func TestAHandlerCannotBeChanged(t *testing.T) {
 // https://github.com/NVIDIA/gpu-operator/issues/401
 func TestOldManifestsAreConverted(t *testing.T) {
 	const rest = "overhead: {podFixed: {cpu: 1}}, scheduling: {nodeSelector: {kata: true}, tolerations: [{key: a, operator: Exists}]}"
-	stream, err := document.Read([]byte(`
-{apiVersion: node.k8s.io/v1alpha1, kind: RuntimeClass, metadata: {name: a, labels: {x: y}, uid: u}, spec: {runtimeHandler: kata, `+rest+`}}
+	stream, err := importer.Convert(importer.Options{}, importer.Input{Content: []byte(`
+{apiVersion: node.k8s.io/v1alpha1, kind: RuntimeClass, metadata: {name: a, labels: {x: y}, uid: u}, spec: {runtimeHandler: kata, ` + rest + `}}
 ---
-{apiVersion: node.k8s.io/v1beta1, kind: RuntimeClass, metadata: {name: b}, handler: kata, `+rest+`}
+{apiVersion: node.k8s.io/v1beta1, kind: RuntimeClass, metadata: {name: b}, handler: kata, ` + rest + `}
 ---
-{apiVersion: v1, kind: List, items: [{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: c}, handler: kata, `+rest+`}]}
-`), runtimeclass.Manifests)
+{apiVersion: v1, kind: List, items: [{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: c}, handler: kata, ` + rest + `}]}
+`)})
 	if err != nil || len(stream.Documents) != 3 {
 		t.Fatalf("got %+v, %v", stream, err)
 	}
@@ -76,7 +76,7 @@ func TestManifestsThatCannotBeRead(t *testing.T) {
 		"apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: a}, handlr: a":           "did you mean handler?",
 		"apiVersion: node.k8s.io/v1alpha1, kind: RuntimeClass, metadata: {name: a}, handler: kata": "unknown field handler",
 	} {
-		if _, err := document.Read([]byte("{"+manifest+"}"), runtimeclass.Manifests); err == nil || !strings.Contains(err.Error(), message) {
+		if _, err := importer.Convert(importer.Options{}, importer.Input{Content: []byte("{" + manifest + "}")}); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("%s: got %v, want %q", manifest, err, message)
 		}
 	}

@@ -43,11 +43,6 @@ func (Kind) Objects(cluster *snapshot.Snapshot) (objects []plan.Object) {
 	return objects
 }
 
-// Follow implements plan.Kind. A class acts only on pods yet to be made, so there is no rollout.
-func (Kind) Follow(r plan.Rollout, _ plan.Impact, _ time.Time, _ *snapshot.Snapshot, _ time.Time) plan.Rollout {
-	return r
-}
-
 // Unreadable says why a cluster's classes are not known. It is empty if they are.
 func Unreadable(cluster *snapshot.Snapshot) string {
 	if cluster.Sees(snapshot.RuntimeClassResource) {

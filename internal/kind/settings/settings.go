@@ -110,8 +110,3 @@ func (Kind) Objects(*snapshot.Snapshot) []plan.Object { return nil }
 func (Kind) Assess(_, _ *snapshot.Snapshot, _ time.Time) (plan.Impact, plan.Findings) {
 	return plan.Impact{}, nil
 }
-
-// Follow implements plan.Kind.
-func (Kind) Follow(r plan.Rollout, _ plan.Impact, _ time.Time, _ *snapshot.Snapshot, _ time.Time) plan.Rollout {
-	return r
-}

@@ -21,7 +21,7 @@ const (
 	endurance = 6 * time.Hour
 )
 
-// Follow implements plan.Kind.
+// Follow implements plan.Follower.
 func (Kind) Follow(r plan.Rollout, predicted plan.Impact, applied time.Time, cluster *snapshot.Snapshot, now time.Time) plan.Rollout {
 	if r.Placement.Over() || !cluster.Sees("pods") {
 		return r

@@ -1,10 +1,38 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/berth-dev/berth/internal/words"
 )
+
+// NodeRemovals is what the cluster-autoscaler will do to nodes.
+type NodeRemovals struct {
+	// ScaleDownCandidates are all the nodes that the cluster-autoscaler would find unneeded under the proposed settings.
+	ScaleDownCandidates []string   `json:"scaleDownCandidates,omitempty"`
+	ScaleDown           *ScaleDown `json:"scaleDown,omitempty"`
+}
+
+func (r NodeRemovals) measures() []measure {
+	return []measure{{name: "scale-down candidates", size: len(r.ScaleDownCandidates)}}
+}
+
+func (r NodeRemovals) disrupts(pools []string) bool {
+	if r.ScaleDown == nil || len(pools) > 0 {
+		return false
+	}
+	before, after := r.ScaleDown.Count(Candidate)
+	return after > before
+}
+
+func (r NodeRemovals) clauses() clauses {
+	if r.ScaleDown == nil {
+		return nil
+	}
+	return clauses{r.ScaleDown.summarize()}
+}
 
 // ScaleDown is what the cluster-autoscaler makes of each node, before and after a change.
 type ScaleDown struct {
@@ -19,6 +47,14 @@ type ScaleDown struct {
 	// Deployment is the one that restarts, as namespace/name, and Flags a digest of the command line that it gets.
 	Deployment string `json:"deployment,omitempty"`
 	Flags      string `json:"flags,omitempty"`
+}
+
+// merged keeps only the verdicts of two, which are of different clusters.
+func (s *ScaleDown) merged(other *ScaleDown) *ScaleDown {
+	if s == nil || other == nil {
+		return cmp.Or(s, other)
+	}
+	return &ScaleDown{Nodes: slices.Concat(s.Nodes, other.Nodes)}
 }
 
 // RemovalLimit is a minimum that lets at most some of the candidates in Nodes go.

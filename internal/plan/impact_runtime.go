@@ -11,6 +11,44 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
+// RuntimeChanges are the effects on runtime classes.
+type RuntimeChanges struct {
+	Runtimes []RuntimeImpact `json:"runtimeClasses,omitempty"`
+}
+
+func (r RuntimeChanges) measures() (all []measure) {
+	for _, class := range r.Runtimes {
+		all = append(all, measure{name: "workloads whose next pod is worse off", size: len(class.Workloads)})
+	}
+	return all
+}
+
+// disrupts is false, because a class acts only on new pods.
+func (RuntimeChanges) disrupts([]string) bool { return false }
+
+func (r RuntimeChanges) clauses() (c clauses) {
+	var (
+		all     RuntimeImpact
+		created int
+	)
+	for _, class := range r.Runtimes {
+		all.Workloads = append(all.Workloads, class.Workloads...)
+		if class.Created {
+			created++
+		}
+	}
+	switch {
+	case len(r.Runtimes) == 1:
+		c = clauses{r.Runtimes[0].Reach()}
+	case created > 0:
+		c = clauses{fmt.Sprintf("creates %d runtime %s", created, words.Pick(created, "class", "classes"))}
+	}
+	c.add("the next pod of %s will be rejected", len(all.Facing(Rejected)), "workload")
+	c.add("the next pod of %s will stay Pending", len(all.Facing(StaysPending)), "workload")
+	c.add("the next pod of %s may not run", len(all.Facing(MayNotRun)), "workload")
+	return c
+}
+
 // RuntimeImpact is a change's effect on one runtime class.
 type RuntimeImpact struct {
 	Name    string `json:"name"`
@@ -117,33 +155,4 @@ func (r RuntimeImpact) Reach() string {
 	default:
 		return clause + ", as before"
 	}
-}
-
-// runtimeClauses are their part of a plan's summary.
-func runtimeClauses(runtimes []RuntimeImpact) (clauses []string) {
-	var (
-		all     RuntimeImpact
-		created int
-	)
-	for _, r := range runtimes {
-		all.Workloads = append(all.Workloads, r.Workloads...)
-		if r.Created {
-			created++
-		}
-	}
-	add := func(n int, format, noun string) {
-		if n > 0 {
-			clauses = append(clauses, fmt.Sprintf(format, words.Count(n, noun)))
-		}
-	}
-	switch {
-	case len(runtimes) == 1:
-		clauses = append(clauses, runtimes[0].Reach())
-	case created > 0:
-		clauses = append(clauses, fmt.Sprintf("creates %d runtime %s", created, words.Pick(created, "class", "classes")))
-	}
-	add(len(all.Facing(Rejected)), "the next pod of %s will be rejected", "workload")
-	add(len(all.Facing(StaysPending)), "the next pod of %s will stay Pending", "workload")
-	add(len(all.Facing(MayNotRun)), "the next pod of %s may not run", "workload")
-	return clauses
 }

@@ -1,6 +1,43 @@
 package plan
 
-import "slices"
+import "github.com/berth-dev/berth/internal/words"
+
+// ReplicaMoves is what becomes of the replicas of workloads and databases. Volumes are namespace/claim.
+type ReplicaMoves struct {
+	PodsCreated    []string `json:"podsCreated,omitempty"`
+	PodsRecreated  []string `json:"podsRecreated,omitempty"`
+	PodsDeleted    []string `json:"podsDeleted,omitempty"`
+	VolumesDeleted []string `json:"volumesDeleted,omitempty"`
+	Layouts        []Layout `json:"layouts,omitempty"`
+}
+
+// measures leaves the volumes out: those must be the very ones that were reviewed, so they are in the fingerprint's digest.
+func (m ReplicaMoves) measures() []measure {
+	return []measure{
+		{name: "pods created", size: len(m.PodsCreated)},
+		{name: "pods recreated", size: len(m.PodsRecreated)},
+		{name: "pods deleted", size: len(m.PodsDeleted)},
+	}
+}
+
+func (m ReplicaMoves) disrupts(pools []string) bool {
+	return len(pools) == 0 && len(m.PodsRecreated)+len(m.PodsDeleted) > 0
+}
+
+func (m ReplicaMoves) restarts() bool {
+	return len(m.PodsCreated)+len(m.PodsRecreated)+len(m.PodsDeleted) > 0
+}
+
+func (m ReplicaMoves) clauses() (c clauses) {
+	c.add("creates %s", len(m.PodsCreated), "pod")
+	c.add("recreates %s", len(m.PodsRecreated), "pod")
+	c.add("deletes %s", len(m.PodsDeleted), "pod")
+	if len(c) > 0 {
+		c = clauses{words.And(c)}
+	}
+	c.add("%s will be deleted with "+words.Pick(len(m.VolumesDeleted), "its", "their")+" data", len(m.VolumesDeleted), "volume")
+	return c
+}
 
 // Layout is where the replicas of one workload, or of one part of a database, are and will be.
 type Layout struct {
@@ -98,84 +135,4 @@ func (r Replica) After() []string {
 	default:
 		return r.Now()
 	}
-}
-
-// Survivors is what is left when a zone fails, before any pod has been moved.
-type Survivors struct {
-	// Least and Most differ where the scheduler has a choice of zones.
-	Least, Most, Of int
-	// Tied counts the replicas that cannot start elsewhere, because their volume is in the zone.
-	Tied int
-	// ShardsLost may have no replica left.
-	ShardsLost []string
-}
-
-// Without answers "what is left if this zone fails?". where is Replica.Now or Replica.After.
-func (l Layout) Without(zone string, where func(Replica) []string) (s Survivors) {
-	shards := map[string]*spread{}
-	for _, r := range l.Replicas {
-		zones := where(r)
-		if len(zones) == 0 {
-			continue
-		}
-		s.Of++
-		if shards[r.Shard] == nil {
-			shards[r.Shard] = &spread{must: map[string]int{}, may: map[string]int{}}
-		}
-		shards[r.Shard].add(r, zones)
-		if slices.ContainsFunc(r.Volumes, func(v Volume) bool { return slices.Equal(v.Zones, []string{zone}) }) {
-			s.Tied++
-		}
-	}
-	for name, shard := range shards {
-		least, most := shard.without(zone, l.Ceilings[name])
-		s.Least, s.Most = s.Least+least, s.Most+most
-		if name != "" && least == 0 {
-			s.ShardsLost = append(s.ShardsLost, name)
-		}
-	}
-	slices.Sort(s.ShardsLost)
-	return s
-}
-
-// spread counts one shard's replicas.
-type spread struct {
-	sure, unsureAnywhere int
-	// must and may count, by zone, those that are sure to run. unsureIn has the others that have only one zone.
-	must, may map[string]int
-	unsureIn  []string
-}
-
-func (s *spread) add(r Replica, zones []string) {
-	switch {
-	case r.Outlook != Unsure:
-		s.sure++
-		for _, zone := range zones {
-			s.may[zone]++
-			if len(zones) == 1 {
-				s.must[zone]++
-			}
-		}
-	case len(zones) == 1:
-		s.unsureIn = append(s.unsureIn, zones[0])
-	default:
-		s.unsureAnywhere++
-	}
-}
-
-func (s *spread) without(failed string, ceilings map[string]int) (least, most int) {
-	fullest := func(zone string) int {
-		if ceiling, has := ceilings[zone]; has {
-			return max(s.must[zone], min(ceiling, s.may[zone]))
-		}
-		return s.may[zone]
-	}
-	elsewhere := 0
-	for zone := range s.may {
-		if zone != failed {
-			elsewhere += fullest(zone)
-		}
-	}
-	unsure := s.unsureAnywhere + len(slices.DeleteFunc(slices.Clone(s.unsureIn), func(zone string) bool { return zone == failed }))
-	return s.sure - fullest(failed), min(elsewhere, s.sure-s.must[failed]) + unsure
 }
