@@ -30,7 +30,7 @@ type Resource struct {
 	// Edited is set if plans change its objects. Writes are the verbs for that, where they are granted for the whole cluster.
 	Edited bool
 	Writes []string
-	// Tells is what is unknown without it.
+	// Tells ends the sentence "Without it, it is unknown".
 	Tells string
 
 	store store
@@ -81,7 +81,7 @@ var AllResources = append([]*Resource{
 		})},
 	{APIVersion: DatabaseAPIVersion, Kind: DatabaseKind, Plural: DatabaseResource, Namespaced: true, Need: ForKubeBlocks, Edited: true,
 		Tells: "how KubeBlocks databases are placed", store: whole(untyped(decodeDatabase), "", func(s *Snapshot) *[]*Database { return &s.Databases })},
-	{APIVersion: "v1", Kind: "ConfigMap", Plural: "configmaps", Namespaced: true, Only: StatusConfigMap, Tells: "the state of the autoscaler's node groups",
+	{APIVersion: "v1", Kind: "ConfigMap", Plural: "configmaps", Namespaced: true, Only: StatusConfigMap, Tells: "what state the autoscaler's node groups are in",
 		store: published(typed(trimConfigMap), func(s *Snapshot, all map[string]*ConfigMap) { s.statuses = maps.Clone(all) })},
 	{APIVersion: "v1", Kind: "ConfigMap", Plural: "configmaps", Namespaced: true, Only: PriorityConfigMap, Tells: "which node groups the autoscaler prefers",
 		store: published(typed(trimConfigMap), func(s *Snapshot, all map[string]*ConfigMap) { s.priorities = maps.Clone(all) })},
@@ -103,7 +103,7 @@ func nodeClasses() (all []*Resource) {
 	for _, p := range provider.All {
 		all = append(all, &Resource{
 			APIVersion: p.APIVersion(), Kind: p.Kind, Plural: p.Resource, Edited: true, Writes: []string{"patch"},
-			Tells: "the images, disks and zones of new nodes", store: whole(untyped(decodeClass), p.Kind+"/", func(s *Snapshot) *[]*Class { return &s.Classes }),
+			Tells: "which images, disks and zones new nodes get", store: whole(untyped(decodeClass), p.Kind+"/", func(s *Snapshot) *[]*Class { return &s.Classes }),
 		})
 	}
 	return all

@@ -22,7 +22,6 @@ import (
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/kind/autoscaler"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/planner/manifest"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -69,6 +68,8 @@ func everything() *fixture.Cluster {
 		fixture.Pod{Patch: c.Volume("data", fixture.Zone, "a")})
 	c.Node(fixture.Node{Name: "two", ClaimPatch: `status: {conditions: [{type: Launched, status: "False", reason: Refused, message: SECRET,
 		lastTransitionTime: "2027-01-14T14:00:00Z"}]}`})
+	c.Node(fixture.Node{Name: "three"}, fixture.Pod{})
+	c.GroupNode("four", "g", 4, fixture.Pod{})
 	c.Pod("", fixture.Pod{Patch: `status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", message: no room}]}`})
 	c.Pod("one", fixture.Pod{Patch: "status: {phase: Succeeded}"})
 	c.Add(workload("apps/v1", scaler, "Always", selected))
@@ -140,9 +141,9 @@ func TestOnARealAPIServer(t *testing.T) {
 	Check(t, box.InstallDatabaseCRD(t.Context()))
 	box.Put(t, ClassCRD(provider.AWS))
 	box.Put(t, everything().Manifest())
-	connection := Connect(t, "test", box.Config)
+	connection := Connect(t, "prod", box.Config)
 	live := Await(t, connection, "the schema", func(s *snapshot.Snapshot) bool { return s.Health.State == snapshot.Live && s.Schema.Operators != nil })
-	text, gaps := take(t, kube.New("test", box.Config))
+	text, gaps := take(t, kube.New("prod", box.Config))
 	taken, dumped := mustOpen(t, text), mustOpen(t, dump(t, box))
 
 	t.Run("the file is a List with no secret", func(t *testing.T) {
@@ -162,7 +163,7 @@ func TestOnARealAPIServer(t *testing.T) {
 		if diff := cmp.Diff(live, taken.Snapshot(), answers); diff != "" || gaps != nil || taken.Missing() != nil {
 			t.Errorf("%v, %v, -live +file:\n%s", gaps, taken.Missing(), diff)
 		}
-		if diff := cmp.Diff(live, dumped.Snapshot(), answers, cmpopts.IgnoreFields(snapshot.Snapshot{}, "Cluster", "Schema")); diff != "" {
+		if diff := cmp.Diff(live, dumped.Snapshot(), answers, cmpopts.IgnoreFields(snapshot.Snapshot{}, "Schema")); diff != "" {
 			t.Errorf("-live +dump:\n%s", diff)
 		}
 		if got, want := taken.Snapshot().Pool("default").Hash(), live.Node("one").Claim.Hash; got != want {
@@ -172,6 +173,7 @@ func TestOnARealAPIServer(t *testing.T) {
 
 	for name, c := range map[string]*file.Cluster{"a snapshot": taken, "a dump": dumped} {
 		t.Run(name+" previews as a dry run does", func(t *testing.T) { previewsAlike(t, connection, c) })
+		t.Run(name+" plans as the cluster does", func(t *testing.T) { plansAlike(t, connection, c) })
 	}
 
 	t.Run("none is told from not read", func(t *testing.T) {
@@ -236,85 +238,4 @@ func (f failing) List(ctx context.Context, r *snapshot.Resource, visit func(runt
 		return fault.New(fault.Forbidden, "refused")
 	}
 	return err
-}
-
-type previewer interface {
-	Read(context.Context, plan.ObjectRef) (tree.Value, error)
-	Preview(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error)
-}
-
-// outcome is what a plan makes of an edit. Only a digest is left out: the value that a hidden field had.
-type outcome struct {
-	Changes    []plan.Change
-	Generation tree.Value
-	Hash       bool
-	Refused    fault.Code
-}
-
-func preview(t *testing.T, of previewer, ref plan.ObjectRef, edit func(live tree.Value) tree.Value) (o outcome) {
-	live, err := of.Read(t.Context(), ref)
-	Check(t, err)
-	result, err := of.Preview(t.Context(), ref, live, edit(live))
-	if err != nil {
-		return outcome{Refused: fault.CodeOf(err)}
-	}
-	o.Changes = plan.Changes(ref, live, result)
-	for i, change := range o.Changes {
-		o.Changes[i].Before = change.Concealed().Before
-	}
-	if ref.Kind != runtimeClass.Kind { // The API server counts none for these.
-		o.Generation = result.At("metadata", "generation")
-	}
-	if before, err := snapshot.DecodePool(live); err == nil {
-		after, err := snapshot.DecodePool(result)
-		Check(t, err)
-		o.Hash = before.Hash() != after.Hash()
-	}
-	return o
-}
-
-func previewsAlike(t *testing.T, cluster, files previewer) {
-	written := map[string]tree.Value{}
-	for document := range strings.SplitSeq(everything().Manifest(), "---\n") {
-		object := tree.Value(strings.TrimSpace(document))
-		written[object.At("kind").Text()] = object
-	}
-	for _, c := range []struct {
-		ref     plan.ObjectRef
-		patch   string
-		changes int
-	}{
-		{pool, "", 0}, {class, "", 0}, {scaler, "", 0}, {database, "", 0}, {runtimeClass, "", 0},
-		{pool, "spec: {weight: 5, disruption: {budgets: null}}", 1},
-		{pool, "spec: {template: {metadata: {annotations: {note: new}}}}", 1},
-		{pool, "spec: {weight: 500}", -1},
-		{pool, "spec: {wieght: 5}", -1},
-		{pool, fixture.Budgets("{nodes: '1', schedule: '@daily'}"), -1},
-		{pool, fixture.Class(provider.Azure, "default"), -1},
-		{class, "spec: {userData: new}", 1},
-		{scaler, "spec: {template: {spec: {containers: [" + strings.Replace(container, "--key=SECRET", "--key=new", 1) + "]}}}", 1},
-		{scaler, "spec: {replicas: 2}", 1},
-		{scaler, "spec: {replcas: 2}", -1},
-		{database, "spec: {" + fixture.Component("replicas: 2", "env: [{name: A, value: SECRET}, {name: B, value: new}]") + "}", 2},
-		{runtimeClass, "overhead: {podFixed: {cpu: '0.5'}}", 1},
-		{refTo("NodePool", "", "new"), "metadata: {name: new}", 5},
-	} {
-		m := manifest.Manifest{Object: fixture.Patch(written[c.ref.Kind], c.patch)}
-		for how, edit := range map[string]func(tree.Value) tree.Value{
-			"a manifest": func(live tree.Value) tree.Value { return m.Over(live, tree.Absent) },
-			"an edit":    func(live tree.Value) tree.Value { return fixture.Patch(live, c.patch) },
-		} {
-			if c.ref.Name == "new" {
-				edit = func(tree.Value) tree.Value { return gitops.Clean(m.Object) }
-			}
-			want, got := preview(t, cluster, c.ref, edit), preview(t, files, c.ref, edit)
-			if diff := cmp.Diff(want, got); diff != "" || (got.Refused != "") != (c.changes < 0) || c.ref.Name != "new" && len(got.Changes) != max(0, c.changes) {
-				t.Errorf("%s of %s with %q gives %+v; -cluster +file:\n%s", how, c.ref, c.patch, got, diff)
-			}
-		}
-	}
-	scale := func(live tree.Value) tree.Value { return fixture.Patch(live, "spec: {replicas: 3}") }
-	if want, got := preview(t, cluster, set, scale), preview(t, files, set, scale); !cmp.Equal(want, got) || len(got.Changes) != 1 {
-		t.Errorf("scaling %s gives %+v, want %+v", set, got, want)
-	}
 }

@@ -40,6 +40,9 @@ func (l *loader) noteGaps(s *snapshot.Snapshot) (missing []Missing) {
 			continue
 		}
 		lack := s.Health.Lacks(r.Plural)
+		if r.Need == snapshot.ForKubeBlocks {
+			lack = s.Health.Lacks("KubeBlocks " + r.Plural)
+		}
 		if version := l.versions[r]; version != "" {
 			lack = fmt.Sprintf("The snapshot has %s only as %s, and Berth needs %s", r.Plural, version, r.APIVersion)
 		}

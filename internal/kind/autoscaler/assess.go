@@ -15,6 +15,7 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/visible"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -78,8 +79,10 @@ func concerned(before, after *snapshot.Snapshot) (was, will Target, found bool) 
 	return Target{}, Target{}, false
 }
 
+// flagsDigest leaves out hidden values, which no profile sets and no snapshot file has.
 func flagsDigest(a *snapshot.Autoscaler) string {
-	digest := sha256.Sum256([]byte(tree.Of(a.Words)))
+	shown := visible.Object(snapshot.DeploymentKind).AtPointer("/spec/template/spec/containers/0/args").Conceal(tree.Of(a.Words))
+	digest := sha256.Sum256([]byte(shown))
 	return fmt.Sprintf("%x", digest[:8])
 }
 

@@ -33,7 +33,7 @@ func Parse(text []byte) (Schemas, error) {
 	return openAPI.Components.Schemas, err
 }
 
-// Schema describes one kind.
+// Schema describes one kind. The nil Schema finds nothing unknown or invalid.
 type Schema struct {
 	all  Schemas
 	root *spec.Schema
@@ -84,6 +84,9 @@ func (s *Schema) PoolChoices() (choices snapshot.PoolSchema) {
 
 // Unknown lists the fields that the kind does not have, each with the nearest that it has.
 func (s *Schema) Unknown(object tree.Value) []fault.Field {
+	if s == nil {
+		return nil
+	}
 	return s.unknown(s.root, tree.Member("status").Set(object, tree.Absent), "")
 }
 
@@ -111,6 +114,9 @@ func (s *Schema) unknown(node *spec.Schema, value tree.Value, at string) (fields
 
 // Invalid checks types, and in a custom resource's spec also patterns and ranges. Broken has the rules in CEL.
 func (s *Schema) Invalid(object tree.Value) (fields []fault.Field) {
+	if s == nil {
+		return nil
+	}
 	if s.builtIn {
 		return s.undecodable(s.root, tree.Member("status").Set(object, tree.Absent), "")
 	}
