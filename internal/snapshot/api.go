@@ -75,7 +75,8 @@ var AllResources = append([]*Resource{
 	{APIVersion: "node.k8s.io/v1", Kind: RuntimeClassKind, Plural: RuntimeClassResource, Edited: true, Writes: []string{"patch", "create"},
 		Tells: "what a runtime class adds to new pods",
 		store: whole(typed(TrimRuntimeClass), "", func(s *Snapshot) *[]*RuntimeClass { return &s.RuntimeClasses })},
-	{APIVersion: "autoscaling/v2", Kind: "HorizontalPodAutoscaler", Plural: PodScalerResource, Namespaced: true, Tells: "whether one overrules a count of replicas",
+	{APIVersion: "autoscaling/v2", Kind: "HorizontalPodAutoscaler", Plural: PodScalerResource, Namespaced: true,
+		Tells: "whether one overrules a count of replicas",
 		store: published(typed(trimPodScaler), func(s *Snapshot, all map[string]*PodScaler) {
 			s.podScalers = groupBy(all, func(p *PodScaler) string { return p.Workload })
 		})},

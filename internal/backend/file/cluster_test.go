@@ -51,8 +51,9 @@ const (
 )
 
 func workload(apiVersion string, ref plan.ObjectRef, restart, spec string) string {
+	template := `template: {metadata: {labels: {app: a}, ` + annotated + `}, spec: {restartPolicy: ` + restart + `, ` + podSpec + `}}`
 	return `{apiVersion: ` + apiVersion + `, kind: ` + ref.Kind + `, metadata: {namespace: ` + ref.Namespace + `, name: ` + ref.Name + `, ` + annotated + `},
-		spec: {` + strings.Replace(spec, "TEMPLATE", `template: {metadata: {labels: {app: a}, `+annotated+`}, spec: {restartPolicy: `+restart+`, `+podSpec+`}}`, 1) + `}}`
+		spec: {` + strings.Replace(spec, "TEMPLATE", template, 1) + `}}`
 }
 
 // everything has each kind that Berth reads, with a secret wherever free text can stand.
@@ -82,7 +83,8 @@ func everything() *fixture.Cluster {
 	c.Database(fixture.Component("replicas: 1", "env: [{name: A, value: SECRET}]"), metadata)
 	c.Add(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}, provisioner: p, parameters: {key: SECRET}}`)
 	c.Add(`{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: kata, ` + annotated + `}, handler: kata, overhead: {podFixed: {cpu: 250m}}}`)
-	c.Add(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {namespace: default, name: web}, spec: {minAvailable: 1, selector: {matchLabels: {app: web}}}}`)
+	c.Add(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {namespace: default, name: web},
+		spec: {minAvailable: 1, selector: {matchLabels: {app: web}}}}`)
 	c.Add(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {namespace: default, name: web},
 		spec: {maxReplicas: 5, scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: web}}}`)
 	c.Add(`{apiVersion: v1, kind: Secret, metadata: {namespace: default, name: s}, stringData: {SECRET: SECRET}}`)

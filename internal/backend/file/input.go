@@ -22,7 +22,7 @@ import (
 
 const (
 	stdin     = "-"
-	howToTake = "Give the output of `berth snapshot`, or of `kubectl get KINDS -A -o yaml` or `-o json`."
+	howToTake = "Give the output of `berth snapshot`, or of `kubectl get KINDS -A -o yaml` or `-o json`"
 	readSize  = 64 << 10
 )
 

@@ -9,7 +9,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime/debug"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -26,7 +28,6 @@ import (
 
 // BenchmarkOpen reports the peak of the whole process, as Linux counts it, so run one format at a time.
 func BenchmarkOpen(b *testing.B) {
-	defer debug.SetGCPercent(debug.SetGCPercent(40))
 	for format, write := range map[string]func(company, io.Writer) error{"snapshot": writeSnapshot, "json": writeJSON, "yaml": writeYAML} {
 		for _, c := range []company{{500}, {5000}} {
 			b.Run(fmt.Sprint(format, "/", c.pods()), func(b *testing.B) {
@@ -34,6 +35,9 @@ func BenchmarkOpen(b *testing.B) {
 				Check(b, err)
 				buffered := bufio.NewWriter(out)
 				Check(b, errors.Join(write(c, buffered), buffered.Flush(), out.Close()))
+				defer debug.SetGCPercent(debug.SetGCPercent(40)) // as the server has it
+				var before, usage syscall.Rusage
+				Check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &before))
 				for b.Loop() {
 					cluster, err := file.Open(b.Context(), out.Name())
 					Check(b, err)
@@ -41,10 +45,10 @@ func BenchmarkOpen(b *testing.B) {
 						b.Fatalf("it has %d pods on nodes, and %d Pending", s.Total.Pods, len(s.Pending))
 					}
 				}
-				var usage syscall.Rusage
 				info, err := os.Stat(out.Name())
 				Check(b, errors.Join(err, syscall.Getrusage(syscall.RUSAGE_SELF, &usage)))
 				b.ReportMetric(float64(info.Size())/1e6, "file-MB")
+				b.ReportMetric(float64(usage.Utime.Nano()+usage.Stime.Nano()-before.Utime.Nano()-before.Stime.Nano())/1e9/float64(b.N), "cpu-s/op")
 				b.ReportMetric(float64(usage.Maxrss)*1024/1e6, "peak-MB")
 			})
 		}
@@ -55,9 +59,14 @@ func (c company) Name() string { return "company" }
 
 func (c company) Schema(context.Context, plan.ObjectRef) (*schema.Schema, error) { return nil, nil }
 
+// List makes all objects anew for each kind that a small company has: holding them would count towards the peak.
 func (c company) List(_ context.Context, r *snapshot.Resource, visit func(runtime.Object) error) error {
+	isOfKind := func(object runtime.Object) bool { return reflect.TypeOf(object).Elem().Name() == r.Kind }
+	if !slices.ContainsFunc(slices.Collect(company{50}.objects()), isOfKind) {
+		return nil
+	}
 	return c.each(func(object runtime.Object) error {
-		if object.GetObjectKind().GroupVersionKind().Kind != r.Kind {
+		if !isOfKind(object) {
 			return nil
 		}
 		return visit(object)
