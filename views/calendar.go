@@ -67,14 +67,14 @@ func altered(line plan.BudgetLine) bool {
 		func(a, b plan.Span) bool { return a.From.Equal(b.From) && a.Nodes == b.Nodes })
 }
 
-func allowanceTone(a plan.Allowance) tone {
+func allowanceTone(a plan.Allowance) Tone {
 	switch a {
 	case plan.Unlimited:
-		return warning
+		return Warning
 	case 0:
-		return plain
+		return Plain
 	default:
-		return info
+		return Info
 	}
 }
 

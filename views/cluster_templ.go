@@ -21,7 +21,7 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
-func healthBadge(health snapshot.Health) templ.Component {
+func HealthBadge(health snapshot.Health) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -44,22 +44,22 @@ func healthBadge(health snapshot.Health) templ.Component {
 		}
 		switch health.State {
 		case snapshot.Live:
-			templ_7745c5c3_Err = badge(good, "Live").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Badge(Good, "Live").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		case snapshot.Loading:
-			templ_7745c5c3_Err = badge(info, "Loading").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Badge(Info, "Loading").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		case snapshot.Stale:
-			templ_7745c5c3_Err = badge(warning, "Stale").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Badge(Warning, "Stale").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		default:
-			templ_7745c5c3_Err = badge(bad, "Not connected").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Badge(Bad, "Not connected").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -74,9 +74,9 @@ func healthBadge(health snapshot.Health) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var2 string
-			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(health.Since.In(frame(ctx).Now.Location()).Format("15:04:05 MST"))
+			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(health.Since.In(FrameOf(ctx).Now.Location()).Format("15:04:05 MST"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `cluster.templ`, Line: 29, Col: 101}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `cluster.templ`, Line: 29, Col: 103}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {
@@ -91,7 +91,7 @@ func healthBadge(health snapshot.Health) templ.Component {
 	})
 }
 
-func connectionNotices(health snapshot.Health) templ.Component {
+func ConnectionNotices(health snapshot.Health) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -137,7 +137,7 @@ func connectionNotices(health snapshot.Health) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = notice(info, "Loading the cluster.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Notice(Info, "Loading the cluster.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -158,13 +158,13 @@ func connectionNotices(health snapshot.Health) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = problemText(health.Problem).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ProblemText(health.Problem).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = notice(warning, "This is the last known state, from "+age(ctx, health.Since)+" ago.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Notice(Warning, "This is the last known state, from "+Age(ctx, health.Since)+" ago.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -185,13 +185,13 @@ func connectionNotices(health snapshot.Health) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = problemText(health.Problem).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ProblemText(health.Problem).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = notice(bad, "Berth cannot reach this cluster.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Notice(Bad, "Berth cannot reach this cluster.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -200,8 +200,8 @@ func connectionNotices(health snapshot.Health) templ.Component {
 	})
 }
 
-// problemText may quote a credential plugin or a proxy, which is not for viewers.
-func problemText(problem string) templ.Component {
+// ProblemText may quote a credential plugin or a proxy, which is not for viewers.
+func ProblemText(problem string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -235,7 +235,7 @@ func problemText(problem string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if !frame(ctx).Actor.SeesSensitive() && visible.Text(problem) != problem {
+		if !FrameOf(ctx).Actor.SeesSensitive() && visible.Text(problem) != problem {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<p class=\"small\">Editors, auditors and admins see the whole message here.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -245,7 +245,7 @@ func problemText(problem string) templ.Component {
 	})
 }
 
-func healthNotices(health snapshot.Health) templ.Component {
+func HealthNotices(health snapshot.Health) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -262,7 +262,7 @@ func healthNotices(health snapshot.Health) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = connectionNotices(health).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ConnectionNotices(health).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -293,7 +293,7 @@ func healthNotices(health snapshot.Health) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var13 string
-				templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression(here(ctx, "/autoscaler")).ResolveURL(ctx)
+				templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Here(ctx, "/autoscaler")).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `cluster.templ`, Line: 64, Col: 87}
 				}
@@ -307,7 +307,7 @@ func healthNotices(health snapshot.Health) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = notice(warning, "No pools to show.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Notice(Warning, "No pools to show.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -344,7 +344,7 @@ func healthNotices(health snapshot.Health) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = notice(warning, "Figures and previews are incomplete.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Notice(Warning, "Figures and previews are incomplete.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -426,7 +426,7 @@ func tile(id, label, figure string) templ.Component {
 	})
 }
 
-func tiles(t snapshot.Totals, pods string) templ.Component {
+func Tiles(t snapshot.Totals, pods string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -536,7 +536,7 @@ func tiles(t snapshot.Totals, pods string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = tile("spot", "Spot", percent(share(t.Spot, t.Nodes))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tile("spot", "Spot", Percent(Share(t.Spot, t.Nodes))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -587,7 +587,7 @@ func requestTile(label string, name corev1.ResourceName, t snapshot.Totals) temp
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		requested := share(t.Requested[name], t.Allocatable[name])
+		requested := Share(t.Requested[name], t.Allocatable[name])
 		templ_7745c5c3_Var29 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -600,7 +600,7 @@ func requestTile(label string, name corev1.ResourceName, t snapshot.Totals) temp
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = meter(info, requested).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Meter(Info, requested).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -609,7 +609,7 @@ func requestTile(label string, name corev1.ResourceName, t snapshot.Totals) temp
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var30 string
-			templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(outOf(name, t.Requested[name], t.Allocatable[name]))
+			templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(OutOf(name, t.Requested[name], t.Allocatable[name]))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `cluster.templ`, Line: 107, Col: 55}
 			}
@@ -619,7 +619,7 @@ func requestTile(label string, name corev1.ResourceName, t snapshot.Totals) temp
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = tile(string(name), label, percent(requested)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var29), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tile(string(name), label, Percent(requested)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var29), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -627,7 +627,7 @@ func requestTile(label string, name corev1.ResourceName, t snapshot.Totals) temp
 	})
 }
 
-func zoneBars(t snapshot.Totals) templ.Component {
+func ZoneBars(t snapshot.Totals) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -672,7 +672,7 @@ func zoneBars(t snapshot.Totals) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var33 string
-				templ_7745c5c3_Var33, templ_7745c5c3_Err = templ.JoinStringErrs(orUnknown(zone))
+				templ_7745c5c3_Var33, templ_7745c5c3_Err = templ.JoinStringErrs(OrUnknown(zone))
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `cluster.templ`, Line: 118, Col: 27}
 				}
@@ -684,7 +684,7 @@ func zoneBars(t snapshot.Totals) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = meter(info, share(t.Zones[zone], t.Nodes)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Meter(Info, Share(t.Zones[zone], t.Nodes)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -712,7 +712,7 @@ func zoneBars(t snapshot.Totals) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = card("Nodes by zone").Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Card("Nodes by zone").Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -720,7 +720,7 @@ func zoneBars(t snapshot.Totals) templ.Component {
 	})
 }
 
-func limitBars(p *snapshot.Pool, t snapshot.Totals) templ.Component {
+func LimitBars(p *snapshot.Pool, t snapshot.Totals) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -745,13 +745,13 @@ func limitBars(p *snapshot.Pool, t snapshot.Totals) templ.Component {
 			}
 		}
 		for _, name := range slices.Sorted(maps.Keys(limits)) {
-			used := share(t.Capacity[name], limits[name])
+			used := Share(t.Capacity[name], limits[name])
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 33, "<div><span class=\"nowrap\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var36 string
-			templ_7745c5c3_Var36, templ_7745c5c3_Err = templ.JoinStringErrs(outOf(name, t.Capacity[name], limits[name]))
+			templ_7745c5c3_Var36, templ_7745c5c3_Err = templ.JoinStringErrs(OutOf(name, t.Capacity[name], limits[name]))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `cluster.templ`, Line: 134, Col: 69}
 			}
@@ -763,7 +763,7 @@ func limitBars(p *snapshot.Pool, t snapshot.Totals) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = meter(limitTone(used), used).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Meter(LimitTone(used), used).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

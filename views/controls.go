@@ -45,7 +45,7 @@ func (o Option) text() string {
 	return o.Label
 }
 
-func (c Control) id() string {
+func (c Control) ElementID() string {
 	return "f-" + strings.NewReplacer(".", "-", "/", "-", ":", "-").Replace(cmp.Or(c.ID, c.Name))
 }
 
@@ -59,12 +59,12 @@ func (c Control) choices() []Option {
 	return append([]Option{{Value: c.Value}}, c.Options...)
 }
 
-func (c Control) attributes() templ.OrderedAttributes {
-	attributes := templ.OrderedAttributes{{Key: "id", Value: c.id()}, {Key: "name", Value: c.Name}, {Key: "autofocus", Value: c.Focus}}
+func (c Control) Attributes() templ.OrderedAttributes {
+	attributes := templ.OrderedAttributes{{Key: "id", Value: c.ElementID()}, {Key: "name", Value: c.Name}, {Key: "autofocus", Value: c.Focus}}
 	add := func(key, value string) { attributes = append(attributes, templ.KV[string, any](key, value)) }
 	if len(c.Errors) > 0 {
 		add("aria-invalid", "true")
-		add("aria-describedby", c.id()+"-errors")
+		add("aria-describedby", c.ElementID()+"-errors")
 	}
 	if c.Placeholder != "" {
 		add("placeholder", c.Placeholder)

@@ -11,8 +11,8 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import "github.com/berth-dev/berth/internal/document"
 
-// heldDocument shows a document that the cluster has. form is where to edit it, if anywhere.
-func heldDocument(r document.Revision, form string) templ.Component {
+// HeldDocument shows a document that the cluster has. form is where to edit it, if anywhere.
+func HeldDocument(r document.Revision, form string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -72,7 +72,7 @@ func heldDocument(r document.Revision, form string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if frame(ctx).Actor.CanEdit() && form != "" {
+		if FrameOf(ctx).Actor.CanEdit() && form != "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "· <a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -104,13 +104,13 @@ func heldDocument(r document.Revision, form string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if frame(ctx).Actor.CanEdit() {
+		if FrameOf(ctx).Actor.CanEdit() {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "· <a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var7 string
-			templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(here(ctx, documentPath(r.Ref, "remove"))).ResolveURL(ctx)
+			templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Here(ctx, DocumentPath(r.Ref, "remove"))).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `document.templ`, Line: 16, Col: 58}
 			}

@@ -14,68 +14,68 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
-// tone is a state's colour, and the class that gives it.
-type tone string
+// Tone is a state's colour, and the class that gives it.
+type Tone string
 
 const (
-	plain   tone = "plain"
-	info    tone = "info"
-	good    tone = "good"
-	warning tone = "warning"
-	bad     tone = "error"
+	Plain   Tone = "plain"
+	Info    Tone = "info"
+	Good    Tone = "good"
+	Warning Tone = "warning"
+	Bad     Tone = "error"
 )
 
 var (
-	severityTones = map[plan.Severity]tone{plan.Error: bad, plan.Warning: warning, plan.Info: plain}
+	severityTones = map[plan.Severity]Tone{plan.Error: Bad, plan.Warning: Warning, plan.Info: Plain}
 	severityNames = map[plan.Severity]string{plan.Error: "Error", plan.Warning: "Warning", plan.Info: "Note"}
-	statusTones   = map[history.Status]tone{
-		history.Applying: info, history.Applied: good, history.Partial: warning, history.Failed: bad, history.Waiting: warning,
-		history.Rejected: plain, history.External: plain, history.Exported: info, history.Skipped: plain,
+	StatusTones   = map[history.Status]Tone{
+		history.Applying: Info, history.Applied: Good, history.Partial: Warning, history.Failed: Bad, history.Waiting: Warning,
+		history.Rejected: Plain, history.External: Plain, history.Exported: Info, history.Skipped: Plain,
 	}
-	fateTones = map[plan.Fate]tone{plan.Stranded: bad, plan.Lost: bad, plan.Unknown: warning}
+	fateTones = map[plan.Fate]Tone{plan.Stranded: Bad, plan.Lost: Bad, plan.Unknown: Warning}
 
-	rolloutTones = map[plan.RolloutState]tone{
-		plan.NothingToRoll: plain, plan.Rolling: info, plan.Held: warning, plan.Stalled: bad, plan.Complete: good, plan.Stopped: plain,
+	RolloutTones = map[plan.RolloutState]Tone{
+		plan.NothingToRoll: Plain, plan.Rolling: Info, plan.Held: Warning, plan.Stalled: Bad, plan.Complete: Good, plan.Stopped: Plain,
 	}
-	takeoverTones  = map[plan.ProgressState]tone{plan.Starting: info, plan.Confirmed: good, plan.Unconfirmed: warning, plan.Broken: bad, plan.Simulated: plain}
-	nodeStateTones = map[plan.NodeState]tone{
-		plan.Waiting: plain, plan.Blocked: bad, plan.Draining: info, plan.Gone: good, plan.Kept: plain,
+	TakeoverTones  = map[plan.ProgressState]Tone{plan.Starting: Info, plan.Confirmed: Good, plan.Unconfirmed: Warning, plan.Broken: Bad, plan.Simulated: Plain}
+	NodeStateTones = map[plan.NodeState]Tone{
+		plan.Waiting: Plain, plan.Blocked: Bad, plan.Draining: Info, plan.Gone: Good, plan.Kept: Plain,
 	}
-	phaseTones = map[pool.Phase]tone{
-		pool.Launching: info, pool.InUse: plain, pool.Waiting: plain, pool.Held: warning, pool.Blocked: bad, pool.Draining: info,
+	PhaseTones = map[pool.Phase]Tone{
+		pool.Launching: Info, pool.InUse: Plain, pool.Waiting: Plain, pool.Held: Warning, pool.Blocked: Bad, pool.Draining: Info,
 	}
-	predictions = map[plan.Prediction]string{plan.WillGo: "Will go", plan.MayGo: "May go", plan.WillStay: "Not predicted"}
+	Predictions = map[plan.Prediction]string{plan.WillGo: "Will go", plan.MayGo: "May go", plan.WillStay: "Not predicted"}
 )
 
-func share[N int | int64](part, whole N) float64 {
+func Share[N int | int64](part, whole N) float64 {
 	if whole <= 0 {
 		return min(1, float64(part)) // Any use of nothing is all of it.
 	}
 	return float64(part) / float64(whole)
 }
 
-func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
+func Percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
 
 // extent is an SVG length.
 func extent(share float64) string { return fmt.Sprintf("%.2f%%", 100*min(1, max(0, share))) }
 
-func limitTone(used float64) tone {
+func LimitTone(used float64) Tone {
 	switch {
 	case used >= 1:
-		return bad
+		return Bad
 	case used >= 0.85:
-		return warning
+		return Warning
 	default:
-		return info
+		return Info
 	}
 }
 
-func outOf(name corev1.ResourceName, part, whole int64) string {
+func OutOf(name corev1.ResourceName, part, whole int64) string {
 	return snapshot.Figure(name, part) + " of " + snapshot.Quantity(name, whole)
 }
 
-func localTime(ctx context.Context, t time.Time) string {
-	now := frame(ctx).Now
+func LocalTime(ctx context.Context, t time.Time) string {
+	now := FrameOf(ctx).Now
 	t = t.In(now.Location())
 	if t.Year() != now.Year() {
 		return t.Format("Mon 2 Jan 2006, 15:04 MST")
@@ -83,9 +83,9 @@ func localTime(ctx context.Context, t time.Time) string {
 	return t.Format("Mon 2 Jan, 15:04 MST")
 }
 
-func age(ctx context.Context, t time.Time) string { return words.Roughly(frame(ctx).Now.Sub(t)) }
+func Age(ctx context.Context, t time.Time) string { return words.Roughly(FrameOf(ctx).Now.Sub(t)) }
 
-func orUnknown(text string) string {
+func OrUnknown(text string) string {
 	if text == "" {
 		return "unknown"
 	}

@@ -30,7 +30,7 @@ func WithFrame(ctx context.Context, f Frame) context.Context {
 	return context.WithValue(ctx, frameKey{}, f)
 }
 
-func frame(ctx context.Context) Frame {
+func FrameOf(ctx context.Context) Frame {
 	f, _ := ctx.Value(frameKey{}).(Frame)
 	return f
 }
@@ -59,12 +59,12 @@ func PoolPath(name string) string { return "/pools/" + url.PathEscape(name) }
 // ChangePath is a change's page.
 func ChangePath(id int64) string { return "/changes/" + strconv.FormatInt(id, 10) }
 
-func documentPath(ref document.Ref, verb string) string {
+func DocumentPath(ref document.Ref, verb string) string {
 	return "/documents/" + url.PathEscape(ref.Kind) + "/" + url.PathEscape(ref.Name) + "/" + verb
 }
 
-func clusterTitle(ctx context.Context, name string) string {
-	for _, cluster := range frame(ctx).Clusters {
+func ClusterTitle(ctx context.Context, name string) string {
+	for _, cluster := range FrameOf(ctx).Clusters {
 		if cluster.Value == name {
 			return cluster.text()
 		}
@@ -72,25 +72,25 @@ func clusterTitle(ctx context.Context, name string) string {
 	return name
 }
 
-func serves(ctx context.Context, name string) bool {
-	return slices.ContainsFunc(frame(ctx).Clusters, func(cluster Option) bool { return cluster.Value == name })
+func Serves(ctx context.Context, name string) bool {
+	return slices.ContainsFunc(FrameOf(ctx).Clusters, func(cluster Option) bool { return cluster.Value == name })
 }
 
 func clusterTitles(ctx context.Context, names []string) []string {
 	titles := make([]string, len(names))
 	for i, name := range names {
-		titles[i] = clusterTitle(ctx, name)
+		titles[i] = ClusterTitle(ctx, name)
 	}
 	return titles
 }
 
-func here(ctx context.Context, path string, query ...string) string {
-	return In(frame(ctx).Cluster, path, query...)
+func Here(ctx context.Context, path string, query ...string) string {
+	return In(FrameOf(ctx).Cluster, path, query...)
 }
 
-// withQuery returns the current URL with one parameter changed, and back on its first page.
-func withQuery(ctx context.Context, name, value string) string {
-	current := frame(ctx).URL
+// WithQuery returns the current URL with one parameter changed, and back on its first page.
+func WithQuery(ctx context.Context, name, value string) string {
+	current := FrameOf(ctx).URL
 	query := current.Query()
 	query.Del("page")
 	query.Set(name, value)
@@ -100,5 +100,9 @@ func withQuery(ctx context.Context, name, value string) string {
 	return current.EscapedPath() + "?" + query.Encode()
 }
 
-// withPath returns another path with the current query.
-func withPath(ctx context.Context, path string) string { return path + "?" + frame(ctx).URL.RawQuery }
+// WithPath returns another path with the current query.
+func WithPath(ctx context.Context, path string) string { return path + "?" + FrameOf(ctx).URL.RawQuery }
+
+func NodePath(name string) string { return "/nodes/" + url.PathEscape(name) }
+
+func Asked(ctx context.Context, name string) string { return FrameOf(ctx).URL.Query().Get(name) }

@@ -33,7 +33,7 @@ func gridRows(l plan.Layout, planned bool) (rows []gridRow) {
 		}
 	}
 	for _, zone := range l.Zones {
-		add(gridRow{title: orUnknown(zone), zone: zone, isZone: true}, func(zones []string) bool { return slices.Equal(zones, []string{zone}) })
+		add(gridRow{title: OrUnknown(zone), zone: zone, isZone: true}, func(zones []string) bool { return slices.Equal(zones, []string{zone}) })
 	}
 	add(gridRow{title: "The scheduler's choice"}, func(zones []string) bool { return len(zones) > 1 })
 	add(gridRow{title: "On no node"}, func(zones []string) bool { return len(zones) == 0 })
@@ -42,13 +42,13 @@ func gridRows(l plan.Layout, planned bool) (rows []gridRow) {
 
 var (
 	actionSigns = map[plan.Action]string{plan.Create: "+", plan.Recreate: "↻", plan.Delete: "−", plan.Defer: "…"}
-	actionTones = map[plan.Action]tone{plan.Keep: plain, plan.Create: good, plan.Recreate: info, plan.Delete: bad, plan.Defer: warning}
+	actionTones = map[plan.Action]Tone{plan.Keep: Plain, plan.Create: Good, plan.Recreate: Info, plan.Delete: Bad, plan.Defer: Warning}
 	outlooks    = map[plan.Outlook]struct {
-		tone
+		Tone
 		text string
 	}{
-		plan.OnNode: {good, "a node exists"}, plan.OnNewNode: {info, "a pool can launch one"},
-		plan.NoPlace: {bad, "stays Pending"}, plan.Unsure: {warning, "unknown"},
+		plan.OnNode: {Good, "a node exists"}, plan.OnNewNode: {Info, "a pool can launch one"},
+		plan.NoPlace: {Bad, "stays Pending"}, plan.Unsure: {Warning, "unknown"},
 	}
 )
 
@@ -69,18 +69,18 @@ func volumePlace(v plan.Volume) string {
 }
 
 // survivors answers "what is left if this zone fails?".
-func survivors(s plan.Survivors) (t tone, text string) {
-	t, text = good, fmt.Sprintf("%d of %d left", s.Least, s.Of)
+func survivors(s plan.Survivors) (t Tone, text string) {
+	t, text = Good, fmt.Sprintf("%d of %d left", s.Least, s.Of)
 	if s.Most > s.Least {
 		text = fmt.Sprintf("%d to %d of %d left", s.Least, s.Most, s.Of)
 	}
 	switch {
 	case s.Of == 0:
-		return plain, "none runs"
+		return Plain, "none runs"
 	case s.Most == 0:
-		return bad, text
+		return Bad, text
 	case 2*s.Least <= s.Of || len(s.ShardsLost) > 0:
-		return warning, text
+		return Warning, text
 	default:
 		return t, text
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
-// zoneGrid draws replicas by zone. With planned, it has a column for after the change.
-func zoneGrid(l plan.Layout, planned bool) templ.Component {
+// ZoneGrid draws replicas by zone. With planned, it has a column for after the change.
+func ZoneGrid(l plan.Layout, planned bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -342,7 +342,7 @@ func ifItFails(s plan.Survivors) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = badge(survivors(s)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Badge(survivors(s)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -422,13 +422,13 @@ func layouts(all []plan.Layout) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = zoneGrid(l, true).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ZoneGrid(l, true).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = card("Replicas of "+l.Subject.String()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Card("Replicas of "+l.Subject.String()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -465,13 +465,13 @@ func layouts(all []plan.Layout) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = table("replicas", "Pod", "Is", "Zone", "Place").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Table("replicas", "Pod", "Is", "Zone", "Place").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = card("Pods created, recreated and deleted").Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Card("Pods created, recreated and deleted").Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -502,7 +502,7 @@ func replicaRow(r plan.Replica) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = nodeName(r.Name).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = NodeName(r.Name).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -510,7 +510,7 @@ func replicaRow(r plan.Replica) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = badge(actionTones[r.Action], string(r.Action)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Badge(actionTones[r.Action], string(r.Action)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -532,7 +532,7 @@ func replicaRow(r plan.Replica) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if outlook, has := outlooks[r.Outlook]; has {
-			templ_7745c5c3_Err = badge(outlook.tone, outlook.text).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Badge(outlook.Tone, outlook.text).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

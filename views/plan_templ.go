@@ -18,8 +18,8 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
-// targetDetail is a plan's part in one cluster, the gravest first.
-func targetDetail(t plan.Target) templ.Component {
+// TargetDetail is a plan's part in one cluster, the gravest first.
+func TargetDetail(t plan.Target) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -41,7 +41,7 @@ func targetDetail(t plan.Target) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = findings(t.Findings).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Findings(t.Findings).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -73,7 +73,7 @@ func targetDetail(t plan.Target) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = card("What changes in "+clusterTitle(ctx, t.Cluster)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Card("What changes in "+ClusterTitle(ctx, t.Cluster)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -82,7 +82,7 @@ func targetDetail(t plan.Target) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = scaleDown(t.Impact.ScaleDown).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ScaleDown(t.Impact.ScaleDown).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -116,13 +116,13 @@ func targetDetail(t plan.Target) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = calendar(p.Calendar).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Calendar(p.Calendar).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = card("How many nodes of "+p.Name+" may be disrupted at once").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Card("How many nodes of "+p.Name+" may be disrupted at once").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -132,8 +132,8 @@ func targetDetail(t plan.Target) templ.Component {
 	})
 }
 
-// targetHeading tells one cluster's part of a plan from the next.
-func targetHeading(t plan.Target, of int) templ.Component {
+// TargetHeading tells one cluster's part of a plan from the next.
+func TargetHeading(t plan.Target, of int) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -156,7 +156,7 @@ func targetHeading(t plan.Target, of int) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var5 string
-			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(clusterTitle(ctx, t.Cluster))
+			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(ClusterTitle(ctx, t.Cluster))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `plan.templ`, Line: 43, Col: 52}
 			}
@@ -294,7 +294,7 @@ func diff(changes []plan.Change) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if c.Replaces {
-				templ_7745c5c3_Err = badge(warning, "forces replacement").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Badge(Warning, "forces replacement").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -396,7 +396,7 @@ func replacedNodes(impact plan.Impact) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					for _, node := range firstOf(ctx, impact.Nodes) {
+					for _, node := range FirstOf(ctx, impact.Nodes) {
 						templ_7745c5c3_Err = replacedNode(node).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -404,17 +404,17 @@ func replacedNodes(impact plan.Impact) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = table("replaced", "Node", "Pool", "Zone and type", "Pods", "Why").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Table("replaced", "Node", "Pool", "Zone and type", "Pods", "Why").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = restOf(len(impact.Nodes)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = RestOf(len(impact.Nodes)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = card("Nodes to be replaced").Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Card("Nodes to be replaced").Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -456,7 +456,7 @@ func replacedNode(node plan.NodeImpact) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = nodeName(node.Name).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = NodeName(node.Name).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -478,7 +478,7 @@ func replacedNode(node plan.NodeImpact) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var19 string
-		templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(orUnknown(node.Zone))
+		templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(OrUnknown(node.Zone))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `plan.templ`, Line: 105, Col: 25}
 		}
@@ -530,7 +530,7 @@ func replacedNode(node plan.NodeImpact) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if node.Maybe {
-			templ_7745c5c3_Err = badge(warning, "may be replaced").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Badge(Warning, "may be replaced").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -559,7 +559,7 @@ func replacedNode(node plan.NodeImpact) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = badge(warning, "held up").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Badge(Warning, "held up").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -650,7 +650,7 @@ func nodeList(names []string, state string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = bullets(names).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Bullets(names).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -705,12 +705,12 @@ func troubledPods(pods []plan.PodImpact) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					for _, pod := range firstOf(ctx, pods) {
+					for _, pod := range FirstOf(ctx, pods) {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 42, "<tr><td>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = nodeName(pod.Name).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = NodeName(pod.Name).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -731,7 +731,7 @@ func troubledPods(pods []plan.PodImpact) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = badge(fateTones[pod.Fate], string(pod.Fate)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Badge(fateTones[pod.Fate], string(pod.Fate)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -768,17 +768,17 @@ func troubledPods(pods []plan.PodImpact) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = table("troubled", "Pod", "Fate", "Why", "What happens").Render(templ.WithChildren(ctx, templ_7745c5c3_Var31), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Table("troubled", "Pod", "Fate", "Why", "What happens").Render(templ.WithChildren(ctx, templ_7745c5c3_Var31), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = restOf(len(pods)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = RestOf(len(pods)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = card("Pods that cannot simply move").Render(templ.WithChildren(ctx, templ_7745c5c3_Var30), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Card("Pods that cannot simply move").Render(templ.WithChildren(ctx, templ_7745c5c3_Var30), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -821,7 +821,7 @@ func movedWorkloads(workloads []plan.WorkloadImpact) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				for _, w := range firstOf(ctx, workloads) {
+				for _, w := range FirstOf(ctx, workloads) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 49, "<code>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -839,7 +839,7 @@ func movedWorkloads(workloads []plan.WorkloadImpact) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = meter(info, share(w.Moving, w.Pods)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Meter(Info, Share(w.Moving, w.Pods)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -878,13 +878,13 @@ func movedWorkloads(workloads []plan.WorkloadImpact) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = restOf(len(workloads)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = RestOf(len(workloads)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = card("Workloads that move").Render(templ.WithChildren(ctx, templ_7745c5c3_Var36), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Card("Workloads that move").Render(templ.WithChildren(ctx, templ_7745c5c3_Var36), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -893,7 +893,7 @@ func movedWorkloads(workloads []plan.WorkloadImpact) templ.Component {
 	})
 }
 
-func documents(edits []plan.Edit) templ.Component {
+func Documents(edits []plan.Edit) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -15,9 +15,9 @@ import (
 )
 
 var (
-	prospectTones    = map[plan.Prospect]tone{plan.Rejected: bad, plan.StaysPending: bad, plan.MayNotRun: warning}
+	prospectTones    = map[plan.Prospect]Tone{plan.Rejected: Bad, plan.StaysPending: Bad, plan.MayNotRun: Warning}
 	prospectNames    = map[plan.Prospect]string{plan.Rejected: "rejected", plan.StaysPending: "stays Pending", plan.MayNotRun: "unknown"}
-	eligibilityTones = map[plan.Eligibility]tone{plan.Eligible: good, plan.MaybeEligible: warning, plan.Ineligible: plain}
+	eligibilityTones = map[plan.Eligibility]Tone{plan.Eligible: Good, plan.MaybeEligible: Warning, plan.Ineligible: Plain}
 )
 
 // runtimeImpacts is the review page's part on runtime classes.
@@ -72,13 +72,13 @@ func runtimeImpacts(runtimes []plan.RuntimeImpact) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = table("next-pods-"+r.Name, "Workload", "Its next pod", "Why").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Table("next-pods-"+r.Name, "Workload", "Its next pod", "Why").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = card("Next pods under "+r.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Card("Next pods under "+r.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -137,14 +137,14 @@ func runtimeImpacts(runtimes []plan.RuntimeImpact) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = table("reach-"+r.Name, "Pool", "For new pods", "Eligible nodes", "Overhead added").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Table("reach-"+r.Name, "Pool", "For new pods", "Eligible nodes", "Overhead added").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = card("Where "+r.Name+" runs").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Card("Where "+r.Name+" runs").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -218,7 +218,7 @@ func nextPod(next plan.NextPod) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = badge(prospectTones[next.Prospect], prospectNames[next.Prospect]).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Badge(prospectTones[next.Prospect], prospectNames[next.Prospect]).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -292,7 +292,7 @@ func runtimePool(p plan.RuntimePool) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = badge(eligibilityTones[p.After], string(p.After)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Badge(eligibilityTones[p.After], string(p.After)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -457,12 +457,12 @@ func runtimePreviews(runtimes []plan.RuntimeImpact) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if p.Before != p.After {
-					templ_7745c5c3_Err = badge(eligibilityTones[p.After], string(p.After)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Badge(eligibilityTones[p.After], string(p.After)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				}
-				templ_7745c5c3_Err = meter(info, share(p.NodesAfter, max(p.NodesBefore, p.NodesAfter))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Meter(Info, Share(p.NodesAfter, max(p.NodesBefore, p.NodesAfter))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -503,12 +503,12 @@ func runtimePreviews(runtimes []plan.RuntimeImpact) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			for _, next := range r.Workloads[:min(len(r.Workloads), usersPerClass)] {
+			for _, next := range r.Workloads[:min(len(r.Workloads), UsersPerClass)] {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 31, "<div class=\"small\"><div class=\"line\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = badge(prospectTones[next.Prospect], prospectNames[next.Prospect]).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Badge(prospectTones[next.Prospect], prospectNames[next.Prospect]).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -547,5 +547,11 @@ func runtimePreviews(runtimes []plan.RuntimeImpact) templ.Component {
 		return nil
 	})
 }
+
+const (
+	RuntimeFormPath = "/runtime-classes/edit"
+	// UsersPerClass are shown until the reader asks for all.
+	UsersPerClass = 20
+)
 
 var _ = templruntime.GeneratedTemplate

@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	outcomeTones = map[plan.Outcome]tone{plan.Candidate: warning, plan.Stays: plain, plan.Undecided: info}
+	outcomeTones = map[plan.Outcome]Tone{plan.Candidate: Warning, plan.Stays: Plain, plan.Undecided: Info}
 	outcomeOrder = []plan.Outcome{plan.Candidate, plan.Undecided, plan.Stays}
 )
 
@@ -402,16 +402,16 @@ func utilizationChart(s plan.ScaleDown) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = badge(warning, "candidate").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Badge(Warning, "candidate").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = badge(plain, "stays").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Badge(Plain, "stays").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			if _, unknown := s.Count(plan.Undecided); unknown > 0 {
-				templ_7745c5c3_Err = badge(info, "unknown").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Badge(Info, "unknown").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -508,13 +508,13 @@ func verdicts(s plan.ScaleDown, most int) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = table("verdicts", "Node", "Group", "Requested", "Verdict", "Why").Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Table("verdicts", "Node", "Group", "Requested", "Verdict", "Why").Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		if most == mostRows {
-			templ_7745c5c3_Err = restOf(len(nodes)).Render(ctx, templ_7745c5c3_Buffer)
+		if most == MostRows {
+			templ_7745c5c3_Err = RestOf(len(nodes)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -594,7 +594,7 @@ func verdictRow(node plan.NodeVerdict) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = nodeName(node.Name).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = NodeName(node.Name).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -660,7 +660,7 @@ func verdictRow(node plan.NodeVerdict) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = badge(outcomeTones[node.After], string(node.After)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Badge(outcomeTones[node.After], string(node.After)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -685,7 +685,7 @@ func verdictRow(node plan.NodeVerdict) templ.Component {
 	})
 }
 
-func scaleDown(s *plan.ScaleDown) templ.Component {
+func ScaleDown(s *plan.ScaleDown) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -742,13 +742,13 @@ func scaleDown(s *plan.ScaleDown) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = verdicts(*s, len(firstOf(ctx, s.Nodes))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = verdicts(*s, len(FirstOf(ctx, s.Nodes))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = card(words.Sentence(s.Headline())).Render(templ.WithChildren(ctx, templ_7745c5c3_Var34), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Card(words.Sentence(s.Headline())).Render(templ.WithChildren(ctx, templ_7745c5c3_Var34), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

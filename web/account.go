@@ -10,6 +10,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/views"
+	accessviews "github.com/berth-dev/berth/views/access"
 )
 
 func (s *server) account(c echo.Context) error {
@@ -24,12 +25,12 @@ func (s *server) account(c echo.Context) error {
 		Help: fmt.Sprintf("At least %d characters.", auth.MinPassword),
 	}
 	again := &views.Control{Name: "again", Label: "Repeat it", Type: "password", Autocomplete: "new-password"}
-	page := views.AccountPage{User: user, Fleet: s.fleetLabels(), Changed: c.QueryParam("changed") != ""}
+	page := accessviews.AccountPage{User: user, Fleet: s.fleetLabels(), Changed: c.QueryParam("changed") != ""}
 	if user.Issuer == "" && !s.Accounts.SSOOnly {
 		page.Controls = []*views.Control{present, next, again}
 	}
 	if c.Request().Method == http.MethodGet {
-		return s.render(c, http.StatusOK, views.Account(page))
+		return s.render(c, http.StatusOK, accessviews.Account(page))
 	}
 	if page.Controls == nil {
 		return fault.New(fault.Conflict, "Berth takes no password for this account. Change yours at the identity provider.")
@@ -54,5 +55,5 @@ func (s *server) account(c echo.Context) error {
 	}
 	page.Changed = false
 	views.FocusFirstError(page.Controls...)
-	return s.render(c, http.StatusUnprocessableEntity, views.Account(page))
+	return s.render(c, http.StatusUnprocessableEntity, accessviews.Account(page))
 }

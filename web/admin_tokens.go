@@ -9,6 +9,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/views"
+	accessviews "github.com/berth-dev/berth/views/access"
 )
 
 // tokens lists them. A POST revokes the one whose button was pressed.
@@ -24,12 +25,12 @@ func (s *server) tokens(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Tokens(tokens, s.fleetLabels()))
+	return s.render(c, http.StatusOK, accessviews.Tokens(tokens, s.fleetLabels()))
 }
 
 func (s *server) newToken(c echo.Context) error {
 	if showingSecret(c) {
-		return s.render(c, http.StatusOK, views.NewToken(s.takeSecret(c)))
+		return s.render(c, http.StatusOK, accessviews.NewToken(s.takeSecret(c)))
 	}
 	name := &views.Control{Name: "name", Label: "Name", Value: posted(c, "name"), Autocomplete: "off", Help: "History shows it for the token's changes."}
 	role, scope := grantControls(c, auth.Grant{Role: auth.Viewer})
@@ -43,15 +44,15 @@ func (s *server) newToken(c echo.Context) error {
 	}
 	if c.Request().Method == http.MethodGet {
 		name.Focus = true
-		return s.render(c, http.StatusOK, views.SecretForm(form, formKey(c)))
+		return s.render(c, http.StatusOK, accessviews.SecretForm(form, formKey(c)))
 	}
 	lifetime, err := auth.ParseLifetime(expires.Value)
 	name.Errors, expires.Errors = messages(auth.CheckName(name.Value)), messages(err)
 	if faultless(form.Controls...) {
-		err := s.makeSecret(c, func() (views.Secret, error) {
+		err := s.makeSecret(c, func() (accessviews.Secret, error) {
 			request := auth.TokenRequest{Name: name.Value, Role: auth.Role(role.Value), Scope: scope.Value, Lifetime: lifetime}
 			token, err := s.Accounts.IssueToken(c.Request().Context(), visitorOf(c).actor, request)
-			return views.Secret{Name: name.Value, Value: token, Warning: s.fleetLabels().Warning(scope.Value)}, err
+			return accessviews.Secret{Name: name.Value, Value: token, Warning: s.fleetLabels().Warning(scope.Value)}, err
 		})
 		if fault.CodeOf(err) != fault.Conflict {
 			return err
@@ -59,5 +60,5 @@ func (s *server) newToken(c echo.Context) error {
 		name.Errors = messages(err)
 	}
 	views.FocusFirstError(form.Controls...)
-	return s.render(c, http.StatusUnprocessableEntity, views.SecretForm(form, formKey(c)))
+	return s.render(c, http.StatusUnprocessableEntity, accessviews.SecretForm(form, formKey(c)))
 }

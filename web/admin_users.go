@@ -8,6 +8,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/views"
+	accessviews "github.com/berth-dev/berth/views/access"
 )
 
 func (s *server) users(c echo.Context) error {
@@ -15,7 +16,7 @@ func (s *server) users(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Users(users, s.fleetLabels(), !s.Accounts.SSOOnly))
+	return s.render(c, http.StatusOK, accessviews.Users(users, s.fleetLabels(), !s.Accounts.SSOOnly))
 }
 
 func (s *server) fleetLabels() (clusters auth.Fleet) {
@@ -63,7 +64,7 @@ func (s *server) newUser(c echo.Context) error {
 		return err
 	}
 	if showingSecret(c) {
-		return s.render(c, http.StatusOK, views.NewPassword(s.takeSecret(c)))
+		return s.render(c, http.StatusOK, accessviews.NewPassword(s.takeSecret(c)))
 	}
 	name := &views.Control{Name: "name", Label: "Name", Value: posted(c, "name"), Autocomplete: "off", Help: "History shows it. It cannot be changed."}
 	role, scope := grantControls(c, auth.Grant{Role: auth.Viewer})
@@ -73,12 +74,12 @@ func (s *server) newUser(c echo.Context) error {
 	}
 	if c.Request().Method == http.MethodGet {
 		name.Focus = true
-		return s.render(c, http.StatusOK, views.SecretForm(form, formKey(c)))
+		return s.render(c, http.StatusOK, accessviews.SecretForm(form, formKey(c)))
 	}
 	name.Errors = messages(auth.CheckName(name.Value))
 	if faultless(form.Controls...) {
-		err := s.makeSecret(c, func() (views.Secret, error) {
-			secret := views.Secret{Name: name.Value, Value: auth.NewPassword(), Warning: s.fleetLabels().Warning(scope.Value)}
+		err := s.makeSecret(c, func() (accessviews.Secret, error) {
+			secret := accessviews.Secret{Name: name.Value, Value: auth.NewPassword(), Warning: s.fleetLabels().Warning(scope.Value)}
 			grant := auth.Grant{Role: auth.Role(role.Value), Scope: scope.Value}
 			return secret, s.Accounts.AddUser(c.Request().Context(), visitorOf(c).actor, secret.Name, secret.Value, grant)
 		})
@@ -88,7 +89,7 @@ func (s *server) newUser(c echo.Context) error {
 		name.Errors = messages(err)
 	}
 	views.FocusFirstError(form.Controls...)
-	return s.render(c, http.StatusUnprocessableEntity, views.SecretForm(form, formKey(c)))
+	return s.render(c, http.StatusUnprocessableEntity, accessviews.SecretForm(form, formKey(c)))
 }
 
 func (s *server) editUser(c echo.Context) error {
@@ -98,12 +99,12 @@ func (s *server) editUser(c echo.Context) error {
 		return err
 	}
 	if showingSecret(c) {
-		return s.render(c, http.StatusOK, views.NewPassword(s.takeSecret(c)))
+		return s.render(c, http.StatusOK, accessviews.NewPassword(s.takeSecret(c)))
 	}
 	role, scope := grantControls(c, user.Grant)
-	page := views.UserPage{User: user, Fleet: s.fleetLabels(), Controls: []*views.Control{role, scope}, FormKey: formKey(c)}
+	page := accessviews.UserPage{User: user, Fleet: s.fleetLabels(), Controls: []*views.Control{role, scope}, FormKey: formKey(c)}
 	if c.Request().Method == http.MethodGet {
-		return s.render(c, http.StatusOK, views.User(page))
+		return s.render(c, http.StatusOK, accessviews.User(page))
 	}
 
 	switch do := posted(c, "do"); do {
@@ -117,13 +118,13 @@ func (s *server) editUser(c echo.Context) error {
 	default:
 		if !faultless(role, scope) {
 			views.FocusFirstError(role, scope)
-			return s.render(c, http.StatusUnprocessableEntity, views.User(page))
+			return s.render(c, http.StatusUnprocessableEntity, accessviews.User(page))
 		}
 		err = s.Accounts.SetRole(ctx, admin, name, auth.Role(role.Value), scope.Value)
 	}
 	if fault.CodeOf(err) == fault.Conflict {
 		page.Errors = messages(err)
-		return s.render(c, http.StatusConflict, views.User(page))
+		return s.render(c, http.StatusConflict, accessviews.User(page))
 	} else if err != nil {
 		return err
 	}
@@ -135,9 +136,9 @@ func (s *server) editUser(c echo.Context) error {
 
 func (s *server) resetPassword(c echo.Context, user auth.User) error {
 	admin := visitorOf(c).actor
-	reset := func() (views.Secret, error) {
+	reset := func() (accessviews.Secret, error) {
 		password, err := s.Accounts.ResetPassword(c.Request().Context(), admin, user.Name)
-		return views.Secret{Name: user.Name, Value: password}, err
+		return accessviews.Secret{Name: user.Name, Value: password}, err
 	}
 	if user.Name != admin.Name {
 		return s.makeSecret(c, reset)
@@ -147,5 +148,5 @@ func (s *server) resetPassword(c echo.Context, user auth.User) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.NewPassword(secret))
+	return s.render(c, http.StatusOK, accessviews.NewPassword(secret))
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
-	"github.com/berth-dev/berth/views"
+	runtimeviews "github.com/berth-dev/berth/views/runtimes"
 	"github.com/berth-dev/berth/web/poolform"
 )
 
@@ -154,8 +154,8 @@ func (s *server) apiRuntimeClasses(c echo.Context) (api.Page[api.RuntimeClass], 
 	if err != nil || page.Unreadable != "" {
 		return api.Page[api.RuntimeClass]{}, cmp.Or(err, fault.New(fault.Unavailable, "%s", page.Unreadable))
 	}
-	name := func(class views.RuntimeClass) string { return class.Name }
-	return paged(c, append(page.Classes, page.Missing...), name, func(class views.RuntimeClass) api.RuntimeClass {
+	name := func(class runtimeviews.RuntimeClass) string { return class.Name }
+	return paged(c, append(page.Classes, page.Missing...), name, func(class runtimeviews.RuntimeClass) api.RuntimeClass {
 		entry := api.RuntimeClass{
 			Name: class.Name, Class: class.Class, Missing: cluster.RuntimeClass(class.Name) == nil, Owner: class.Owner,
 			Nodes: len(class.Reach.Nodes), Pools: class.Reach.Pools, MaybePools: class.Reach.MaybePools,

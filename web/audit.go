@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/views"
+	accessviews "github.com/berth-dev/berth/views/access"
 )
 
 const auditPageSize = 50
@@ -22,7 +23,7 @@ func (s *server) audit(c echo.Context) (err error) {
 	}}
 	from := &views.Control{Name: "from", Label: "First day", Type: "date", Value: c.QueryParam("from")}
 	to := &views.Control{Name: "to", Label: "Last day", Type: "date", Value: c.QueryParam("to")}
-	page := views.AuditPage{Filters: []*views.Control{person, category, from, to}}
+	page := accessviews.AuditPage{Filters: []*views.Control{person, category, from, to}}
 	page.Chain, err = s.Accounts.Chain(ctx, actor, c.QueryParam("verify") != "")
 	if err != nil {
 		return err
@@ -32,7 +33,7 @@ func (s *server) audit(c echo.Context) (err error) {
 	filter.From, filter.To, err = period(from, to, zone)
 	page.Invalid = err != nil
 	if page.Invalid {
-		return s.render(c, http.StatusUnprocessableEntity, views.Audit(page))
+		return s.render(c, http.StatusUnprocessableEntity, accessviews.Audit(page))
 	}
 	filter.Before, err = wholeNumber("before", c.QueryParam("before"))
 	if err != nil {
@@ -46,7 +47,7 @@ func (s *server) audit(c echo.Context) (err error) {
 		page.Entries = page.Entries[:auditPageSize]
 		page.Next = page.Entries[auditPageSize-1].Seq
 	}
-	return s.render(c, http.StatusOK, views.Audit(page))
+	return s.render(c, http.StatusOK, accessviews.Audit(page))
 }
 
 // dayIn returns the start of a control's day, or zero if it is empty or wrong.

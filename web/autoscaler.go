@@ -11,7 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind/autoscaler"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/views"
+	profileviews "github.com/berth-dev/berth/views/profiles"
 )
 
 func (s *server) autoscaler(c echo.Context) error {
@@ -23,11 +23,11 @@ func (s *server) autoscaler(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Autoscaler(page))
+	return s.render(c, http.StatusOK, profileviews.Autoscaler(page))
 }
 
-func (s *server) autoscalerPage(c echo.Context, cluster *snapshot.Snapshot, wait patience) (views.AutoscalerPage, error) {
-	page, now := views.AutoscalerPage{Cluster: cluster}, s.Now()
+func (s *server) autoscalerPage(c echo.Context, cluster *snapshot.Snapshot, wait patience) (profileviews.AutoscalerPage, error) {
+	page, now := profileviews.AutoscalerPage{Cluster: cluster}, s.Now()
 	target, err := autoscaler.Find(cluster, chosenDeployment(c, cluster))
 	if err != nil {
 		page.Missing = err.Error()
@@ -39,7 +39,7 @@ func (s *server) autoscalerPage(c echo.Context, cluster *snapshot.Snapshot, wait
 	}
 	holdings, err := s.Changes.History.Holdings(c.Request().Context(), cluster.Cluster)
 	if err != nil {
-		return views.AutoscalerPage{}, err
+		return profileviews.AutoscalerPage{}, err
 	}
 	page.Target, page.Status, page.Findings = target, target.Status(cluster, now), target.Check(cluster, now)
 	page.Settings = keyStates(target, holdings.Ledgers)
@@ -64,10 +64,10 @@ func chosenDeployment(c echo.Context, cluster *snapshot.Snapshot) string {
 	return cmp.Or(c.QueryParam("deployment"), cluster.Autoscalers[0].Key())
 }
 
-func keyStates(target autoscaler.Target, ledgers map[plan.ObjectRef]plan.Ledger) []views.KeyState {
-	states := make([]views.KeyState, len(autoscaler.Keys))
+func keyStates(target autoscaler.Target, ledgers map[plan.ObjectRef]plan.Ledger) []profileviews.KeyState {
+	states := make([]profileviews.KeyState, len(autoscaler.Keys))
 	for i, key := range autoscaler.Keys {
-		state := views.KeyState{Key: key, Default: target.Default(key), ReadOnly: target.ReadOnly(key)}
+		state := profileviews.KeyState{Key: key, Default: target.Default(key), ReadOnly: target.ReadOnly(key)}
 		state.Value, state.Given = target.Effective(key)
 		state.Profile, state.Overwritten = target.Origin(key, ledgers)
 		states[i] = state

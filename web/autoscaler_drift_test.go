@@ -14,6 +14,7 @@ import (
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
+	profileviews "github.com/berth-dev/berth/views/profiles"
 )
 
 // redeploy gives the autoscaler version 1.33 and a command line, behind Berth's back.
@@ -77,11 +78,11 @@ func (s *site) followsOutsideChanges(t *testing.T) {
 
 func TestAutoscalerChartFollowsTheTable(t *testing.T) {
 	var html strings.Builder
-	page := views.AutoscalerPage{Cluster: new(fixture.Cluster).Snapshot(), ScaleDown: &plan.ScaleDown{Nodes: []plan.NodeVerdict{
+	page := profileviews.AutoscalerPage{Cluster: new(fixture.Cluster).Snapshot(), ScaleDown: &plan.ScaleDown{Nodes: []plan.NodeVerdict{
 		{Name: "idle", Utilization: 0.1, Before: plan.Stays, After: plan.Stays},
 		{Name: "busier", Utilization: 0.575, Before: plan.Candidate, After: plan.Candidate},
 	}}}
-	Check(t, views.Autoscaler(page).Render(views.WithFrame(t.Context(), views.Frame{URL: &url.URL{}}), &html))
+	Check(t, profileviews.Autoscaler(page).Render(views.WithFrame(t.Context(), views.Frame{URL: &url.URL{}}), &html))
 	order := regexp.MustCompile(`(?s)<title>busier: 57.5%.*<title>idle: 10%.*>busier</text>.*>idle</text>.*verdict-busier.*57.5%.*verdict-idle`)
 	if !order.MatchString(html.String()) {
 		t.Errorf("got %s", html.String())

@@ -18,6 +18,8 @@ import (
 	"github.com/berth-dev/berth/internal/kind/runtimeclass"
 	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/views"
+	changeviews "github.com/berth-dev/berth/views/changes"
+	zoneviews "github.com/berth-dev/berth/views/zones"
 )
 
 func (s *server) changeOf(c echo.Context) (history.Change, error) {
@@ -37,7 +39,7 @@ func (s *server) showChange(c echo.Context, refusal error) error {
 	if err != nil {
 		return err
 	}
-	page := views.ChangePage{Change: found, Reopen: reopenURL(found)}
+	page := changeviews.ChangePage{Change: found, Reopen: reopenURL(found)}
 	page.Remark = views.Control{Name: "why", Label: "Comment", Type: "textarea", Value: posted(c, "why"), Errors: messages(refusal), Focus: refusal != nil}
 	if err := s.Changes.Revertible(ctx, found.ID); fault.CodeOf(err) == fault.Internal {
 		return err
@@ -55,7 +57,7 @@ func (s *server) showChange(c echo.Context, refusal error) error {
 			page.Held = append(page.Held, t.Cluster)
 		}
 	}
-	return s.render(c, cmp.Or(statuses[fault.CodeOf(refusal)], http.StatusOK), views.Change(page))
+	return s.render(c, cmp.Or(statuses[fault.CodeOf(refusal)], http.StatusOK), changeviews.Change(page))
 }
 
 // reopenURL leads to the form with the change's revision in it.
@@ -69,7 +71,7 @@ func reopenURL(c history.Change) string {
 			return views.In(edit.Clusters[0], "/autoscaler/edit", "profile", edit.Name, "from", from)
 		}
 		if spec, err := zone.Decode(edit.Spec); edit.Kind == zone.KindName && err == nil {
-			return views.SubjectURL(edit.Clusters[0], "/zones/edit", spec.Subject, "document", edit.Name, "from", from)
+			return zoneviews.SubjectURL(edit.Clusters[0], "/zones/edit", spec.Subject, "document", edit.Name, "from", from)
 		}
 		if edit.Kind == runtimeclass.KindName {
 			return views.In(edit.Clusters[0], "/runtime-classes/edit", "class", edit.Name, "from", from)

@@ -13,19 +13,19 @@ import (
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
-	"github.com/berth-dev/berth/views"
+	fleetviews "github.com/berth-dev/berth/views/fleet"
 	"github.com/berth-dev/berth/web/poolform"
 )
 
 // compare sets one pool (?pool=), or else the autoscaler, side by side across the clusters.
 func (s *server) compare(c echo.Context) error {
-	page := views.ComparePage{Pool: c.QueryParam("pool"), OnlyDifferent: c.QueryParam("show") == "different"}
+	page := fleetviews.ComparePage{Pool: c.QueryParam("pool"), OnlyDifferent: c.QueryParam("show") == "different"}
 	for _, cluster := range s.Changes.Planner.Snapshots() {
 		holdings, err := s.view(c).Holdings(c.Request().Context(), cluster.Cluster)
 		if err != nil {
 			return err
 		}
-		column := views.Column{Cluster: cluster}
+		column := fleetviews.Column{Cluster: cluster}
 		switch {
 		case !cluster.Health.Loaded():
 			column.Missing = "Berth has not read this cluster."
@@ -38,21 +38,21 @@ func (s *server) compare(c echo.Context) error {
 	}
 	slices.Sort(page.Pools)
 	page.Pools = slices.Compact(page.Pools)
-	return s.render(c, http.StatusOK, views.Compare(page))
+	return s.render(c, http.StatusOK, fleetviews.Compare(page))
 }
 
-func poolCells(cluster *snapshot.Snapshot, holdings planner.Holdings, name string) (cells []views.Cell, missing string) {
+func poolCells(cluster *snapshot.Snapshot, holdings planner.Holdings, name string) (cells []fleetviews.Cell, missing string) {
 	p := cluster.Pool(name)
 	if p == nil {
 		return nil, "Berth sees no such pool here."
 	}
 	for _, row := range (poolform.Form{Cluster: cluster, Live: pool.NewLive(cluster, p, holdings.Ledgers)}).Settings() {
-		cells = append(cells, views.Cell{Setting: row.Label, Value: row.Value, Origin: originOf(holdings, row.Origin.Override, row.Origin.Overwritten)})
+		cells = append(cells, fleetviews.Cell{Setting: row.Label, Value: row.Value, Origin: originOf(holdings, row.Origin.Override, row.Origin.Overwritten)})
 	}
 	return cells, ""
 }
 
-func autoscalerCells(cluster *snapshot.Snapshot, holdings planner.Holdings) (cells []views.Cell, missing string) {
+func autoscalerCells(cluster *snapshot.Snapshot, holdings planner.Holdings) (cells []fleetviews.Cell, missing string) {
 	target, err := autoscaler.Find(cluster, "")
 	if err != nil {
 		return nil, words.Sentence(err.Error())
@@ -60,7 +60,7 @@ func autoscalerCells(cluster *snapshot.Snapshot, holdings planner.Holdings) (cel
 		return nil, "Berth has not read it from Azure yet."
 	}
 	for _, key := range keyStates(target, holdings.Ledgers) {
-		cell := views.Cell{Setting: key.Name, Value: key.Value, Same: key.Canonical(key.Value), Unknown: key.Value == "", Origin: "the default"}
+		cell := fleetviews.Cell{Setting: key.Name, Value: key.Value, Same: key.Canonical(key.Value), Unknown: key.Value == "", Origin: "the default"}
 		if key.Profile != "" {
 			cell.Origin = originOf(holdings, document.Ref{Kind: autoscaler.KindName, Name: key.Profile}, key.Overwritten)
 		} else if key.Given {

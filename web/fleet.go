@@ -9,6 +9,7 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/views"
+	fleetviews "github.com/berth-dev/berth/views/fleet"
 )
 
 func (s *server) fleet(c echo.Context) error {
@@ -17,13 +18,13 @@ func (s *server) fleet(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	page := views.FleetPage{}
+	page := fleetviews.FleetPage{}
 	page.Open, err = s.view(c).Open(ctx)
 	if err != nil {
 		return err
 	}
 	for _, cluster := range clusters {
-		member := views.Member{Snapshot: cluster}
+		member := fleetviews.Member{Snapshot: cluster}
 		member.Differences = slices.DeleteFunc(slices.Clone(pending), func(d planner.Difference) bool { return d.Cluster != cluster.Cluster })
 		member.UnderWay, err = s.view(c).UnderWay(ctx, cluster.Cluster)
 		if err != nil {
@@ -35,7 +36,7 @@ func (s *server) fleet(c echo.Context) error {
 		}
 		page.Members = append(page.Members, member)
 	}
-	return s.render(c, http.StatusOK, views.Fleet(page))
+	return s.render(c, http.StatusOK, fleetviews.Fleet(page))
 }
 
 func (s *server) catchUp(c echo.Context) error {

@@ -11,6 +11,8 @@ import (
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/views"
+	accessviews "github.com/berth-dev/berth/views/access"
+	changeviews "github.com/berth-dev/berth/views/changes"
 )
 
 const changesPerPage = 50
@@ -56,9 +58,9 @@ func period(first, last *views.Control, zone *time.Location) (from, to time.Time
 
 func (s *server) history(c echo.Context) error {
 	filter, controls, err := s.filterOf(c)
-	page := views.HistoryPage{Filters: controls, Filtered: filter != history.Filter{}, Invalid: err != nil}
+	page := changeviews.HistoryPage{Filters: controls, Filtered: filter != history.Filter{}, Invalid: err != nil}
 	if page.Invalid {
-		return s.render(c, http.StatusUnprocessableEntity, views.History(page))
+		return s.render(c, http.StatusUnprocessableEntity, changeviews.History(page))
 	}
 	before, err := wholeNumber("before", c.QueryParam("before"))
 	if err != nil {
@@ -68,7 +70,7 @@ func (s *server) history(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.History(page))
+	return s.render(c, http.StatusOK, changeviews.History(page))
 }
 
 // momentOf reads a time as a script or a datetime-local input writes it.
@@ -102,7 +104,7 @@ func (s *server) object(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Object(views.ObjectPage{Object: c.QueryParam("object"), At: at.In(readersZone(c)), Version: version}))
+	return s.render(c, http.StatusOK, changeviews.Object(changeviews.ObjectPage{Object: c.QueryParam("object"), At: at.In(readersZone(c)), Version: version}))
 }
 
 // reportRows bounds the report's page. The export has no bound.
@@ -113,11 +115,11 @@ func (s *server) report(c echo.Context) (err error) {
 	today := s.Now().In(zone)
 	first := &views.Control{Name: "from", Label: "First day", Value: cmp.Or(c.QueryParam("from"), today.AddDate(0, -1, 0).Format(time.DateOnly))}
 	last := &views.Control{Name: "to", Label: "Last day", Value: cmp.Or(c.QueryParam("to"), today.Format(time.DateOnly))}
-	page := views.ReportPage{First: first, Last: last}
+	page := accessviews.ReportPage{First: first, Last: last}
 	from, to, err := period(first, last, zone)
 	page.Invalid = err != nil
 	if page.Invalid {
-		return s.render(c, http.StatusUnprocessableEntity, views.Report(page))
+		return s.render(c, http.StatusUnprocessableEntity, accessviews.Report(page))
 	}
 	page.Chain, err = s.Accounts.Chain(ctx, actor, c.QueryParam("verify") != "")
 	if err != nil {
@@ -139,5 +141,5 @@ func (s *server) report(c echo.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Report(page))
+	return s.render(c, http.StatusOK, accessviews.Report(page))
 }

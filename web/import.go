@@ -17,7 +17,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind/importer"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/words"
-	"github.com/berth-dev/berth/views"
+	documentviews "github.com/berth-dev/berth/views/documents"
 )
 
 // routeDocuments is for every role: converting and exporting change nothing.
@@ -30,17 +30,17 @@ func (s *server) importPage(c echo.Context) error {
 	if _, err := s.cluster(c); err != nil {
 		return err
 	}
-	page := views.ImportPage{Options: importer.Options{
+	page := documentviews.ImportPage{Options: importer.Options{
 		Name: posted(c, "name"), Namespace: posted(c, "namespace"), Database: posted(c, "database"), Component: posted(c, "component"),
 	}}
 	if c.Request().Method == http.MethodGet {
-		return s.render(c, http.StatusOK, views.Import(page))
+		return s.render(c, http.StatusOK, documentviews.Import(page))
 	}
 	err := s.convert(c, &page)
 	if err == nil && reviewing(posted(c, "do")) {
 		err = s.reviewImport(c, page)
 	} else if err == nil {
-		return s.render(c, http.StatusOK, views.Import(page))
+		return s.render(c, http.StatusOK, documentviews.Import(page))
 	}
 	// These are about the input, which an error page would lose.
 	if code := fault.CodeOf(err); code != fault.Invalid && code != fault.NotFound {
@@ -49,10 +49,10 @@ func (s *server) importPage(c echo.Context) error {
 	for line := range strings.SplitSeq(err.Error(), "\n") {
 		page.Errors = append(page.Errors, words.Sentence(line))
 	}
-	return s.render(c, http.StatusUnprocessableEntity, views.Import(page))
+	return s.render(c, http.StatusUnprocessableEntity, documentviews.Import(page))
 }
 
-func (s *server) convert(c echo.Context, page *views.ImportPage) error {
+func (s *server) convert(c echo.Context, page *documentviews.ImportPage) error {
 	text, err := pastedOrUploaded(c, "input")
 	page.Text = c.Request().PostForm.Get("input")
 	if err != nil {
@@ -97,7 +97,7 @@ func (s *server) aimImported(ctx context.Context, cluster string, d document.Doc
 	return target.Into(d.Spec), nil
 }
 
-func (s *server) reviewImport(c echo.Context, page views.ImportPage) error {
+func (s *server) reviewImport(c echo.Context, page documentviews.ImportPage) error {
 	if err := visitorOf(c).actor.MustEdit(); err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (s *server) reviewImport(c echo.Context, page views.ImportPage) error {
 	}
 	r.redisplay = func(status int, p plan.Plan) error {
 		page.Errors = headlines(p.Findings().Unpassed(p.Findings().Phrases()))
-		return s.render(c, status, views.Import(page))
+		return s.render(c, status, documentviews.Import(page))
 	}
 	return s.review(c, r)
 }

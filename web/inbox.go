@@ -11,6 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/views"
+	changeviews "github.com/berth-dev/berth/views/changes"
 )
 
 func (s *server) inbox(c echo.Context) error {
@@ -18,7 +19,7 @@ func (s *server) inbox(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Inbox(views.InboxPage{Open: inbox.Changes, Temporaries: inbox.Temporaries, Drifts: inbox.Drifts}))
+	return s.render(c, http.StatusOK, changeviews.Inbox(changeviews.InboxPage{Open: inbox.Changes, Temporaries: inbox.Temporaries, Drifts: inbox.Drifts}))
 }
 
 func (s *server) inboxOf(c echo.Context) (inbox api.Inbox, err error) {

@@ -14,19 +14,19 @@ import (
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/views"
+	liveviews "github.com/berth-dev/berth/views/live"
 )
 
 // routeInventory adds the pages about what runs where.
 func (s *server) routeInventory(e *echo.Echo) {
 	readers := []echo.MiddlewareFunc{s.browser, signedIn, s.shareLive}
-	e.GET("/search", show(s, s.searchPage, views.Search), readers...)
-	e.GET("/workloads", show(s, listed(inventory.Workloads), views.Workloads), readers...)
-	e.GET("/workloads/:namespace/:kind/:name", show(s, s.workloadPage, views.Workload), readers...)
-	e.GET("/pods", show(s, listed(inventory.Pods), views.Pods), readers...)
-	e.GET("/pending", show(s, pendingOf, views.Pending), readers...)
-	e.GET("/nodes", show(s, listed(nodesPage), views.Nodes), readers...)
-	e.GET("/nodes/:name", show(s, s.nodePage, views.Node), readers...)
+	e.GET("/search", show(s, s.searchPage, liveviews.Search), readers...)
+	e.GET("/workloads", show(s, listed(inventory.Workloads), liveviews.Workloads), readers...)
+	e.GET("/workloads/:namespace/:kind/:name", show(s, s.workloadPage, liveviews.Workload), readers...)
+	e.GET("/pods", show(s, listed(inventory.Pods), liveviews.Pods), readers...)
+	e.GET("/pending", show(s, pendingOf, liveviews.Pending), readers...)
+	e.GET("/nodes", show(s, listed(nodesPage), liveviews.Nodes), readers...)
+	e.GET("/nodes/:name", show(s, s.nodePage, liveviews.Node), readers...)
 	e.GET("/removals", s.removals, readers...)
 }
 
@@ -46,9 +46,9 @@ func show[T any](s *server, ask question[T], page func(*snapshot.Snapshot, T) te
 		case fault.CodeOf(err) != fault.NotFound:
 			return err
 		case fromHTMX(c):
-			return s.render(c, http.StatusOK, views.Missing(cluster, err.Error()))
+			return s.render(c, http.StatusOK, liveviews.Missing(cluster, err.Error()))
 		default:
-			return s.render(c, http.StatusNotFound, views.Missing(cluster, err.Error()))
+			return s.render(c, http.StatusNotFound, liveviews.Missing(cluster, err.Error()))
 		}
 	}
 }
@@ -91,9 +91,9 @@ func searchOf(c echo.Context, cluster *snapshot.Snapshot) (inventory.Results, er
 }
 
 // searchPage falls back on the nodes that have gone, whose names live on in logs and alerts.
-func (s *server) searchPage(c echo.Context, cluster *snapshot.Snapshot) (views.SearchPage, error) {
+func (s *server) searchPage(c echo.Context, cluster *snapshot.Snapshot) (liveviews.SearchPage, error) {
 	text := strings.TrimSpace(c.QueryParam("q"))
-	page := views.SearchPage{Text: text, Results: inventory.Search(cluster, text)}
+	page := liveviews.SearchPage{Text: text, Results: inventory.Search(cluster, text)}
 	if text == "" || page.Total() > 0 {
 		return page, nil
 	}

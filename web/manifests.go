@@ -11,16 +11,17 @@ import (
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/planner/manifest"
 	"github.com/berth-dev/berth/views"
+	documentviews "github.com/berth-dev/berth/views/documents"
 )
 
 // planManifests is `berth plan -f` in the browser.
 func (s *server) planManifests(c echo.Context) error {
-	page := views.ManifestsPage{
+	page := documentviews.ManifestsPage{
 		Next: views.Control{Name: "manifests", Label: "Manifests", Help: "As written, or as kubectl get, helm template or kustomize build print them."},
 		Base: views.Control{Name: "base", Label: "The same before the change", Unit: "optional", Help: "With these, the plan also shows what is deleted."},
 	}
 	if c.Request().Method == http.MethodGet {
-		return s.render(c, http.StatusOK, views.Manifests(page))
+		return s.render(c, http.StatusOK, documentviews.Manifests(page))
 	}
 	read := func(control *views.Control) (bundle manifest.Bundle) {
 		text, err := pastedOrUploaded(c, control.Name)
@@ -39,12 +40,12 @@ func (s *server) planManifests(c echo.Context) error {
 		})
 		page.Plan = &p
 		if err == nil {
-			return s.render(c, http.StatusOK, views.Manifests(page))
+			return s.render(c, http.StatusOK, documentviews.Manifests(page))
 		} else if fault.CodeOf(err) == fault.Internal {
 			return err
 		}
 		page.Plan, page.Next.Errors = nil, messages(err)
 	}
 	views.FocusFirstError(&page.Next, &page.Base)
-	return s.render(c, http.StatusUnprocessableEntity, views.Manifests(page))
+	return s.render(c, http.StatusUnprocessableEntity, documentviews.Manifests(page))
 }

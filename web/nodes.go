@@ -11,10 +11,10 @@ import (
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/views"
+	liveviews "github.com/berth-dev/berth/views/live"
 )
 
-func nodesPage(cluster *snapshot.Snapshot, q inventory.Query) (page views.NodesPage, err error) {
+func nodesPage(cluster *snapshot.Snapshot, q inventory.Query) (page liveviews.NodesPage, err error) {
 	page.List, err = inventory.Nodes(cluster, q)
 	if err == nil {
 		page.Map, err = inventory.MapNodes(cluster, q)
@@ -44,7 +44,7 @@ func (s *server) nodeOf(c echo.Context, cluster *snapshot.Snapshot) (api.NodeDet
 	return detail, nil
 }
 
-func (s *server) nodePage(c echo.Context, cluster *snapshot.Snapshot) (page views.NodePage, err error) {
+func (s *server) nodePage(c echo.Context, cluster *snapshot.Snapshot) (page liveviews.NodePage, err error) {
 	q, err := listQuery(c)
 	if err != nil {
 		return page, err
@@ -79,5 +79,5 @@ func (s *server) removals(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Removals(history))
+	return s.render(c, http.StatusOK, liveviews.Removals(history))
 }

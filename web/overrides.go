@@ -14,11 +14,12 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
+	poolviews "github.com/berth-dev/berth/views/pools"
 )
 
 // overrides is what Berth has done to a cluster's pools.
 type overrides struct {
-	all     []views.Override
+	all     []poolviews.Override
 	ledgers map[plan.ObjectRef]plan.Ledger
 }
 
@@ -37,7 +38,7 @@ func (s *server) overridesIn(ctx context.Context, cluster string) (overrides, er
 		if err != nil {
 			return overrides{}, fmt.Errorf("read %s: %w", revision.Ref, err)
 		}
-		override := views.Override{Revision: revision, Pool: spec}
+		override := poolviews.Override{Revision: revision, Pool: spec}
 		for _, p := range pools {
 			if spec.Covers(p.Name) && !holdings.Ledgers[pool.Ref(p.Name)].InForce(revision.Ref, p.Body) {
 				override.Lacking = append(override.Lacking, p.Name)
@@ -49,18 +50,18 @@ func (s *server) overridesIn(ctx context.Context, cluster string) (overrides, er
 }
 
 // of lists the overrides that cover any of the pools.
-func (o overrides) of(pools ...string) []views.Override {
-	return slices.DeleteFunc(slices.Clone(o.all), func(v views.Override) bool { return !slices.ContainsFunc(pools, v.Pool.Covers) })
+func (o overrides) of(pools ...string) []poolviews.Override {
+	return slices.DeleteFunc(slices.Clone(o.all), func(v poolviews.Override) bool { return !slices.ContainsFunc(pools, v.Pool.Covers) })
 }
 
 // holds lists those of them that ask for a hold.
-func (o overrides) holds(pools ...string) []views.Override {
-	return slices.DeleteFunc(o.of(pools...), func(v views.Override) bool { return !v.Pool.Hold })
+func (o overrides) holds(pools ...string) []poolviews.Override {
+	return slices.DeleteFunc(o.of(pools...), func(v poolviews.Override) bool { return !v.Pool.Hold })
 }
 
 // hold reports whether the cluster has the budget of a hold on any of the pools.
 func (o overrides) hold(pools ...string) bool {
-	return slices.ContainsFunc(o.all, func(v views.Override) bool { return slices.ContainsFunc(pools, v.Holds) })
+	return slices.ContainsFunc(o.all, func(v poolviews.Override) bool { return slices.ContainsFunc(pools, v.Holds) })
 }
 
 func overrideRef(name string) document.Ref { return document.Ref{Kind: pool.KindName, Name: name} }

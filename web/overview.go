@@ -5,7 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/berth-dev/berth/views"
+	poolviews "github.com/berth-dev/berth/views/pools"
 )
 
 func (s *server) overview(c echo.Context) error {
@@ -22,7 +22,7 @@ func (s *server) overview(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	page := views.OverviewPage{Cluster: cluster, Overrides: overrides.all, UnderWay: underWay}
+	page := poolviews.OverviewPage{Cluster: cluster, Overrides: overrides.all, UnderWay: underWay}
 	page.Differences, err = s.Changes.History.Pending(ctx, cluster)
 	if err != nil {
 		return err
@@ -31,5 +31,5 @@ func (s *server) overview(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Overview(page))
+	return s.render(c, http.StatusOK, poolviews.Overview(page))
 }

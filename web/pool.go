@@ -12,7 +12,7 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/views"
+	poolviews "github.com/berth-dev/berth/views/pools"
 	"github.com/berth-dev/berth/web/poolform"
 )
 
@@ -30,7 +30,7 @@ func (s *server) pool(c echo.Context) error {
 		if fromHTMX(c) {
 			status = http.StatusOK // so that it takes the place of a pool that has just gone
 		}
-		return s.render(c, status, views.MissingPool(cluster, name))
+		return s.render(c, status, poolviews.MissingPool(cluster, name))
 	}
 	overrides, err := s.overridesIn(ctx, cluster.Cluster)
 	if err != nil {
@@ -45,7 +45,7 @@ func (s *server) pool(c echo.Context) error {
 		return err
 	}
 
-	page := views.PoolPage{
+	page := poolviews.PoolPage{
 		Cluster:     cluster,
 		Pool:        p,
 		Findings:    pool.Check(cluster, p, now),
@@ -63,7 +63,7 @@ func (s *server) pool(c echo.Context) error {
 	page.Pages = max(1, (len(nodes)+nodesPerPage-1)/nodesPerPage)
 	page.Page = int(min(max(number, 1), int64(page.Pages)))
 	page.Nodes = pool.Explain(cluster, p, nodes[(page.Page-1)*nodesPerPage:min(page.Page*nodesPerPage, len(nodes))], s.stuck, now)
-	return s.render(c, http.StatusOK, views.Pool(page))
+	return s.render(c, http.StatusOK, poolviews.Pool(page))
 }
 
 // rolls reports whether a change is still replacing nodes of a pool.

@@ -15,6 +15,7 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/views"
+	poolviews "github.com/berth-dev/berth/views/pools"
 	"github.com/berth-dev/berth/web/poolform"
 )
 
@@ -51,7 +52,7 @@ func (s *server) editPool(c echo.Context) error {
 	return s.edit(c, editing{
 		title: "Review the change to pool " + name, amendment: amendment, mistakes: mistakes, opened: tree.Of(edit.opened), target: &edit.form.Override.Target,
 		form: func(common views.Editor, errs plan.Findings) templ.Component {
-			return views.EditPool(views.PoolForm{
+			return poolviews.EditPool(poolviews.PoolForm{
 				Editor: common, Pool: name, Override: edit.ref.Name, Suggested: edit.suggested, Sections: edit.form.Sections(edit.values, errs, grown),
 			})
 		},

@@ -16,6 +16,7 @@ import (
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/words"
 	"github.com/berth-dev/berth/views"
+	profileviews "github.com/berth-dev/berth/views/profiles"
 )
 
 // profileEdit is one request to a profile's form.
@@ -23,7 +24,7 @@ type profileEdit struct {
 	name   string
 	isNew  bool
 	latest tree.Value
-	keys   []views.KeyState
+	keys   []profileviews.KeyState
 
 	// current is the profile as it is now, and edited as it is typed.
 	current, edited autoscaler.Spec
@@ -173,13 +174,13 @@ func (e profileEdit) amend(ref document.Ref) (planner.Amendment, error) {
 }
 
 func (e profileEdit) view(common views.Editor, errs plan.Findings) templ.Component {
-	form := views.ProfileForm{Editor: common, Title: "Edit profile " + e.name, New: e.isNew}
+	form := profileviews.ProfileForm{Editor: common, Title: "Edit profile " + e.name, New: e.isNew}
 	if e.isNew {
 		form.Title, form.Controls = "New autoscaler profile", []*views.Control{{Name: "name", Label: "Name", Value: e.name}}
 	}
 	controls := slices.Clone(form.Controls)
 	for _, key := range e.keys {
-		field, value := views.ProfileField{KeyState: key}, string(e.edited.Settings[key.Name])
+		field, value := profileviews.ProfileField{KeyState: key}, string(e.edited.Settings[key.Name])
 		// One that is read-only keeps its input while the profile has it, so that it can be taken out.
 		if key.ReadOnly == "" || value != "" {
 			field.Control = &views.Control{Name: key.Name, Label: key.Label, Unit: string(key.Type), Help: key.Help, Value: value}
@@ -195,5 +196,5 @@ func (e profileEdit) view(common views.Editor, errs plan.Findings) templ.Compone
 		control.Errors = errs.About(control.Name)
 	}
 	views.FocusFirstError(controls...)
-	return views.EditProfile(form)
+	return profileviews.EditProfile(form)
 }

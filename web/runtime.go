@@ -10,7 +10,7 @@ import (
 	"github.com/berth-dev/berth/internal/document/gitops"
 	"github.com/berth-dev/berth/internal/kind/runtimeclass"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/views"
+	runtimeviews "github.com/berth-dev/berth/views/runtimes"
 )
 
 func (s *server) runtimeClasses(c echo.Context) error {
@@ -22,15 +22,15 @@ func (s *server) runtimeClasses(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.RuntimeClasses(page))
+	return s.render(c, http.StatusOK, runtimeviews.RuntimeClasses(page))
 }
 
-func (s *server) runtimePage(c echo.Context, cluster *snapshot.Snapshot) (views.RuntimePage, error) {
+func (s *server) runtimePage(c echo.Context, cluster *snapshot.Snapshot) (runtimeviews.RuntimePage, error) {
 	holdings, err := s.view(c).Holdings(c.Request().Context(), cluster.Cluster)
 	if err != nil {
-		return views.RuntimePage{}, err
+		return runtimeviews.RuntimePage{}, err
 	}
-	page := views.RuntimePage{
+	page := runtimeviews.RuntimePage{
 		Cluster: cluster, Unreadable: runtimeclass.Unreadable(cluster), Unseen: runtimeclass.Unseen(cluster),
 		Documents: holdings.OfKind(runtimeclass.KindName),
 	}
@@ -40,13 +40,13 @@ func (s *server) runtimePage(c echo.Context, cluster *snapshot.Snapshot) (views.
 	users, _ := latest(&s.derived.users, cluster, cluster.Cluster, patient, func() map[string][]*runtimeclass.User { return runtimeclass.Users(cluster) })
 	reach := runtimeclass.Reacher(cluster)
 	for _, class := range cluster.RuntimeClasses {
-		page.Classes = append(page.Classes, views.RuntimeClass{
+		page.Classes = append(page.Classes, runtimeviews.RuntimeClass{
 			Name: class.Name, Class: runtimeclass.ClassOf(class.Body), Owner: gitops.OwnerOfBody(class.Body), Reach: reach(class), Users: users[class.Name],
 		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(users)) {
 		if cluster.RuntimeClass(name) == nil {
-			page.Missing = append(page.Missing, views.RuntimeClass{Name: name, Users: users[name]})
+			page.Missing = append(page.Missing, runtimeviews.RuntimeClass{Name: name, Users: users[name]})
 		}
 	}
 	return page, nil

@@ -18,6 +18,7 @@ import (
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 	"github.com/berth-dev/berth/views"
+	runtimeviews "github.com/berth-dev/berth/views/runtimes"
 	"github.com/berth-dev/berth/web/form"
 	"github.com/berth-dev/berth/web/runtimeform"
 )
@@ -120,14 +121,14 @@ func (s *server) editRuntimeClass(c echo.Context) error {
 		opened:    tree.Of(opened),
 		target:    &held.spec.Target,
 		form: func(common views.Editor, errs plan.Findings) templ.Component {
-			page := views.RuntimeForm{Editor: common, Class: c.QueryParam("class"), Copy: c.QueryParam("copy")}
+			page := runtimeviews.RuntimeForm{Editor: common, Class: c.QueryParam("class"), Copy: c.QueryParam("copy")}
 			e.Fill(&page, errs)
 			for i, list := range page.Lists {
 				if !e.New {
 					page.Lists[i].Object, page.Lists[i].Field = runtimeclass.Ref(held.ref.Name).String(), runtimeform.Fields[list.Name]
 				}
 			}
-			return views.EditRuntimeClass(page)
+			return runtimeviews.EditRuntimeClass(page)
 		},
 	})
 }

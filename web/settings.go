@@ -18,6 +18,7 @@ import (
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
+	fleetviews "github.com/berth-dev/berth/views/fleet"
 	"github.com/berth-dev/berth/web/form"
 )
 
@@ -67,7 +68,7 @@ func (s *server) settings(c echo.Context) error {
 		title: "Review the settings of " + cluster.Title(), opened: tree.Of(opened), mistakes: mistakes,
 		amendment: planner.Amendment{Ref: ref, From: latest.Spec, To: revised, Conflicts: conflicts},
 		form: func(common views.Editor, errs plan.Findings) templ.Component {
-			return views.EditSettings(f.view(common, cluster.Title(), errs, action.Grown()))
+			return fleetviews.EditSettings(f.view(common, cluster.Title(), errs, action.Grown()))
 		},
 	})
 }
@@ -128,12 +129,12 @@ func (f settingsForm) spec() (s settings.Spec, mistakes plan.Findings) {
 	return s, mistakes
 }
 
-func (f settingsForm) view(common views.Editor, title string, errs plan.Findings, grown string) views.SettingsForm {
+func (f settingsForm) view(common views.Editor, title string, errs plan.Findings, grown string) fleetviews.SettingsForm {
 	rules := &views.Control{Name: "rules", Label: "Rules", Type: "checkbox", Checked: f.Rules}
 	for _, r := range rulesOf(&snapshot.Settings{}) {
 		rules.Options = append(rules.Options, r.Option)
 	}
-	view := views.SettingsForm{Editor: common, Cluster: title, Rules: rules, General: []*views.Control{
+	view := fleetviews.SettingsForm{Editor: common, Cluster: title, Rules: rules, General: []*views.Control{
 		{Name: "displayName", Label: "Display name", Value: f.DisplayName, Help: "Shown in place of the context's name. Documents and scripts keep using that."},
 		{Name: "mode", Label: "Mode", Value: f.Mode, Help: "An observed cluster is left out of every assignment.", Options: []views.Option{
 			{Label: "Apply: Berth writes changes"}, {Value: string(snapshot.Export), Label: "Export: changes go through Git"},

@@ -13,7 +13,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/views"
+	accessviews "github.com/berth-dev/berth/views/access"
 )
 
 const (
@@ -32,12 +32,12 @@ type secrets struct {
 type secretKey struct{ session, form string }
 
 type madeSecret struct {
-	views.Secret
+	accessviews.Secret
 	at time.Time
 }
 
 // once calls create, unless the form has made its secret already. The lock is held meanwhile, for the sake of a double click.
-func (s *secrets) once(key secretKey, now time.Time, create func() (views.Secret, error)) error {
+func (s *secrets) once(key secretKey, now time.Time, create func() (accessviews.Secret, error)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	maps.DeleteFunc(s.made, func(_ secretKey, m madeSecret) bool { return now.Sub(m.at) > auth.SessionLifetime })
@@ -57,7 +57,7 @@ func (s *secrets) once(key secretKey, now time.Time, create func() (views.Secret
 }
 
 // take returns a secret, and forgets its value.
-func (s *secrets) take(key secretKey) views.Secret {
+func (s *secrets) take(key secretKey) accessviews.Secret {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	made, known := s.made[key]
@@ -70,10 +70,10 @@ func (s *secrets) take(key secretKey) views.Secret {
 }
 
 // formKey tells one showing of a form from another.
-func formKey(c echo.Context) string { return cmp.Or(posted(c, views.FormKeyField), rand.Text()) }
+func formKey(c echo.Context) string { return cmp.Or(posted(c, accessviews.FormKeyField), rand.Text()) }
 
 // makeSecret answers a form that creates one with a redirect to the page that shows it.
-func (s *server) makeSecret(c echo.Context, create func() (views.Secret, error)) error {
+func (s *server) makeSecret(c echo.Context, create func() (accessviews.Secret, error)) error {
 	request := c.Request()
 	// With the fields, so that a form which is changed after Back counts as a new one.
 	form := fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendln(nil, formKey(c), request.URL.Path, request.PostForm.Encode())))
@@ -88,6 +88,6 @@ func showingSecret(c echo.Context) bool {
 	return c.Request().Method == http.MethodGet && c.QueryParam(shownParameter) != ""
 }
 
-func (s *server) takeSecret(c echo.Context) views.Secret {
+func (s *server) takeSecret(c echo.Context) accessviews.Secret {
 	return s.secrets.take(secretKey{visitorOf(c).session, c.QueryParam(shownParameter)})
 }

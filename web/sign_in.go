@@ -12,6 +12,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/views"
+	accessviews "github.com/berth-dev/berth/views/access"
 )
 
 func (s *server) signIn(c echo.Context) error {
@@ -23,7 +24,7 @@ func (s *server) signIn(c echo.Context) error {
 	}
 	if c.Request().Method == http.MethodGet {
 		name.Focus = !sso
-		return s.render(c, http.StatusOK, views.SignIn(sso, controls))
+		return s.render(c, http.StatusOK, accessviews.SignIn(sso, controls))
 	}
 	session, err := s.Accounts.SignIn(c.Request().Context(), name.Value, c.Request().PostForm.Get("password"))
 	if fault.CodeOf(err) == fault.Unauthenticated {
@@ -32,7 +33,7 @@ func (s *server) signIn(c echo.Context) error {
 			status = http.StatusTooManyRequests
 		}
 		password.Focus, password.Errors = true, []string{err.Error()}
-		return s.render(c, status, views.SignIn(sso, controls))
+		return s.render(c, status, accessviews.SignIn(sso, controls))
 	} else if err != nil {
 		return err
 	}

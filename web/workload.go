@@ -7,7 +7,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/live/workload"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/views"
+	liveviews "github.com/berth-dev/berth/views/live"
 )
 
 func (s *server) workloadOf(c echo.Context, cluster *snapshot.Snapshot) (workload.Report, error) {
@@ -22,7 +22,7 @@ func (s *server) workloadOf(c echo.Context, cluster *snapshot.Snapshot) (workloa
 	return workload.Reporter{Changes: s.view(c), Removals: s.Removals}.Report(c.Request().Context(), cluster, ref, before)
 }
 
-func (s *server) workloadPage(c echo.Context, cluster *snapshot.Snapshot) (page views.WorkloadPage, err error) {
+func (s *server) workloadPage(c echo.Context, cluster *snapshot.Snapshot) (page liveviews.WorkloadPage, err error) {
 	q, err := listQuery(c)
 	if err != nil {
 		return page, err

@@ -15,6 +15,7 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/views"
+	zoneviews "github.com/berth-dev/berth/views/zones"
 	"github.com/berth-dev/berth/web/form"
 	"github.com/berth-dev/berth/web/zoneform"
 )
@@ -63,7 +64,7 @@ func (s *server) editZones(c echo.Context) error {
 		form: func(common views.Editor, errs plan.Findings) templ.Component {
 			view := f.View(values, errs, grown)
 			view.Editor = common
-			return views.EditZones(view)
+			return zoneviews.EditZones(view)
 		},
 	})
 }

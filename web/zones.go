@@ -11,7 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/views"
+	zoneviews "github.com/berth-dev/berth/views/zones"
 )
 
 func (s *server) zones(c echo.Context) error {
@@ -19,7 +19,7 @@ func (s *server) zones(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	page := views.ZonesPage{Cluster: cluster, Zones: zone.Enabled(cluster), Filter: strings.TrimSpace(c.QueryParam("q"))}
+	page := zoneviews.ZonesPage{Cluster: cluster, Zones: zone.Enabled(cluster), Filter: strings.TrimSpace(c.QueryParam("q"))}
 	var tallies []*zone.Tally
 	tallies, page.Counted = latest(&s.derived.tallies, cluster, cluster.Cluster, brisk, func() []*zone.Tally { return zone.Survey(cluster) })
 	for _, tally := range tallies {
@@ -31,7 +31,7 @@ func (s *server) zones(c echo.Context) error {
 			page.Workloads = append(page.Workloads, tally)
 		}
 	}
-	return s.render(c, http.StatusOK, views.Zones(page))
+	return s.render(c, http.StatusOK, zoneviews.Zones(page))
 }
 
 func (s *server) layout(c echo.Context) error {
@@ -39,15 +39,15 @@ func (s *server) layout(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	page := views.LayoutPage{Cluster: cluster, Subject: subjectOf(c)}
+	page := zoneviews.LayoutPage{Cluster: cluster, Subject: subjectOf(c)}
 	if !cluster.Health.Loaded() {
-		return s.render(c, http.StatusOK, views.Layout(page))
+		return s.render(c, http.StatusOK, zoneviews.Layout(page))
 	}
 	page.Report, page.Documents, err = s.inspect(c, cluster, page.Subject)
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, views.Layout(page))
+	return s.render(c, http.StatusOK, zoneviews.Layout(page))
 }
 
 func subjectOf(c echo.Context) plan.Subject {

@@ -18,6 +18,7 @@ import (
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
+	zoneviews "github.com/berth-dev/berth/views/zones"
 )
 
 var mysql = plan.Subject{Namespace: "default", Database: "db", Component: "mysql"}
@@ -58,7 +59,7 @@ func TestZones(t *testing.T) {
 	spec := func() tree.Value { return s.Get(t, zone.Ref(mysql)).At("spec") }
 	component := func() tree.Value { return spec().At("componentSpecs").Items()[0] }
 	original, editor := spec(), s.as(t, auth.Editor)
-	layout, form := views.SubjectURL(clusterName, "/zones/layout", mysql), views.SubjectURL(clusterName, "/zones/edit", mysql)
+	layout, form := zoneviews.SubjectURL(clusterName, "/zones/layout", mysql), zoneviews.SubjectURL(clusterName, "/zones/edit", mysql)
 	restore := func(t *testing.T) {
 		s.change(t, removeZones)
 		if spec() != original {
@@ -186,7 +187,7 @@ func TestUpstreamDatabasesTakeTemplatesUnderTheRealCRD(t *testing.T) {
 
 	for _, subject := range zone.Subjects(cluster) {
 		original := s.Get(t, zone.Ref(subject)).At("spec")
-		editor.get(views.SubjectURL(clusterName, "/zones/edit", subject)).press("Review").is(http.StatusOK, "No changes.")
+		editor.get(zoneviews.SubjectURL(clusterName, "/zones/edit", subject)).press("Review").is(http.StatusOK, "No changes.")
 		made := s.putZones(t, subject, `antiAffinity: Hard, availabilityZones: [a, b], replicas: 3,
 			templates: [{name: p, availabilityZone: a, env: [{name: A, value: b}], labels: {c: d}, annotations: {e: f}}, {name: q}]`)
 		changes := plan.Changes(zone.Ref(subject), tree.Member("spec").Set("{}", original), s.Get(t, zone.Ref(subject)))

@@ -8,6 +8,7 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
+	poolviews "github.com/berth-dev/berth/views/pools"
 )
 
 // Form is the form for one pool, as seen through one override.
@@ -31,7 +32,7 @@ func (f Form) Effective() pool.Spec {
 }
 
 // Settings lists the pool's effective settings, for reading.
-func (f Form) Settings() (rows []views.SettingRow) {
+func (f Form) Settings() (rows []poolviews.SettingRow) {
 	labels := map[pool.Setting]string{
 		pool.Budgets: "Disruption budgets", pool.AMISelectorTerms: "Image", pool.ConsolidationWindow: "Consolidation window",
 	}
@@ -43,7 +44,7 @@ func (f Form) Settings() (rows []views.SettingRow) {
 	}
 	spec := f.Effective()
 	for _, setting := range spec.Settings() {
-		row := views.SettingRow{Setting: setting, Label: labels[setting], Value: setting.Describe(spec.Value(setting)), Origin: f.Live.Origin(setting)}
+		row := poolviews.SettingRow{Setting: setting, Label: labels[setting], Value: setting.Describe(spec.Value(setting)), Origin: f.Live.Origin(setting)}
 		if row.Label == "" {
 			row.Label = setting.Title()
 		}
@@ -56,9 +57,9 @@ func (f Form) Settings() (rows []views.SettingRow) {
 
 // Sections lays the form out, with each error beside its setting. The focus goes
 // to the new row of the list that has grown, or else to the first error.
-func (f Form) Sections(v Values, errs plan.Findings, grown string) []views.Section {
+func (f Form) Sections(v Values, errs plan.Findings, grown string) []poolviews.Section {
 	b := builder{Form: f, values: v, effective: f.Effective(), errs: errs}
-	sections := []views.Section{
+	sections := []poolviews.Section{
 		{
 			Title: instances, Intro: "What Karpenter may launch. Nodes that no longer match are replaced; widening replaces none.",
 			Pickers: b.picks(), Lists: []views.List{b.requirements()},
@@ -82,16 +83,16 @@ func (f Form) Sections(v Values, errs plan.Findings, grown string) []views.Secti
 		},
 	}
 	for _, field := range v.fields() {
-		if i := slices.IndexFunc(sections, func(s views.Section) bool { return s.Title == field.section }); f.offers(field.setting) {
+		if i := slices.IndexFunc(sections, func(s poolviews.Section) bool { return s.Title == field.section }); f.offers(field.setting) {
 			sections[i].Fields = append(sections[i].Fields, b.field(field))
 		}
 	}
-	sections = slices.DeleteFunc(sections, func(s views.Section) bool { return len(s.Fields)+len(s.Lists) == 0 })
+	sections = slices.DeleteFunc(sections, func(s poolviews.Section) bool { return len(s.Fields)+len(s.Lists) == 0 })
 	focus(sections, grown)
 	return sections
 }
 
-func focus(sections []views.Section, grown string) {
+func focus(sections []poolviews.Section, grown string) {
 	var controls []*views.Control
 	for _, section := range sections {
 		for _, p := range section.Pickers {
@@ -141,7 +142,7 @@ func (b builder) provenance(setting pool.Setting) views.Provenance {
 	return p
 }
 
-func (b builder) field(f field) views.Field {
+func (b builder) field(f field) poolviews.Field {
 	control := &views.Control{Name: f.name, Label: f.label, Unit: f.unit, Help: f.help, Value: *f.value, Errors: b.errors(f.setting)}
 	switch f.setting {
 	case pool.Spot:
@@ -152,7 +153,7 @@ func (b builder) field(f field) views.Field {
 	case pool.ConsolidationPolicy:
 		control.Options = offered(b.Cluster.Schema.Policies, pool.Policies)
 	}
-	return views.Field{Control: control, Provenance: b.provenance(f.setting)}
+	return poolviews.Field{Control: control, Provenance: b.provenance(f.setting)}
 }
 
 // offered keeps Berth's choices to those that the cluster's CRD has, if that is known.
@@ -162,7 +163,7 @@ func offered(inCluster, known []string) []views.Option {
 	})...)
 }
 
-func (b builder) picks() (shown []views.Picker) {
+func (b builder) picks() (shown []poolviews.Picker) {
 	pickers, nodes := b.pickers(), b.varieties()
 	for i, pick := range b.values.Picks {
 		known := slices.IndexFunc(pickers, func(p picker) bool { return p.key == pick.Key })
@@ -170,9 +171,9 @@ func (b builder) picks() (shown []views.Picker) {
 			continue
 		}
 		p, setting, name := pickers[known], pool.RequirementSetting(pick.Key), fmt.Sprintf("picks.%d.", i)
-		view := views.Picker{
+		view := poolviews.Picker{
 			Key: views.Control{Name: name + "key", Value: pick.Key},
-			Field: views.Field{Provenance: b.provenance(setting), Control: &views.Control{
+			Field: poolviews.Field{Provenance: b.provenance(setting), Control: &views.Control{
 				Name: name + "values", Label: p.label, Type: "checkbox", Errors: b.errors(setting),
 				Options: views.Options(b.choices(p, pick.Values, nodes)...), Checked: pick.Values,
 				Help: "The label " + pick.Key + ". With none ticked, any will do.",

@@ -10,6 +10,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind/runtimeclass"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/views"
+	runtimeviews "github.com/berth-dev/berth/views/runtimes"
 )
 
 // Editor is a form with what it is shown against.
@@ -25,7 +26,7 @@ type Editor struct {
 }
 
 // Fill gives the form its controls, each with its errors.
-func (e Editor) Fill(form *views.RuntimeForm, errs plan.Findings) {
+func (e Editor) Fill(form *runtimeviews.RuntimeForm, errs plan.Findings) {
 	handler := &views.Control{
 		Name: "handler", Label: "Handler", Value: e.Handler, Errors: errs.About(string(runtimeclass.Handler)),
 		Help: "The name that the nodes' container runtime knows it by, such as kata-qemu or runsc. It cannot be changed once the class exists.",
@@ -49,7 +50,7 @@ func (e Editor) Fill(form *views.RuntimeForm, errs plan.Findings) {
 		views.FocusFirstError(controls...)
 	}
 	for _, setting := range e.Live.Settings() {
-		form.Now = append(form.Now, views.RuntimeValue{Setting: string(setting), Value: e.Live.Get(setting).Text(), Origin: e.origin(setting)})
+		form.Now = append(form.Now, runtimeviews.RuntimeValue{Setting: string(setting), Value: e.Live.Get(setting).Text(), Origin: e.origin(setting)})
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/words"
 	"github.com/berth-dev/berth/views"
+	zoneviews "github.com/berth-dev/berth/views/zones"
 )
 
 // Form is what the form shows beside the typed values.
@@ -27,8 +28,8 @@ var fields = map[string]string{
 }
 
 // View lays the values out, with each error beside its input. The focus goes to the first, or to a new row.
-func (f Form) View(v Values, errs plan.Findings, grown string) views.ZoneForm {
-	view := views.ZoneForm{Subject: f.Current.Subject, Document: f.Document, Controls: f.controls(v)}
+func (f Form) View(v Values, errs plan.Findings, grown string) zoneviews.ZoneForm {
+	view := zoneviews.ZoneForm{Subject: f.Current.Subject, Document: f.Document, Controls: f.controls(v)}
 	all := slices.Clone(view.Controls)
 	object := zone.Ref(f.Current.Subject).String()
 	for _, control := range all {
@@ -94,9 +95,9 @@ func strictnesses(unset, hard, soft string) []views.Option {
 	}
 }
 
-func (f Form) template(i int, t Template, errs plan.Findings) views.ZoneTemplate {
+func (f Form) template(i int, t Template, errs plan.Findings) zoneviews.ZoneTemplate {
 	at := fmt.Sprintf("templates.%d.", i)
-	row := views.ZoneTemplate{
+	row := zoneviews.ZoneTemplate{
 		Controls: []*views.Control{
 			{Name: at + "name", Label: "Template name", Value: t.Name, Long: true},
 			{Name: at + "replicas", Label: "Its replicas", Value: t.Replicas},

@@ -1,0 +1,101 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/berth-dev/berth/internal/live/inventory"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/views"
+)
+
+// heading is a column of a list, which is sorted by key if it has one. A key with a minus starts with the greatest.
+type heading struct{ title, key string }
+
+func currentSort(ctx context.Context) string { return cmp.Or(views.Asked(ctx, "sort"), "name") }
+
+func reversed(key string) string {
+	if rest, descending := strings.CutPrefix(key, "-"); descending {
+		return rest
+	}
+	return "-" + key
+}
+
+// direction is the column's aria-sort.
+func (h heading) direction(ctx context.Context) string {
+	switch current := currentSort(ctx); {
+	case current != h.key && current != reversed(h.key):
+		return "none"
+	case strings.HasPrefix(current, "-"):
+		return "descending"
+	default:
+		return "ascending"
+	}
+}
+
+func (h heading) url(ctx context.Context) string {
+	if currentSort(ctx) == h.key {
+		return views.WithQuery(ctx, "sort", reversed(h.key))
+	}
+	return views.WithQuery(ctx, "sort", h.key)
+}
+
+// sortChoices are for a phone, which shows no headings.
+func sortChoices(headings []heading) (options []views.Option) {
+	for _, h := range headings {
+		if key := strings.TrimPrefix(h.key, "-"); key != "" {
+			options = append(options, views.Option{Value: key, Label: h.title + " ↑"}, views.Option{Value: "-" + key, Label: h.title + " ↓"})
+		}
+	}
+	return options
+}
+
+func anyOf[T ~string](values []T) []views.Option {
+	options := []views.Option{{Label: "Any"}}
+	for _, value := range values {
+		options = append(options, views.Option{Value: string(value)})
+	}
+	return options
+}
+
+var nameFilter = views.Control{Name: "q", Label: "Name contains"}
+
+func placeFilters(cluster *snapshot.Snapshot) []views.Control {
+	zones := slices.DeleteFunc(slices.Sorted(maps.Keys(cluster.Total.Zones)), func(zone string) bool { return zone == "" })
+	return []views.Control{
+		{Name: "pool", Label: "Pool", Options: append(anyOf(cluster.PoolNames()), views.Option{Value: inventory.None, Label: outsideKarpenter})},
+		{Name: "zone", Label: "Zone", Options: append(anyOf(zones), views.Option{Value: inventory.None, Label: noZone})},
+	}
+}
+
+const (
+	outsideKarpenter = "outside Karpenter"
+	noZone           = "no zone"
+)
+
+func workloadPath(ref snapshot.WorkloadRef) string {
+	return "/workloads/" + url.PathEscape(ref.Namespace) + "/" + url.PathEscape(ref.Kind) + "/" + url.PathEscape(ref.Name)
+}
+
+var (
+	podTones = map[snapshot.PodState]views.Tone{
+		snapshot.PodReady: views.Good, snapshot.PodPending: views.Warning, snapshot.PodUnready: views.Warning, snapshot.PodCrashing: views.Bad, snapshot.PodTerminating: views.Plain,
+	}
+	nodeTones = map[inventory.NodeState]views.Tone{
+		inventory.NodeReady: views.Good, inventory.NodeLaunching: views.Info, inventory.NodeUnready: views.Bad,
+		inventory.NodeCordoned: views.Warning, inventory.NodeDrifted: views.Warning, inventory.NodeDraining: views.Info,
+	}
+)
+
+// clipped keeps a controller's message, which may name every pool, from filling a page.
+func clipped(text string) string {
+	const most = 700
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "…"
+}
