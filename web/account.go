@@ -25,7 +25,7 @@ func (s *server) account(c echo.Context) error {
 		Help: fmt.Sprintf("At least %d characters.", auth.MinPassword),
 	}
 	again := &views.Control{Name: "again", Label: "Repeat it", Type: "password", Autocomplete: "new-password"}
-	page := accessviews.AccountPage{User: user, Fleet: s.fleetLabels(), Changed: c.QueryParam("changed") != ""}
+	page := accessviews.AccountPage{User: user, Fleet: s.fleetLabels(c), Changed: c.QueryParam("changed") != ""}
 	if user.Issuer == "" && !s.Accounts.SSOOnly {
 		page.Controls = []*views.Control{present, next, again}
 	}

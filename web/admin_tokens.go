@@ -25,7 +25,7 @@ func (s *server) tokens(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, accessviews.Tokens(tokens, s.fleetLabels()))
+	return s.render(c, http.StatusOK, accessviews.Tokens(tokens, s.fleetLabels(c)))
 }
 
 func (s *server) newToken(c echo.Context) error {
@@ -52,7 +52,7 @@ func (s *server) newToken(c echo.Context) error {
 		err := s.makeSecret(c, func() (accessviews.Secret, error) {
 			request := auth.TokenRequest{Name: name.Value, Role: auth.Role(role.Value), Scope: scope.Value, Lifetime: lifetime}
 			token, err := s.Accounts.IssueToken(c.Request().Context(), visitorOf(c).actor, request)
-			return accessviews.Secret{Name: name.Value, Value: token, Warning: s.fleetLabels().Warning(scope.Value)}, err
+			return accessviews.Secret{Name: name.Value, Value: token, Warning: s.fleetLabels(c).Warning(scope.Value)}, err
 		})
 		if fault.CodeOf(err) != fault.Conflict {
 			return err

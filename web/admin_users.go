@@ -16,11 +16,11 @@ func (s *server) users(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, accessviews.Users(users, s.fleetLabels(), !s.Accounts.SSOOnly))
+	return s.render(c, http.StatusOK, accessviews.Users(users, s.fleetLabels(c), !s.Accounts.SSOOnly))
 }
 
-func (s *server) fleetLabels() (clusters auth.Fleet) {
-	for _, cluster := range s.Changes.Planner.Snapshots() {
+func (s *server) fleetLabels(c echo.Context) (clusters auth.Fleet) {
+	for _, cluster := range s.view(c).Snapshots() {
 		clusters = append(clusters, cluster.Settings.LabelSet())
 	}
 	return clusters
@@ -79,7 +79,7 @@ func (s *server) newUser(c echo.Context) error {
 	name.Errors = messages(auth.CheckName(name.Value))
 	if faultless(form.Controls...) {
 		err := s.makeSecret(c, func() (accessviews.Secret, error) {
-			secret := accessviews.Secret{Name: name.Value, Value: auth.NewPassword(), Warning: s.fleetLabels().Warning(scope.Value)}
+			secret := accessviews.Secret{Name: name.Value, Value: auth.NewPassword(), Warning: s.fleetLabels(c).Warning(scope.Value)}
 			grant := auth.Grant{Role: auth.Role(role.Value), Scope: scope.Value}
 			return secret, s.Accounts.AddUser(c.Request().Context(), visitorOf(c).actor, secret.Name, secret.Value, grant)
 		})
@@ -102,7 +102,7 @@ func (s *server) editUser(c echo.Context) error {
 		return s.render(c, http.StatusOK, accessviews.NewPassword(s.takeSecret(c)))
 	}
 	role, scope := grantControls(c, user.Grant)
-	page := accessviews.UserPage{User: user, Fleet: s.fleetLabels(), Controls: []*views.Control{role, scope}, FormKey: formKey(c)}
+	page := accessviews.UserPage{User: user, Fleet: s.fleetLabels(c), Controls: []*views.Control{role, scope}, FormKey: formKey(c)}
 	if c.Request().Method == http.MethodGet {
 		return s.render(c, http.StatusOK, accessviews.User(page))
 	}

@@ -58,7 +58,7 @@ func (s *server) apiReport(c echo.Context) (report api.Report, err error) {
 	if err != nil {
 		return report, err
 	}
-	report.Gaps, err = s.Changes.History.Gaps(ctx, from, to)
+	report.Gaps, err = s.view(c).Gaps(from, to)
 	return report, err
 }
 
@@ -67,7 +67,7 @@ func (s *server) apiUsers(c echo.Context) (api.Page[auth.User], error) {
 	if err != nil {
 		return api.Page[auth.User]{}, err
 	}
-	clusters := s.fleetLabels()
+	clusters := s.fleetLabels(c)
 	return paged(c, users, func(u auth.User) string { return u.Name }, clusters.WarnOfUser)
 }
 
@@ -86,7 +86,7 @@ func (s *server) apiNewUser(c echo.Context) error {
 	if err := s.Accounts.AddUser(c.Request().Context(), visitorOf(c).actor, request.Name, password, grant); err != nil {
 		return err
 	}
-	return c.JSON(http.StatusCreated, api.Secret{Name: request.Name, Secret: password, Warning: s.fleetLabels().Warning(request.Scope)})
+	return c.JSON(http.StatusCreated, api.Secret{Name: request.Name, Secret: password, Warning: s.fleetLabels(c).Warning(request.Scope)})
 }
 
 func userName(c echo.Context) string {
@@ -109,7 +109,7 @@ func (s *server) apiEditUser(c echo.Context) (auth.User, error) {
 		return user, err
 	}
 	user, err = s.Accounts.User(ctx, admin, name)
-	return s.fleetLabels().WarnOfUser(user), err
+	return s.fleetLabels(c).WarnOfUser(user), err
 }
 
 func (s *server) apiResetPassword(c echo.Context) (api.Secret, error) {
@@ -122,7 +122,7 @@ func (s *server) apiTokens(c echo.Context) (api.Page[auth.APIToken], error) {
 	if err != nil {
 		return api.Page[auth.APIToken]{}, err
 	}
-	clusters := s.fleetLabels()
+	clusters := s.fleetLabels(c)
 	return paged(c, tokens, func(t auth.APIToken) string { return t.ID }, clusters.WarnOfToken)
 }
 
@@ -138,7 +138,7 @@ func (s *server) apiNewToken(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.JSON(http.StatusCreated, api.Secret{Name: request.Name, Secret: token, Warning: s.fleetLabels().Warning(request.Scope)})
+	return c.JSON(http.StatusCreated, api.Secret{Name: request.Name, Secret: token, Warning: s.fleetLabels(c).Warning(request.Scope)})
 }
 
 func (s *server) apiRevokeToken(c echo.Context) error {

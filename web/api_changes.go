@@ -50,9 +50,9 @@ func (s *server) apiPlan(c echo.Context) (plan.Plan, error) {
 	}
 	switch as := c.QueryParam("as"); as {
 	case "":
-		return s.view(c).Plan(c.Request().Context(), proposal)
+		return s.view(c).Plan(proposal)
 	case string(auth.Viewer):
-		return s.Changes.As(auth.Actor{Role: auth.Viewer}).Plan(c.Request().Context(), proposal)
+		return s.view(c).AsViewer().Plan(proposal)
 	default:
 		return plan.Plan{}, fault.At("as", fault.New(fault.Invalid, "as is %q. Use viewer, or leave it out.", as))
 	}
@@ -75,7 +75,7 @@ func (s *server) apiApply(c echo.Context) error {
 		}
 		soak = &given
 	}
-	made, p, err := s.Changes.Apply(c.Request().Context(), visitorOf(c).actor, proposal, change.ApplyOptions{
+	made, p, err := s.view(c).Apply(proposal, change.ApplyOptions{
 		Reason:         request.Reason,
 		Fingerprint:    request.Fingerprint,
 		AcknowledgeAll: request.AcknowledgeWarnings,
@@ -134,7 +134,7 @@ func (s *server) apiSteer(act steering) func(echo.Context) (history.Change, erro
 		if err != nil {
 			return found, err
 		}
-		if err := act(s.Changes, c.Request().Context(), visitorOf(c).actor, found.ID, request.Reason); err != nil {
+		if err := act(s.view(c), found.ID, request.Reason); err != nil {
 			return found, err
 		}
 		return s.changeOf(c)
@@ -147,7 +147,7 @@ func (s *server) apiHistory(c echo.Context) (page api.History, err error) {
 	filter, _, filterErr := s.filterOf(c)
 	err = cmp.Or(err, limitErr, filterErr)
 	if err == nil {
-		page.Changes, page.Next, err = s.view(c).Search(c.Request().Context(), filter, before, limit)
+		page.Changes, page.Next, err = s.view(c).Search(filter, before, limit)
 	}
 	return page, err
 }

@@ -20,17 +20,17 @@ import (
 )
 
 func (s *server) apiClusters(c echo.Context) (clusters []api.Cluster, err error) {
-	for _, cluster := range s.Changes.Planner.Snapshots() {
+	for _, cluster := range s.view(c).Snapshots() {
 		health := cluster.Health
 		entry := api.Cluster{
 			Name: cluster.Cluster, State: health.State, AsOf: health.Since, Problem: cmp.Or(health.Problem, health.NoKarpenter),
 			Nodes: cluster.Total.Nodes, Pods: cluster.Total.Pods, Pending: len(cluster.Pending), Pools: []api.Pool{}, Settings: cluster.Settings,
 		}
-		entry.Differences, err = s.Changes.History.Pending(c.Request().Context(), cluster)
+		entry.Differences, err = s.view(c).Pending(cluster)
 		if err != nil {
 			return nil, err
 		}
-		entry.Drifts, err = s.Changes.Drifts(c.Request().Context(), cluster.Cluster)
+		entry.Drifts, err = s.view(c).Drifts(cluster.Cluster)
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +73,7 @@ func (s *server) apiPool(c echo.Context) (api.PoolDetail, error) {
 	if err != nil {
 		return api.PoolDetail{}, err
 	}
-	overrides, err := s.overridesIn(c.Request().Context(), cluster.Cluster)
+	overrides, err := s.overridesIn(c, cluster.Cluster)
 	spec := s.view(c).Object(snapshot.PoolKind, plan.Content(p.Body)).At("spec")
 	detail := api.PoolDetail{Pool: poolSummary(cluster, p), Spec: spec, Findings: pool.Check(cluster, p, s.Now())}
 	for _, row := range (poolform.Form{Cluster: cluster, Live: pool.NewLive(cluster, p, overrides.ledgers)}).Settings() {
@@ -172,7 +172,7 @@ func (s *server) apiDocuments(c echo.Context) ([]document.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	holdings, err := s.view(c).Holdings(c.Request().Context(), cluster.Cluster)
+	holdings, err := s.view(c).Holdings(cluster.Cluster)
 	documents := []document.Document{}
 	for _, revision := range holdings.Documents {
 		documents = append(documents, document.New(revision.Ref, revision.Spec))

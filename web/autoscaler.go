@@ -37,7 +37,7 @@ func (s *server) autoscalerPage(c echo.Context, cluster *snapshot.Snapshot, wait
 	if page.Missing != "" {
 		return page, nil
 	}
-	holdings, err := s.Changes.History.Holdings(c.Request().Context(), cluster.Cluster)
+	holdings, err := s.view(c).Holdings(cluster.Cluster)
 	if err != nil {
 		return profileviews.AutoscalerPage{}, err
 	}

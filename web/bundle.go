@@ -7,7 +7,7 @@ import (
 )
 
 func (s *server) downloadDocuments(c echo.Context) error {
-	bundle, err := s.view(c).Bundle(c.Request().Context())
+	bundle, err := s.view(c).Bundle()
 	if err != nil {
 		return err
 	}
@@ -16,7 +16,7 @@ func (s *server) downloadDocuments(c echo.Context) error {
 }
 
 func (s *server) apiBundle(c echo.Context) error {
-	bundle, err := s.view(c).Bundle(c.Request().Context())
+	bundle, err := s.view(c).Bundle()
 	if err != nil {
 		return err
 	}

@@ -27,29 +27,27 @@ func (s *server) changeOf(c echo.Context) (history.Change, error) {
 	if err != nil {
 		return history.Change{}, fault.New(fault.NotFound, "There is no change %q. Changes are numbered.", c.Param("id"))
 	}
-	return s.view(c).Change(c.Request().Context(), id)
+	return s.view(c).Change(id)
 }
 
 func (s *server) change(c echo.Context) error { return s.showChange(c, nil) }
 
 // showChange keeps what the person wrote, beside the refusal of what they tried.
 func (s *server) showChange(c echo.Context, refusal error) error {
-	ctx := c.Request().Context()
 	found, err := s.changeOf(c)
 	if err != nil {
 		return err
 	}
 	page := changeviews.ChangePage{Change: found, Reopen: reopenURL(found)}
 	page.Remark = views.Control{Name: "why", Label: "Comment", Type: "textarea", Value: posted(c, "why"), Errors: messages(refusal), Focus: refusal != nil}
-	if err := s.Changes.Revertible(ctx, found.ID); fault.CodeOf(err) == fault.Internal {
+	if err := s.view(c).Revertible(found.ID); fault.CodeOf(err) == fault.Internal {
 		return err
 	} else if err != nil {
 		page.NoRevert = err.Error()
 	}
-	actor := visitorOf(c).actor
-	page.CannotDiscuss, page.CannotChange = s.Changes.MayDiscuss(actor, found.Plan()), s.Changes.MayChange(actor, found.Plan())
+	page.CannotDiscuss, page.CannotChange = s.view(c).MayDiscuss(found.Plan()), s.view(c).MayChange(found.Plan())
 	for _, t := range found.Targets {
-		overrides, err := s.overridesIn(ctx, t.Cluster)
+		overrides, err := s.overridesIn(c, t.Cluster)
 		if err != nil {
 			return err
 		}
@@ -84,12 +82,12 @@ func reopenURL(c history.Change) string {
 }
 
 // revisionFrom returns a document as the change that a reopenURL names left it.
-func revisionFrom[Spec any](c echo.Context, changes *change.Service, ref document.Ref, decode func(tree.Value) (Spec, error)) (spec Spec, err error) {
+func revisionFrom[Spec any](c echo.Context, view change.View, ref document.Ref, decode func(tree.Value) (Spec, error)) (spec Spec, err error) {
 	id, err := wholeNumber("from", c.QueryParam("from"))
 	if err != nil {
 		return spec, err
 	}
-	old, err := changes.History.Change(c.Request().Context(), id)
+	old, err := view.Change(id)
 	if err != nil {
 		return spec, err
 	}

@@ -20,8 +20,8 @@ import (
 // compare sets one pool (?pool=), or else the autoscaler, side by side across the clusters.
 func (s *server) compare(c echo.Context) error {
 	page := fleetviews.ComparePage{Pool: c.QueryParam("pool"), OnlyDifferent: c.QueryParam("show") == "different"}
-	for _, cluster := range s.Changes.Planner.Snapshots() {
-		holdings, err := s.view(c).Holdings(c.Request().Context(), cluster.Cluster)
+	for _, cluster := range s.view(c).Snapshots() {
+		holdings, err := s.view(c).Holdings(cluster.Cluster)
 		if err != nil {
 			return err
 		}

@@ -42,7 +42,7 @@ func (s *server) exportChanges(c echo.Context) error {
 	if err != nil || exportTypes[format] == "" {
 		return cmp.Or(err, fault.New(fault.Invalid, "%q is not a format. Use csv or jsonl.", format))
 	}
-	changes, err := s.view(c).Export(c.Request().Context(), filter)
+	changes, err := s.view(c).Export(filter)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (s *server) exportChain(c echo.Context) error {
 		const pageSize = 500
 		lines := json.NewEncoder(c.Response())
 		for after := int64(0); after < head; {
-			events, err := s.view(c).Events(c.Request().Context(), after, int(min(pageSize, head-after)))
+			events, err := s.view(c).Events(after, int(min(pageSize, head-after)))
 			if err != nil || len(events) == 0 {
 				return err
 			}

@@ -13,24 +13,24 @@ import (
 )
 
 func (s *server) fleet(c echo.Context) error {
-	ctx, clusters := c.Request().Context(), s.Changes.Planner.Snapshots()
-	pending, err := s.Changes.History.Pending(ctx, clusters...)
+	clusters := s.view(c).Snapshots()
+	pending, err := s.view(c).Pending(clusters...)
 	if err != nil {
 		return err
 	}
 	page := fleetviews.FleetPage{}
-	page.Open, err = s.view(c).Open(ctx)
+	page.Open, err = s.view(c).Open()
 	if err != nil {
 		return err
 	}
 	for _, cluster := range clusters {
 		member := fleetviews.Member{Snapshot: cluster}
 		member.Differences = slices.DeleteFunc(slices.Clone(pending), func(d planner.Difference) bool { return d.Cluster != cluster.Cluster })
-		member.UnderWay, err = s.view(c).UnderWay(ctx, cluster.Cluster)
+		member.UnderWay, err = s.view(c).UnderWay(cluster.Cluster)
 		if err != nil {
 			return err
 		}
-		member.Drifts, err = s.Changes.Drifts(ctx, cluster.Cluster)
+		member.Drifts, err = s.view(c).Drifts(cluster.Cluster)
 		if err != nil {
 			return err
 		}

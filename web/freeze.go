@@ -25,7 +25,7 @@ func (s *server) freeze(c echo.Context) error {
 			Name: "pool", Label: "Pools", Help: "“Every pool” also covers those made during the freeze.",
 			Options: append([]views.Option{{Label: "Every pool"}}, views.Options(cluster.PoolNames()...)...),
 		}
-		clusters = &views.Control{Name: "clusters", Label: "Clusters", Type: "checkbox", Options: s.clusterOptions()}
+		clusters = &views.Control{Name: "clusters", Label: "Clusters", Type: "checkbox", Options: s.clusterOptions(c)}
 	)
 	form := views.SimpleForm{
 		Title:    "Add a freeze",

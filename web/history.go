@@ -28,7 +28,7 @@ func (s *server) filterOf(c echo.Context) (history.Filter, []*views.Control, err
 		cluster, outcome = control("in", "In cluster", ""), control("outcome", "Outcome", "")
 		from, to         = control("from", "First day", ""), control("to", "Last day", "")
 	)
-	cluster.Options, outcome.Options = append([]views.Option{{Label: "Any"}}, s.clusterOptions()...), []views.Option{{Label: "Any"}}
+	cluster.Options, outcome.Options = append([]views.Option{{Label: "Any"}}, s.clusterOptions(c)...), []views.Option{{Label: "Any"}}
 	for _, name := range history.Outcomes() {
 		outcome.Options = append(outcome.Options, views.Option{Value: name, Label: strings.ReplaceAll(name, "-", " ")})
 	}
@@ -66,7 +66,7 @@ func (s *server) history(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	page.Changes, page.Next, err = s.view(c).Search(c.Request().Context(), filter, before, changesPerPage)
+	page.Changes, page.Next, err = s.view(c).Search(filter, before, changesPerPage)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (s *server) version(c echo.Context) (v history.Version, at time.Time, err e
 	if exact, err := time.Parse(time.RFC3339, c.QueryParam("exact")); err == nil && exact.Truncate(time.Second).Equal(at) {
 		at = exact
 	}
-	v, err = s.view(c).ObjectAt(c.Request().Context(), s.clusterName(c), c.QueryParam("object"), at)
+	v, err = s.view(c).ObjectAt(s.clusterName(c), c.QueryParam("object"), at)
 	return v, at, err
 }
 
@@ -125,11 +125,11 @@ func (s *server) report(c echo.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	page.Changes, page.More, err = s.view(c).Search(ctx, history.Filter{From: from, To: to}, 0, reportRows)
+	page.Changes, page.More, err = s.view(c).Search(history.Filter{From: from, To: to}, 0, reportRows)
 	if err != nil {
 		return err
 	}
-	page.Glass, _, err = s.view(c).Search(ctx, history.Filter{From: from, To: to, Outcome: history.BrokeGlass}, 0, reportRows)
+	page.Glass, _, err = s.view(c).Search(history.Filter{From: from, To: to, Outcome: history.BrokeGlass}, 0, reportRows)
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (s *server) report(c echo.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	page.Gaps, err = s.Changes.History.Gaps(ctx, from, to)
+	page.Gaps, err = s.view(c).Gaps(from, to)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"context"
 	"slices"
 
 	"github.com/labstack/echo/v4"
@@ -18,8 +17,8 @@ import (
 
 // addHolds gives each pool a hold, unless it has one. A hold is an override of its own,
 // so that releasing it does not stand in the way of reverting the change that it holds.
-func (s *server) addHolds(ctx context.Context, proposal *change.Proposal, cluster string, pools []string) error {
-	overrides, err := s.overridesIn(ctx, cluster)
+func (s *server) addHolds(c echo.Context, proposal *change.Proposal, cluster string, pools []string) error {
+	overrides, err := s.overridesIn(c, cluster)
 	if err != nil {
 		return err
 	}
@@ -34,7 +33,7 @@ func (s *server) addHolds(ctx context.Context, proposal *change.Proposal, cluste
 			}
 			continue
 		}
-		ref, err := s.freeRef(ctx, overrideRef("hold-"+name), proposal.Put...)
+		ref, err := s.freeRef(c, overrideRef("hold-"+name), proposal.Put...)
 		if err != nil {
 			return err
 		}
@@ -44,14 +43,14 @@ func (s *server) addHolds(ctx context.Context, proposal *change.Proposal, cluste
 }
 
 // withHolds returns the proposal with a hold on every pool that it would roll.
-func (s *server) withHolds(ctx context.Context, proposal change.Proposal) (change.Proposal, error) {
+func (s *server) withHolds(c echo.Context, proposal change.Proposal) (change.Proposal, error) {
 	proposal.KeepHolds = true
-	p, err := s.Changes.Plan(ctx, proposal)
+	p, err := s.view(c).Plan(proposal)
 	if err != nil {
 		return proposal, err
 	}
 	for _, t := range p.Targets {
-		if err := s.addHolds(ctx, &proposal, t.Cluster, t.Impact.RolledPools()); err != nil {
+		if err := s.addHolds(c, &proposal, t.Cluster, t.Impact.RolledPools()); err != nil {
 			return proposal, err
 		}
 	}
@@ -72,7 +71,7 @@ func (s *server) hold(c echo.Context) error {
 	}
 	cluster := s.clusterName(c)
 	r := review{title: "Pause the roll of " + words.And(pools), back: views.In(cluster, views.PoolPath(pools[0]))}
-	if err := s.addHolds(c.Request().Context(), &r.proposal, cluster, pools); err != nil {
+	if err := s.addHolds(c, &r.proposal, cluster, pools); err != nil {
 		return err
 	}
 	return s.review(c, r)
@@ -84,7 +83,7 @@ func (s *server) release(c echo.Context) error {
 		return err
 	}
 	cluster := s.clusterName(c)
-	overrides, err := s.overridesIn(c.Request().Context(), cluster)
+	overrides, err := s.overridesIn(c, cluster)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"context"
 	"net/http"
 	"slices"
 	"strings"
@@ -66,7 +65,7 @@ func (s *server) convert(c echo.Context, page *documentviews.ImportPage) error {
 		return err
 	}
 	for i, d := range result.Documents {
-		result.Documents[i].Spec, err = s.aimImported(c.Request().Context(), s.clusterName(c), d)
+		result.Documents[i].Spec, err = s.aimImported(c, s.clusterName(c), d)
 		if err != nil {
 			return err
 		}
@@ -76,20 +75,20 @@ func (s *server) convert(c echo.Context, page *documentviews.ImportPage) error {
 }
 
 // aimImported gives a document that says nothing of clusters the target of the one that it replaces, or else this cluster.
-func (s *server) aimImported(ctx context.Context, cluster string, d document.Document) (tree.Value, error) {
+func (s *server) aimImported(c echo.Context, cluster string, d document.Document) (tree.Value, error) {
 	if !importer.Unaimed(d) {
 		return d.Spec, nil
 	}
-	latest, err := s.Changes.History.LatestRevision(ctx, d.Ref())
+	latest, err := s.view(c).Document(d.Ref())
 	if err != nil || latest.Spec == tree.Absent {
 		return tree.Member("clusters").Set(d.Spec, tree.Of([]string{cluster})), err
 	}
-	holdings, err := s.Changes.History.Holdings(ctx, cluster)
+	holdings, err := s.view(c).Holdings(cluster)
 	if err != nil {
 		return tree.Absent, err
 	}
 	target, held := document.TargetOf(latest.Spec), holdings.Has(d.Ref())
-	if matched, _ := s.Changes.Planner.Match(target); !held && !slices.Contains(matched, cluster) {
+	if matched, _ := s.view(c).Match(target); !held && !slices.Contains(matched, cluster) {
 		return tree.Absent, fault.New(fault.Invalid, "The document %s is for %s, and a name has only one. Choose another name, or add %s to it with `berth apply`.",
 			d.Ref(), cmp.Or(words.And(matched), "other clusters"), cluster)
 	}

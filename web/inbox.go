@@ -23,19 +23,18 @@ func (s *server) inbox(c echo.Context) error {
 }
 
 func (s *server) inboxOf(c echo.Context) (inbox api.Inbox, err error) {
-	ctx := c.Request().Context()
-	inbox.Changes, err = s.view(c).Open(ctx)
+	inbox.Changes, err = s.view(c).Open()
 	if err != nil {
 		return inbox, err
 	}
-	for _, cluster := range s.Changes.Planner.Clusters() {
-		drifts, err := s.Changes.Drifts(ctx, cluster)
+	for _, cluster := range s.view(c).Clusters() {
+		drifts, err := s.view(c).Drifts(cluster)
 		if err != nil {
 			return inbox, err
 		}
 		inbox.Drifts = append(inbox.Drifts, drifts...)
 	}
-	inbox.Temporaries, err = s.view(c).Temporaries(ctx)
+	inbox.Temporaries, err = s.view(c).Temporaries()
 	return inbox, err
 }
 
@@ -66,7 +65,7 @@ func (s *server) again(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	proposal, err := s.Changes.Again(c.Request().Context(), found.ID)
+	proposal, err := s.view(c).Again(found.ID)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func (s *server) planManifests(c echo.Context) error {
 	read := func(control *views.Control) (bundle manifest.Bundle) {
 		text, err := pastedOrUploaded(c, control.Name)
 		control.Value = c.Request().PostForm.Get(control.Name)
-		control.Errors = messages(cmp.Or(err, bundle.AddUpload(c.Request().Context(), text, s.Changes.Planner.Kinds)))
+		control.Errors = messages(cmp.Or(err, bundle.AddUpload(c.Request().Context(), text, s.view(c).Kinds())))
 		return bundle
 	}
 	next, base := read(&page.Next), read(&page.Base)
@@ -35,7 +35,7 @@ func (s *server) planManifests(c echo.Context) error {
 	case next.Empty() && base.Empty() && len(next.Skipped) == 0:
 		page.Next.Errors = []string{"Paste a manifest, or choose a file."}
 	default:
-		p, err := s.view(c).Plan(c.Request().Context(), change.Proposal{
+		p, err := s.view(c).Plan(change.Proposal{
 			Put: next.Documents, Manifests: planner.Manifests{Next: next.Manifests, Base: base.AsBase(), Skipped: next.Skipped}, Cluster: s.clusterName(c),
 		})
 		page.Plan = &p

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -23,14 +22,14 @@ type overrides struct {
 	ledgers map[plan.ObjectRef]plan.Ledger
 }
 
-func (s *server) overridesIn(ctx context.Context, cluster string) (overrides, error) {
-	holdings, err := s.Changes.History.Holdings(ctx, cluster)
+func (s *server) overridesIn(c echo.Context, cluster string) (overrides, error) {
+	holdings, err := s.view(c).Holdings(cluster)
 	if err != nil {
 		return overrides{}, err
 	}
 	o := overrides{ledgers: holdings.Ledgers}
 	var pools []*snapshot.Pool
-	if served, err := s.Changes.Planner.Snapshot(cluster); err == nil {
+	if served, err := s.view(c).Snapshot(cluster); err == nil {
 		pools = served.Pools
 	}
 	for _, revision := range holdings.OfKind(pool.KindName) {
@@ -71,7 +70,7 @@ func (s *server) reviewNewOverride(c echo.Context, title string, form views.Simp
 	if document.CheckName(name) != nil {
 		name = "unnamed" // It comes from a field that the plan will refuse.
 	}
-	ref, err := s.freeRef(c.Request().Context(), overrideRef(name))
+	ref, err := s.freeRef(c, overrideRef(name))
 	if err != nil {
 		return err
 	}

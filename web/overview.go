@@ -9,25 +9,24 @@ import (
 )
 
 func (s *server) overview(c echo.Context) error {
-	ctx := c.Request().Context()
 	cluster, err := s.cluster(c)
 	if err != nil {
 		return err
 	}
-	overrides, err := s.overridesIn(ctx, cluster.Cluster)
+	overrides, err := s.overridesIn(c, cluster.Cluster)
 	if err != nil {
 		return err
 	}
-	underWay, err := s.view(c).UnderWay(ctx, cluster.Cluster)
+	underWay, err := s.view(c).UnderWay(cluster.Cluster)
 	if err != nil {
 		return err
 	}
 	page := poolviews.OverviewPage{Cluster: cluster, Overrides: overrides.all, UnderWay: underWay}
-	page.Differences, err = s.Changes.History.Pending(ctx, cluster)
+	page.Differences, err = s.view(c).Pending(cluster)
 	if err != nil {
 		return err
 	}
-	page.Drifts, err = s.Changes.Drifts(ctx, cluster.Cluster)
+	page.Drifts, err = s.view(c).Drifts(cluster.Cluster)
 	if err != nil {
 		return err
 	}

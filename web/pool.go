@@ -19,7 +19,7 @@ import (
 const nodesPerPage = 50
 
 func (s *server) pool(c echo.Context) error {
-	ctx, name, now := c.Request().Context(), c.Param("name"), s.Now()
+	name, now := c.Param("name"), s.Now()
 	cluster, err := s.cluster(c)
 	if err != nil {
 		return err
@@ -32,11 +32,11 @@ func (s *server) pool(c echo.Context) error {
 		}
 		return s.render(c, status, poolviews.MissingPool(cluster, name))
 	}
-	overrides, err := s.overridesIn(ctx, cluster.Cluster)
+	overrides, err := s.overridesIn(c, cluster.Cluster)
 	if err != nil {
 		return err
 	}
-	underWay, err := s.view(c).UnderWay(ctx, cluster.Cluster)
+	underWay, err := s.view(c).UnderWay(cluster.Cluster)
 	if err != nil {
 		return err
 	}

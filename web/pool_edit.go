@@ -1,7 +1,6 @@
 package web
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/views"
 	poolviews "github.com/berth-dev/berth/views/pools"
+	"github.com/berth-dev/berth/web/form"
 	"github.com/berth-dev/berth/web/poolform"
 )
 
@@ -24,43 +24,54 @@ type poolEdit struct {
 	form poolform.Form
 	ref  document.Ref // of the override, which need not exist yet
 	held tree.Value   // its spec, as the cluster has it
-
-	opened    pool.Spec
-	values    poolform.Values
-	suggested []string
 }
 
 func (s *server) editPool(c echo.Context) error {
-	edit, err := s.openPool(c)
+	e, err := s.openPool(c)
 	if err != nil {
 		return err
 	}
-	if c.Request().Method == http.MethodGet {
-		err = s.fillPoolForm(c, &edit)
-	} else {
-		edit.values, edit.opened, err = readForm[poolform.Values, pool.Spec](c)
-	}
-	if err != nil {
-		return err
-	}
-	grown := edit.values.EditRows(posted(c, "do"))
-	amendment, mistakes, err := edit.amend()
-	if err != nil {
-		return err
-	}
-	name := edit.form.Live.Pool.Name
-	return s.edit(c, editing{
-		title: "Review the change to pool " + name, amendment: amendment, mistakes: mistakes, opened: tree.Of(edit.opened), target: &edit.form.Override.Target,
-		form: func(common views.Editor, errs plan.Findings) templ.Component {
+	var suggested []string
+	name := e.form.Live.Pool.Name
+	return serve(s, c, docForm[poolform.Values, pool.Spec]{
+		Title: "Review the change to pool " + name, Ref: e.ref, Spec: e.held, Target: &e.form.Override.Target, Present: e.present(),
+		Fill: func() (poolform.Values, error) {
+			if c.QueryParam("from") != "" {
+				return s.rewound(c, e)
+			}
+			values := e.form.Fill(e.form.Effective())
+			suggested = values.Suggest(c.QueryParams())
+			return values, nil
+		},
+		Parse: form.Parse[poolform.Values],
+		Read: func(values *poolform.Values, action form.RowAction, opened pool.Spec) (pool.Spec, plan.Findings) {
+			values.EditRows(action)
+			edited, mistakes := values.Spec()
+			return edited, append(mistakes, contradictions(opened, edited, values.Reset)...)
+		},
+		Revise: e.revise,
+		Page: func(values poolform.Values, common views.Editor, errs plan.Findings, grown string) templ.Component {
 			return poolviews.EditPool(poolviews.PoolForm{
-				Editor: common, Pool: name, Override: edit.ref.Name, Suggested: edit.suggested, Sections: edit.form.Sections(edit.values, errs, grown),
+				Editor: common, Pool: name, Override: e.ref.Name, Suggested: suggested, Sections: e.form.Sections(values, errs, grown),
 			})
 		},
 	})
 }
 
+// rewound fills the form with an earlier revision of the override.
+func (s *server) rewound(c echo.Context, e poolEdit) (poolform.Values, error) {
+	old, err := revisionFrom(c, s.view(c), overrideRef(c.QueryParam("override")), pool.Decode)
+	if err != nil {
+		return poolform.Values{}, err
+	}
+	rewound, reset, err := pool.Rewind(e.form.Effective(), e.form.Override, old)
+	values := e.form.Fill(rewound)
+	values.Reset = reset
+	return values, err
+}
+
 func (s *server) openPool(c echo.Context) (edit poolEdit, err error) {
-	ctx, name, wanted := c.Request().Context(), c.Param("name"), c.QueryParam("override")
+	name, wanted := c.Param("name"), c.QueryParam("override")
 	cluster, err := s.cluster(c)
 	if err != nil {
 		return edit, err
@@ -69,7 +80,7 @@ func (s *server) openPool(c echo.Context) (edit poolEdit, err error) {
 	if p == nil {
 		return edit, fault.New(fault.NotFound, "Berth sees no pool named %q in %s.", name, cluster.Cluster)
 	}
-	overrides, err := s.overridesIn(ctx, cluster.Cluster)
+	overrides, err := s.overridesIn(c, cluster.Cluster)
 	if err != nil {
 		return edit, err
 	}
@@ -89,29 +100,8 @@ func (s *server) openPool(c echo.Context) (edit poolEdit, err error) {
 	if wanted != "" {
 		name = wanted
 	}
-	edit.ref, err = s.freeRef(ctx, overrideRef(name))
+	edit.ref, err = s.freeRef(c, overrideRef(name))
 	return edit, err
-}
-
-func (s *server) fillPoolForm(c echo.Context, edit *poolEdit) error {
-	effective := edit.form.Effective()
-	edit.values, edit.opened = edit.form.Fill(effective), edit.present()
-	if c.QueryParam("from") == "" {
-		edit.suggested = edit.values.Suggest(c.QueryParams())
-		return nil
-	}
-
-	old, err := revisionFrom(c, s.Changes, overrideRef(c.QueryParam("override")), pool.Decode)
-	if err != nil {
-		return err
-	}
-	rewound, reset, err := pool.Rewind(effective, edit.form.Override, old)
-	if err != nil {
-		return err
-	}
-	edit.values = edit.form.Fill(rewound)
-	edit.values.Reset = reset
-	return nil
 }
 
 // present is read back through the form, so that whatever that cannot show exactly is still no edit.
@@ -120,40 +110,35 @@ func (e poolEdit) present() pool.Spec {
 	return spec
 }
 
-func (e poolEdit) amend() (a planner.Amendment, mistakes plan.Findings, err error) {
-	edited, mistakes := e.values.Spec()
+func (e poolEdit) revise(a *planner.Amendment, t typed[poolform.Values, pool.Spec]) error {
 	present := e.present()
-	merged, conflicts, err := rebase(e.opened, edited, present)
-	if err != nil {
-		return a, nil, err
-	}
-	for _, setting := range e.values.Reset {
-		shown, now := e.opened.Value(setting), present.Value(setting)
-		if now != shown && edited.Value(setting) == shown && e.form.Override.Has(setting) {
-			conflicts = append(conflicts, tree.Conflict{
+	for _, setting := range t.Values.Reset {
+		shown, now := t.Opened.Value(setting), present.Value(setting)
+		if now != shown && t.Edited.Value(setting) == shown && e.form.Override.Has(setting) {
+			a.Conflicts = append(a.Conflicts, tree.Conflict{
 				Path: strings.SplitN(string(setting), ".", 2), Base: shown, Theirs: now, Ours: e.form.Live.Origin(setting).Beneath,
 			})
 		}
 	}
-	revised, changed, err := e.form.Live.Revise(e.form.Override, present, merged, e.values.Reset)
-	a = planner.Amendment{Ref: e.ref, From: e.held, Insists: changed, Conflicts: conflicts}
+	revised, changed, err := e.form.Live.Revise(e.form.Override, present, t.Merged, t.Values.Reset)
+	a.Insists = changed
 	if !revised.Empty() {
 		a.To = tree.Of(revised)
 	}
-	return a, append(mistakes, e.contradictions(edited)...), err
+	return err
 }
 
-func (e poolEdit) contradictions(edited pool.Spec) (mistakes plan.Findings) {
+func contradictions(opened, edited pool.Spec, reset []pool.Setting) (mistakes plan.Findings) {
 	for _, setting := range []pool.Setting{pool.ConsolidateAfter, pool.ExpireAfter, pool.DiskSize, pool.AMISelectorTerms} {
-		if e.opened.Has(setting) && !edited.Has(setting) && !slices.Contains(e.values.Reset, setting) {
+		if opened.Has(setting) && !edited.Has(setting) && !slices.Contains(reset, setting) {
 			mistakes.Add(plan.Error, "invalid-value", "This cannot be left empty. It is %s now.",
-				setting.Describe(e.opened.Value(setting))).Setting = string(setting)
+				setting.Describe(opened.Value(setting))).Setting = string(setting)
 		}
 	}
-	for _, setting := range e.values.Reset {
-		if typed := edited.Value(setting); typed != tree.Absent && typed != e.opened.Value(setting) {
+	for _, setting := range reset {
+		if value := edited.Value(setting); value != tree.Absent && value != opened.Value(setting) {
 			mistakes.Add(plan.Error, "invalid-value", "This is both reset and changed to %s. Untick the reset, or put %s back.",
-				setting.Describe(typed), setting.Describe(e.opened.Value(setting))).Setting = string(setting)
+				setting.Describe(value), setting.Describe(opened.Value(setting))).Setting = string(setting)
 		}
 	}
 	return mistakes

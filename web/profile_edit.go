@@ -3,7 +3,9 @@ package web
 import (
 	"cmp"
 	"net/http"
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -17,6 +19,7 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 	"github.com/berth-dev/berth/views"
 	profileviews "github.com/berth-dev/berth/views/profiles"
+	"github.com/berth-dev/berth/web/form"
 )
 
 // profileEdit is one request to a profile's form.
@@ -26,9 +29,8 @@ type profileEdit struct {
 	latest tree.Value
 	keys   []profileviews.KeyState
 
-	// current is the profile as it is now, and edited as it is typed.
-	current, edited autoscaler.Spec
-	opened          profileState
+	// current is the profile as it is now.
+	current autoscaler.Spec
 }
 
 // profileState is what a profile's form shows: its own settings, and beside each the value that the autoscaler has.
@@ -50,15 +52,6 @@ func (s *server) editProfile(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.Request().Method == http.MethodGet {
-		err = s.prefill(c, &e)
-	} else {
-		err = e.read(c)
-	}
-	if err != nil {
-		return err
-	}
-
 	var mistakes plan.Findings
 	ref := document.Ref{Kind: autoscaler.KindName, Name: e.name}
 	if err := document.CheckName(e.name); err != nil {
@@ -66,22 +59,22 @@ func (s *server) editProfile(c echo.Context) error {
 	} else if e.isNew && e.latest != tree.Absent && posted(c, "do") != "apply" { // By then the fingerprint guards it.
 		mistakes.Add(plan.Error, "invalid-value", "There is a profile named %s already. Edit that one, or choose another name.", e.name).Setting = "name"
 	}
-	amendment, err := e.amend(ref)
-	if err != nil {
-		return err
+	if e.isNew {
+		e.latest = tree.Absent
 	}
-	return s.edit(c, editing{
-		title:     "Review the profile " + e.name,
-		amendment: amendment,
-		opened:    tree.Of(e.opened),
-		target:    &e.current.Target,
-		mistakes:  mistakes,
-		form:      e.view,
+	return serve(s, c, docForm[autoscaler.Settings, profileState]{
+		Title: "Review the profile " + e.name, Ref: ref, Spec: e.latest, Target: &e.current.Target, Present: e.present(),
+		Fill:  func() (autoscaler.Settings, error) { return s.prefill(c, e) },
+		Parse: parseSettings,
+		Read: func(values *autoscaler.Settings, _ form.RowAction, opened profileState) (profileState, plan.Findings) {
+			return profileState{Settings: *values, Live: opened.Live}, mistakes
+		},
+		Revise: e.revise,
+		Page:   e.view,
 	})
 }
 
 func (s *server) openProfile(c echo.Context) (e profileEdit, err error) {
-	ctx := c.Request().Context()
 	cluster, err := s.cluster(c)
 	if err != nil {
 		return e, err
@@ -90,13 +83,13 @@ func (s *server) openProfile(c echo.Context) (e profileEdit, err error) {
 	e.name = cmp.Or(c.QueryParam("profile"), posted(c, "name"))
 	if e.isNew && c.Request().Method == http.MethodGet {
 		suggestion := document.Ref{Kind: autoscaler.KindName, Name: cmp.Or(c.QueryParam("start"), "custom")}
-		suggestion, err = s.freeRef(ctx, suggestion)
+		suggestion, err = s.freeRef(c, suggestion)
 		if err != nil {
 			return e, err
 		}
 		e.name = suggestion.Name
 	}
-	latest, err := s.Changes.History.LatestRevision(ctx, document.Ref{Kind: autoscaler.KindName, Name: e.name})
+	latest, err := s.view(c).Document(document.Ref{Kind: autoscaler.KindName, Name: e.name})
 	if err != nil {
 		return e, err
 	}
@@ -112,75 +105,69 @@ func (s *server) openProfile(c echo.Context) (e profileEdit, err error) {
 	if err != nil {
 		return e, fault.New(fault.NotFound, "%s", words.Sentence(err.Error()))
 	}
-	holdings, err := s.Changes.History.Holdings(ctx, cluster.Cluster)
+	holdings, err := s.view(c).Holdings(cluster.Cluster)
 	e.keys = keyStates(found, holdings.Ledgers)
 	return e, err
 }
 
 // prefill starts from the profile, an old revision of it, the live settings or a preset.
-func (s *server) prefill(c echo.Context, e *profileEdit) (err error) {
-	e.opened, e.edited = e.present(), e.current
+func (s *server) prefill(c echo.Context, e profileEdit) (autoscaler.Settings, error) {
+	if c.QueryParam("from") != "" {
+		old, err := revisionFrom(c, s.view(c), document.Ref{Kind: autoscaler.KindName, Name: e.name}, autoscaler.Decode)
+		return old.Settings, err
+	}
 	start := c.QueryParam("start")
-	switch preset := slices.IndexFunc(autoscaler.Presets, func(p autoscaler.Preset) bool { return p.Name == start }); {
-	case c.QueryParam("from") != "":
-		e.edited, err = revisionFrom(c, s.Changes, document.Ref{Kind: autoscaler.KindName, Name: e.name}, autoscaler.Decode)
-	case preset >= 0 || start == "live":
-		e.edited.Settings = autoscaler.Settings{}
-		for _, key := range e.keys {
-			value := document.Scalar(key.Value)
-			if preset >= 0 {
-				value = autoscaler.Presets[preset].Settings[key.Name]
-			}
-			if value != "" && key.ReadOnly == "" {
-				e.edited.Settings[key.Name] = value
-			}
+	preset := slices.IndexFunc(autoscaler.Presets, func(p autoscaler.Preset) bool { return p.Name == start })
+	if preset < 0 && start != "live" {
+		return e.current.Settings, nil
+	}
+	values := autoscaler.Settings{}
+	for _, key := range e.keys {
+		value := document.Scalar(key.Value)
+		if preset >= 0 {
+			value = autoscaler.Presets[preset].Settings[key.Name]
+		}
+		if value != "" && key.ReadOnly == "" {
+			values[key.Name] = value
 		}
 	}
-	return err
+	return values, nil
 }
 
-func (e *profileEdit) read(c echo.Context) (err error) {
-	e.opened, err = openedOf[profileState](c, "opened")
-	if err != nil {
-		return err
-	}
-	e.edited = autoscaler.Spec{Settings: autoscaler.Settings{}}
+func parseSettings(fields url.Values) (autoscaler.Settings, error) {
+	values := autoscaler.Settings{}
 	for _, key := range autoscaler.Keys {
-		if value := posted(c, key.Name); value != "" {
-			e.edited.Settings[key.Name] = document.Scalar(value)
+		if value := strings.TrimSpace(fields.Get(key.Name)); value != "" {
+			values[key.Name] = document.Scalar(value)
 		}
 	}
-	return nil
+	return values, nil
 }
 
-func (e profileEdit) amend(ref document.Ref) (planner.Amendment, error) {
+func (e profileEdit) revise(a *planner.Amendment, t typed[autoscaler.Settings, profileState]) error {
 	present := e.present()
-	merged, conflicts, err := rebase(e.opened, profileState{Settings: e.edited.Settings, Live: e.opened.Live}, present)
 	// The autoscaler may have got another value from someone who has not touched the profile.
 	for _, key := range e.keys {
-		typed, shown, now := e.edited.Settings[key.Name], e.opened.Live[key.Name], present.Live[key.Name]
-		untouched := e.opened.Settings[key.Name] == present.Settings[key.Name]
-		if untouched && typed != "" && typed != present.Settings[key.Name] && now != shown && now != typed {
-			conflicts = append(conflicts, tree.Conflict{Path: []string{"settings", key.Name}, Base: tree.Of(shown), Ours: tree.Of(typed), Theirs: tree.Of(now)})
+		ours, shown, now := t.Values[key.Name], t.Opened.Live[key.Name], present.Live[key.Name]
+		untouched := t.Opened.Settings[key.Name] == present.Settings[key.Name]
+		if untouched && ours != "" && ours != present.Settings[key.Name] && now != shown && now != ours {
+			a.Conflicts = append(a.Conflicts, tree.Conflict{Path: []string{"settings", key.Name}, Base: tree.Of(shown), Ours: tree.Of(ours), Theirs: tree.Of(now)})
 		}
 	}
 	revised := e.current
-	revised.Settings = merged.Settings
-	a := planner.Amendment{Ref: ref, To: tree.Of(revised), Conflicts: conflicts}
-	if !e.isNew {
-		a.From = e.latest
-	}
-	return a, err
+	revised.Settings = t.Merged.Settings
+	a.To = tree.Of(revised)
+	return nil
 }
 
-func (e profileEdit) view(common views.Editor, errs plan.Findings) templ.Component {
-	form := profileviews.ProfileForm{Editor: common, Title: "Edit profile " + e.name, New: e.isNew}
+func (e profileEdit) view(values autoscaler.Settings, common views.Editor, errs plan.Findings, _ string) templ.Component {
+	page := profileviews.ProfileForm{Editor: common, Title: "Edit profile " + e.name, New: e.isNew}
 	if e.isNew {
-		form.Title, form.Controls = "New autoscaler profile", []*views.Control{{Name: "name", Label: "Name", Value: e.name}}
+		page.Title, page.Controls = "New autoscaler profile", []*views.Control{{Name: "name", Label: "Name", Value: e.name}}
 	}
-	controls := slices.Clone(form.Controls)
+	controls := slices.Clone(page.Controls)
 	for _, key := range e.keys {
-		field, value := profileviews.ProfileField{KeyState: key}, string(e.edited.Settings[key.Name])
+		field, value := profileviews.ProfileField{KeyState: key}, string(values[key.Name])
 		// One that is read-only keeps its input while the profile has it, so that it can be taken out.
 		if key.ReadOnly == "" || value != "" {
 			field.Control = &views.Control{Name: key.Name, Label: key.Label, Unit: string(key.Type), Help: key.Help, Value: value}
@@ -190,11 +177,11 @@ func (e profileEdit) view(common views.Editor, errs plan.Findings) templ.Compone
 			}
 			controls = append(controls, field.Control)
 		}
-		form.Fields = append(form.Fields, field)
+		page.Fields = append(page.Fields, field)
 	}
 	for _, control := range controls {
 		control.Errors = errs.About(control.Name)
 	}
 	views.FocusFirstError(controls...)
-	return profileviews.EditProfile(form)
+	return profileviews.EditProfile(page)
 }

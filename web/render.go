@@ -23,7 +23,7 @@ func (s *server) render(c echo.Context, status int, page templ.Component) error 
 		Actor:    v.actor,
 		CSRF:     v.csrf,
 		Cluster:  s.clusterName(c),
-		Clusters: s.clusterOptions(),
+		Clusters: s.clusterOptions(c),
 		URL:      c.Request().URL,
 		Posted:   c.Request().Method == http.MethodPost,
 		Now:      s.Now().In(readersZone(c)),
@@ -45,15 +45,17 @@ func (s *server) render(c echo.Context, status int, page templ.Component) error 
 func fromHTMX(c echo.Context) bool { return c.Request().Header.Get("HX-Request") == "true" }
 
 func (s *server) clusterName(c echo.Context) string {
-	return cmp.Or(c.QueryParam("cluster"), s.Changes.Planner.Clusters()[0])
+	return cmp.Or(c.QueryParam("cluster"), s.view(c).Clusters()[0])
 }
 
 func (s *server) cluster(c echo.Context) (*snapshot.Snapshot, error) {
-	return s.Changes.Planner.Snapshot(s.clusterName(c))
+	return s.view(c).Snapshot(s.clusterName(c))
 }
 
 // view is what the visitor may read.
-func (s *server) view(c echo.Context) change.View { return s.Changes.As(visitorOf(c).actor) }
+func (s *server) view(c echo.Context) change.View {
+	return s.changes.As(c.Request().Context(), visitorOf(c).actor)
+}
 
 func posted(c echo.Context, name string) string {
 	return strings.TrimSpace(c.Request().PostForm.Get(name))

@@ -32,7 +32,7 @@ func (s *server) logRequests(next echo.HandlerFunc) echo.HandlerFunc {
 			c.Error(err) // Now, so that the status is known.
 		}
 		took := time.Since(start)
-		s.Metrics.ObserveRequest(request.Method, c.Path(), response.Status, took)
+		s.metrics.ObserveRequest(request.Method, c.Path(), response.Status, took)
 		s.Log.Log(request.Context(), levelOf(c), "request", "request", id, "method", request.Method, "path", path, "status", response.Status,
 			"ms", took.Milliseconds(), "actor", visitorOf(c).actor.Name, "address", s.Access.clientAddress(request))
 		return nil

@@ -38,7 +38,7 @@ func reviewing(action string) bool {
 func applying(action string) bool { return action == "apply" || action == "break-glass" }
 
 func (s *server) review(c echo.Context, r review) (err error) {
-	ctx, action := c.Request().Context(), posted(c, "do")
+	action := posted(c, "do")
 	page := views.ReviewPage{
 		Title:  r.title,
 		Back:   r.back,
@@ -57,7 +57,7 @@ func (s *server) review(c echo.Context, r review) (err error) {
 	maps.DeleteFunc(page.Carry, func(name string, _ []string) bool {
 		return name == "do" || name == views.CSRFField || strings.HasPrefix(name, "review.")
 	})
-	page.Skipped, page.Export = r.proposal.Skip, r.proposal.Export && !s.Changes.Planner.ReadOnly
+	page.Skipped, page.Export = r.proposal.Skip, r.proposal.Export && !s.view(c).ReadOnly()
 	if c.Request().Method == http.MethodPost {
 		page.Skipped = c.Request().PostForm["review.skip"]
 		page.Export = action == "export" || action != "unexport" && posted(c, "review.export") != ""
@@ -65,9 +65,9 @@ func (s *server) review(c echo.Context, r review) (err error) {
 	if action == "skip" {
 		page.Skipped = append(page.Skipped, c.Request().PostForm["review.skippable"]...)
 	}
-	r.proposal.Skip, r.proposal.Export = page.Skipped, page.Export || s.Changes.Planner.ReadOnly
+	r.proposal.Skip, r.proposal.Export = page.Skipped, page.Export || s.view(c).ReadOnly()
 	if page.Hold {
-		r.proposal, err = s.withHolds(ctx, r.proposal)
+		r.proposal, err = s.withHolds(c, r.proposal)
 		if err != nil && !applying(action) {
 			return err
 		}
@@ -75,7 +75,7 @@ func (s *server) review(c echo.Context, r review) (err error) {
 
 	status := http.StatusOK
 	if !applying(action) {
-		page.Plan, err = s.view(c).Plan(ctx, r.proposal)
+		page.Plan, err = s.view(c).Plan(r.proposal)
 		if err != nil {
 			return err
 		}
@@ -103,7 +103,7 @@ func (s *server) review(c echo.Context, r review) (err error) {
 // offer fills in the choices that the page's plan leaves the reader.
 func (s *server) offer(c echo.Context, r review, page *views.ReviewPage) {
 	page.Refusal = s.refusal(c, page.Plan)
-	page.MayBreakGlass = s.Changes.MayBreakGlass(visitorOf(c).actor, page.Plan)
+	page.MayBreakGlass = s.view(c).MayBreakGlass(page.Plan)
 	if page.Plan.Gates().Ticket {
 		page.Ticket.Unit = "required here"
 	}

@@ -36,11 +36,11 @@ func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.Rev
 		options.BreakGlass = page.Glass.Value
 		if options.BreakGlass == "" {
 			page.Glass.Errors, page.Glass.Focus = []string{"Say why it cannot wait. That is kept for the review."}, true
-			page.Plan, err = s.view(c).Plan(c.Request().Context(), proposal)
+			page.Plan, err = s.view(c).Plan(proposal)
 			return made, cmp.Or(err, change.ErrReason)
 		}
 	}
-	made, page.Plan, err = s.Changes.Apply(c.Request().Context(), visitorOf(c).actor, proposal, options)
+	made, page.Plan, err = s.view(c).Apply(proposal, options)
 	switch {
 	case errors.Is(err, change.ErrReason):
 		page.Reason.Errors = messages(err)
@@ -60,7 +60,7 @@ func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.Rev
 	case made.Status == history.Failed:
 		// History has the failure. The person gets their input back, with a fresh plan.
 		page.Notice = made.Errors()
-		page.Plan, err = s.view(c).Plan(c.Request().Context(), proposal)
+		page.Plan, err = s.view(c).Plan(proposal)
 		if err == nil {
 			err = change.ErrStale
 		}

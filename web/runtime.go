@@ -26,7 +26,7 @@ func (s *server) runtimeClasses(c echo.Context) error {
 }
 
 func (s *server) runtimePage(c echo.Context, cluster *snapshot.Snapshot) (runtimeviews.RuntimePage, error) {
-	holdings, err := s.view(c).Holdings(c.Request().Context(), cluster.Cluster)
+	holdings, err := s.view(c).Holdings(cluster.Cluster)
 	if err != nil {
 		return runtimeviews.RuntimePage{}, err
 	}

@@ -2,8 +2,6 @@ package web
 
 import (
 	"cmp"
-	"context"
-	"net/http"
 	"slices"
 
 	"github.com/a-h/templ"
@@ -36,21 +34,21 @@ type heldClass struct {
 	elsewhere string
 }
 
-func (s *server) heldClass(ctx context.Context, cluster *snapshot.Snapshot, name string) (h heldClass, err error) {
+func (s *server) heldClass(c echo.Context, cluster *snapshot.Snapshot, name string) (h heldClass, err error) {
 	h.ref, h.spec.Target = document.Ref{Kind: runtimeclass.KindName, Name: name}, target(cluster.Cluster)
-	holdings, err := s.Changes.History.Holdings(ctx, cluster.Cluster)
+	holdings, err := s.view(c).Holdings(cluster.Cluster)
 	if err != nil {
 		return h, err
 	}
 	body := cluster.Body(runtimeclass.KindName, name)
 	h.live, h.beneath = runtimeclass.ClassOf(body), runtimeclass.Beneath(body, holdings.Ledgers[runtimeclass.Ref(name)])
-	latest, err := s.Changes.History.LatestRevision(ctx, h.ref)
+	latest, err := s.view(c).Document(h.ref)
 	if err != nil || latest.Spec == tree.Absent {
 		return h, err
 	}
 	h.latest, h.inForce = latest.Spec, h.live.Handler != "" && slices.Contains(holdings.Documents, latest)
 	h.spec, err = runtimeclass.Decode(latest.Spec)
-	if matched, _ := s.Changes.Planner.Match(h.spec.Target); !holdings.Has(h.ref) && !slices.Contains(matched, cluster.Cluster) {
+	if matched, _ := s.view(c).Match(h.spec.Target); !holdings.Has(h.ref) && !slices.Contains(matched, cluster.Cluster) {
 		h.elsewhere = "The document " + h.ref.String() + " is for " + cmp.Or(words.And(matched), "other clusters") +
 			", and a name has only one. Add " + cluster.Cluster + " to it with `berth apply`."
 	}
@@ -77,7 +75,7 @@ func (s *server) editRuntimeClass(c echo.Context) error {
 		return fault.New(fault.Unavailable, "%s", why)
 	}
 	e := runtimeform.Editor{New: c.QueryParam("class") == ""}
-	held, err := s.heldClass(c.Request().Context(), cluster, cmp.Or(c.QueryParam("class"), posted(c, "name")))
+	held, err := s.heldClass(c, cluster, cmp.Or(c.QueryParam("class"), posted(c, "name")))
 	switch {
 	case err != nil:
 		return err
@@ -100,28 +98,19 @@ func (s *server) editRuntimeClass(c echo.Context) error {
 	}
 	e.Live, e.Document = held.live, held.spec
 
-	opened := held.present()
-	if c.Request().Method == http.MethodGet {
-		e.Values, err = s.prefillClass(c, cluster, held)
-	} else {
-		opened, err = readClassForm(c, &e)
-	}
-	if err != nil {
-		return err
-	}
-	edited, unreadable := e.Class()
-	amendment, err := held.amend(opened, edited)
-	if err != nil {
-		return err
-	}
-	return s.edit(c, editing{
-		title:     "Review the runtime class " + held.ref.Name,
-		amendment: amendment,
-		mistakes:  append(mistakes, unreadable...),
-		opened:    tree.Of(opened),
-		target:    &held.spec.Target,
-		form: func(common views.Editor, errs plan.Findings) templ.Component {
+	return serve(s, c, docForm[runtimeform.Values, runtimeclass.Class]{
+		Title: "Review the runtime class " + held.ref.Name, Ref: held.ref, Spec: held.latest, Target: &held.spec.Target, Present: held.present(),
+		Fill:  func() (runtimeform.Values, error) { return s.prefillClass(c, cluster, held) },
+		Parse: form.Parse[runtimeform.Values],
+		Read: func(values *runtimeform.Values, action form.RowAction, _ runtimeclass.Class) (runtimeclass.Class, plan.Findings) {
+			values.EditRows(action)
+			edited, unreadable := values.Class()
+			return edited, append(mistakes, unreadable...)
+		},
+		Revise: held.revise,
+		Page: func(values runtimeform.Values, common views.Editor, errs plan.Findings, grown string) templ.Component {
 			page := runtimeviews.RuntimeForm{Editor: common, Class: c.QueryParam("class"), Copy: c.QueryParam("copy")}
+			e.Values, e.Grown = values, grown
 			e.Fill(&page, errs)
 			for i, list := range page.Lists {
 				if !e.New {
@@ -133,21 +122,20 @@ func (s *server) editRuntimeClass(c echo.Context) error {
 	})
 }
 
-func (h heldClass) amend(opened, edited runtimeclass.Class) (planner.Amendment, error) {
-	merged, conflicts, err := rebase(opened, edited, h.present())
-	spec, changed := h.spec.Revise(h.present(), merged, h.beneath)
-	a := planner.Amendment{Ref: h.ref, From: h.latest, Insists: changed, Conflicts: conflicts}
+func (h heldClass) revise(a *planner.Amendment, t typed[runtimeform.Values, runtimeclass.Class]) error {
+	spec, changed := h.spec.Revise(h.present(), t.Merged, h.beneath)
+	a.Insists = changed
 	if h.latest != tree.Absent || h.live.Handler == "" || len(changed) > 0 { // Not an empty document for a class that exists.
 		a.To = tree.Of(spec)
 	}
-	return a, err
+	return nil
 }
 
 // prefillClass starts from the class as its document makes it, an old revision of that, or another class.
 func (s *server) prefillClass(c echo.Context, cluster *snapshot.Snapshot, held heldClass) (runtimeform.Values, error) {
 	switch original := c.QueryParam("copy"); {
 	case c.QueryParam("from") != "":
-		old, err := revisionFrom(c, s.Changes, held.ref, runtimeclass.Decode)
+		old, err := revisionFrom(c, s.view(c), held.ref, runtimeclass.Decode)
 		old.Handler = cmp.Or(old.Handler, held.live.Handler)
 		return runtimeform.Of(held.ref.Name, old.Over(held.beneath)), err
 	case original == "":
@@ -157,16 +145,4 @@ func (s *server) prefillClass(c echo.Context, cluster *snapshot.Snapshot, held h
 	default:
 		return runtimeform.Of(original+"-copy", runtimeclass.ClassOf(cluster.RuntimeClass(original).Body)), nil
 	}
-}
-
-func readClassForm(c echo.Context, e *runtimeform.Editor) (opened runtimeclass.Class, err error) {
-	opened, err = openedOf[runtimeclass.Class](c, "opened")
-	if err != nil {
-		return opened, err
-	}
-	action := form.ParseRowAction(posted(c, "do"))
-	e.Values, err = form.Parse[runtimeform.Values](c.Request().PostForm)
-	e.EditRows(action)
-	e.Grown = action.Grown()
-	return opened, err
 }

@@ -34,16 +34,25 @@ type Config struct {
 }
 
 type server struct {
-	Config
-	cookies *sessions.CookieStore
-	derived derived
-	secrets secrets
-	gates   gates
+	changes  *change.Service
+	Removals removal.Log
+	Accounts auth.Accounts
+	Access   Access
+	Now      func() time.Time
+	Log      *slog.Logger
+	metrics  *metrics.Metrics
+	cookies  *sessions.CookieStore
+	derived  derived
+	secrets  secrets
+	gates    gates
 }
 
 // New returns the handler for everything that Berth serves.
 func New(config Config) *echo.Echo {
-	s := &server{Config: config, cookies: newCookieStore(config.CookieKeys, config.Access.BasePath), gates: newGates()}
+	s := &server{
+		changes: config.Changes, Removals: config.Removals, Accounts: config.Accounts, Access: config.Access, Now: config.Now, Log: config.Log,
+		metrics: config.Metrics, cookies: newCookieStore(config.CookieKeys, config.Access.BasePath), gates: newGates(),
+	}
 	e := echo.New()
 	e.HTTPErrorHandler = s.handleError
 	e.Pre(concealQuotations)
@@ -56,7 +65,7 @@ func New(config Config) *echo.Echo {
 	}), secureHeaders)
 
 	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
-	e.GET("/readyz", s.readyz)
+	e.GET("/readyz", config.readyz)
 	e.GET(static.Prefix+"*", serveStatic)
 
 	s.routeAPI(e)
@@ -64,16 +73,16 @@ func New(config Config) *echo.Echo {
 	return e
 }
 
-func (s *server) readyz(c echo.Context) error {
+func (config Config) readyz(c echo.Context) error {
 	select {
-	case <-s.Stopping:
+	case <-config.Stopping:
 		return c.String(http.StatusServiceUnavailable, "stopping\n")
 	default:
 	}
-	if s.Accounts.Store.Full() {
+	if config.Accounts.Store.Full() {
 		return c.String(http.StatusServiceUnavailable, "the data directory's disk is full\n")
 	}
-	if !s.Changes.Ready() {
+	if !config.Changes.Ready() {
 		return c.String(http.StatusServiceUnavailable, "loading\n")
 	}
 	return c.String(http.StatusOK, "ok\n")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -38,7 +37,7 @@ func (s *server) settings(c echo.Context) error {
 		return err
 	}
 	ref := document.Ref{Kind: settings.KindName, Name: cluster.Cluster}
-	latest, err := s.Changes.History.LatestRevision(c.Request().Context(), ref)
+	latest, err := s.view(c).Document(ref)
 	if err != nil {
 		return err
 	}
@@ -46,29 +45,23 @@ func (s *server) settings(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	f, action := fillSettings(current), form.ParseRowAction(posted(c, "do"))
-	present, _ := f.spec()
-	opened := present
-	if c.Request().Method == http.MethodPost {
-		f, err = form.Parse[settingsForm](c.Request().PostForm)
-		if err != nil {
-			return err
-		}
-		opened, err = openedOf[settings.Spec](c, "opened")
-		if err != nil {
-			return err
-		}
-	}
-	form.EditRows(action, "labels", &f.Labels, pair{})
-	form.EditRows(action, "taints", &f.Taints, pair{})
-	edited, mistakes := f.spec()
-	merged, conflicts := tree.Merge(tree.Of(opened), tree.Of(edited), tree.Of(present))
-	revised, _ := tree.Merge(tree.Of(present), merged, cmp.Or(latest.Spec, "{}")) // What the form does not show stays.
-	return s.edit(c, editing{
-		title: "Review the settings of " + cluster.Title(), opened: tree.Of(opened), mistakes: mistakes,
-		amendment: planner.Amendment{Ref: ref, From: latest.Spec, To: revised, Conflicts: conflicts},
-		form: func(common views.Editor, errs plan.Findings) templ.Component {
-			return fleetviews.EditSettings(f.view(common, cluster.Title(), errs, action.Grown()))
+	shown := fillSettings(current)
+	present, _ := shown.spec()
+	return serve(s, c, docForm[settingsForm, settings.Spec]{
+		Title: "Review the settings of " + cluster.Title(), Ref: ref, Spec: latest.Spec, Present: present,
+		Fill:  func() (settingsForm, error) { return shown, nil },
+		Parse: form.Parse[settingsForm],
+		Read: func(f *settingsForm, action form.RowAction, _ settings.Spec) (settings.Spec, plan.Findings) {
+			form.EditRows(action, "labels", &f.Labels, pair{})
+			form.EditRows(action, "taints", &f.Taints, pair{})
+			return f.spec()
+		},
+		Revise: func(a *planner.Amendment, t typed[settingsForm, settings.Spec]) error {
+			a.To, _ = tree.Merge(tree.Of(present), tree.Of(t.Merged), cmp.Or(latest.Spec, "{}")) // What the form does not show stays.
+			return nil
+		},
+		Page: func(f settingsForm, common views.Editor, errs plan.Findings, grown string) templ.Component {
+			return fleetviews.EditSettings(f.view(common, cluster.Title(), errs, grown))
 		},
 	})
 }

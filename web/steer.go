@@ -1,24 +1,22 @@
 package web
 
 import (
-	"context"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/views"
 )
 
 // steering is something that a person does to a change, with a word on why.
-type steering func(s *change.Service, ctx context.Context, actor auth.Actor, id int64, why string) error
+type steering func(v change.View, id int64, why string) error
 
 var steerings = map[string]steering{
-	"pause": (*change.Service).Pause, "cancel": (*change.Service).Cancel,
-	"approve": (*change.Service).Approve, "reject": (*change.Service).Reject,
-	"comment": (*change.Service).Comment, "review-glass": (*change.Service).ReviewGlass,
+	"pause": change.View.Pause, "cancel": change.View.Cancel,
+	"approve": change.View.Approve, "reject": change.View.Reject,
+	"comment": change.View.Comment, "review-glass": change.View.ReviewGlass,
 }
 
 func (s *server) steer(act steering) echo.HandlerFunc {
@@ -27,7 +25,7 @@ func (s *server) steer(act steering) echo.HandlerFunc {
 		if err != nil {
 			return err
 		}
-		switch err := act(s.Changes, c.Request().Context(), visitorOf(c).actor, found.ID, posted(c, "why")); fault.CodeOf(err) {
+		switch err := act(s.view(c), found.ID, posted(c, "why")); fault.CodeOf(err) {
 		case "":
 			return c.Redirect(http.StatusSeeOther, views.ChangePath(found.ID))
 		case fault.Invalid, fault.Conflict, fault.Unavailable:

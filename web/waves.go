@@ -41,7 +41,7 @@ func wavesOf(c echo.Context) (waves [][]string, soak *time.Duration) {
 func (s *server) waveControls(c echo.Context, p plan.Plan, earlier history.Change) (controls []views.Control) {
 	for i, cluster := range p.Clusters() {
 		first := max(earlier.WaveOf(cluster), 0) + 1
-		control := views.Control{Name: waveField, ID: fmt.Sprint("wave-", i), Label: s.title(cluster), Value: fmt.Sprint(first, " ", cluster)}
+		control := views.Control{Name: waveField, ID: fmt.Sprint("wave-", i), Label: s.title(c, cluster), Value: fmt.Sprint(first, " ", cluster)}
 		for n := 1; n <= len(p.Targets); n++ {
 			choice := fmt.Sprint(n, " ", cluster)
 			control.Options = append(control.Options, views.Option{Value: choice, Label: fmt.Sprint("Wave ", n)})
@@ -83,8 +83,8 @@ func soakControl(c echo.Context, initial, least time.Duration) views.Control {
 	return control
 }
 
-func (s *server) title(name string) string {
-	if cluster, err := s.Changes.Planner.Snapshot(name); err == nil {
+func (s *server) title(c echo.Context, name string) string {
+	if cluster, err := s.view(c).Snapshot(name); err == nil {
 		return cluster.Title()
 	}
 	return name

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -25,43 +24,32 @@ func (s *server) editZones(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	ref := document.Ref{Kind: zone.KindName, Name: f.Document}
-	values := zoneform.Fill(f.Live.Present(f.Current))
-	present, _ := values.Spec() // Read back through the form, so that whatever it cannot show exactly is still no edit.
-	opened := present
-	switch {
-	case c.Request().Method == http.MethodPost:
-		values, err = form.Parse[zoneform.Values](c.Request().PostForm)
-		if err != nil {
-			return err
-		}
-		opened, err = openedOf[zone.Spec](c, "opened")
-		if err != nil {
-			return err
-		}
-	case c.QueryParam("from") != "":
-		old, err := revisionFrom(c, s.Changes, document.Ref{Kind: zone.KindName, Name: c.QueryParam("document")}, zone.Decode)
-		if err != nil {
-			return err
-		}
-		values = zoneform.Fill(f.Live.Effective(old))
-	}
-	grown := values.EditRows(posted(c, "do"))
-	edited, mistakes := values.Spec()
-
-	merged, conflicts, err := rebase(opened, edited, present)
-	if err != nil {
-		return err
-	}
-	revised, changed := f.Live.Revise(f.Current, present, merged)
-	amendment := planner.Amendment{Ref: ref, From: held, Insists: changed, Conflicts: conflicts}
-	if !revised.Empty() {
-		amendment.To = tree.Of(revised)
-	}
-	return s.edit(c, editing{
-		title: "Review the zones of " + f.Current.String(), amendment: amendment, mistakes: mistakes,
-		opened: tree.Of(opened), target: &f.Current.Target,
-		form: func(common views.Editor, errs plan.Findings) templ.Component {
+	shown := zoneform.Fill(f.Live.Present(f.Current))
+	present, _ := shown.Spec() // Read back through the form, so that whatever it cannot show exactly is still no edit.
+	return serve(s, c, docForm[zoneform.Values, zone.Spec]{
+		Title: "Review the zones of " + f.Current.String(), Ref: document.Ref{Kind: zone.KindName, Name: f.Document},
+		Spec: held, Target: &f.Current.Target, Present: present,
+		Fill: func() (zoneform.Values, error) {
+			if c.QueryParam("from") == "" {
+				return shown, nil
+			}
+			old, err := revisionFrom(c, s.view(c), document.Ref{Kind: zone.KindName, Name: c.QueryParam("document")}, zone.Decode)
+			return zoneform.Fill(f.Live.Effective(old)), err
+		},
+		Parse: form.Parse[zoneform.Values],
+		Read: func(values *zoneform.Values, action form.RowAction, _ zone.Spec) (zone.Spec, plan.Findings) {
+			values.EditRows(action)
+			return values.Spec()
+		},
+		Revise: func(a *planner.Amendment, t typed[zoneform.Values, zone.Spec]) error {
+			revised, changed := f.Live.Revise(f.Current, present, t.Merged)
+			a.Insists = changed
+			if !revised.Empty() {
+				a.To = tree.Of(revised)
+			}
+			return nil
+		},
+		Page: func(values zoneform.Values, common views.Editor, errs plan.Findings, grown string) templ.Component {
 			view := f.View(values, errs, grown)
 			view.Editor = common
 			return zoneviews.EditZones(view)
@@ -94,7 +82,7 @@ func (s *server) openZones(c echo.Context) (f zoneform.Form, held tree.Value, er
 		return f, chosen.Spec, err
 	}
 	name := strings.TrimSuffix(zone.Ref(subject).Name+"-"+subject.Component+subject.Sharding, "-")
-	ref, err := s.freeRef(c.Request().Context(), document.Ref{Kind: zone.KindName, Name: cmp.Or(c.QueryParam("document"), name)})
+	ref, err := s.freeRef(c, document.Ref{Kind: zone.KindName, Name: cmp.Or(c.QueryParam("document"), name)})
 	f.Document = ref.Name
 	return f, tree.Absent, err
 }

@@ -59,7 +59,7 @@ func subjectOf(c echo.Context) plan.Subject {
 
 // inspect also returns the documents that the cluster has on the subject.
 func (s *server) inspect(c echo.Context, cluster *snapshot.Snapshot, subject plan.Subject) (zone.Report, []document.Revision, error) {
-	holdings, err := s.view(c).Holdings(c.Request().Context(), cluster.Cluster)
+	holdings, err := s.view(c).Holdings(cluster.Cluster)
 	if err != nil {
 		return zone.Report{}, nil, err
 	}

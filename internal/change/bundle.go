@@ -1,7 +1,6 @@
 package change
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/berth-dev/berth/internal/document"
@@ -11,8 +10,8 @@ import (
 
 // Bundle returns the latest revision of every document. One with values that the actor may not see is
 // left out whole: applied back with stand-ins, it would overwrite them.
-func (v View) Bundle(ctx context.Context) (document.Bundle, error) {
-	revisions, err := v.service.store.LatestRevisions(ctx)
+func (v View) Bundle() (document.Bundle, error) {
+	revisions, err := v.service.store.LatestRevisions(v.ctx)
 	bundle := document.Bundle{Documents: []document.Document{}}
 	for _, revision := range revisions {
 		switch d := document.New(revision.Ref, revision.Spec); {

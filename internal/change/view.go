@@ -2,38 +2,71 @@ package change
 
 import (
 	"context"
-	"iter"
-	"slices"
-	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
-	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
-	"github.com/berth-dev/berth/internal/store"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/visible"
 )
 
-// View is the Service as one actor may read it. For a viewer it applies the allow-list, which
-// snapshots and ledgers do not pass by themselves. A new method passes its result through filtered, unless that is a Plan or a Change.
+// View is the Service for one actor and one request, and all that a handler has of it. So it is the one
+// point at which the allow-list is applied: for a viewer, nothing that it returns has a hidden value.
 type View struct {
+	ctx     context.Context
 	service *Service
 	actor   auth.Actor
 }
 
-// As returns an actor's View.
-func (s *Service) As(actor auth.Actor) View { return View{service: s, actor: actor} }
+// As returns an actor's View, which lasts as long as ctx.
+func (s *Service) As(ctx context.Context, actor auth.Actor) View { return View{ctx, s, actor} }
 
-// filtered takes the quoted text, and every tree, out of what a viewer gets.
-func filtered[T any](v View, value T) T {
+// AsViewer is for what others will read than the actor.
+func (v View) AsViewer() View { return v.service.As(v.ctx, auth.Actor{Role: auth.Viewer}) }
+
+// seen takes the quoted text, and every tree, out of what a viewer gets.
+func seen[T any](v View, value T) T {
 	if v.actor.SeesSensitive() {
 		return value
 	}
 	return visible.Copy(value)
 }
 
-// Object returns some or all of an object's members. name is its kind, or Kind/name.
+// Clusters names the clusters, the default first.
+func (v View) Clusters() []string { return v.service.Planner.Clusters() }
+
+// Kinds lists the kinds of document.
+func (v View) Kinds() []plan.Kind { return v.service.Planner.Kinds }
+
+// ReadOnly reports whether changes can only be exported.
+func (v View) ReadOnly() bool { return v.service.Planner.ReadOnly }
+
+// Match says which clusters a target selects, and why not the others.
+func (v View) Match(target document.Target) ([]string, []plan.Mismatch) {
+	return v.service.Planner.Match(target)
+}
+
+// Snapshot returns a cluster's last known state. A viewer's has digests for hidden values, so that they still compare with the ledgers'.
+func (v View) Snapshot(name string) (*snapshot.Snapshot, error) {
+	cluster, err := v.service.Planner.Snapshot(name)
+	if err != nil || v.actor.SeesSensitive() {
+		return cluster, err
+	}
+	return cluster.Concealed(), nil
+}
+
+// Snapshots returns that of every cluster.
+func (v View) Snapshots() (clusters []*snapshot.Snapshot) {
+	for _, name := range v.Clusters() {
+		cluster, _ := v.Snapshot(name) // It is served.
+		clusters = append(clusters, cluster)
+	}
+	return clusters
+}
+
+// Object returns some or all of an object's members, to be shown. name is its kind, or Kind/name.
 func (v View) Object(name string, body tree.Value) tree.Value {
 	if v.actor.SeesSensitive() {
 		return body
@@ -41,95 +74,61 @@ func (v View) Object(name string, body tree.Value) tree.Value {
 	return visible.Object(name).Conceal(body)
 }
 
-// Plan is Service.Plan. The proposal's base may have documents too.
-func (v View) Plan(ctx context.Context, p Proposal) (plan.Plan, error) {
-	p.forViewer = !v.actor.SeesSensitive()
-	planned, err := v.service.Plan(ctx, p)
-	if p.forViewer {
-		return planner.Concealed(planned, err)
+// Holdings returns a cluster's documents, and the fields that they have set.
+func (v View) Holdings(cluster string) (planner.Holdings, error) {
+	h, err := v.service.History.Holdings(v.ctx, cluster)
+	if v.actor.SeesSensitive() {
+		return h, err
 	}
-	return planned, err
-}
-
-// Change is Service.Change.
-func (v View) Change(ctx context.Context, id int64) (history.Change, error) {
-	c, err := v.service.History.Change(ctx, id)
-	return v.conceal([]history.Change{c})[0], err
-}
-
-// Search is Service.Search. The index has the keys of hidden entries too, so a viewer's matches are checked again.
-func (v View) Search(ctx context.Context, f history.Filter, before int64, limit int) (changes []history.Change, next int64, err error) {
-	for {
-		changes, next, err = v.service.History.Search(ctx, f, before, limit)
-		found := len(changes)
-		changes = v.conceal(changes)
-		if f.Field != "" && !v.actor.SeesSensitive() {
-			changes = slices.DeleteFunc(changes, func(c history.Change) bool { return !c.HasField(f) })
-		}
-		// An empty page with another after it would tell of a match.
-		if err != nil || next == 0 || found == 0 || len(changes) > 0 {
-			return changes, next, err
-		}
-		before = next
-	}
-}
-
-// Export is Service.All, for auditors and admins.
-func (v View) Export(ctx context.Context, f history.Filter) (iter.Seq2[history.Change, error], error) {
-	return v.service.History.All(ctx, f), v.actor.MustAudit()
-}
-
-// Events returns the chain itself, a page at a time, for auditors and admins.
-func (v View) Events(ctx context.Context, after int64, limit int) ([]store.Event, error) {
-	if err := v.actor.MustAudit(); err != nil {
-		return nil, err
-	}
-	return v.service.store.EventsAfter(ctx, after, limit)
-}
-
-// ObjectAt is Service.ObjectAt.
-func (v View) ObjectAt(ctx context.Context, cluster, object string, at time.Time) (history.Version, error) {
-	version, err := v.service.History.ObjectAt(ctx, cluster, object, at)
-	seen := filtered(v, version)
-	seen.Content = v.Object(object, version.Content)
-	return seen, err
-}
-
-// UnderWay is Service.UnderWay.
-func (v View) UnderWay(ctx context.Context, cluster string) ([]history.Change, error) {
-	changes, err := v.service.History.UnderWay(ctx, cluster)
-	return v.conceal(changes), err
-}
-
-// Open is Service.Open.
-func (v View) Open(ctx context.Context) ([]history.Change, error) {
-	changes, err := v.service.History.Open(ctx)
-	return v.conceal(changes), err
-}
-
-// Temporaries is Service.Temporaries.
-func (v View) Temporaries(ctx context.Context) ([]Temporary, error) {
-	all, err := v.service.Temporaries(ctx)
-	return filtered(v, all), err
-}
-
-// Holdings is Service.Holdings. The ledgers are whole, to work out origins by; their values are not for showing.
-func (v View) Holdings(ctx context.Context, cluster string) (planner.Holdings, error) {
-	h, err := v.service.History.Holdings(ctx, cluster)
 	for i, revision := range h.Documents {
-		if !v.actor.SeesSensitive() {
-			h.Documents[i].Spec = visible.Document(revision.Kind).Conceal(revision.Spec)
-		}
+		h.Documents[i] = v.revision(revision)
+	}
+	for ref, ledger := range h.Ledgers {
+		h.Ledgers[ref] = ledger.Concealed()
 	}
 	return h, err
 }
 
-func (v View) conceal(changes []history.Change) []history.Change {
-	if v.actor.SeesSensitive() {
-		return changes
+// Document returns a document's latest revision. Its spec is Absent if it does not exist.
+func (v View) Document(ref document.Ref) (document.Revision, error) {
+	latest, err := v.service.History.LatestRevision(v.ctx, ref)
+	return v.revision(latest), err
+}
+
+func (v View) revision(r document.Revision) document.Revision {
+	if !v.actor.SeesSensitive() {
+		r.Spec = visible.Document(r.Kind).Conceal(r.Spec)
 	}
-	for i, c := range changes {
-		changes[i] = c.Concealed()
+	return r
+}
+
+// Pending lists the documents that some clusters should have and have not, or the reverse.
+func (v View) Pending(clusters ...*snapshot.Snapshot) ([]planner.Difference, error) {
+	all, err := v.service.History.Pending(v.ctx, clusters...)
+	return seen(v, all), err
+}
+
+// Drifts is Service.Drifts.
+func (v View) Drifts(cluster string) ([]planner.Drift, error) {
+	all, err := v.service.Drifts(v.ctx, cluster)
+	return seen(v, all), err
+}
+
+// Temporaries is Service.Temporaries.
+func (v View) Temporaries() ([]Temporary, error) {
+	all, err := v.service.Temporaries(v.ctx)
+	for i := range all {
+		all[i].revision = document.Revision{}
 	}
-	return changes
+	return seen(v, all), err
+}
+
+// Plan is Service.Plan.
+func (v View) Plan(p Proposal) (plan.Plan, error) {
+	p.forViewer = !v.actor.SeesSensitive()
+	planned, err := v.service.Plan(v.ctx, p)
+	if p.forViewer {
+		return planner.Concealed(planned, err)
+	}
+	return planned, err
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/berth-dev/berth/internal/document/tree"
@@ -106,4 +107,25 @@ func (c Cause) concealed() Cause {
 	c.Reason = strings.ReplaceAll(c.Reason, "["+c.Entry+"]", "["+key+"]")
 	c.Entry = key
 	return c
+}
+
+// Concealed returns the ledger with the digests that a concealed snapshot has for the same values.
+func (l Ledger) Concealed() Ledger {
+	l.Fields = slices.Clone(l.Fields)
+	for i, r := range l.Fields {
+		l.Fields[i] = r.concealed()
+	}
+	return l
+}
+
+func (r Record) concealed() Record {
+	digest := func(value tree.Value) tree.Value { return visible.InMemory.Value(visible.Field(r.Field), value) }
+	r.Base, r.Written, r.Outside, r.Added = digest(r.Base), digest(r.Written), digest(r.Outside), slices.Clone(r.Added)
+	for i, addition := range r.Added {
+		r.Added[i].Items = digest(tree.List(addition.Items)).Items()
+	}
+	if r.Displaced != nil {
+		r.Displaced = new(r.Displaced.concealed())
+	}
+	return r
 }

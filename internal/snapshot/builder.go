@@ -146,7 +146,7 @@ func (b *Builder) updateWorkloads(s *Snapshot) {
 	}
 	s.Autoscalers = nil
 	for _, deployment := range s.controllers[DeploymentKind] {
-		if autoscaler := deployment.Workload.Autoscaler; autoscaler != nil {
+		if autoscaler := deployment.Workload.autoscaler; autoscaler != nil {
 			s.Autoscalers = upsert(s.Autoscalers, autoscaler, (*Autoscaler).Key)
 		}
 	}

@@ -121,8 +121,8 @@ func (s *Snapshot) putController(c *Controller) {
 	maps.Copy(all, s.controllers)
 	maps.Copy(ofKind, all[w.Kind])
 	ofKind[w.Namespace+"/"+w.Name], all[w.Kind], s.controllers = c, ofKind, all
-	if w.Autoscaler != nil {
-		s.Autoscalers = upsert(s.Autoscalers, w.Autoscaler, (*Autoscaler).Key)
+	if w.autoscaler != nil {
+		s.Autoscalers = upsert(s.Autoscalers, w.autoscaler, (*Autoscaler).Key)
 	}
 }
 

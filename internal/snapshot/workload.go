@@ -69,8 +69,8 @@ type Workload struct {
 
 	// Source is the tool that applies it, if it shows one.
 	Source gitops.Owner
-	// Autoscaler is set for the Deployment that runs the cluster-autoscaler.
-	Autoscaler *Autoscaler
+	// autoscaler is set for the Deployment that runs the cluster-autoscaler.
+	autoscaler *Autoscaler
 }
 
 // Key is namespace/Kind/name, as Shape.Workload has it.
@@ -133,7 +133,7 @@ func newWorkload(kind string, object metav1.Object, replicas int32, template cor
 
 func trimDeployment(d *appsv1.Deployment) *Workload {
 	w := newWorkload(DeploymentKind, d, ptr.Deref(d.Spec.Replicas, 1), d.Spec.Template)
-	w.Selector, w.Deferred, w.Autoscaler = d.Spec.Selector, d.Spec.Paused, trimAutoscaler(d)
+	w.Selector, w.Deferred, w.autoscaler = d.Spec.Selector, d.Spec.Paused, trimAutoscaler(d)
 	w.MaxUnavailable = int(w.Replicas)
 	if d.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType {
 		rolling, quarter := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{}), new(intstr.FromString("25%"))

@@ -55,13 +55,11 @@ type (
 )
 
 // EditRows carries out a row button's action, and names the list that grew.
-func (v *Values) EditRows(action string) (grown string) {
-	a := form.ParseRowAction(action)
+func (v *Values) EditRows(a form.RowAction) {
 	form.EditRows(a, "limits", &v.Limits, Pair{})
 	form.EditRows(a, "labels", &v.Labels, Pair{})
 	form.EditRows(a, "taints", &v.Taints, Taint{Effect: pool.Effects[0]})
 	form.EditRows(a, "requirements", &v.Requirements, Requirement{Operator: pool.Operators[0]})
 	form.EditRows(a, "budgets", &v.Budgets, Budget{})
 	form.EditRows(a, "images", &v.Images, Image{By: imageSelectors[0]})
-	return a.Grown()
 }

@@ -66,13 +66,11 @@ func extras(sort string, pairs map[string]document.Scalar) (rows []Extra) {
 }
 
 // EditRows carries out a row button's action, and names the list that grew.
-func (v *Values) EditRows(action string) (grown string) {
-	a := form.ParseRowAction(action)
+func (v *Values) EditRows(a form.RowAction) {
 	for i := range v.Templates {
 		form.EditRows(a, extrasList(i), &v.Templates[i].Extras, Extra{Sort: variable})
 	}
 	form.EditRows(a, templatesList, &v.Templates, Template{Replicas: "1"})
-	return a.Grown()
 }
 
 const templatesList = "templates"

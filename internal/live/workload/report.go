@@ -58,11 +58,11 @@ func (r Reporter) Report(ctx context.Context, cluster *snapshot.Snapshot, ref sn
 		return Report{}, fault.New(fault.NotFound, "Berth sees no %s %s/%s in %s.", ref.Kind, ref.Namespace, ref.Name, cluster.Cluster)
 	}
 	report.Why = pending.Explain(cluster, pending.Query{Workload: ref})
-	underWay, err := r.Changes.UnderWay(ctx, cluster.Cluster)
+	underWay, err := r.Changes.UnderWay(cluster.Cluster)
 	if err != nil {
 		return Report{}, err
 	}
-	open, err := r.Changes.Open(ctx)
+	open, err := r.Changes.Open()
 	if err != nil {
 		return Report{}, err
 	}
@@ -77,7 +77,7 @@ func (r Reporter) poolChanges(ctx context.Context, cluster string, pools []Share
 		if pool.Name == "" {
 			continue
 		}
-		changes, _, err := r.Changes.Search(ctx, history.Filter{Cluster: cluster, Object: snapshot.PoolKind + "/" + pool.Name}, 0, most)
+		changes, _, err := r.Changes.Search(history.Filter{Cluster: cluster, Object: snapshot.PoolKind + "/" + pool.Name}, 0, most)
 		if err != nil {
 			return nil, err
 		}
