@@ -13,7 +13,7 @@ import (
 	accessviews "github.com/berth-dev/berth/views/access"
 )
 
-func (s *server) account(c echo.Context) error {
+func (s *accessArea) account(c echo.Context) error {
 	ctx, v := c.Request().Context(), visitorOf(c)
 	user, err := s.Accounts.User(ctx, v.actor, v.actor.Name)
 	if err != nil {

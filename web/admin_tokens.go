@@ -13,7 +13,7 @@ import (
 )
 
 // tokens lists them. A POST revokes the one whose button was pressed.
-func (s *server) tokens(c echo.Context) error {
+func (s *accessArea) tokens(c echo.Context) error {
 	ctx, admin := c.Request().Context(), visitorOf(c).actor
 	if c.Request().Method == http.MethodPost {
 		if err := s.Accounts.RevokeToken(ctx, admin, posted(c, "do")); err != nil {
@@ -28,7 +28,7 @@ func (s *server) tokens(c echo.Context) error {
 	return s.render(c, http.StatusOK, accessviews.Tokens(tokens, s.fleetLabels(c)))
 }
 
-func (s *server) newToken(c echo.Context) error {
+func (s *accessArea) newToken(c echo.Context) error {
 	if showingSecret(c) {
 		return s.render(c, http.StatusOK, accessviews.NewToken(s.takeSecret(c)))
 	}

@@ -11,7 +11,7 @@ import (
 	accessviews "github.com/berth-dev/berth/views/access"
 )
 
-func (s *server) users(c echo.Context) error {
+func (s *accessArea) users(c echo.Context) error {
 	users, err := s.Accounts.Users(c.Request().Context(), visitorOf(c).actor)
 	if err != nil {
 		return err
@@ -19,7 +19,7 @@ func (s *server) users(c echo.Context) error {
 	return s.render(c, http.StatusOK, accessviews.Users(users, s.fleetLabels(c), !s.Accounts.SSOOnly))
 }
 
-func (s *server) fleetLabels(c echo.Context) (clusters auth.Fleet) {
+func (s *accessArea) fleetLabels(c echo.Context) (clusters auth.Fleet) {
 	for _, cluster := range s.view(c).Snapshots() {
 		clusters = append(clusters, cluster.Settings.LabelSet())
 	}
@@ -52,14 +52,14 @@ func faultless(controls ...*views.Control) bool {
 	return true
 }
 
-func (s *server) mayAddUsers() error {
+func (s *accessArea) mayAddUsers() error {
 	if s.Accounts.SSOOnly {
 		return fault.New(fault.Conflict, "Local sign-in is turned off. Add the person to a group at the identity provider instead.")
 	}
 	return nil
 }
 
-func (s *server) newUser(c echo.Context) error {
+func (s *accessArea) newUser(c echo.Context) error {
 	if err := s.mayAddUsers(); err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (s *server) newUser(c echo.Context) error {
 	return s.render(c, http.StatusUnprocessableEntity, accessviews.SecretForm(form, formKey(c)))
 }
 
-func (s *server) editUser(c echo.Context) error {
+func (s *accessArea) editUser(c echo.Context) error {
 	ctx, admin, name := c.Request().Context(), visitorOf(c).actor, userName(c)
 	user, err := s.Accounts.User(ctx, admin, name)
 	if err != nil {
@@ -134,7 +134,7 @@ func (s *server) editUser(c echo.Context) error {
 	return c.Redirect(http.StatusSeeOther, "/admin")
 }
 
-func (s *server) resetPassword(c echo.Context, user auth.User) error {
+func (s *accessArea) resetPassword(c echo.Context, user auth.User) error {
 	admin := visitorOf(c).actor
 	reset := func() (accessviews.Secret, error) {
 		password, err := s.Accounts.ResetPassword(c.Request().Context(), admin, user.Name)

@@ -25,7 +25,7 @@ func queryPeriod(c echo.Context) (from, to time.Time, err error) {
 	return period(&views.Control{Name: "from", Value: c.QueryParam("from")}, &views.Control{Name: "to", Value: c.QueryParam("to")}, time.UTC)
 }
 
-func (s *server) apiAudit(c echo.Context) (page api.Page[auth.Entry], err error) {
+func (s *accessArea) apiAudit(c echo.Context) (page api.Page[auth.Entry], err error) {
 	from, to, err := queryPeriod(c)
 	limit, limitErr := limitOf(c)
 	before, beforeErr := wholeNumber("after", c.QueryParam("after"))
@@ -43,7 +43,7 @@ func (s *server) apiAudit(c echo.Context) (page api.Page[auth.Entry], err error)
 	return page, err
 }
 
-func (s *server) apiReport(c echo.Context) (report api.Report, err error) {
+func (s *accessArea) apiReport(c echo.Context) (report api.Report, err error) {
 	ctx := c.Request().Context()
 	from, to, err := queryPeriod(c)
 	to = cmp.Or(to, s.Now())
@@ -62,7 +62,7 @@ func (s *server) apiReport(c echo.Context) (report api.Report, err error) {
 	return report, err
 }
 
-func (s *server) apiUsers(c echo.Context) (api.Page[auth.User], error) {
+func (s *accessArea) apiUsers(c echo.Context) (api.Page[auth.User], error) {
 	users, err := s.Accounts.Users(c.Request().Context(), visitorOf(c).actor)
 	if err != nil {
 		return api.Page[auth.User]{}, err
@@ -75,7 +75,7 @@ func checkUser(r api.UserRequest) error {
 	return cmp.Or(fault.At("name", auth.CheckName(r.Name)), fault.At("role", auth.CheckRole(r.Role)), fault.At("scope", auth.CheckScope(r.Role, r.Scope)))
 }
 
-func (s *server) apiNewUser(c echo.Context) error {
+func (s *accessArea) apiNewUser(c echo.Context) error {
 	request, err := decodeBody[api.UserRequest](c)
 	err = cmp.Or(err, s.mayAddUsers(), checkUser(request))
 	if err != nil {
@@ -94,7 +94,7 @@ func userName(c echo.Context) string {
 	return name
 }
 
-func (s *server) apiEditUser(c echo.Context) (auth.User, error) {
+func (s *accessArea) apiEditUser(c echo.Context) (auth.User, error) {
 	ctx, admin, name := c.Request().Context(), visitorOf(c).actor, userName(c)
 	patch, err := decodeBody[api.UserPatch](c)
 	user, userErr := s.Accounts.User(ctx, admin, name)
@@ -112,12 +112,12 @@ func (s *server) apiEditUser(c echo.Context) (auth.User, error) {
 	return s.fleetLabels(c).WarnOfUser(user), err
 }
 
-func (s *server) apiResetPassword(c echo.Context) (api.Secret, error) {
+func (s *accessArea) apiResetPassword(c echo.Context) (api.Secret, error) {
 	password, err := s.Accounts.ResetPassword(c.Request().Context(), visitorOf(c).actor, userName(c))
 	return api.Secret{Name: userName(c), Secret: password}, err
 }
 
-func (s *server) apiTokens(c echo.Context) (api.Page[auth.APIToken], error) {
+func (s *accessArea) apiTokens(c echo.Context) (api.Page[auth.APIToken], error) {
 	tokens, err := s.Accounts.Tokens(c.Request().Context(), visitorOf(c).actor)
 	if err != nil {
 		return api.Page[auth.APIToken]{}, err
@@ -126,7 +126,7 @@ func (s *server) apiTokens(c echo.Context) (api.Page[auth.APIToken], error) {
 	return paged(c, tokens, func(t auth.APIToken) string { return t.ID }, clusters.WarnOfToken)
 }
 
-func (s *server) apiNewToken(c echo.Context) error {
+func (s *accessArea) apiNewToken(c echo.Context) error {
 	request, err := decodeBody[api.TokenRequest](c)
 	lifetime, lifetimeErr := auth.ParseLifetime(cmp.Or(request.Expires, "90d"))
 	err = cmp.Or(err, checkUser(request.UserRequest), fault.At("expires", lifetimeErr))
@@ -141,7 +141,7 @@ func (s *server) apiNewToken(c echo.Context) error {
 	return c.JSON(http.StatusCreated, api.Secret{Name: request.Name, Secret: token, Warning: s.fleetLabels(c).Warning(request.Scope)})
 }
 
-func (s *server) apiRevokeToken(c echo.Context) error {
+func (s *accessArea) apiRevokeToken(c echo.Context) error {
 	if err := s.Accounts.RevokeToken(c.Request().Context(), visitorOf(c).actor, c.Param("id")); err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func proposalOf(r api.PlanRequest) (change.Proposal, error) {
 	}, nil
 }
 
-func (s *server) apiPlan(c echo.Context) (plan.Plan, error) {
+func (s *changesArea) apiPlan(c echo.Context) (plan.Plan, error) {
 	request, err := decodeBody[api.PlanRequest](c)
 	proposal, proposalErr := proposalOf(request)
 	err = cmp.Or(err, proposalErr)
@@ -58,7 +58,7 @@ func (s *server) apiPlan(c echo.Context) (plan.Plan, error) {
 	}
 }
 
-func (s *server) apiApply(c echo.Context) error {
+func (s *changesArea) apiApply(c echo.Context) error {
 	request, err := decodeBody[api.ApplyRequest](c)
 	if err != nil {
 		return err
@@ -126,7 +126,7 @@ func settingPath(d document.Document, setting string) string {
 	return "documents[0].spec." + setting
 }
 
-func (s *server) apiSteer(act steering) func(echo.Context) (history.Change, error) {
+func (s *changesArea) apiSteer(act steering) func(echo.Context) (history.Change, error) {
 	return func(c echo.Context) (history.Change, error) {
 		found, err := s.changeOf(c)
 		request, bodyErr := decodeBody[api.SteerRequest](c)
@@ -141,7 +141,7 @@ func (s *server) apiSteer(act steering) func(echo.Context) (history.Change, erro
 	}
 }
 
-func (s *server) apiHistory(c echo.Context) (page api.History, err error) {
+func (s *changesArea) apiHistory(c echo.Context) (page api.History, err error) {
 	before, err := wholeNumber("before", c.QueryParam("before"))
 	limit, limitErr := limitOf(c)
 	filter, _, filterErr := s.filterOf(c)
@@ -152,7 +152,7 @@ func (s *server) apiHistory(c echo.Context) (page api.History, err error) {
 	return page, err
 }
 
-func (s *server) apiObject(c echo.Context) (history.Version, error) {
+func (s *changesArea) apiObject(c echo.Context) (history.Version, error) {
 	version, _, err := s.version(c)
 	return version, err
 }

@@ -3,7 +3,6 @@ package web
 import (
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -14,7 +13,7 @@ import (
 
 const auditPageSize = 50
 
-func (s *server) audit(c echo.Context) (err error) {
+func (s *accessArea) audit(c echo.Context) (err error) {
 	ctx, actor, zone := c.Request().Context(), visitorOf(c).actor, readersZone(c)
 	person := &views.Control{Name: "person", Label: "Person or token", Value: strings.TrimSpace(c.QueryParam("person"))}
 	category := &views.Control{Name: "type", Label: "Type", Value: c.QueryParam("type"), Options: []views.Option{
@@ -48,13 +47,4 @@ func (s *server) audit(c echo.Context) (err error) {
 		page.Next = page.Entries[auditPageSize-1].Seq
 	}
 	return s.render(c, http.StatusOK, accessviews.Audit(page))
-}
-
-// dayIn returns the start of a control's day, or zero if it is empty or wrong.
-func dayIn(control *views.Control, zone *time.Location) time.Time {
-	day, err := time.ParseInLocation(time.DateOnly, control.Value, zone)
-	if control.Value != "" && (err != nil || day.Year() > 9000) {
-		control.Errors = []string{"Write a date such as 2026-01-31."}
-	}
-	return day
 }

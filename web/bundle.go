@@ -4,9 +4,11 @@ import (
 	"net/http"
 
 	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/document"
 )
 
-func (s *server) downloadDocuments(c echo.Context) error {
+func (s *documentsArea) downloadDocuments(c echo.Context) error {
 	bundle, err := s.view(c).Bundle()
 	if err != nil {
 		return err
@@ -15,10 +17,23 @@ func (s *server) downloadDocuments(c echo.Context) error {
 	return c.Blob(http.StatusOK, "application/yaml", []byte(bundle.YAML()))
 }
 
-func (s *server) apiBundle(c echo.Context) error {
+func (s *documentsArea) apiBundle(c echo.Context) error {
 	bundle, err := s.view(c).Bundle()
 	if err != nil {
 		return err
 	}
 	return c.JSON(http.StatusOK, bundle)
+}
+
+func (s *documentsArea) apiDocuments(c echo.Context) ([]document.Document, error) {
+	cluster, err := s.cluster(c)
+	if err != nil {
+		return nil, err
+	}
+	holdings, err := s.view(c).Holdings(cluster.Cluster)
+	documents := []document.Document{}
+	for _, revision := range holdings.Documents {
+		documents = append(documents, document.New(revision.Ref, revision.Spec))
+	}
+	return documents, err
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // compare sets one pool (?pool=), or else the autoscaler, side by side across the clusters.
-func (s *server) compare(c echo.Context) error {
+func (s *fleetArea) compare(c echo.Context) error {
 	page := fleetviews.ComparePage{Pool: c.QueryParam("pool"), OnlyDifferent: c.QueryParam("show") == "different"}
 	for _, cluster := range s.view(c).Snapshots() {
 		holdings, err := s.view(c).Holdings(cluster.Cluster)

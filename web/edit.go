@@ -17,6 +17,15 @@ import (
 	"github.com/berth-dev/berth/web/form"
 )
 
+// Editor serves the forms and the review of every kind of document.
+type Editor struct {
+	*server
+	// WithHolds returns a proposal that also holds back the roll that it starts.
+	WithHolds func(echo.Context, change.Proposal) (change.Proposal, error)
+	// FormURLs each lead to one kind's form with a change's revision in it, and are empty for an edit of another kind.
+	FormURLs []func(edit plan.Edit, change string) string
+}
+
 // editing is one request to a form that shows its impact as it is typed into.
 type editing struct {
 	title     string // of the review page
@@ -32,7 +41,7 @@ type editing struct {
 }
 
 // edit answers with the preview alone, the review page or the form, as the button asks.
-func (s *server) edit(c echo.Context, e editing) (err error) {
+func (s *Editor) edit(c echo.Context, e editing) (err error) {
 	action, common := posted(c, "do"), views.Editor{Opened: string(e.opened)}
 	if form.ParseRowAction(action).List != "" {
 		c.Response().Header().Set("HX-Trigger-After-Settle", "rows-changed")
@@ -84,22 +93,15 @@ func inline(c echo.Context, errs plan.Findings) plan.Findings {
 }
 
 // refusal says why the reader could not apply a plan, so that they learn it before they have written a reason.
-func (s *server) refusal(c echo.Context, p plan.Plan) string {
+func (s *Editor) refusal(c echo.Context, p plan.Plan) string {
 	if err := s.view(c).MayChange(p); err != nil && !p.Empty() {
 		return err.Error()
 	}
 	return ""
 }
 
-func (s *server) clusterOptions(c echo.Context) (options []views.Option) {
-	for _, cluster := range s.view(c).Snapshots() {
-		options = append(options, views.Option{Value: cluster.Cluster, Label: cluster.Title()})
-	}
-	return options
-}
-
 // freeRef returns ref, or with name-2 and so on if a document has it.
-func (s *server) freeRef(c echo.Context, ref document.Ref, alsoTaken ...document.Document) (document.Ref, error) {
+func (s *Editor) freeRef(c echo.Context, ref document.Ref, alsoTaken ...document.Document) (document.Ref, error) {
 	for name, n := ref.Name, 2; ; n++ {
 		latest, err := s.view(c).Document(ref)
 		taken := slices.ContainsFunc(alsoTaken, func(d document.Document) bool { return d.Ref() == ref })

@@ -7,6 +7,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
@@ -45,7 +46,7 @@ type typed[Values, State any] struct {
 }
 
 // serve opens or reads a form, merges what was typed with what others have done meanwhile, and proposes the result.
-func serve[Values, State any](s *server, c echo.Context, f docForm[Values, State]) error {
+func serve[Values, State any](s *Editor, c echo.Context, f docForm[Values, State]) error {
 	t, err := f.open(c)
 	if err != nil {
 		return err
@@ -93,4 +94,22 @@ func rebase[T any](opened, edited, present T) (T, []tree.Conflict, error) {
 	merged, conflicts := tree.Merge(tree.Of(opened), tree.Of(edited), tree.Of(present))
 	result, err := tree.As[T](merged)
 	return result, conflicts, err
+}
+
+// revisionFrom returns a document as the change that a form's URL names left it.
+func revisionFrom[Spec any](c echo.Context, view change.View, ref document.Ref, decode func(tree.Value) (Spec, error)) (spec Spec, err error) {
+	id, err := wholeNumber("from", c.QueryParam("from"))
+	if err != nil {
+		return spec, err
+	}
+	old, err := view.Change(id)
+	if err != nil {
+		return spec, err
+	}
+	for _, edit := range old.Documents {
+		if edit.Ref == ref {
+			return decode(edit.Spec)
+		}
+	}
+	return spec, fault.New(fault.NotFound, "Change %d has no document %s.", id, ref)
 }

@@ -12,7 +12,7 @@ import (
 	fleetviews "github.com/berth-dev/berth/views/fleet"
 )
 
-func (s *server) fleet(c echo.Context) error {
+func (s *fleetArea) fleet(c echo.Context) error {
 	clusters := s.view(c).Snapshots()
 	pending, err := s.view(c).Pending(clusters...)
 	if err != nil {
@@ -39,7 +39,7 @@ func (s *server) fleet(c echo.Context) error {
 	return s.render(c, http.StatusOK, fleetviews.Fleet(page))
 }
 
-func (s *server) catchUp(c echo.Context) error {
+func (s *fleetArea) catchUp(c echo.Context) error {
 	cluster, err := s.cluster(c)
 	if err != nil {
 		return err

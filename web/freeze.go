@@ -12,7 +12,7 @@ import (
 	"github.com/berth-dev/berth/views"
 )
 
-func (s *server) freeze(c echo.Context) error {
+func (s *poolsArea) freeze(c echo.Context) error {
 	cluster, err := s.cluster(c)
 	if err != nil {
 		return err

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"net/http"
 	"strings"
 	"time"
@@ -11,14 +10,13 @@ import (
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/views"
-	accessviews "github.com/berth-dev/berth/views/access"
 	changeviews "github.com/berth-dev/berth/views/changes"
 )
 
 const changesPerPage = 50
 
 // filterOf reads history's filter from the query. The cluster is `in`, since `cluster` is the switcher's.
-func (s *server) filterOf(c echo.Context) (history.Filter, []*views.Control, error) {
+func (s *changesArea) filterOf(c echo.Context) (history.Filter, []*views.Control, error) {
 	control := func(name, label, placeholder string) *views.Control {
 		return &views.Control{Name: name, Label: label, Placeholder: placeholder, Value: strings.TrimSpace(c.QueryParam(name))}
 	}
@@ -38,25 +36,7 @@ func (s *server) filterOf(c echo.Context) (history.Filter, []*views.Control, err
 	return f, []*views.Control{words, person, object, field, cluster, outcome, from, to}, err
 }
 
-// period reads a first and a last day. A mistake is put on its control too.
-func period(first, last *views.Control, zone *time.Location) (from, to time.Time, err error) {
-	first.Type, last.Type = "date", "date"
-	from, to = dayIn(first, zone), dayIn(last, zone)
-	if !to.IsZero() && to.Before(from) {
-		last.Errors = []string{"This is before the first day. Choose a later one."}
-	} else if !to.IsZero() {
-		to = to.AddDate(0, 0, 1)
-	}
-	for _, control := range []*views.Control{first, last} {
-		if len(control.Errors) > 0 {
-			control.Focus = true
-			return from, to, fault.At(control.Name, fault.New(fault.Invalid, "%s: %s", control.Name, control.Errors[0]))
-		}
-	}
-	return from, to, nil
-}
-
-func (s *server) history(c echo.Context) error {
+func (s *changesArea) history(c echo.Context) error {
 	filter, controls, err := s.filterOf(c)
 	page := changeviews.HistoryPage{Filters: controls, Filtered: filter != history.Filter{}, Invalid: err != nil}
 	if page.Invalid {
@@ -83,7 +63,7 @@ func momentOf(text string, zone *time.Location) (time.Time, error) {
 	return time.Time{}, fault.New(fault.Invalid, "%q is not a time. Write one such as 2027-01-04T09:00.", text)
 }
 
-func (s *server) version(c echo.Context) (v history.Version, at time.Time, err error) {
+func (s *changesArea) version(c echo.Context) (v history.Version, at time.Time, err error) {
 	at = s.Now()
 	if c.QueryParam("at") != "" {
 		at, err = momentOf(c.QueryParam("at"), readersZone(c))
@@ -99,47 +79,10 @@ func (s *server) version(c echo.Context) (v history.Version, at time.Time, err e
 	return v, at, err
 }
 
-func (s *server) object(c echo.Context) error {
+func (s *changesArea) object(c echo.Context) error {
 	version, at, err := s.version(c)
 	if err != nil {
 		return err
 	}
 	return s.render(c, http.StatusOK, changeviews.Object(changeviews.ObjectPage{Object: c.QueryParam("object"), At: at.In(readersZone(c)), Version: version}))
-}
-
-// reportRows bounds the report's page. The export has no bound.
-const reportRows = 1000
-
-func (s *server) report(c echo.Context) (err error) {
-	ctx, actor, zone := c.Request().Context(), visitorOf(c).actor, readersZone(c)
-	today := s.Now().In(zone)
-	first := &views.Control{Name: "from", Label: "First day", Value: cmp.Or(c.QueryParam("from"), today.AddDate(0, -1, 0).Format(time.DateOnly))}
-	last := &views.Control{Name: "to", Label: "Last day", Value: cmp.Or(c.QueryParam("to"), today.Format(time.DateOnly))}
-	page := accessviews.ReportPage{First: first, Last: last}
-	from, to, err := period(first, last, zone)
-	page.Invalid = err != nil
-	if page.Invalid {
-		return s.render(c, http.StatusUnprocessableEntity, accessviews.Report(page))
-	}
-	page.Chain, err = s.Accounts.Chain(ctx, actor, c.QueryParam("verify") != "")
-	if err != nil {
-		return err
-	}
-	page.Changes, page.More, err = s.view(c).Search(history.Filter{From: from, To: to}, 0, reportRows)
-	if err != nil {
-		return err
-	}
-	page.Glass, _, err = s.view(c).Search(history.Filter{From: from, To: to, Outcome: history.BrokeGlass}, 0, reportRows)
-	if err != nil {
-		return err
-	}
-	page.Tenures, err = s.Accounts.RoleHolders(ctx, from, to)
-	if err != nil {
-		return err
-	}
-	page.Gaps, err = s.view(c).Gaps(from, to)
-	if err != nil {
-		return err
-	}
-	return s.render(c, http.StatusOK, accessviews.Report(page))
 }

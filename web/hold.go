@@ -17,8 +17,8 @@ import (
 
 // addHolds gives each pool a hold, unless it has one. A hold is an override of its own,
 // so that releasing it does not stand in the way of reverting the change that it holds.
-func (s *server) addHolds(c echo.Context, proposal *change.Proposal, cluster string, pools []string) error {
-	overrides, err := s.overridesIn(c, cluster)
+func (s *poolsArea) addHolds(c echo.Context, proposal *change.Proposal, cluster string, pools []string) error {
+	overrides, err := overridesIn(s.view(c), cluster)
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (s *server) addHolds(c echo.Context, proposal *change.Proposal, cluster str
 }
 
 // withHolds returns the proposal with a hold on every pool that it would roll.
-func (s *server) withHolds(c echo.Context, proposal change.Proposal) (change.Proposal, error) {
+func (s *poolsArea) withHolds(c echo.Context, proposal change.Proposal) (change.Proposal, error) {
 	proposal.KeepHolds = true
 	p, err := s.view(c).Plan(proposal)
 	if err != nil {
@@ -64,7 +64,7 @@ func poolsOf(c echo.Context) ([]string, error) {
 	return nil, fault.New(fault.Invalid, "This address names no pool. Start from a pool's page.")
 }
 
-func (s *server) hold(c echo.Context) error {
+func (s *poolsArea) hold(c echo.Context) error {
 	pools, err := poolsOf(c)
 	if err != nil {
 		return err
@@ -77,13 +77,13 @@ func (s *server) hold(c echo.Context) error {
 	return s.review(c, r)
 }
 
-func (s *server) release(c echo.Context) error {
+func (s *poolsArea) release(c echo.Context) error {
 	pools, err := poolsOf(c)
 	if err != nil {
 		return err
 	}
 	cluster := s.clusterName(c)
-	overrides, err := s.overridesIn(c, cluster)
+	overrides, err := overridesIn(s.view(c), cluster)
 	if err != nil {
 		return err
 	}

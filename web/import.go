@@ -19,13 +19,7 @@ import (
 	documentviews "github.com/berth-dev/berth/views/documents"
 )
 
-// routeDocuments is for every role: converting and exporting change nothing.
-func (s *server) routeDocuments(e *echo.Echo) {
-	e.Match([]string{http.MethodGet, http.MethodPost}, "/import", s.importPage, s.browser, signedIn)
-	e.GET("/documents/export", s.downloadDocuments, s.browser, signedIn)
-}
-
-func (s *server) importPage(c echo.Context) error {
+func (s *documentsArea) importPage(c echo.Context) error {
 	if _, err := s.cluster(c); err != nil {
 		return err
 	}
@@ -51,7 +45,7 @@ func (s *server) importPage(c echo.Context) error {
 	return s.render(c, http.StatusUnprocessableEntity, documentviews.Import(page))
 }
 
-func (s *server) convert(c echo.Context, page *documentviews.ImportPage) error {
+func (s *documentsArea) convert(c echo.Context, page *documentviews.ImportPage) error {
 	text, err := pastedOrUploaded(c, "input")
 	page.Text = c.Request().PostForm.Get("input")
 	if err != nil {
@@ -75,7 +69,7 @@ func (s *server) convert(c echo.Context, page *documentviews.ImportPage) error {
 }
 
 // aimImported gives a document that says nothing of clusters the target of the one that it replaces, or else this cluster.
-func (s *server) aimImported(c echo.Context, cluster string, d document.Document) (tree.Value, error) {
+func (s *documentsArea) aimImported(c echo.Context, cluster string, d document.Document) (tree.Value, error) {
 	if !importer.Unaimed(d) {
 		return d.Spec, nil
 	}
@@ -96,7 +90,7 @@ func (s *server) aimImported(c echo.Context, cluster string, d document.Document
 	return target.Into(d.Spec), nil
 }
 
-func (s *server) reviewImport(c echo.Context, page documentviews.ImportPage) error {
+func (s *documentsArea) reviewImport(c echo.Context, page documentviews.ImportPage) error {
 	if err := visitorOf(c).actor.MustEdit(); err != nil {
 		return err
 	}
@@ -114,7 +108,7 @@ func (s *server) reviewImport(c echo.Context, page documentviews.ImportPage) err
 	return s.review(c, r)
 }
 
-func (s *server) apiImport(c echo.Context) error {
+func (s *documentsArea) apiImport(c echo.Context) error {
 	request, err := decodeBody[api.ImportRequest](c)
 	if err != nil {
 		return err
@@ -124,14 +118,4 @@ func (s *server) apiImport(c echo.Context) error {
 		return err
 	}
 	return c.JSON(http.StatusOK, result)
-}
-
-// withNotes shows, with a plan's own findings, what Berth has to say of the input.
-func withNotes(p plan.Plan, notes plan.Findings) plan.Plan {
-	if len(notes) > 0 && len(p.Targets) > 0 {
-		p.Targets = slices.Clone(p.Targets)
-		p.Targets[0].Findings = slices.Concat(notes, p.Targets[0].Findings)
-		p.Targets[0].Findings.Sort()
-	}
-	return p
 }

@@ -14,7 +14,7 @@ import (
 	changeviews "github.com/berth-dev/berth/views/changes"
 )
 
-func (s *server) inbox(c echo.Context) error {
+func (s *changesArea) inbox(c echo.Context) error {
 	inbox, err := s.inboxOf(c)
 	if err != nil {
 		return err
@@ -22,7 +22,7 @@ func (s *server) inbox(c echo.Context) error {
 	return s.render(c, http.StatusOK, changeviews.Inbox(changeviews.InboxPage{Open: inbox.Changes, Temporaries: inbox.Temporaries, Drifts: inbox.Drifts}))
 }
 
-func (s *server) inboxOf(c echo.Context) (inbox api.Inbox, err error) {
+func (s *changesArea) inboxOf(c echo.Context) (inbox api.Inbox, err error) {
 	inbox.Changes, err = s.view(c).Open()
 	if err != nil {
 		return inbox, err
@@ -42,7 +42,7 @@ func documentOf(c echo.Context) document.Ref {
 	return document.Ref{Kind: c.Param("kind"), Name: c.Param("name")}
 }
 
-func (s *server) mend(accept bool) echo.HandlerFunc {
+func (s *changesArea) resolveDrift(accept bool) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		ref, cluster := documentOf(c), s.clusterName(c)
 		title := "Apply " + ref.String() + " again"
@@ -55,12 +55,12 @@ func (s *server) mend(accept bool) echo.HandlerFunc {
 	}
 }
 
-func (s *server) end(c echo.Context) error {
+func (s *changesArea) end(c echo.Context) error {
 	return s.review(c, review{title: "End " + documentOf(c).String(), proposal: change.Proposal{End: documentOf(c)}, back: views.In(s.clusterName(c), "/inbox")})
 }
 
 // again proposes what a request that came to nothing had asked for.
-func (s *server) again(c echo.Context) error {
+func (s *changesArea) again(c echo.Context) error {
 	found, err := s.changeOf(c)
 	if err != nil {
 		return err

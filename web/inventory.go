@@ -17,24 +17,11 @@ import (
 	liveviews "github.com/berth-dev/berth/views/live"
 )
 
-// routeInventory adds the pages about what runs where.
-func (s *server) routeInventory(e *echo.Echo) {
-	readers := []echo.MiddlewareFunc{s.browser, signedIn, s.shareLive}
-	e.GET("/search", show(s, s.searchPage, liveviews.Search), readers...)
-	e.GET("/workloads", show(s, listed(inventory.Workloads), liveviews.Workloads), readers...)
-	e.GET("/workloads/:namespace/:kind/:name", show(s, s.workloadPage, liveviews.Workload), readers...)
-	e.GET("/pods", show(s, listed(inventory.Pods), liveviews.Pods), readers...)
-	e.GET("/pending", show(s, pendingOf, liveviews.Pending), readers...)
-	e.GET("/nodes", show(s, listed(nodesPage), liveviews.Nodes), readers...)
-	e.GET("/nodes/:name", show(s, s.nodePage, liveviews.Node), readers...)
-	e.GET("/removals", s.removals, readers...)
-}
-
 // question is what a request asks of a cluster. A page and the API share it.
 type question[T any] func(echo.Context, *snapshot.Snapshot) (T, error)
 
 // show makes a page of an answer. What is not found is waited for, since it may be loading, or have just been made.
-func show[T any](s *server, ask question[T], page func(*snapshot.Snapshot, T) templ.Component) echo.HandlerFunc {
+func show[T any](s *liveArea, ask question[T], page func(*snapshot.Snapshot, T) templ.Component) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		cluster, err := s.cluster(c)
 		if err != nil {
@@ -53,7 +40,7 @@ func show[T any](s *server, ask question[T], page func(*snapshot.Snapshot, T) te
 	}
 }
 
-func replyLive[T any](s *server, ask question[T]) echo.HandlerFunc {
+func replyLive[T any](s *liveArea, ask question[T]) echo.HandlerFunc {
 	return reply(func(c echo.Context) (none T, _ error) {
 		cluster, err := s.liveCluster(c)
 		if err != nil {
@@ -91,7 +78,7 @@ func searchOf(c echo.Context, cluster *snapshot.Snapshot) (inventory.Results, er
 }
 
 // searchPage falls back on the nodes that have gone, whose names live on in logs and alerts.
-func (s *server) searchPage(c echo.Context, cluster *snapshot.Snapshot) (liveviews.SearchPage, error) {
+func (s *liveArea) searchPage(c echo.Context, cluster *snapshot.Snapshot) (liveviews.SearchPage, error) {
 	text := strings.TrimSpace(c.QueryParam("q"))
 	page := liveviews.SearchPage{Text: text, Results: inventory.Search(cluster, text)}
 	if text == "" || page.Total() > 0 {

@@ -10,11 +10,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/kind/pool"
-	"github.com/berth-dev/berth/internal/kind/runtimeclass"
-	"github.com/berth-dev/berth/internal/kind/zone"
-	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 	"github.com/berth-dev/berth/web/cache"
@@ -22,15 +17,6 @@ import (
 
 // shareFor, with views.LiveEvery, keeps a change within a second of the screen.
 const shareFor = 200 * time.Millisecond
-
-// derived has what the pages work out from a whole cluster.
-type derived struct {
-	fragments  cache.Cache[fragmentKey, fragment]
-	stuck      cache.Cache[string, map[pool.PodName]simulate.Verdict]
-	scaleDowns cache.Cache[[2]string, plan.ScaleDown]
-	users      cache.Cache[string, map[string][]*runtimeclass.User]
-	tallies    cache.Cache[string, []*zone.Tally]
-}
 
 // A live page is brisk: it goes out without a result that takes long, and gets it with a later poll. The rest is patient.
 type patience time.Duration
@@ -71,7 +57,7 @@ func (s *server) shareLive(next echo.HandlerFunc) echo.HandlerFunc {
 		if request.Method != http.MethodGet || request.Header.Get("HX-Trigger") != views.LiveFragment || actor.CanEdit() {
 			return next(c)
 		}
-		f := s.derived.fragments.Within(shareFor, fragmentKey{actor.Role, request.URL.RequestURI(), readersZone(c).String()}, func() (f fragment) {
+		f := s.fragments.Within(shareFor, fragmentKey{actor.Role, request.URL.RequestURI(), readersZone(c).String()}, func() (f fragment) {
 			// Others wait for it, so it goes on when this reader leaves.
 			c.SetRequest(request.WithContext(context.WithoutCancel(request.Context())))
 			c.Set(captureKey, &f)

@@ -15,7 +15,7 @@ import (
 )
 
 // planManifests is `berth plan -f` in the browser.
-func (s *server) planManifests(c echo.Context) error {
+func (s *documentsArea) planManifests(c echo.Context) error {
 	page := documentviews.ManifestsPage{
 		Next: views.Control{Name: "manifests", Label: "Manifests", Help: "As written, or as kubectl get, helm template or kustomize build print them."},
 		Base: views.Control{Name: "base", Label: "The same before the change", Unit: "optional", Help: "With these, the plan also shows what is deleted."},

@@ -22,7 +22,7 @@ func nodesPage(cluster *snapshot.Snapshot, q inventory.Query) (page liveviews.No
 	return page, err
 }
 
-func (s *server) nodeOf(c echo.Context, cluster *snapshot.Snapshot) (api.NodeDetail, error) {
+func (s *liveArea) nodeOf(c echo.Context, cluster *snapshot.Snapshot) (api.NodeDetail, error) {
 	name := c.Param("name")
 	history, err := s.Removals.History(c.Request().Context(), removal.Query{Cluster: cluster.Cluster, Node: name})
 	detail, node := api.NodeDetail{Removals: history.Removals}, cluster.Node(name)
@@ -44,7 +44,7 @@ func (s *server) nodeOf(c echo.Context, cluster *snapshot.Snapshot) (api.NodeDet
 	return detail, nil
 }
 
-func (s *server) nodePage(c echo.Context, cluster *snapshot.Snapshot) (page liveviews.NodePage, err error) {
+func (s *liveArea) nodePage(c echo.Context, cluster *snapshot.Snapshot) (page liveviews.NodePage, err error) {
 	q, err := listQuery(c)
 	if err != nil {
 		return page, err
@@ -58,7 +58,7 @@ func (s *server) nodePage(c echo.Context, cluster *snapshot.Snapshot) (page live
 	return page, err
 }
 
-func (s *server) removalsOf(c echo.Context) (removal.History, error) {
+func (s *liveArea) removalsOf(c echo.Context) (removal.History, error) {
 	cluster, err := s.cluster(c)
 	if err != nil {
 		return removal.History{}, err
@@ -74,7 +74,7 @@ func (s *server) removalsOf(c echo.Context) (removal.History, error) {
 	return s.Removals.History(c.Request().Context(), removal.Query{Cluster: cluster.Cluster, Node: q.Node, Workload: q.Workload, Before: before})
 }
 
-func (s *server) removals(c echo.Context) error {
+func (s *liveArea) removals(c echo.Context) error {
 	history, err := s.removalsOf(c)
 	if err != nil {
 		return err

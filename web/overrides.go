@@ -22,14 +22,15 @@ type overrides struct {
 	ledgers map[plan.ObjectRef]plan.Ledger
 }
 
-func (s *server) overridesIn(c echo.Context, cluster string) (overrides, error) {
-	holdings, err := s.view(c).Holdings(cluster)
+// overridesIn reads what Berth has done to a cluster's pools.
+func overridesIn(view change.View, cluster string) (overrides, error) {
+	holdings, err := view.Holdings(cluster)
 	if err != nil {
 		return overrides{}, err
 	}
 	o := overrides{ledgers: holdings.Ledgers}
 	var pools []*snapshot.Pool
-	if served, err := s.view(c).Snapshot(cluster); err == nil {
+	if served, err := view.Snapshot(cluster); err == nil {
 		pools = served.Pools
 	}
 	for _, revision := range holdings.OfKind(pool.KindName) {
@@ -66,7 +67,7 @@ func (o overrides) hold(pools ...string) bool {
 func overrideRef(name string) document.Ref { return document.Ref{Kind: pool.KindName, Name: name} }
 
 // reviewNewOverride reviews a new override that a simple form describes.
-func (s *server) reviewNewOverride(c echo.Context, title string, form views.SimpleForm, name string, spec pool.Spec) error {
+func (s *poolsArea) reviewNewOverride(c echo.Context, title string, form views.SimpleForm, name string, spec pool.Spec) error {
 	if document.CheckName(name) != nil {
 		name = "unnamed" // It comes from a field that the plan will refuse.
 	}

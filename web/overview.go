@@ -8,12 +8,12 @@ import (
 	poolviews "github.com/berth-dev/berth/views/pools"
 )
 
-func (s *server) overview(c echo.Context) error {
+func (s *poolsArea) overview(c echo.Context) error {
 	cluster, err := s.cluster(c)
 	if err != nil {
 		return err
 	}
-	overrides, err := s.overridesIn(c, cluster.Cluster)
+	overrides, err := overridesIn(s.view(c), cluster.Cluster)
 	if err != nil {
 		return err
 	}

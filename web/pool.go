@@ -18,7 +18,7 @@ import (
 
 const nodesPerPage = 50
 
-func (s *server) pool(c echo.Context) error {
+func (s *poolsArea) pool(c echo.Context) error {
 	name, now := c.Param("name"), s.Now()
 	cluster, err := s.cluster(c)
 	if err != nil {
@@ -32,7 +32,7 @@ func (s *server) pool(c echo.Context) error {
 		}
 		return s.render(c, status, poolviews.MissingPool(cluster, name))
 	}
-	overrides, err := s.overridesIn(c, cluster.Cluster)
+	overrides, err := overridesIn(s.view(c), cluster.Cluster)
 	if err != nil {
 		return err
 	}
@@ -73,8 +73,8 @@ func rolls(c history.Change, pool string) bool {
 	})
 }
 
-func (s *server) stuck(cluster *snapshot.Snapshot) map[pool.PodName]simulate.Verdict {
+func (s *poolsArea) stuck(cluster *snapshot.Snapshot) map[pool.PodName]simulate.Verdict {
 	// Without it, a node that cannot go would seem to be waiting for its turn.
-	stuck, _ := latest(&s.derived.stuck, cluster, cluster.Cluster, patient, func() map[pool.PodName]simulate.Verdict { return pool.Stuck(cluster) })
+	stuck, _ := latest(&s.stuckPods, cluster, cluster.Cluster, patient, func() map[pool.PodName]simulate.Verdict { return pool.Stuck(cluster) })
 	return stuck
 }

@@ -26,14 +26,14 @@ type poolEdit struct {
 	held tree.Value   // its spec, as the cluster has it
 }
 
-func (s *server) editPool(c echo.Context) error {
+func (s *poolsArea) editPool(c echo.Context) error {
 	e, err := s.openPool(c)
 	if err != nil {
 		return err
 	}
 	var suggested []string
 	name := e.form.Live.Pool.Name
-	return serve(s, c, docForm[poolform.Values, pool.Spec]{
+	return serve(s.Editor, c, docForm[poolform.Values, pool.Spec]{
 		Title: "Review the change to pool " + name, Ref: e.ref, Spec: e.held, Target: &e.form.Override.Target, Present: e.present(),
 		Fill: func() (poolform.Values, error) {
 			if c.QueryParam("from") != "" {
@@ -59,7 +59,7 @@ func (s *server) editPool(c echo.Context) error {
 }
 
 // rewound fills the form with an earlier revision of the override.
-func (s *server) rewound(c echo.Context, e poolEdit) (poolform.Values, error) {
+func (s *poolsArea) rewound(c echo.Context, e poolEdit) (poolform.Values, error) {
 	old, err := revisionFrom(c, s.view(c), overrideRef(c.QueryParam("override")), pool.Decode)
 	if err != nil {
 		return poolform.Values{}, err
@@ -70,7 +70,7 @@ func (s *server) rewound(c echo.Context, e poolEdit) (poolform.Values, error) {
 	return values, err
 }
 
-func (s *server) openPool(c echo.Context) (edit poolEdit, err error) {
+func (s *poolsArea) openPool(c echo.Context) (edit poolEdit, err error) {
 	name, wanted := c.Param("name"), c.QueryParam("override")
 	cluster, err := s.cluster(c)
 	if err != nil {
@@ -80,7 +80,7 @@ func (s *server) openPool(c echo.Context) (edit poolEdit, err error) {
 	if p == nil {
 		return edit, fault.New(fault.NotFound, "Berth sees no pool named %q in %s.", name, cluster.Cluster)
 	}
-	overrides, err := s.overridesIn(c, cluster.Cluster)
+	overrides, err := overridesIn(s.view(c), cluster.Cluster)
 	if err != nil {
 		return edit, err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/berth-dev/berth/views"
 )
 
-func (s *server) newPool(c echo.Context) error {
+func (s *poolsArea) newPool(c echo.Context) error {
 	cluster, err := s.cluster(c)
 	if err != nil {
 		return err

@@ -47,7 +47,7 @@ func (e profileEdit) present() profileState {
 	return state
 }
 
-func (s *server) editProfile(c echo.Context) error {
+func (s *profilesArea) editProfile(c echo.Context) error {
 	e, err := s.openProfile(c)
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ func (s *server) editProfile(c echo.Context) error {
 	if e.isNew {
 		e.latest = tree.Absent
 	}
-	return serve(s, c, docForm[autoscaler.Settings, profileState]{
+	return serve(s.Editor, c, docForm[autoscaler.Settings, profileState]{
 		Title: "Review the profile " + e.name, Ref: ref, Spec: e.latest, Target: &e.current.Target, Present: e.present(),
 		Fill:  func() (autoscaler.Settings, error) { return s.prefill(c, e) },
 		Parse: parseSettings,
@@ -74,7 +74,7 @@ func (s *server) editProfile(c echo.Context) error {
 	})
 }
 
-func (s *server) openProfile(c echo.Context) (e profileEdit, err error) {
+func (s *profilesArea) openProfile(c echo.Context) (e profileEdit, err error) {
 	cluster, err := s.cluster(c)
 	if err != nil {
 		return e, err
@@ -111,7 +111,7 @@ func (s *server) openProfile(c echo.Context) (e profileEdit, err error) {
 }
 
 // prefill starts from the profile, an old revision of it, the live settings or a preset.
-func (s *server) prefill(c echo.Context, e profileEdit) (autoscaler.Settings, error) {
+func (s *profilesArea) prefill(c echo.Context, e profileEdit) (autoscaler.Settings, error) {
 	if c.QueryParam("from") != "" {
 		old, err := revisionFrom(c, s.view(c), document.Ref{Kind: autoscaler.KindName, Name: e.name}, autoscaler.Decode)
 		return old.Settings, err

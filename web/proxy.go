@@ -58,3 +58,11 @@ func (a Access) overTLS(r *http.Request) bool {
 	scheme, _, _ := strings.Cut(r.Header.Get(echo.HeaderXForwardedProto), ",")
 	return r.TLS != nil || a.trusts(parseAddress(r.RemoteAddr)) && strings.EqualFold(scheme, "https")
 }
+
+func (s *server) noteAddress(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		r := c.Request()
+		c.SetRequest(r.WithContext(auth.WithAddress(r.Context(), s.Access.clientAddress(r))))
+		return next(c)
+	}
+}

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"net/http"
-	"strconv"
-	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -57,15 +55,26 @@ func (s *server) view(c echo.Context) change.View {
 	return s.changes.As(c.Request().Context(), visitorOf(c).actor)
 }
 
-func posted(c echo.Context, name string) string {
-	return strings.TrimSpace(c.Request().PostForm.Get(name))
+// liveCluster keeps a script from taking an old or half-read state for the present. A page shows the state's age instead.
+func (s *server) liveCluster(c echo.Context) (*snapshot.Snapshot, error) {
+	cluster, err := s.cluster(c)
+	if err == nil && cluster.Health.State != snapshot.Live {
+		return nil, fault.New(fault.Unavailable, "%s is %s. Try again once GET /clusters has it as live. %s",
+			cluster.Cluster, cluster.Health.State, cluster.Health.Problem)
+	}
+	return cluster, err
 }
 
-// wholeNumber reads a parameter. An empty one is 0.
-func wholeNumber(name, text string) (int64, error) {
-	n, err := strconv.ParseInt(cmp.Or(text, "0"), 10, 64)
-	if err != nil || n < 0 {
-		return 0, fault.At(name, fault.New(fault.Invalid, "%s must be a whole number, not %q.", name, text))
+func (s *server) clusterOptions(c echo.Context) (options []views.Option) {
+	for _, cluster := range s.view(c).Snapshots() {
+		options = append(options, views.Option{Value: cluster.Cluster, Label: cluster.Title()})
 	}
-	return n, nil
+	return options
+}
+
+func (s *server) title(c echo.Context, name string) string {
+	if cluster, err := s.view(c).Snapshot(name); err == nil {
+		return cluster.Title()
+	}
+	return name
 }

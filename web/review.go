@@ -37,7 +37,7 @@ func reviewing(action string) bool {
 
 func applying(action string) bool { return action == "apply" || action == "break-glass" }
 
-func (s *server) review(c echo.Context, r review) (err error) {
+func (s *Editor) review(c echo.Context, r review) (err error) {
 	action := posted(c, "do")
 	page := views.ReviewPage{
 		Title:  r.title,
@@ -67,7 +67,7 @@ func (s *server) review(c echo.Context, r review) (err error) {
 	}
 	r.proposal.Skip, r.proposal.Export = page.Skipped, page.Export || s.view(c).ReadOnly()
 	if page.Hold {
-		r.proposal, err = s.withHolds(c, r.proposal)
+		r.proposal, err = s.WithHolds(c, r.proposal)
 		if err != nil && !applying(action) {
 			return err
 		}
@@ -101,7 +101,7 @@ func (s *server) review(c echo.Context, r review) (err error) {
 }
 
 // offer fills in the choices that the page's plan leaves the reader.
-func (s *server) offer(c echo.Context, r review, page *views.ReviewPage) {
+func (s *Editor) offer(c echo.Context, r review, page *views.ReviewPage) {
 	page.Refusal = s.refusal(c, page.Plan)
 	page.MayBreakGlass = s.view(c).MayBreakGlass(page.Plan)
 	if page.Plan.Gates().Ticket {
@@ -139,7 +139,7 @@ func skippable(p plan.Plan) (clusters []string) {
 }
 
 // reviewForm reviews what a simple form proposes. Errors go to the controls named for their settings.
-func (s *server) reviewForm(c echo.Context, title string, form views.SimpleForm, proposal change.Proposal) error {
+func (s *Editor) reviewForm(c echo.Context, title string, form views.SimpleForm, proposal change.Proposal) error {
 	return s.review(c, review{title: title, proposal: proposal, redisplay: func(status int, p plan.Plan) error {
 		errs := p.Findings().Of(plan.Error)
 		for _, control := range form.Controls {
@@ -159,4 +159,14 @@ func headlines(errs plan.Findings) (lines []string) {
 		}
 	}
 	return lines
+}
+
+// withNotes shows, with a plan's own findings, what Berth has to say of the input.
+func withNotes(p plan.Plan, notes plan.Findings) plan.Plan {
+	if len(notes) > 0 && len(p.Targets) > 0 {
+		p.Targets = slices.Clone(p.Targets)
+		p.Targets[0].Findings = slices.Concat(notes, p.Targets[0].Findings)
+		p.Targets[0].Findings.Sort()
+	}
+	return p
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // apply makes the change, or fills the page in with why not.
-func (s *server) apply(c echo.Context, proposal change.Proposal, page *views.ReviewPage) (made history.Change, err error) {
+func (s *Editor) apply(c echo.Context, proposal change.Proposal, page *views.ReviewPage) (made history.Change, err error) {
 	options := change.ApplyOptions{
 		Reason: page.Reason.Value,
 		Ticket: page.Ticket.Value,

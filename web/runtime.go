@@ -1,19 +1,22 @@
 package web
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/document/gitops"
+	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/kind/runtimeclass"
 	"github.com/berth-dev/berth/internal/snapshot"
 	runtimeviews "github.com/berth-dev/berth/views/runtimes"
 )
 
-func (s *server) runtimeClasses(c echo.Context) error {
+func (s *runtimesArea) runtimeClasses(c echo.Context) error {
 	cluster, err := s.cluster(c)
 	if err != nil {
 		return err
@@ -25,7 +28,7 @@ func (s *server) runtimeClasses(c echo.Context) error {
 	return s.render(c, http.StatusOK, runtimeviews.RuntimeClasses(page))
 }
 
-func (s *server) runtimePage(c echo.Context, cluster *snapshot.Snapshot) (runtimeviews.RuntimePage, error) {
+func (s *runtimesArea) runtimePage(c echo.Context, cluster *snapshot.Snapshot) (runtimeviews.RuntimePage, error) {
 	holdings, err := s.view(c).Holdings(cluster.Cluster)
 	if err != nil {
 		return runtimeviews.RuntimePage{}, err
@@ -37,7 +40,7 @@ func (s *server) runtimePage(c echo.Context, cluster *snapshot.Snapshot) (runtim
 	if page.Unreadable != "" {
 		return page, nil
 	}
-	users, _ := latest(&s.derived.users, cluster, cluster.Cluster, patient, func() map[string][]*runtimeclass.User { return runtimeclass.Users(cluster) })
+	users, _ := latest(&s.users, cluster, cluster.Cluster, patient, func() map[string][]*runtimeclass.User { return runtimeclass.Users(cluster) })
 	reach := runtimeclass.Reacher(cluster)
 	for _, class := range cluster.RuntimeClasses {
 		page.Classes = append(page.Classes, runtimeviews.RuntimeClass{
@@ -50,4 +53,26 @@ func (s *server) runtimePage(c echo.Context, cluster *snapshot.Snapshot) (runtim
 		}
 	}
 	return page, nil
+}
+
+func (s *runtimesArea) apiRuntimeClasses(c echo.Context) (api.Page[api.RuntimeClass], error) {
+	cluster, err := s.liveCluster(c)
+	if err != nil {
+		return api.Page[api.RuntimeClass]{}, err
+	}
+	page, err := s.runtimePage(c, cluster)
+	if err != nil || page.Unreadable != "" {
+		return api.Page[api.RuntimeClass]{}, cmp.Or(err, fault.New(fault.Unavailable, "%s", page.Unreadable))
+	}
+	name := func(class runtimeviews.RuntimeClass) string { return class.Name }
+	return paged(c, append(page.Classes, page.Missing...), name, func(class runtimeviews.RuntimeClass) api.RuntimeClass {
+		entry := api.RuntimeClass{
+			Name: class.Name, Class: class.Class, Missing: cluster.RuntimeClass(class.Name) == nil, Owner: class.Owner,
+			Nodes: len(class.Reach.Nodes), Pools: class.Reach.Pools, MaybePools: class.Reach.MaybePools,
+		}
+		for _, user := range class.Users {
+			entry.Users = append(entry.Users, user.Key())
+		}
+		return entry
+	})
 }

@@ -34,7 +34,7 @@ type heldClass struct {
 	elsewhere string
 }
 
-func (s *server) heldClass(c echo.Context, cluster *snapshot.Snapshot, name string) (h heldClass, err error) {
+func (s *runtimesArea) heldClass(c echo.Context, cluster *snapshot.Snapshot, name string) (h heldClass, err error) {
 	h.ref, h.spec.Target = document.Ref{Kind: runtimeclass.KindName, Name: name}, target(cluster.Cluster)
 	holdings, err := s.view(c).Holdings(cluster.Cluster)
 	if err != nil {
@@ -66,7 +66,7 @@ func (h heldClass) present() runtimeclass.Class {
 }
 
 // editRuntimeClass serves the forms that create a class, edit one (?class=) and copy one (?copy=).
-func (s *server) editRuntimeClass(c echo.Context) error {
+func (s *runtimesArea) editRuntimeClass(c echo.Context) error {
 	cluster, err := s.cluster(c)
 	if err != nil {
 		return err
@@ -98,7 +98,7 @@ func (s *server) editRuntimeClass(c echo.Context) error {
 	}
 	e.Live, e.Document = held.live, held.spec
 
-	return serve(s, c, docForm[runtimeform.Values, runtimeclass.Class]{
+	return serve(s.Editor, c, docForm[runtimeform.Values, runtimeclass.Class]{
 		Title: "Review the runtime class " + held.ref.Name, Ref: held.ref, Spec: held.latest, Target: &held.spec.Target, Present: held.present(),
 		Fill:  func() (runtimeform.Values, error) { return s.prefillClass(c, cluster, held) },
 		Parse: form.Parse[runtimeform.Values],
@@ -132,7 +132,7 @@ func (h heldClass) revise(a *planner.Amendment, t typed[runtimeform.Values, runt
 }
 
 // prefillClass starts from the class as its document makes it, an old revision of that, or another class.
-func (s *server) prefillClass(c echo.Context, cluster *snapshot.Snapshot, held heldClass) (runtimeform.Values, error) {
+func (s *runtimesArea) prefillClass(c echo.Context, cluster *snapshot.Snapshot, held heldClass) (runtimeform.Values, error) {
 	switch original := c.QueryParam("copy"); {
 	case c.QueryParam("from") != "":
 		old, err := revisionFrom(c, s.view(c), held.ref, runtimeclass.Decode)

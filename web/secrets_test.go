@@ -1,10 +1,12 @@
 package web_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,8 +26,10 @@ import (
 	"github.com/berth-dev/berth/internal/planner/manifest"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/snapshot/provider"
 	"github.com/berth-dev/berth/internal/store"
+	"github.com/berth-dev/berth/internal/visible"
 	"github.com/berth-dev/berth/views"
 )
 
@@ -36,6 +40,29 @@ func hasNoSecret(t *testing.T, what, text string) {
 	if strings.Contains(strings.ToLower(text), secret) {
 		t.Errorf("%s has a secret: %q", what, plantedValue.FindAllString(text, 3))
 	}
+}
+
+// secretsIn lists the exported fields that lead to a secret. Quoted text is left to the response's writer.
+func secretsIn(v reflect.Value, path string) (found []string) {
+	switch v.Kind() {
+	case reflect.String:
+		if strings.Contains(visible.Text(v.String()), secret) {
+			return []string{path}
+		}
+	case reflect.Pointer, reflect.Interface:
+		return secretsIn(v.Elem(), path)
+	case reflect.Slice, reflect.Map:
+		for key, entry := range v.Seq2() {
+			found = append(found, secretsIn(entry, fmt.Sprint(path, "[", key, "]"))...)
+		}
+	case reflect.Struct:
+		for field, value := range v.Fields() {
+			if field.IsExported() {
+				found = append(found, secretsIn(value, path+"."+field.Name)...)
+			}
+		}
+	}
+	return found
 }
 
 func has(t *testing.T, what, text string, parts ...string) {
@@ -186,6 +213,25 @@ func TestViewersGetNoSecret(t *testing.T) {
 		has(t, "the autoscaler", pages["/autoscaler"].text(), "QUOTA: (hidden)")
 		has(t, "an error", pages["/api/v1/pools/default?cluster=locked"].body, `"error"`, "the credential plugin sh failed")
 		has(t, "the inbox", pages["/inbox"].text(), "instances[p].env[TOKEN] was changed")
+	})
+
+	t.Run("in all that a handler can get hold of", func(t *testing.T) {
+		within := func(role auth.Role) []string {
+			v := s.Changes.As(t.Context(), auth.Actor{Role: role})
+			holdings, holdingsErr := v.Holdings(clusterName)
+			latest, latestErr := v.Document(holdings.OfKind(zone.KindName)[0].Ref)
+			drifts, driftsErr := v.Drifts(clusterName)
+			changes, _, err := v.Search(history.Filter{}, 0, 100)
+			Check(t, errors.Join(holdingsErr, latestErr, driftsErr, err))
+			cluster := v.Snapshots()[0]
+			return secretsIn(reflect.ValueOf([]any{
+				v.Snapshots(), cluster.Workloads(snapshot.WorkloadKinds...), cluster.LaunchFailures(), holdings, latest, drifts, changes,
+				cluster.ConfigMap("kube-system", snapshot.StatusConfigMap), cluster.ConfigMap("kube-system", snapshot.PriorityConfigMap),
+			}), "")
+		}
+		if found := within(auth.Viewer); len(found) > 0 || len(within(auth.Editor)) < 20 {
+			t.Errorf("a viewer has %q, and an editor only %d secrets", found, len(within(auth.Editor)))
+		}
 	})
 
 	t.Run("in a live fragment that an auditor has just had", func(t *testing.T) {

@@ -2,14 +2,14 @@
 package web
 
 import (
+	"bytes"
 	"log/slog"
 	"net/http"
 	"time"
 
-	"github.com/gorilla/sessions"
 	"github.com/labstack/echo/v4"
-	"github.com/labstack/echo/v4/middleware"
 
+	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/live/removal"
@@ -33,43 +33,24 @@ type Config struct {
 	Stopping <-chan struct{}
 }
 
-type server struct {
-	changes  *change.Service
-	Removals removal.Log
-	Accounts auth.Accounts
-	Access   Access
-	Now      func() time.Time
-	Log      *slog.Logger
-	metrics  *metrics.Metrics
-	cookies  *sessions.CookieStore
-	derived  derived
-	secrets  secrets
-	gates    gates
-}
-
 // New returns the handler for everything that Berth serves.
 func New(config Config) *echo.Echo {
-	s := &server{
-		changes: config.Changes, Removals: config.Removals, Accounts: config.Accounts, Access: config.Access, Now: config.Now, Log: config.Log,
-		metrics: config.Metrics, cookies: newCookieStore(config.CookieKeys, config.Access.BasePath), gates: newGates(),
-	}
 	e := echo.New()
-	e.HTTPErrorHandler = s.handleError
-	e.Pre(concealQuotations)
-	mountAt(e, config.Access.BasePath)
-	e.Use(s.logRequests, middleware.RecoverWithConfig(middleware.RecoverConfig{
-		LogErrorFunc: func(c echo.Context, err error, stack []byte) error {
-			s.Log.Error("panic", "request", requestID(c), "error", err, "stack", string(stack))
-			return err
-		},
-	}), secureHeaders)
+	options := Options{Accounts: config.Accounts, Access: config.Access, Now: config.Now, Log: config.Log}
+	s := NewSite(e, options, config.Changes, config.CookieKeys, config.Metrics)
 
+	described := bytes.Replace(api.OpenAPI, []byte(`"url": "`+api.Prefix), []byte(`"url": "`+config.Access.BasePath+api.Prefix), 1)
+	e.GET(api.Prefix+"/openapi.json", func(c echo.Context) error { return c.JSONBlob(http.StatusOK, described) })
 	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	e.GET("/readyz", config.readyz)
 	e.GET(static.Prefix+"*", serveStatic)
 
-	s.routeAPI(e)
-	s.routePages(e)
+	forms := &Editor{server: s}
+	accessRoutes(s)
+	liveRoutes(s, config.Removals)
+	for _, add := range []func(*Editor){poolsRoutes, profilesRoutes, zonesRoutes, runtimesRoutes, fleetRoutes, documentsRoutes, changesRoutes} {
+		add(forms)
+	}
 	return e
 }
 

@@ -75,8 +75,15 @@ func genuineForm(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
+// Cookie returns a signed and encrypted one. One that cannot be read is as good as none.
+func (s *server) Cookie(c echo.Context, name string) *sessions.Session {
+	cookie, _ := s.cookies.Get(c.Request(), name)
+	cookie.Options.Secure = s.Access.overTLS(c.Request())
+	return cookie
+}
+
 func (s *server) readCookie(c echo.Context) (v visitor, err error) {
-	cookie, _ := s.cookies.Get(c.Request(), cookieName) // One that cannot be read is as good as none.
+	cookie := s.Cookie(c, cookieName)
 	v.session, _ = cookie.Values["session"].(string)
 	v.csrf, _ = cookie.Values["csrf"].(string)
 	if v.csrf == "" {
@@ -90,35 +97,9 @@ func (s *server) readCookie(c echo.Context) (v visitor, err error) {
 }
 
 func (s *server) writeCookie(c echo.Context, v visitor) error {
-	cookie, _ := s.cookies.Get(c.Request(), cookieName) // It is replaced either way.
+	cookie := s.Cookie(c, cookieName)
 	cookie.Values["session"], cookie.Values["csrf"] = v.session, v.csrf
-	cookie.Options.Secure = s.Access.overTLS(c.Request())
 	return cookie.Save(c.Request(), c.Response())
-}
-
-var errSignedOut = fault.New(fault.Unauthenticated,
-	"You have been signed out. Sign in again in another tab, then come back and send this once more; nothing you typed is lost.")
-
-func signedIn(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		if visitorOf(c).actor.Name == "" {
-			return errSignedOut
-		}
-		return next(c)
-	}
-}
-
-// editorsOnly spares the others a form that they could not apply. The change service has the last word.
-func editorsOnly(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		if err := visitorOf(c).actor.MustEdit(); err != nil {
-			return err
-		}
-		if c.Request().Method == http.MethodGet { // With no-store, Back from the review page would find the form emptied.
-			c.Response().Header().Set(echo.HeaderCacheControl, "private, no-cache")
-		}
-		return next(c)
-	}
 }
 
 // bearer takes tokens only. With no cookie accepted, the API needs no CSRF protection.

@@ -31,7 +31,7 @@ type settingsForm struct {
 
 type pair struct{ Key, Value string }
 
-func (s *server) settings(c echo.Context) error {
+func (s *fleetArea) settings(c echo.Context) error {
 	cluster, err := s.cluster(c)
 	if err != nil {
 		return err
@@ -47,7 +47,7 @@ func (s *server) settings(c echo.Context) error {
 	}
 	shown := fillSettings(current)
 	present, _ := shown.spec()
-	return serve(s, c, docForm[settingsForm, settings.Spec]{
+	return serve(s.Editor, c, docForm[settingsForm, settings.Spec]{
 		Title: "Review the settings of " + cluster.Title(), Ref: ref, Spec: latest.Spec, Present: present,
 		Fill:  func() (settingsForm, error) { return shown, nil },
 		Parse: form.Parse[settingsForm],

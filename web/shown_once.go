@@ -73,7 +73,7 @@ func (s *secrets) take(key secretKey) accessviews.Secret {
 func formKey(c echo.Context) string { return cmp.Or(posted(c, accessviews.FormKeyField), rand.Text()) }
 
 // makeSecret answers a form that creates one with a redirect to the page that shows it.
-func (s *server) makeSecret(c echo.Context, create func() (accessviews.Secret, error)) error {
+func (s *accessArea) makeSecret(c echo.Context, create func() (accessviews.Secret, error)) error {
 	request := c.Request()
 	// With the fields, so that a form which is changed after Back counts as a new one.
 	form := fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendln(nil, formKey(c), request.URL.Path, request.PostForm.Encode())))
@@ -88,6 +88,6 @@ func showingSecret(c echo.Context) bool {
 	return c.Request().Method == http.MethodGet && c.QueryParam(shownParameter) != ""
 }
 
-func (s *server) takeSecret(c echo.Context) accessviews.Secret {
+func (s *accessArea) takeSecret(c echo.Context) accessviews.Secret {
 	return s.secrets.take(secretKey{visitorOf(c).session, c.QueryParam(shownParameter)})
 }

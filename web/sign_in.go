@@ -15,7 +15,7 @@ import (
 	accessviews "github.com/berth-dev/berth/views/access"
 )
 
-func (s *server) signIn(c echo.Context) error {
+func (s *accessArea) signIn(c echo.Context) error {
 	name := &views.Control{Name: "username", Label: "Name", Value: posted(c, "username"), Autocomplete: "username"}
 	password := &views.Control{Name: "password", Label: "Password", Type: "password", Autocomplete: "current-password"}
 	sso, controls := s.Access.Provider != nil, []*views.Control{name, password}
@@ -40,7 +40,7 @@ func (s *server) signIn(c echo.Context) error {
 	return s.welcome(c, session)
 }
 
-func (s *server) redeemLink(c echo.Context) error {
+func (s *accessArea) redeemLink(c echo.Context) error {
 	session, err := s.Accounts.Redeem(c.Request().Context(), c.QueryParam("token"))
 	switch {
 	case err == nil:
@@ -52,14 +52,14 @@ func (s *server) redeemLink(c echo.Context) error {
 	}
 }
 
-func (s *server) refuseLink(c echo.Context, err error) error {
+func (s *accessArea) refuseLink(c echo.Context, err error) error {
 	if fault.CodeOf(err) != fault.Unauthenticated {
 		return err
 	}
 	return s.render(c, http.StatusUnauthorized, views.Problem("This link does not work", err.Error()))
 }
 
-func (s *server) setup(c echo.Context) error {
+func (s *accessArea) setup(c echo.Context) error {
 	ctx, secret := c.Request().Context(), c.QueryParam("token")
 	if err := s.Accounts.CheckSetup(ctx, secret); err != nil {
 		return s.refuseLink(c, err)
@@ -92,19 +92,12 @@ func (s *server) setup(c echo.Context) error {
 	return s.render(c, http.StatusUnprocessableEntity, views.Form(form))
 }
 
-func messages(err error) []string {
-	if err == nil {
-		return nil
-	}
-	return []string{err.Error()}
-}
-
-func (s *server) welcome(c echo.Context, session string) error {
+func (s *accessArea) welcome(c echo.Context, session string) error {
 	return s.welcomeTo(c, session, c.QueryParam("next"))
 }
 
 // welcomeTo swaps the visitor's session for a new one, and sends them where they were going.
-func (s *server) welcomeTo(c echo.Context, session, next string) error {
+func (s *accessArea) welcomeTo(c echo.Context, session, next string) error {
 	v := visitorOf(c)
 	if err := s.Accounts.SignOut(c.Request().Context(), v.session); err != nil {
 		return err
@@ -123,7 +116,7 @@ func localPath(next string) string {
 	return next
 }
 
-func (s *server) signOut(c echo.Context) error {
+func (s *accessArea) signOut(c echo.Context) error {
 	if err := s.Accounts.SignOut(c.Request().Context(), visitorOf(c).session); err != nil {
 		return err
 	}

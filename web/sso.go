@@ -28,7 +28,7 @@ type departure struct {
 var errNoSSO = fault.New(fault.NotFound, "Single sign-on is not set up. Sign in with a password, or start Berth with --oidc-issuer.")
 
 // beginSSO is reached by a link. The CSP's form-action would stop a form at the redirect to the provider.
-func (s *server) beginSSO(c echo.Context) error {
+func (s *accessArea) beginSSO(c echo.Context) error {
 	if s.Access.Provider == nil {
 		return errNoSSO
 	}
@@ -46,7 +46,7 @@ func (s *server) beginSSO(c echo.Context) error {
 	return c.Redirect(http.StatusSeeOther, address)
 }
 
-func (s *server) finishSSO(c echo.Context) error {
+func (s *accessArea) finishSSO(c echo.Context) error {
 	if s.Access.Provider == nil {
 		return errNoSSO
 	}
@@ -68,10 +68,10 @@ func (s *server) finishSSO(c echo.Context) error {
 }
 
 // swapDeparture sets the cookie, and returns what it held.
-func (s *server) swapDeparture(c echo.Context, next tree.Value, seconds int) (tree.Value, error) {
-	cookie, _ := s.cookies.Get(c.Request(), attemptCookie) // One that cannot be read is as good as none.
+func (s *accessArea) swapDeparture(c echo.Context, next tree.Value, seconds int) (tree.Value, error) {
+	cookie := s.Cookie(c, attemptCookie)
 	kept, _ := cookie.Values["departure"].(string)
 	cookie.Values["departure"] = string(next)
-	cookie.Options.Path, cookie.Options.MaxAge, cookie.Options.Secure = s.Access.BasePath+CallbackPath, seconds, s.Access.overTLS(c.Request())
+	cookie.Options.Path, cookie.Options.MaxAge = s.Access.BasePath+CallbackPath, seconds
 	return tree.Value(kept), cookie.Save(c.Request(), c.Response())
 }

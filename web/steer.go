@@ -1,6 +1,7 @@
 package web
 
 import (
+	"fmt"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
@@ -19,7 +20,7 @@ var steerings = map[string]steering{
 	"comment": change.View.Comment, "review-glass": change.View.ReviewGlass,
 }
 
-func (s *server) steer(act steering) echo.HandlerFunc {
+func (s *changesArea) steer(act steering) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		found, err := s.changeOf(c)
 		if err != nil {
@@ -35,4 +36,15 @@ func (s *server) steer(act steering) echo.HandlerFunc {
 			return err
 		}
 	}
+}
+
+func (s *changesArea) resume(c echo.Context) error {
+	found, err := s.changeOf(c)
+	if err != nil {
+		return err
+	}
+	return s.review(c, review{
+		title: fmt.Sprintf("Resume change %d", found.ID), proposal: change.Proposal{Resume: found.ID},
+		earlier: found, back: views.ChangePath(found.ID),
+	})
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/views"
@@ -38,7 +37,7 @@ func wavesOf(c echo.Context) (waves [][]string, soak *time.Duration) {
 }
 
 // waveControls start from the waves of an earlier change, if that has any.
-func (s *server) waveControls(c echo.Context, p plan.Plan, earlier history.Change) (controls []views.Control) {
+func (s *Editor) waveControls(c echo.Context, p plan.Plan, earlier history.Change) (controls []views.Control) {
 	for i, cluster := range p.Clusters() {
 		first := max(earlier.WaveOf(cluster), 0) + 1
 		control := views.Control{Name: waveField, ID: fmt.Sprint("wave-", i), Label: s.title(c, cluster), Value: fmt.Sprint(first, " ", cluster)}
@@ -81,22 +80,4 @@ func soakControl(c echo.Context, initial, least time.Duration) views.Control {
 	}
 	control.Value = cmp.Or(posted(c, control.Name), control.Value)
 	return control
-}
-
-func (s *server) title(c echo.Context, name string) string {
-	if cluster, err := s.view(c).Snapshot(name); err == nil {
-		return cluster.Title()
-	}
-	return name
-}
-
-func (s *server) resume(c echo.Context) error {
-	found, err := s.changeOf(c)
-	if err != nil {
-		return err
-	}
-	return s.review(c, review{
-		title: fmt.Sprintf("Resume change %d", found.ID), proposal: change.Proposal{Resume: found.ID},
-		earlier: found, back: views.ChangePath(found.ID),
-	})
 }

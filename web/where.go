@@ -12,7 +12,7 @@ import (
 )
 
 // aim gives the amendment the clusters and the end that the person has chosen.
-func (s *server) aim(c echo.Context, e *editing) (*views.Where, error) {
+func (s *Editor) aim(c echo.Context, e *editing) (*views.Where, error) {
 	if e.target == nil {
 		e.amendment.Lasts = true
 		return nil, nil

@@ -10,7 +10,7 @@ import (
 	liveviews "github.com/berth-dev/berth/views/live"
 )
 
-func (s *server) workloadOf(c echo.Context, cluster *snapshot.Snapshot) (workload.Report, error) {
+func (s *liveArea) workloadOf(c echo.Context, cluster *snapshot.Snapshot) (workload.Report, error) {
 	before, err := wholeNumber("before", c.QueryParam("before"))
 	if err != nil {
 		return workload.Report{}, err
@@ -22,7 +22,7 @@ func (s *server) workloadOf(c echo.Context, cluster *snapshot.Snapshot) (workloa
 	return workload.Reporter{Changes: s.view(c), Removals: s.Removals}.Report(c.Request().Context(), cluster, ref, before)
 }
 
-func (s *server) workloadPage(c echo.Context, cluster *snapshot.Snapshot) (page liveviews.WorkloadPage, err error) {
+func (s *liveArea) workloadPage(c echo.Context, cluster *snapshot.Snapshot) (page liveviews.WorkloadPage, err error) {
 	q, err := listQuery(c)
 	if err != nil {
 		return page, err

@@ -19,14 +19,14 @@ import (
 	"github.com/berth-dev/berth/web/zoneform"
 )
 
-func (s *server) editZones(c echo.Context) error {
+func (s *zonesArea) editZones(c echo.Context) error {
 	f, held, err := s.openZones(c)
 	if err != nil {
 		return err
 	}
 	shown := zoneform.Fill(f.Live.Present(f.Current))
 	present, _ := shown.Spec() // Read back through the form, so that whatever it cannot show exactly is still no edit.
-	return serve(s, c, docForm[zoneform.Values, zone.Spec]{
+	return serve(s.Editor, c, docForm[zoneform.Values, zone.Spec]{
 		Title: "Review the zones of " + f.Current.String(), Ref: document.Ref{Kind: zone.KindName, Name: f.Document},
 		Spec: held, Target: &f.Current.Target, Present: present,
 		Fill: func() (zoneform.Values, error) {
@@ -58,7 +58,7 @@ func (s *server) editZones(c echo.Context) error {
 }
 
 // openZones also returns the document's spec, if the cluster has it.
-func (s *server) openZones(c echo.Context) (f zoneform.Form, held tree.Value, err error) {
+func (s *zonesArea) openZones(c echo.Context) (f zoneform.Form, held tree.Value, err error) {
 	cluster, err := s.cluster(c)
 	if err != nil {
 		return f, tree.Absent, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/plan"
@@ -14,14 +15,14 @@ import (
 	zoneviews "github.com/berth-dev/berth/views/zones"
 )
 
-func (s *server) zones(c echo.Context) error {
+func (s *zonesArea) zones(c echo.Context) error {
 	cluster, err := s.cluster(c)
 	if err != nil {
 		return err
 	}
 	page := zoneviews.ZonesPage{Cluster: cluster, Zones: zone.Enabled(cluster), Filter: strings.TrimSpace(c.QueryParam("q"))}
 	var tallies []*zone.Tally
-	tallies, page.Counted = latest(&s.derived.tallies, cluster, cluster.Cluster, brisk, func() []*zone.Tally { return zone.Survey(cluster) })
+	tallies, page.Counted = latest(&s.tallies, cluster, cluster.Cluster, brisk, func() []*zone.Tally { return zone.Survey(cluster) })
 	for _, tally := range tallies {
 		switch {
 		case page.Filter != "" && !strings.Contains(strings.ToLower(tally.String()), strings.ToLower(page.Filter)):
@@ -34,7 +35,7 @@ func (s *server) zones(c echo.Context) error {
 	return s.render(c, http.StatusOK, zoneviews.Zones(page))
 }
 
-func (s *server) layout(c echo.Context) error {
+func (s *zonesArea) layout(c echo.Context) error {
 	cluster, err := s.cluster(c)
 	if err != nil {
 		return err
@@ -58,7 +59,7 @@ func subjectOf(c echo.Context) plan.Subject {
 }
 
 // inspect also returns the documents that the cluster has on the subject.
-func (s *server) inspect(c echo.Context, cluster *snapshot.Snapshot, subject plan.Subject) (zone.Report, []document.Revision, error) {
+func (s *zonesArea) inspect(c echo.Context, cluster *snapshot.Snapshot, subject plan.Subject) (zone.Report, []document.Revision, error) {
 	holdings, err := s.view(c).Holdings(cluster.Cluster)
 	if err != nil {
 		return zone.Report{}, nil, err
@@ -68,4 +69,23 @@ func (s *server) inspect(c echo.Context, cluster *snapshot.Snapshot, subject pla
 		spec, err := zone.Decode(r.Spec)
 		return err != nil || spec.Subject != subject
 	}), err
+}
+
+func (s *zonesArea) apiTallies(c echo.Context) (api.Page[api.Tally], error) {
+	cluster, err := s.liveCluster(c)
+	if err != nil {
+		return api.Page[api.Tally]{}, err
+	}
+	return paged(c, zone.Survey(cluster), (*zone.Tally).String, func(t *zone.Tally) api.Tally {
+		return api.Tally{Subject: t.Subject, Zones: t.ByZone, Pending: t.Pending}
+	})
+}
+
+func (s *zonesArea) apiLayout(c echo.Context) (api.Layout, error) {
+	cluster, err := s.liveCluster(c)
+	if err != nil {
+		return api.Layout{}, err
+	}
+	report, _, err := s.inspect(c, cluster, subjectOf(c))
+	return api.Layout{Layout: report.Layout, Owner: zone.OwnerOf(cluster, subjectOf(c)), Findings: report.Findings}, err
 }

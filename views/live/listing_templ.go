@@ -19,8 +19,8 @@ import (
 )
 
 var (
-	workloadTabs = []views.NavSection{{"All workloads", "/workloads"}, {"Pods", "/pods"}, {"Why Pending?", "/pending"}}
-	nodeTabs     = []views.NavSection{{"Running", "/nodes"}, {"Removed", "/removals"}}
+	workloadTabs = []views.NavSection{{Name: "All workloads", Path: "/workloads"}, {Name: "Pods", Path: "/pods"}, {Name: "Why Pending?", Path: "/pending"}}
+	nodeTabs     = []views.NavSection{{Name: "Running", Path: "/nodes"}, {Name: "Removed", Path: "/removals"}}
 )
 
 func tabbedTitle(title string, tabs []views.NavSection) templ.Component {
