@@ -14,7 +14,18 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/static"
+	"github.com/berth-dev/berth/web/access"
+	"github.com/berth-dev/berth/web/changes"
+	"github.com/berth-dev/berth/web/documents"
+	"github.com/berth-dev/berth/web/editor"
+	"github.com/berth-dev/berth/web/fleet"
+	"github.com/berth-dev/berth/web/live"
 	"github.com/berth-dev/berth/web/metrics"
+	"github.com/berth-dev/berth/web/pools"
+	"github.com/berth-dev/berth/web/profiles"
+	"github.com/berth-dev/berth/web/runtimes"
+	"github.com/berth-dev/berth/web/site"
+	"github.com/berth-dev/berth/web/zones"
 )
 
 // Config is what the server is made of.
@@ -22,7 +33,7 @@ type Config struct {
 	Changes  *change.Service
 	Removals removal.Log
 	Accounts auth.Accounts
-	Access   Access
+	Access   site.Access
 	// CookieKeys sign and encrypt the cookie. Each is 32 bytes.
 	CookieKeys [2][]byte
 	Now        func() time.Time
@@ -36,8 +47,8 @@ type Config struct {
 // New returns the handler for everything that Berth serves.
 func New(config Config) *echo.Echo {
 	e := echo.New()
-	options := Options{Accounts: config.Accounts, Access: config.Access, Now: config.Now, Log: config.Log}
-	s := NewSite(e, options, config.Changes, config.CookieKeys, config.Metrics)
+	options := site.Options{Accounts: config.Accounts, Access: config.Access, Now: config.Now, Log: config.Log}
+	s := site.New(e, options, config.Changes, config.CookieKeys, config.Metrics)
 
 	described := bytes.Replace(api.OpenAPI, []byte(`"url": "`+api.Prefix), []byte(`"url": "`+config.Access.BasePath+api.Prefix), 1)
 	e.GET(api.Prefix+"/openapi.json", func(c echo.Context) error { return c.JSONBlob(http.StatusOK, described) })
@@ -45,10 +56,10 @@ func New(config Config) *echo.Echo {
 	e.GET("/readyz", config.readyz)
 	e.GET(static.Prefix+"*", serveStatic)
 
-	forms := &Editor{server: s}
-	accessRoutes(s)
-	liveRoutes(s, config.Removals)
-	for _, add := range []func(*Editor){poolsRoutes, profilesRoutes, zonesRoutes, runtimesRoutes, fleetRoutes, documentsRoutes, changesRoutes} {
+	forms := &editor.Editor{Site: s}
+	access.Routes(s)
+	live.Routes(s, config.Removals)
+	for _, add := range []func(*editor.Editor){pools.Routes, profiles.Routes, zones.Routes, runtimes.Routes, fleet.Routes, documents.Routes, changes.Routes} {
 		add(forms)
 	}
 	return e

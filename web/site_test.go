@@ -60,11 +60,11 @@ func newSiteAt(t *testing.T, box Box, now func() time.Time) *site {
 	s.Config = web.Config{
 		Changes:    change.New(s.changes),
 		Accounts:   accounts,
-		Access:     web.Access{TrustedProxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}},
 		CookieKeys: [2][]byte{make([]byte, 32), make([]byte, 32)},
 		Now:        time.Now,
 		Log:        log,
 	}
+	s.Access.TrustedProxies = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}
 	s.Removals = removal.NewLog(db, s.Changes, now)
 	handler := web.New(s.Config)
 	server := httptest.NewServer(handler)

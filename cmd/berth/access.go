@@ -14,7 +14,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/store"
-	"github.com/berth-dev/berth/web"
+	"github.com/berth-dev/berth/web/site"
 )
 
 // clientSecretVariable has no flag, because anyone on the machine can read a process's arguments.
@@ -52,7 +52,7 @@ func (o accessOptions) accounts(db *store.Store) auth.Accounts {
 }
 
 // resolve checks the flags against each other, and asks the provider nothing.
-func (o accessOptions) resolve(log *slog.Logger) (access web.Access, err error) {
+func (o accessOptions) resolve(log *slog.Logger) (access site.Access, err error) {
 	access.PublicURL, access.BasePath, err = locate(o.publicURL, o.basePath)
 	if err != nil {
 		return access, err
@@ -99,7 +99,7 @@ func (o accessOptions) provider(publicURL string, log *slog.Logger) (*auth.Provi
 		secret = string(content)
 	}
 	return &auth.Provider{
-		Issuer: o.issuer, ClientID: o.clientID, ClientSecret: strings.TrimSpace(secret), RedirectURL: publicURL + web.CallbackPath,
+		Issuer: o.issuer, ClientID: o.clientID, ClientSecret: strings.TrimSpace(secret), RedirectURL: publicURL + site.CallbackPath,
 		Scopes: o.scopes, NameClaim: o.nameClaim, GroupsClaim: o.groupsClaim, Rules: o.rules, DefaultRole: auth.Role(o.defaultRole.value), Log: log,
 	}, nil
 }

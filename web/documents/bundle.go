@@ -1,0 +1,39 @@
+package documents
+
+import (
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/document"
+)
+
+func (s *handlers) downloadDocuments(c echo.Context) error {
+	bundle, err := s.View(c).Bundle()
+	if err != nil {
+		return err
+	}
+	c.Response().Header().Set(echo.HeaderContentDisposition, `attachment; filename="berth-documents.yaml"`)
+	return c.Blob(http.StatusOK, "application/yaml", []byte(bundle.YAML()))
+}
+
+func (s *handlers) apiBundle(c echo.Context) error {
+	bundle, err := s.View(c).Bundle()
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, bundle)
+}
+
+func (s *handlers) apiDocuments(c echo.Context) ([]document.Document, error) {
+	cluster, err := s.Cluster(c)
+	if err != nil {
+		return nil, err
+	}
+	holdings, err := s.View(c).Holdings(cluster.Cluster)
+	documents := []document.Document{}
+	for _, revision := range holdings.Documents {
+		documents = append(documents, document.New(revision.Ref, revision.Spec))
+	}
+	return documents, err
+}

@@ -1,0 +1,123 @@
+package documents
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/kind/importer"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/words"
+	pages "github.com/berth-dev/berth/views/documents"
+	"github.com/berth-dev/berth/web/editor"
+	"github.com/berth-dev/berth/web/site"
+)
+
+func (s *handlers) importPage(c echo.Context) error {
+	if _, err := s.Cluster(c); err != nil {
+		return err
+	}
+	page := pages.ImportPage{Options: importer.Options{
+		Name: site.Posted(c, "name"), Namespace: site.Posted(c, "namespace"), Database: site.Posted(c, "database"), Component: site.Posted(c, "component"),
+	}}
+	if c.Request().Method == http.MethodGet {
+		return s.Render(c, http.StatusOK, pages.Import(page))
+	}
+	err := s.convert(c, &page)
+	if err == nil && editor.Reviewing(site.Posted(c, "do")) {
+		err = s.reviewImport(c, page)
+	} else if err == nil {
+		return s.Render(c, http.StatusOK, pages.Import(page))
+	}
+	// These are about the input, which an error page would lose.
+	if code := fault.CodeOf(err); code != fault.Invalid && code != fault.NotFound {
+		return err
+	}
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		page.Errors = append(page.Errors, words.Sentence(line))
+	}
+	return s.Render(c, http.StatusUnprocessableEntity, pages.Import(page))
+}
+
+func (s *handlers) convert(c echo.Context, page *pages.ImportPage) error {
+	text, err := pastedOrUploaded(c, "input")
+	page.Text = c.Request().PostForm.Get("input")
+	if err != nil {
+		return err
+	}
+	if strings.TrimSpace(page.Text) == "" {
+		return fault.New(fault.Invalid, "Paste at least one file's text, or choose a file.")
+	}
+	result, err := importer.ConvertUpload(c.Request().Context(), page.Options, text)
+	if err != nil {
+		return err
+	}
+	for i, d := range result.Documents {
+		result.Documents[i].Spec, err = s.aimImported(c, s.ClusterName(c), d)
+		if err != nil {
+			return err
+		}
+	}
+	page.Result = &result
+	return nil
+}
+
+// aimImported gives a document that says nothing of clusters the target of the one that it replaces, or else this cluster.
+func (s *handlers) aimImported(c echo.Context, cluster string, d document.Document) (tree.Value, error) {
+	if !importer.Unaimed(d) {
+		return d.Spec, nil
+	}
+	latest, err := s.View(c).Document(d.Ref())
+	if err != nil || latest.Spec == tree.Absent {
+		return tree.Member("clusters").Set(d.Spec, tree.Of([]string{cluster})), err
+	}
+	holdings, err := s.View(c).Holdings(cluster)
+	if err != nil {
+		return tree.Absent, err
+	}
+	target, held := document.TargetOf(latest.Spec), holdings.Has(d.Ref())
+	if matched, _ := s.View(c).Match(target); !held && !slices.Contains(matched, cluster) {
+		return tree.Absent, fault.New(fault.Invalid, "The document %s is for %s, and a name has only one. Choose another name, or add %s to it with `berth apply`.",
+			d.Ref(), cmp.Or(words.And(matched), "other clusters"), cluster)
+	}
+	target.Expires = cmp.Or(d.Spec.At("expires").Text(), target.Expires)
+	return target.Into(d.Spec), nil
+}
+
+func (s *handlers) reviewImport(c echo.Context, page pages.ImportPage) error {
+	if err := site.VisitorOf(c).Actor.MustEdit(); err != nil {
+		return err
+	}
+	if len(page.Result.Documents) == 0 {
+		return fault.New(fault.Invalid, "There is no document to review. Add what the assignment is for, after a line with ---.")
+	}
+	r := editor.Review{Title: "Review the import", Proposal: change.Proposal{Put: page.Result.Documents}}
+	if remarks := page.Result.Remarks(); len(remarks) > 0 {
+		r.Notes.Add(plan.Info, "converted", "Berth has made documents of the input.").Details = remarks
+	}
+	r.Redisplay = func(status int, p plan.Plan) error {
+		page.Errors = editor.Headlines(p.Findings().Unpassed(p.Findings().Phrases()))
+		return s.Render(c, status, pages.Import(page))
+	}
+	return s.Review(c, r)
+}
+
+func (s *handlers) apiImport(c echo.Context) error {
+	request, err := site.DecodeBody[api.ImportRequest](c)
+	if err != nil {
+		return err
+	}
+	result, err := importer.ConvertUpload(c.Request().Context(), request.Options, []byte(request.Text))
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, result)
+}

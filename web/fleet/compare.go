@@ -1,0 +1,85 @@
+package fleet
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/kind/autoscaler"
+	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/planner"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+	pages "github.com/berth-dev/berth/views/fleet"
+	"github.com/berth-dev/berth/web/pools/poolform"
+	"github.com/berth-dev/berth/web/profiles"
+)
+
+// compare sets one pool (?pool=), or else the autoscaler, side by side across the clusters.
+func (s *handlers) compare(c echo.Context) error {
+	page := pages.ComparePage{Pool: c.QueryParam("pool"), OnlyDifferent: c.QueryParam("show") == "different"}
+	for _, cluster := range s.View(c).Snapshots() {
+		holdings, err := s.View(c).Holdings(cluster.Cluster)
+		if err != nil {
+			return err
+		}
+		column := pages.Column{Cluster: cluster}
+		switch {
+		case !cluster.Health.Loaded():
+			column.Missing = "Berth has not read this cluster."
+		case page.Pool != "":
+			column.Cells, column.Missing = poolCells(cluster, holdings, page.Pool)
+		default:
+			column.Cells, column.Missing = autoscalerCells(cluster, holdings)
+		}
+		page.Columns, page.Pools = append(page.Columns, column), append(page.Pools, cluster.PoolNames()...)
+	}
+	slices.Sort(page.Pools)
+	page.Pools = slices.Compact(page.Pools)
+	return s.Render(c, http.StatusOK, pages.Compare(page))
+}
+
+func poolCells(cluster *snapshot.Snapshot, holdings planner.Holdings, name string) (cells []pages.Cell, missing string) {
+	p := cluster.Pool(name)
+	if p == nil {
+		return nil, "Berth sees no such pool here."
+	}
+	for _, row := range (poolform.Form{Cluster: cluster, Live: pool.NewLive(cluster, p, holdings.Ledgers)}).Settings() {
+		cells = append(cells, pages.Cell{Setting: row.Label, Value: row.Value, Origin: originOf(holdings, row.Origin.Override, row.Origin.Overwritten)})
+	}
+	return cells, ""
+}
+
+func autoscalerCells(cluster *snapshot.Snapshot, holdings planner.Holdings) (cells []pages.Cell, missing string) {
+	target, err := autoscaler.Find(cluster, "")
+	if err != nil {
+		return nil, words.Sentence(err.Error())
+	} else if target.Body == tree.Absent {
+		return nil, "Berth has not read it from Azure yet."
+	}
+	for _, key := range profiles.KeyStates(target, holdings.Ledgers) {
+		cell := pages.Cell{Setting: key.Name, Value: key.Value, Same: key.Canonical(key.Value), Unknown: key.Value == "", Origin: "the default"}
+		if key.Profile != "" {
+			cell.Origin = originOf(holdings, document.Ref{Kind: autoscaler.KindName, Name: key.Profile}, key.Overwritten)
+		} else if key.Given {
+			cell.Origin = originOf(holdings, document.Ref{}, false)
+		}
+		cells = append(cells, cell)
+	}
+	return cells, ""
+}
+
+// originOf names the document that has won a field, and says by what right.
+func originOf(holdings planner.Holdings, owner document.Ref, overwritten bool) string {
+	for _, held := range holdings.Documents {
+		if held.Ref == owner && overwritten {
+			return "changed outside Berth since " + owner.Name + " set it"
+		} else if held.Ref == owner {
+			return owner.Name + ", which " + document.TargetOf(held.Spec).Rank().String()
+		}
+	}
+	return "the cluster's own"
+}

@@ -1,0 +1,164 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/kind/settings"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/views"
+	pages "github.com/berth-dev/berth/views/fleet"
+	"github.com/berth-dev/berth/web/editor"
+	"github.com/berth-dev/berth/web/editor/form"
+)
+
+// settingsForm is a cluster's document as typed.
+type settingsForm struct {
+	DisplayName, Zones, Mode       string
+	AKSResourceID, NodeGroupLabels string
+	Labels, Taints                 []pair
+	Rules                          []string
+}
+
+type pair struct{ Key, Value string }
+
+func (s *handlers) settings(c echo.Context) error {
+	cluster, err := s.Cluster(c)
+	if err != nil {
+		return err
+	}
+	ref := document.Ref{Kind: settings.KindName, Name: cluster.Cluster}
+	latest, err := s.View(c).Document(ref)
+	if err != nil {
+		return err
+	}
+	current, err := settings.Decode(latest.Spec)
+	if err != nil {
+		return err
+	}
+	shown := fillSettings(current)
+	present, _ := shown.spec()
+	return editor.Serve(s.Editor, c, editor.Form[settingsForm, settings.Spec]{
+		Title: "Review the settings of " + cluster.Title(), Ref: ref, Spec: latest.Spec, Present: present,
+		Fill:  func() (settingsForm, error) { return shown, nil },
+		Parse: form.Parse[settingsForm],
+		Read: func(f *settingsForm, action form.RowAction, _ settings.Spec) (settings.Spec, plan.Findings) {
+			form.EditRows(action, "labels", &f.Labels, pair{})
+			form.EditRows(action, "taints", &f.Taints, pair{})
+			return f.spec()
+		},
+		Revise: func(a *planner.Amendment, t editor.Typed[settingsForm, settings.Spec]) error {
+			a.To, _ = tree.Merge(tree.Of(present), tree.Of(t.Merged), cmp.Or(latest.Spec, "{}")) // What the form does not show stays.
+			return nil
+		},
+		Page: func(f settingsForm, common views.Editor, errs plan.Findings, grown string) templ.Component {
+			return pages.EditSettings(f.view(common, cluster.Title(), errs, grown))
+		},
+	})
+}
+
+type rule struct {
+	views.Option
+	on *bool
+}
+
+func rulesOf(s *snapshot.Settings) []rule {
+	return []rule{
+		{views.Option{Value: "requireApproval", Label: "A second editor approves each change"}, &s.RequireApproval},
+		{views.Option{Value: "requireTicket", Label: "Each change has a ticket"}, &s.RequireTicket},
+		{views.Option{Value: "editorsBreakGlass", Label: "Editors may break glass"}, &s.EditorsBreakGlass},
+	}
+}
+
+func fillSettings(s settings.Spec) settingsForm {
+	f := settingsForm{
+		DisplayName: s.DisplayName, Zones: strings.Join(s.Zones, ", "), Mode: string(s.Mode),
+		AKSResourceID: s.AKSResourceID, NodeGroupLabels: strings.Join(s.NodeGroupLabels, ", "),
+	}
+	if s.Mode == snapshot.Apply {
+		f.Mode = ""
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.Labels)) {
+		f.Labels = append(f.Labels, pair{key, string(s.Labels[key])})
+	}
+	for _, taint := range s.Taints {
+		f.Taints = append(f.Taints, pair{taint.Key, string(taint.Value)})
+	}
+	for _, r := range rulesOf(&s.Settings) {
+		if *r.on {
+			f.Rules = append(f.Rules, r.Value)
+		}
+	}
+	return f
+}
+
+func (f settingsForm) spec() (s settings.Spec, mistakes plan.Findings) {
+	s.AKSResourceID, s.NodeGroupLabels = f.AKSResourceID, form.Split(f.NodeGroupLabels)
+	s.Settings = snapshot.Settings{DisplayName: f.DisplayName, Zones: form.Split(f.Zones), Mode: snapshot.Mode(f.Mode), Labels: map[string]document.Scalar{}}
+	for _, label := range f.Labels {
+		if _, repeated := s.Labels[label.Key]; repeated {
+			mistakes.Add(plan.Error, "invalid-value", "The label %s is given twice. Keep one.", label.Key).Setting = "labels." + label.Key
+		} else if label != (pair{}) {
+			s.Labels[label.Key] = document.Scalar(label.Value)
+		}
+	}
+	for _, taint := range f.Taints {
+		if taint != (pair{}) {
+			s.Taints = append(s.Taints, document.Taint{Key: taint.Key, Value: document.Scalar(taint.Value)})
+		}
+	}
+	for _, r := range rulesOf(&s.Settings) {
+		*r.on = slices.Contains(f.Rules, r.Value)
+	}
+	return s, mistakes
+}
+
+func (f settingsForm) view(common views.Editor, title string, errs plan.Findings, grown string) pages.SettingsForm {
+	rules := &views.Control{Name: "rules", Label: "Rules", Type: "checkbox", Checked: f.Rules}
+	for _, r := range rulesOf(&snapshot.Settings{}) {
+		rules.Options = append(rules.Options, r.Option)
+	}
+	view := pages.SettingsForm{Editor: common, Cluster: title, Rules: rules, General: []*views.Control{
+		{Name: "displayName", Label: "Display name", Value: f.DisplayName, Help: "Shown in place of the context's name. Documents and scripts keep using that."},
+		{Name: "mode", Label: "Mode", Value: f.Mode, Help: "An observed cluster is left out of every assignment.", Options: []views.Option{
+			{Label: "Apply: Berth writes changes"}, {Value: string(snapshot.Export), Label: "Export: changes go through Git"},
+			{Value: string(snapshot.Observe), Label: "Observe: Berth only looks and plans"},
+		}},
+		{Name: "zones", Label: "Enabled zones", Unit: "with commas", Value: f.Zones, Help: "Where replicas may go. Empty means all that its nodes and pools show."},
+	}, Autoscaler: []*views.Control{
+		{
+			Name: "aksResourceId", Label: "AKS resource id", Value: f.AKSResourceID,
+			Help: "As “az aks show --query id” prints it. With it, Berth edits the autoscaler's profile through Azure.",
+		}, {
+			Name: "nodeGroupLabels", Label: "Node group labels", Unit: "keys, with commas", Value: f.NodeGroupLabels,
+			Help: "Nodes with one of these count as autoscaled, beside those that EKS, eksctl, AKS, GKE, kops and Cluster API mark.",
+		},
+	}}
+	all := slices.Concat(view.General, view.Autoscaler)
+	for _, control := range all {
+		control.Errors, control.Object, control.Field = errs.About(control.Name), settings.KindName, control.Name
+	}
+	list := func(l views.List, pairs []pair) {
+		for i, p := range pairs {
+			at := fmt.Sprintf("%s.%d.", l.Name, i)
+			key := &views.Control{Name: at + "key", Label: "Key", Value: p.Key, Errors: errs.About(l.Name + "." + p.Key), Focus: grown == l.Name && i == len(pairs)-1}
+			l.Rows, all = append(l.Rows, views.Row{Controls: []*views.Control{key, {Name: at + "value", Label: "Value", Value: p.Value}}}), append(all, key)
+		}
+		l.Object, l.Field = settings.KindName, l.Name
+		view.Lists = append(view.Lists, l)
+	}
+	list(views.List{Name: "labels", Title: "Labels", Noun: "label", Help: "What assignments select the cluster by."}, f.Labels)
+	list(views.List{Name: "taints", Title: "Taints", Noun: "taint", Help: "Keep away every assignment that does not tolerate them."}, f.Taints)
+	views.FocusFirstError(all...)
+	return view
+}

@@ -1,0 +1,103 @@
+package live
+
+import (
+	"math"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/live/inventory"
+	"github.com/berth-dev/berth/internal/live/pending"
+	"github.com/berth-dev/berth/internal/live/removal"
+	"github.com/berth-dev/berth/internal/snapshot"
+	pages "github.com/berth-dev/berth/views/live"
+	"github.com/berth-dev/berth/web/site"
+)
+
+// question is what a request asks of a cluster. A page and the API share it.
+type question[T any] func(echo.Context, *snapshot.Snapshot) (T, error)
+
+// show makes a page of an answer. What is not found is waited for, since it may be loading, or have just been made.
+func show[T any](s *handlers, ask question[T], page func(*snapshot.Snapshot, T) templ.Component) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		cluster, err := s.Cluster(c)
+		if err != nil {
+			return err
+		}
+		switch answer, err := ask(c, cluster); {
+		case err == nil:
+			return s.Render(c, http.StatusOK, page(cluster, answer))
+		case fault.CodeOf(err) != fault.NotFound:
+			return err
+		case site.FromHTMX(c):
+			return s.Render(c, http.StatusOK, pages.Missing(cluster, err.Error()))
+		default:
+			return s.Render(c, http.StatusNotFound, pages.Missing(cluster, err.Error()))
+		}
+	}
+}
+
+func replyLive[T any](s *handlers, ask question[T]) echo.HandlerFunc {
+	return site.Reply(func(c echo.Context) (none T, _ error) {
+		cluster, err := s.LiveCluster(c)
+		if err != nil {
+			return none, err
+		}
+		return ask(c, cluster)
+	})
+}
+
+func listed[T any](list func(*snapshot.Snapshot, inventory.Query) (T, error)) question[T] {
+	return func(c echo.Context, cluster *snapshot.Snapshot) (none T, _ error) {
+		q, err := listQuery(c)
+		if err != nil {
+			return none, err
+		}
+		return list(cluster, q)
+	}
+}
+
+func listQuery(c echo.Context) (inventory.Query, error) {
+	param := func(name string) string { return strings.TrimSpace(c.QueryParam(name)) }
+	page, err := site.WholeNumber("page", param("page"))
+	q := inventory.Query{
+		Text: param("q"), Namespace: param("namespace"), Kind: param("kind"), Node: param("node"), Pool: param("pool"), Zone: param("zone"),
+		Workload: snapshot.ParseWorkloadRef(param("workload")), State: param("state"), Sort: param("sort"), Page: int(min(page, math.MaxInt32)),
+	}
+	if param("workload") != "" && q.Workload.Name == "" {
+		return q, fault.At("workload", fault.New(fault.Invalid, "Name a workload as namespace/Kind/name, not as %q.", param("workload")))
+	}
+	return q, err
+}
+
+func searchOf(c echo.Context, cluster *snapshot.Snapshot) (inventory.Results, error) {
+	return inventory.Search(cluster, c.QueryParam("q")), nil
+}
+
+// searchPage falls back on the nodes that have gone, whose names live on in logs and alerts.
+func (s *handlers) searchPage(c echo.Context, cluster *snapshot.Snapshot) (pages.SearchPage, error) {
+	text := strings.TrimSpace(c.QueryParam("q"))
+	page := pages.SearchPage{Text: text, Results: inventory.Search(cluster, text)}
+	if text == "" || page.Total() > 0 {
+		return page, nil
+	}
+	history, err := s.Removals.History(c.Request().Context(), removal.Query{Cluster: cluster.Cluster, Node: strings.ToLower(text)})
+	page.Gone = history.Removals
+	return page, err
+}
+
+func pendingOf(c echo.Context, cluster *snapshot.Snapshot) (pending.Report, error) {
+	q, err := listQuery(c)
+	if err != nil {
+		return pending.Report{}, err
+	}
+	cause := pending.Cause(c.QueryParam("cause"))
+	if cause != "" && !slices.Contains(pending.Causes, cause) {
+		return pending.Report{}, fault.At("cause", fault.New(fault.Invalid, "%q is not a cause. Use one of %v.", cause, pending.Causes))
+	}
+	return pending.Explain(cluster, pending.Query{Namespace: q.Namespace, Workload: q.Workload, Cause: cause, Page: q.Page}), nil
+}

@@ -1,0 +1,84 @@
+package live
+
+import (
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/live/inventory"
+	"github.com/berth-dev/berth/internal/live/removal"
+	"github.com/berth-dev/berth/internal/snapshot"
+	pages "github.com/berth-dev/berth/views/live"
+	"github.com/berth-dev/berth/web/site"
+)
+
+func nodesPage(cluster *snapshot.Snapshot, q inventory.Query) (page pages.NodesPage, err error) {
+	page.List, err = inventory.Nodes(cluster, q)
+	if err == nil {
+		page.Map, err = inventory.MapNodes(cluster, q)
+	}
+	return page, err
+}
+
+func (s *handlers) nodeOf(c echo.Context, cluster *snapshot.Snapshot) (api.NodeDetail, error) {
+	name := c.Param("name")
+	history, err := s.Removals.History(c.Request().Context(), removal.Query{Cluster: cluster.Cluster, Node: name})
+	detail, node := api.NodeDetail{Removals: history.Removals}, cluster.Node(name)
+	switch {
+	case err != nil, node == nil && len(detail.Removals) > 0:
+		return detail, err
+	case node == nil:
+		return detail, fault.New(fault.NotFound, "Berth sees no node %s in %s, and has not seen one go.", name, cluster.Cluster)
+	}
+	detail.Node, detail.Labels, detail.Events = new(inventory.NodeRow(node)), node.Labels, cluster.EventsOf(node)
+	for _, taint := range node.Taints {
+		detail.Taints = append(detail.Taints, taint.ToString())
+	}
+	if p := cluster.Pool(node.Pool); p != nil && node.Claim != nil {
+		standing := pool.StandingOf(cluster, p, node, s.Now())
+		detail.Standing = api.Standing{Node: name, Phase: string(standing.Phase), Why: standing.Why, Until: standing.Until, Drifted: node.Claim.Drifted}
+		detail.Expires = node.Claim.Expires
+	}
+	return detail, nil
+}
+
+func (s *handlers) nodePage(c echo.Context, cluster *snapshot.Snapshot) (page pages.NodePage, err error) {
+	q, err := listQuery(c)
+	if err != nil {
+		return page, err
+	}
+	page.NodeDetail, err = s.nodeOf(c, cluster)
+	if err != nil {
+		return page, err
+	}
+	page.Name, q.Node = c.Param("name"), c.Param("name")
+	page.List, err = inventory.Pods(cluster, q)
+	return page, err
+}
+
+func (s *handlers) removalsOf(c echo.Context) (removal.History, error) {
+	cluster, err := s.Cluster(c)
+	if err != nil {
+		return removal.History{}, err
+	}
+	q, err := listQuery(c)
+	if err != nil {
+		return removal.History{}, err
+	}
+	before, err := site.WholeNumber("before", c.QueryParam("before"))
+	if err != nil {
+		return removal.History{}, err
+	}
+	return s.Removals.History(c.Request().Context(), removal.Query{Cluster: cluster.Cluster, Node: q.Node, Workload: q.Workload, Before: before})
+}
+
+func (s *handlers) removals(c echo.Context) error {
+	history, err := s.removalsOf(c)
+	if err != nil {
+		return err
+	}
+	return s.Render(c, http.StatusOK, pages.Removals(history))
+}

@@ -1,0 +1,37 @@
+// Package live serves the pages about what runs where.
+package live
+
+import (
+	"github.com/berth-dev/berth/internal/live/inventory"
+	"github.com/berth-dev/berth/internal/live/removal"
+	pages "github.com/berth-dev/berth/views/live"
+	"github.com/berth-dev/berth/web/site"
+)
+
+type handlers struct {
+	*site.Site
+	Removals removal.Log
+}
+
+// Routes adds its pages and its part of the API.
+func Routes(base *site.Site, removals removal.Log) {
+	s := &handlers{Site: base, Removals: removals}
+	s.Live("/search", show(s, s.searchPage, pages.Search))
+	s.Live("/workloads", show(s, listed(inventory.Workloads), pages.Workloads))
+	s.Live("/workloads/:namespace/:kind/:name", show(s, s.workloadPage, pages.Workload))
+	s.Live("/pods", show(s, listed(inventory.Pods), pages.Pods))
+	s.Live("/pending", show(s, pendingOf, pages.Pending))
+	s.Live("/nodes", show(s, listed(nodesPage), pages.Nodes))
+	s.Live("/nodes/:name", show(s, s.nodePage, pages.Node))
+	s.Live("/removals", s.removals)
+
+	s.API("GET /search", site.Members, replyLive(s, searchOf))
+	s.API("GET /workloads", site.Members, replyLive(s, listed(inventory.Workloads)))
+	s.API("GET /workloads/:namespace/:kind/:name", site.Members, replyLive(s, s.workloadOf))
+	s.API("GET /pods", site.Members, replyLive(s, listed(inventory.Pods)))
+	s.API("GET /pending", site.Members, replyLive(s, pendingOf))
+	s.API("GET /nodes", site.Members, replyLive(s, listed(inventory.Nodes)))
+	s.API("GET /nodes/:name", site.Members, replyLive(s, s.nodeOf))
+	s.API("GET /node-map", site.Members, replyLive(s, listed(inventory.MapNodes)))
+	s.API("GET /removals", site.Members, site.Reply(s.removalsOf))
+}

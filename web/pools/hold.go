@@ -1,0 +1,101 @@
+package pools
+
+import (
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/planner"
+	"github.com/berth-dev/berth/internal/words"
+	"github.com/berth-dev/berth/views"
+	"github.com/berth-dev/berth/web/editor"
+)
+
+// addHolds gives each pool a hold, unless it has one. A hold is an override of its own,
+// so that releasing it does not stand in the way of reverting the change that it holds.
+func (s *handlers) addHolds(c echo.Context, proposal *change.Proposal, cluster string, pools []string) error {
+	overrides, err := overridesIn(s.View(c), cluster)
+	if err != nil {
+		return err
+	}
+	for _, name := range pools {
+		if overrides.hold(name) {
+			continue
+		}
+		if undone := overrides.holds(name); len(undone) > 0 { // Another tool has taken its budget off.
+			again := planner.Amendment{Ref: undone[0].Ref, From: undone[0].Spec, To: undone[0].Spec, Insists: []string{string(pool.Budgets)}}
+			if !slices.ContainsFunc(proposal.Amend, func(a planner.Amendment) bool { return a.Ref == again.Ref }) {
+				proposal.Amend = append(proposal.Amend, again)
+			}
+			continue
+		}
+		ref, err := s.FreeRef(c, overrideRef("hold-"+name), proposal.Put...)
+		if err != nil {
+			return err
+		}
+		proposal.Put = append(proposal.Put, document.New(ref, tree.Of(pool.Spec{Target: editor.TargetOf(cluster), Pool: name, Hold: true})))
+	}
+	return nil
+}
+
+// withHolds returns the proposal with a hold on every pool that it would roll.
+func (s *handlers) withHolds(c echo.Context, proposal change.Proposal) (change.Proposal, error) {
+	proposal.KeepHolds = true
+	p, err := s.View(c).Plan(proposal)
+	if err != nil {
+		return proposal, err
+	}
+	for _, t := range p.Targets {
+		if err := s.addHolds(c, &proposal, t.Cluster, t.Impact.RolledPools()); err != nil {
+			return proposal, err
+		}
+	}
+	return proposal, nil
+}
+
+func poolsOf(c echo.Context) ([]string, error) {
+	if pools := c.QueryParams()["pool"]; len(pools) > 0 {
+		return pools, nil
+	}
+	return nil, fault.New(fault.Invalid, "This address names no pool. Start from a pool's page.")
+}
+
+func (s *handlers) hold(c echo.Context) error {
+	pools, err := poolsOf(c)
+	if err != nil {
+		return err
+	}
+	cluster := s.ClusterName(c)
+	r := editor.Review{Title: "Pause the roll of " + words.And(pools), Back: views.In(cluster, views.PoolPath(pools[0]))}
+	if err := s.addHolds(c, &r.Proposal, cluster, pools); err != nil {
+		return err
+	}
+	return s.Review(c, r)
+}
+
+func (s *handlers) release(c echo.Context) error {
+	pools, err := poolsOf(c)
+	if err != nil {
+		return err
+	}
+	cluster := s.ClusterName(c)
+	overrides, err := overridesIn(s.View(c), cluster)
+	if err != nil {
+		return err
+	}
+	r := editor.Review{Title: "Release the roll of " + words.And(pools), Back: views.In(cluster, views.PoolPath(pools[0]))}
+	for _, o := range overrides.holds(pools...) {
+		released := planner.Amendment{Ref: o.Ref, From: o.Spec, Lasts: true}
+		o.Pool.Hold = false
+		if !o.Pool.Empty() {
+			released.To = tree.Of(o.Pool)
+		}
+		r.Proposal.Amend = append(r.Proposal.Amend, released)
+	}
+	return s.Review(c, r)
+}

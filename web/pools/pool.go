@@ -1,0 +1,81 @@
+package pools
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/history"
+	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/simulate"
+	"github.com/berth-dev/berth/internal/snapshot"
+	pages "github.com/berth-dev/berth/views/pools"
+	"github.com/berth-dev/berth/web/pools/poolform"
+	"github.com/berth-dev/berth/web/site"
+)
+
+const nodesPerPage = 50
+
+func (s *handlers) pool(c echo.Context) error {
+	name, now := c.Param("name"), s.Now()
+	cluster, err := s.Cluster(c)
+	if err != nil {
+		return err
+	}
+	p := cluster.Pool(name)
+	if p == nil {
+		status := http.StatusNotFound
+		if site.FromHTMX(c) {
+			status = http.StatusOK // so that it takes the place of a pool that has just gone
+		}
+		return s.Render(c, status, pages.MissingPool(cluster, name))
+	}
+	overrides, err := overridesIn(s.View(c), cluster.Cluster)
+	if err != nil {
+		return err
+	}
+	underWay, err := s.View(c).UnderWay(cluster.Cluster)
+	if err != nil {
+		return err
+	}
+	number, err := site.WholeNumber("page", c.QueryParam("page"))
+	if err != nil {
+		return err
+	}
+
+	page := pages.PoolPage{
+		Cluster:     cluster,
+		Pool:        p,
+		Findings:    pool.Check(cluster, p, now),
+		Settings:    poolform.Form{Cluster: cluster, Live: pool.NewLive(cluster, p, overrides.ledgers)}.Settings(),
+		Calendar:    pool.Calendar(cluster, p, now),
+		Overrides:   overrides.of(name),
+		UnderWay:    slices.DeleteFunc(underWay, func(c history.Change) bool { return !rolls(c, name) }),
+		OnlyDrifted: c.QueryParam("show") == "drifted",
+	}
+	nodes := cluster.NodesOf(name)
+	if page.OnlyDrifted {
+		nodes = slices.DeleteFunc(nodes, func(n *snapshot.Node) bool { return n.Claim == nil || n.Claim.Drifted == "" })
+	}
+	slices.SortStableFunc(nodes, func(a, b *snapshot.Node) int { return cmp.Compare(a.Zone(), b.Zone()) })
+	page.Pages = max(1, (len(nodes)+nodesPerPage-1)/nodesPerPage)
+	page.Page = int(min(max(number, 1), int64(page.Pages)))
+	page.Nodes = pool.Explain(cluster, p, nodes[(page.Page-1)*nodesPerPage:min(page.Page*nodesPerPage, len(nodes))], s.stuck, now)
+	return s.Render(c, http.StatusOK, pages.Pool(page))
+}
+
+// rolls reports whether a change is still replacing nodes of a pool.
+func rolls(c history.Change, pool string) bool {
+	return slices.ContainsFunc(c.Targets[0].Rollout.Nodes, func(n plan.NodeProgress) bool {
+		return n.Pool == pool && n.State != plan.Gone && n.State != plan.Kept
+	})
+}
+
+func (s *handlers) stuck(cluster *snapshot.Snapshot) map[pool.PodName]simulate.Verdict {
+	// Without it, a node that cannot go would seem to be waiting for its turn.
+	stuck, _ := site.Latest(&s.stuckPods, cluster, cluster.Cluster, site.Patient, func() map[pool.PodName]simulate.Verdict { return pool.Stuck(cluster) })
+	return stuck
+}

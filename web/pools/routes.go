@@ -1,0 +1,41 @@
+// Package pools serves a cluster's overview, its pools and their overrides.
+package pools
+
+import (
+	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/simulate"
+	"github.com/berth-dev/berth/views"
+	"github.com/berth-dev/berth/web/cache"
+	"github.com/berth-dev/berth/web/editor"
+	"github.com/berth-dev/berth/web/site"
+)
+
+type handlers struct {
+	*editor.Editor
+	stuckPods cache.Cache[string, map[pool.PodName]simulate.Verdict]
+}
+
+// Routes adds its pages and its part of the API.
+func Routes(e *editor.Editor) {
+	s := &handlers{Editor: e}
+	e.WithHolds = s.withHolds
+	e.FormURLs = append(e.FormURLs, formURL)
+	s.Live("/", s.overview)
+	s.Live("/pools/:name", s.pool)
+	s.Form("/pools/:name/edit", site.Editors, s.editPool)
+	s.Form("/new-pool", site.Editors, s.newPool)
+	s.Form("/freeze", site.Editors, s.freeze)
+	s.Form("/hold", site.Editors, s.hold)
+	s.Form("/release", site.Editors, s.release)
+	s.API("GET /pools/:name", site.Members, site.Reply(s.apiPool))
+	s.API("GET /pools/:name/nodes", site.Members, site.Reply(s.apiStandings))
+}
+
+func formURL(edit plan.Edit, from string) string {
+	spec, err := pool.Decode(edit.Spec)
+	if edit.Kind != pool.KindName || err != nil || !spec.Edits() {
+		return ""
+	}
+	return views.In(edit.Clusters[0], views.PoolPath(spec.Pool)+"/edit", "override", edit.Name, "from", from)
+}

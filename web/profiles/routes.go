@@ -1,0 +1,32 @@
+// Package profiles serves the cluster-autoscaler and its profiles.
+package profiles
+
+import (
+	"github.com/berth-dev/berth/internal/kind/autoscaler"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/views"
+	"github.com/berth-dev/berth/web/cache"
+	"github.com/berth-dev/berth/web/editor"
+	"github.com/berth-dev/berth/web/site"
+)
+
+type handlers struct {
+	*editor.Editor
+	scaleDowns cache.Cache[[2]string, plan.ScaleDown]
+}
+
+// Routes adds its pages and its part of the API.
+func Routes(e *editor.Editor) {
+	s := &handlers{Editor: e}
+	e.FormURLs = append(e.FormURLs, formURL)
+	s.Live("/autoscaler", s.autoscaler)
+	s.Form("/autoscaler/edit", site.Editors, s.editProfile)
+	s.API("GET /autoscaler", site.Members, site.Reply(s.apiAutoscaler))
+}
+
+func formURL(edit plan.Edit, from string) string {
+	if edit.Kind != autoscaler.KindName {
+		return ""
+	}
+	return views.In(edit.Clusters[0], "/autoscaler/edit", "profile", edit.Name, "from", from)
+}

@@ -1,0 +1,32 @@
+// Package runtimes serves runtime classes.
+package runtimes
+
+import (
+	"github.com/berth-dev/berth/internal/kind/runtimeclass"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/views"
+	"github.com/berth-dev/berth/web/cache"
+	"github.com/berth-dev/berth/web/editor"
+	"github.com/berth-dev/berth/web/site"
+)
+
+type handlers struct {
+	*editor.Editor
+	users cache.Cache[string, map[string][]*runtimeclass.User]
+}
+
+// Routes adds its pages and its part of the API.
+func Routes(e *editor.Editor) {
+	s := &handlers{Editor: e}
+	e.FormURLs = append(e.FormURLs, formURL)
+	s.Live("/runtime-classes", s.runtimeClasses)
+	s.Form("/runtime-classes/edit", site.Editors, s.editRuntimeClass)
+	s.API("GET /runtime-classes", site.Members, site.Reply(s.apiRuntimeClasses))
+}
+
+func formURL(edit plan.Edit, from string) string {
+	if edit.Kind != runtimeclass.KindName {
+		return ""
+	}
+	return views.In(edit.Clusters[0], "/runtime-classes/edit", "class", edit.Name, "from", from)
+}

@@ -1,0 +1,100 @@
+// Package runtimeform turns a runtime class into the rows of its form, and back.
+package runtimeform
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/kind/runtimeclass"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/web/editor/form"
+)
+
+// Values are the form as it is typed.
+type Values struct {
+	Name, Handler      string
+	Overhead, Selector []Pair
+	Tolerations        []Toleration
+}
+
+// Pair is a row with a key and a value.
+type Pair struct{ Key, Value string }
+
+// Toleration is a row of the tolerations.
+type Toleration struct{ Key, Operator, Value, Effect, Seconds string }
+
+// The lists' names.
+const (
+	overheadList   = "overhead"
+	selectorList   = "selector"
+	tolerationList = "tolerations"
+)
+
+// Of fills the form in.
+func Of(name string, class runtimeclass.Class) Values {
+	v := Values{Name: name, Handler: class.Handler, Overhead: pairs(class.Overhead.PodFixed), Selector: pairs(class.Scheduling.NodeSelector)}
+	for _, t := range class.Scheduling.Tolerations {
+		row := Toleration{Key: t.Key, Operator: string(t.Operator), Value: string(t.Value), Effect: string(t.Effect)}
+		if t.Seconds != nil {
+			row.Seconds = strconv.FormatInt(*t.Seconds, 10)
+		}
+		v.Tolerations = append(v.Tolerations, row)
+	}
+	return v
+}
+
+func pairs(entries map[string]document.Scalar) (rows []Pair) {
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		rows = append(rows, Pair{Key: key, Value: string(entries[key])})
+	}
+	return rows
+}
+
+// EditRows adds or removes a row.
+func (v *Values) EditRows(action form.RowAction) {
+	form.EditRows(action, overheadList, &v.Overhead, Pair{})
+	form.EditRows(action, selectorList, &v.Selector, Pair{})
+	form.EditRows(action, tolerationList, &v.Tolerations, Toleration{Operator: string(corev1.TolerationOpEqual)})
+}
+
+// Class reads the form. Blank rows are left out, and the mistakes are what a class cannot even hold.
+func (v Values) Class() (class runtimeclass.Class, mistakes plan.Findings) {
+	refuse := func(setting runtimeclass.Setting, format string, args ...any) {
+		mistakes.Add(plan.Error, "invalid-value", format, args...).Setting = string(setting)
+	}
+	entries := func(rows []Pair, setting func(string) runtimeclass.Setting) map[string]document.Scalar {
+		read := map[string]document.Scalar{}
+		for _, row := range rows {
+			if _, repeated := read[row.Key]; repeated {
+				refuse(setting(row.Key), "%q has two rows. Keep one.", row.Key)
+			} else if row != (Pair{}) {
+				read[row.Key] = document.Scalar(row.Value)
+			}
+		}
+		return read
+	}
+	class.Handler = v.Handler
+	class.Overhead.PodFixed = entries(v.Overhead, runtimeclass.OverheadSetting)
+	class.Scheduling.NodeSelector = entries(v.Selector, runtimeclass.SelectorSetting)
+	for _, row := range v.Tolerations {
+		if row.blank() {
+			continue
+		}
+		t := runtimeclass.Toleration{
+			Key: row.Key, Operator: corev1.TolerationOperator(row.Operator), Value: document.Scalar(row.Value), Effect: corev1.TaintEffect(row.Effect),
+		}
+		if seconds, err := strconv.ParseInt(row.Seconds, 10, 32); err == nil {
+			t.Seconds = &seconds
+		} else if row.Seconds != "" {
+			refuse(runtimeclass.TolerationSetting(row.Key), "%q is not a number of seconds. Write one such as 300, or leave it empty.", row.Seconds)
+		}
+		class.Scheduling.Tolerations = append(class.Scheduling.Tolerations, t)
+	}
+	return class, mistakes
+}
+
+func (t Toleration) blank() bool { return t == Toleration{Operator: string(corev1.TolerationOpEqual)} }

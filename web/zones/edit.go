@@ -1,0 +1,89 @@
+package zones
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/kind/zone"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
+	"github.com/berth-dev/berth/views"
+	pages "github.com/berth-dev/berth/views/zones"
+	"github.com/berth-dev/berth/web/editor"
+	"github.com/berth-dev/berth/web/editor/form"
+	"github.com/berth-dev/berth/web/zones/zoneform"
+)
+
+func (s *handlers) editZones(c echo.Context) error {
+	f, held, err := s.openZones(c)
+	if err != nil {
+		return err
+	}
+	shown := zoneform.Fill(f.Live.Present(f.Current))
+	present, _ := shown.Spec() // Read back through the form, so that whatever it cannot show exactly is still no edit.
+	return editor.Serve(s.Editor, c, editor.Form[zoneform.Values, zone.Spec]{
+		Title: "Review the zones of " + f.Current.String(), Ref: document.Ref{Kind: zone.KindName, Name: f.Document},
+		Spec: held, Target: &f.Current.Target, Present: present,
+		Fill: func() (zoneform.Values, error) {
+			if c.QueryParam("from") == "" {
+				return shown, nil
+			}
+			old, err := editor.RevisionFrom(c, s.View(c), document.Ref{Kind: zone.KindName, Name: c.QueryParam("document")}, zone.Decode)
+			return zoneform.Fill(f.Live.Effective(old)), err
+		},
+		Parse: form.Parse[zoneform.Values],
+		Read: func(values *zoneform.Values, action form.RowAction, _ zone.Spec) (zone.Spec, plan.Findings) {
+			values.EditRows(action)
+			return values.Spec()
+		},
+		Revise: func(a *planner.Amendment, t editor.Typed[zoneform.Values, zone.Spec]) error {
+			revised, changed := f.Live.Revise(f.Current, present, t.Merged)
+			a.Insists = changed
+			if !revised.Empty() {
+				a.To = tree.Of(revised)
+			}
+			return nil
+		},
+		Page: func(values zoneform.Values, common views.Editor, errs plan.Findings, grown string) templ.Component {
+			view := f.View(values, errs, grown)
+			view.Editor = common
+			return pages.EditZones(view)
+		},
+	})
+}
+
+// openZones also returns the document's spec, if the cluster has it.
+func (s *handlers) openZones(c echo.Context) (f zoneform.Form, held tree.Value, err error) {
+	cluster, err := s.Cluster(c)
+	if err != nil {
+		return f, tree.Absent, err
+	}
+	subject := subjectOf(c)
+	live, documents, err := s.inspect(c, cluster, subject)
+	if err != nil {
+		return f, tree.Absent, err
+	}
+	f = zoneform.Form{Live: live, Enabled: zone.Enabled(cluster), Current: zone.Spec{Target: editor.TargetOf(cluster.Cluster), Subject: subject}}
+	if len(documents) > 0 {
+		// The one asked for, or else the one that is in force.
+		chosen := slices.MaxFunc(documents, func(a, b document.Revision) int {
+			return cmp.Compare(document.TargetOf(a.Spec).Rank(), document.TargetOf(b.Spec).Rank())
+		})
+		if i := slices.IndexFunc(documents, func(r document.Revision) bool { return r.Name == c.QueryParam("document") }); i >= 0 {
+			chosen = documents[i]
+		}
+		f.Document = chosen.Name
+		f.Current, err = zone.Decode(chosen.Spec)
+		return f, chosen.Spec, err
+	}
+	name := strings.TrimSuffix(zone.Ref(subject).Name+"-"+subject.Component+subject.Sharding, "-")
+	ref, err := s.FreeRef(c, document.Ref{Kind: zone.KindName, Name: cmp.Or(c.QueryParam("document"), name)})
+	f.Document = ref.Name
+	return f, tree.Absent, err
+}

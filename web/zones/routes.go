@@ -1,0 +1,35 @@
+// Package zones serves the spread of replicas over zones, and zone templates.
+package zones
+
+import (
+	"github.com/berth-dev/berth/internal/kind/zone"
+	"github.com/berth-dev/berth/internal/plan"
+	pages "github.com/berth-dev/berth/views/zones"
+	"github.com/berth-dev/berth/web/cache"
+	"github.com/berth-dev/berth/web/editor"
+	"github.com/berth-dev/berth/web/site"
+)
+
+type handlers struct {
+	*editor.Editor
+	tallies cache.Cache[string, []*zone.Tally]
+}
+
+// Routes adds its pages and its part of the API.
+func Routes(e *editor.Editor) {
+	s := &handlers{Editor: e}
+	e.FormURLs = append(e.FormURLs, formURL)
+	s.Live("/zones", s.zones)
+	s.Live("/zones/layout", s.layout)
+	s.Form("/zones/edit", site.Editors, s.editZones)
+	s.API("GET /zones", site.Members, site.Reply(s.apiTallies))
+	s.API("GET /zones/layout", site.Members, site.Reply(s.apiLayout))
+}
+
+func formURL(edit plan.Edit, from string) string {
+	spec, err := zone.Decode(edit.Spec)
+	if edit.Kind != zone.KindName || err != nil {
+		return ""
+	}
+	return pages.SubjectURL(edit.Clusters[0], "/zones/edit", spec.Subject, "document", edit.Name, "from", from)
+}

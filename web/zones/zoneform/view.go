@@ -1,0 +1,142 @@
+package zoneform
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth-dev/berth/internal/kind/zone"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/words"
+	"github.com/berth-dev/berth/views"
+	pages "github.com/berth-dev/berth/views/zones"
+)
+
+// Form is what the form shows beside the typed values.
+type Form struct {
+	Live zone.Report
+	// Document is the name of the one being edited, and Current its spec, which may ask for nothing yet.
+	Document string
+	Current  zone.Spec
+	Enabled  []string
+}
+
+// fields name what each control changes, as history knows it.
+var fields = map[string]string{
+	"replicas": "replicas", "availabilityZones": "nodeAffinity", "antiAffinity": "podAntiAffinity", "zoneSpread": "topologySpreadConstraints",
+}
+
+// View lays the values out, with each error beside its input. The focus goes to the first, or to a new row.
+func (f Form) View(v Values, errs plan.Findings, grown string) pages.ZoneForm {
+	view := pages.ZoneForm{Subject: f.Current.Subject, Document: f.Document, Controls: f.controls(v)}
+	all := slices.Clone(view.Controls)
+	object := zone.Ref(f.Current.Subject).String()
+	for _, control := range all {
+		control.Errors, control.Object, control.Field = errs.About(control.Name), object, fields[control.Name]
+	}
+	for i, t := range v.Templates {
+		row := f.template(i, t, errs)
+		view.Templates, all = append(view.Templates, row), append(all, row.Controls...)
+		row.Controls[0].Focus = grown == templatesList && i == len(v.Templates)-1
+		for j, extra := range row.Extras.Rows {
+			extra.Controls[0].Focus = grown == row.Extras.Name && j == len(t.Extras)-1
+			all = append(all, extra.Controls...)
+		}
+	}
+	if grown == "" {
+		views.FocusFirstError(all...)
+	}
+	return view
+}
+
+func (f Form) origin(set bool) string {
+	if set {
+		return "set by " + f.Document
+	}
+	return "the cluster's own"
+}
+
+func (f Form) controls(v Values) []*views.Control {
+	replicas := "Replicas"
+	if f.Current.Sharding != "" {
+		replicas = "Replicas in each shard"
+	}
+	replicasOrigin := f.origin(f.Current.Replicas != nil)
+	if f.Current.Replicas != nil && *f.Current.Replicas != f.Live.Replicas {
+		replicasOrigin = fmt.Sprintf("not the %d that %s sets", *f.Current.Replicas, f.Document)
+	}
+	zones := slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.Enabled, v.AvailabilityZones))))
+	return []*views.Control{{
+		Name: "replicas", Label: replicas, Value: v.Replicas,
+		Help: fmt.Sprintf("Now %d · %s. Left empty, it is the cluster's own again.", f.Live.Replicas, replicasOrigin),
+	}, {
+		Name: "availabilityZones", Label: "Zones", Type: "checkbox", Options: views.Options(zones...), Checked: v.AvailabilityZones,
+		Help: fmt.Sprintf("Now %s · %s. With none ticked, its own selection stands.",
+			cmp.Or(words.And(f.Live.Zones), "none"), f.origin(len(f.Current.AvailabilityZones) > 0 || f.Current.SingleZone)),
+	}, {
+		Name: "singleZone", Label: "Single zone", Value: v.SingleZone,
+		Options: []views.Option{{Label: "No"}, {Value: "true", Label: "Yes, keep all replicas in one"}},
+		Help:    "Berth takes the zone that has most of the volumes.",
+	}, {
+		Name: "antiAffinity", Label: "Anti-affinity", Value: v.AntiAffinity,
+		Options: strictnesses("The cluster's own", "never share a node", "avoid sharing a node"),
+		Help:    "Keeps replicas off each other's nodes. Rules that Berth did not add stay.",
+	}, {
+		Name: "zoneSpread", Label: "Zone spread", Value: v.ZoneSpread,
+		Options: strictnesses("Soft while anti-affinity is on", "wait for an even spread", "prefer an even spread"),
+		Help:    "Off while any template has a zone.",
+	}}
+}
+
+func strictnesses(unset, hard, soft string) []views.Option {
+	return []views.Option{
+		{Label: unset}, {Value: string(zone.Hard), Label: "Hard: " + hard}, {Value: string(zone.Soft), Label: "Soft: " + soft}, {Value: string(zone.Disabled)},
+	}
+}
+
+func (f Form) template(i int, t Template, errs plan.Findings) pages.ZoneTemplate {
+	at := fmt.Sprintf("templates.%d.", i)
+	row := pages.ZoneTemplate{
+		Controls: []*views.Control{
+			{Name: at + "name", Label: "Template name", Value: t.Name, Long: true},
+			{Name: at + "replicas", Label: "Its replicas", Value: t.Replicas},
+			{
+				Name: at + "availabilityZone", Label: "Its zone", Value: t.AvailabilityZone,
+				Options: append([]views.Option{{Label: "Any"}}, views.Options(f.Enabled...)...),
+			},
+		},
+		Extras: views.List{Name: extrasList(i), Noun: "variable, label or annotation", Object: zone.Ref(f.Current.Subject).String(), Field: "instances"},
+	}
+	for _, control := range row.Controls {
+		control.Errors = errs.About(control.Name)
+	}
+	if live := slices.IndexFunc(f.Live.Templates, func(live zone.LiveTemplate) bool { return live.Name == t.Name }); live >= 0 {
+		others := slices.DeleteFunc(slices.Clone(f.Live.Templates[live].Keys), func(key string) bool {
+			return slices.ContainsFunc(t.Extras, func(e Extra) bool { return e.Key == key })
+		})
+		if len(others) > 0 {
+			row.Extras.Help = "In the cluster it also has " + words.And(others) + ". A row of the same name replaces one."
+		}
+	}
+	variables := 0
+	for j, e := range t.Extras {
+		setting := at + e.Sort + "." + e.Key
+		if e.Sort == variable && e.Key+e.Text != "" {
+			setting, variables = fmt.Sprintf("%senv.%d.name", at, variables), variables+1
+		}
+		row.Extras.Rows = append(row.Extras.Rows, extra(fmt.Sprintf("%sextras.%d.", at, j), e, errs.About(setting)))
+	}
+	return row
+}
+
+func extra(at string, e Extra, errors []string) views.Row {
+	value := &views.Control{Name: at + "text", Label: "Value", Value: e.Text, Long: true}
+	if strings.Contains(e.Text, "\n") {
+		value.Type = "textarea"
+	}
+	sorts := []views.Option{{Value: variable, Label: "Variable"}, {Value: label, Label: "Label"}, {Value: annotation, Label: "Annotation"}}
+	return views.Row{Controls: []*views.Control{
+		{Name: at + "key", Label: "Key", Value: e.Key, Long: true, Errors: errors}, value, {Name: at + "sort", Label: "As", Value: e.Sort, Options: sorts},
+	}}
+}
