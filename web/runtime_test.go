@@ -157,8 +157,6 @@ func TestUpstreamRuntimeClasses(t *testing.T) {
 			Check(t, box.Client.NodeV1().RuntimeClasses().DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 			s, text := newSite(t, box), Upstream(t, "placement", filepath.Base(file))
 			v := s.as(t, auth.Editor)
-			stream, err := importer.Convert(importer.Options{}, importer.Input{Content: []byte(text)})
-			Check(t, err)
 			review := v.get("/import").set("input", text).press("Review")
 			if strings.Contains(file, "allfields") { // Kubernetes' own serialization fixture: every field, and no valid value.
 				review.is(http.StatusUnprocessableEntity, `"nameValue" is not a valid name`)
@@ -167,6 +165,8 @@ func TestUpstreamRuntimeClasses(t *testing.T) {
 				return
 			}
 			review.is(http.StatusOK, "node.k8s.io/v1").apply().is(http.StatusOK, "applied")
+			stream, err := importer.Convert(importer.Options{}, importer.Input{Content: []byte(text)})
+			Check(t, err)
 			if len(stream.Documents) != strings.Count(text, "kind: RuntimeClass") {
 				t.Errorf("read %d documents", len(stream.Documents))
 			}

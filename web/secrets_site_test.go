@@ -198,9 +198,7 @@ func newPlantedSite(t *testing.T) *plantedSite {
 
 	for _, e := range releasedHistory {
 		body := fixture.YAML(strings.ReplaceAll(plant(e.body, "old"), "CLUSTER", string(tree.Of(clusterName))))
-		Check(t, db.Update(t.Context(), func(tx store.Tx) error {
-			return tx.Append(t.Context(), time.Now(), store.Event{Type: e.event, Actor: "berth", Change: 1, Body: body})
-		}))
+		Check(t, s.Changes.History.RecordNow(t.Context(), store.Event{Type: e.event, Actor: "berth", Change: 1, Body: body}))
 	}
 	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(&s.hook, r.Body) }))
 	t.Cleanup(hook.Close)
