@@ -22,10 +22,12 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 )
 
+// KarpenterCRDs are Karpenter's own and the kwok provider's, as YAML.
+var KarpenterCRDs = [][]byte{karpenterapis.NodePoolCRD, karpenterapis.NodeClaimCRD, karpenterapis.NodeOverlayCRD, kwokapis.KWOKNodeClassCRD}
+
 // InstallKarpenterCRDs returns once the API server serves them.
 func (s *Sandbox) InstallKarpenterCRDs(ctx context.Context) error {
-	crds := [][]byte{karpenterapis.NodePoolCRD, karpenterapis.NodeClaimCRD, karpenterapis.NodeOverlayCRD, kwokapis.KWOKNodeClassCRD}
-	return s.Apply(ctx, string(bytes.Join(crds, []byte("\n---\n"))))
+	return s.Apply(ctx, string(bytes.Join(KarpenterCRDs, []byte("\n---\n"))))
 }
 
 // Apply creates or updates the objects in a YAML stream, with their status where one is given.

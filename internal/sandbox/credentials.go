@@ -7,8 +7,6 @@ import (
 	"os"
 	"sync"
 
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -55,26 +53,19 @@ func (s *Sandbox) writeCredentials() error {
 	}
 	s.tokens = tokens{admin: rand.Text(), limited: rand.Text()}
 	users := fmt.Sprintf("%s,admin,admin,system:masters\n%s,%s,%[3]s\n", s.tokens.admin, s.tokens.limited, LimitedUser)
-	s.Config = &rest.Config{
+	config := &rest.Config{
 		Host:            "https://" + s.address,
 		BearerToken:     s.tokens.admin,
 		TLSClientConfig: rest.TLSClientConfig{CAData: pair.certificate},
 		QPS:             -1,
 		WarningHandler:  rest.NoWarnings{},
 	}
-	s.Client, err = kubernetes.NewForConfig(s.Config)
-	if err != nil {
-		return err
-	}
-	s.Dynamic, err = dynamic.NewForConfig(s.Config)
-	if err != nil {
-		return err
-	}
 	return errors.Join(
+		s.connect(config),
 		s.write(certFile, pair.certificate),
 		s.write(keyFile, pair.key),
 		s.write(tokenFile, []byte(users)),
-		WriteKubeconfig(s.Kubeconfig(), Context, map[string]*rest.Config{Context: s.Config}),
+		WriteKubeconfig(s.Kubeconfig(), Context, map[string]*rest.Config{Context: config}),
 	)
 }
 

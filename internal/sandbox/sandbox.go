@@ -66,6 +66,21 @@ func Start(ctx context.Context, programs Programs, dir string) (_ *Sandbox, err 
 	return s, s.StartAPIServer(ctx)
 }
 
+// Attach returns a sandbox that runs no programs, with clients of an API server that is there already.
+func Attach(config *rest.Config) (*Sandbox, error) {
+	s := &Sandbox{}
+	return s, s.connect(config)
+}
+
+func (s *Sandbox) connect(config *rest.Config) (err error) {
+	s.Config = config
+	s.Client, err = kubernetes.NewForConfig(config)
+	if err == nil {
+		s.Dynamic, err = dynamic.NewForConfig(config)
+	}
+	return err
+}
+
 // StartAPIServer returns once the API server is ready. It always listens on the same address.
 func (s *Sandbox) StartAPIServer(ctx context.Context) error {
 	host, port, err := net.SplitHostPort(s.address)
