@@ -109,10 +109,16 @@ func FuzzScanningAgreesWithDecoding(f *testing.F) {
 	for _, seed := range []string{`{}`, `[]`, `[null,[],{}]`, `{"a":{"b,\"]":["c\\",1]},"":null,"<é>":"x:y"}`, `"text"`} {
 		f.Add(seed)
 	}
+	for _, seed := range []string{`{"b":1,"a":2}`, `{"":1,"":2}`, `{"a":{"z":1},"b":"\/\u0041"}`, `{"\n":1,"A":2}`, `"<"`, `[1, 2]`, `null`, "\"\xff\""} {
+		f.Add(seed)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		value, err := tree.Parse([]byte(text))
 		if err != nil {
 			return
+		}
+		if respelled, _ := tree.Parse([]byte(" " + text)); respelled != value { // The space keeps it from being taken as it is.
+			t.Fatalf("%s is not the canonical %s", value, respelled)
 		}
 		members, _ := tree.As[map[string]tree.Value](value)
 		items, _ := tree.As[[]tree.Value](value)

@@ -21,6 +21,9 @@ const Absent Value = ""
 
 // Parse makes a Value of JSON text.
 func Parse(text []byte) (Value, error) {
+	if json.Valid(text) && canonical(text) && string(text) != "null" {
+		return Value(text), nil
+	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	var generic any
