@@ -39,7 +39,7 @@ func run(m *testing.M) (err error) {
 		return fmt.Errorf("build: %w\n%s", err, out)
 	}
 	defer closeBrowser()
-	m.Run() // Its status is the process's when TestMain returns.
+	Share(m.Run)
 	return nil
 }
 

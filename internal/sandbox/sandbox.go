@@ -14,7 +14,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -194,14 +193,27 @@ func (s *Sandbox) spawn(name string, args ...string) (*Process, error) {
 
 // await retries check until it passes, and gives up early if a program has died.
 func (s *Sandbox) await(ctx context.Context, what string, check func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
+	defer cancel()
 	var last error
-	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 3*time.Minute, true,
-		func(ctx context.Context) (bool, error) {
-			last = check(ctx)
-			return last == nil, s.Err()
-		})
-	if err != nil {
-		return fmt.Errorf("wait for %s: %w", what, errors.Join(err, last))
+	err := Poll(ctx, func() bool {
+		last = check(ctx)
+		return last == nil || s.Err() != nil
+	})
+	if err := errors.Join(err, s.Err(), last); err != nil {
+		return fmt.Errorf("wait for %s: %w", what, err)
+	}
+	return nil
+}
+
+// Poll asks until done or ctx ends. It asks less often as the wait grows, since asking takes the processor from what is awaited.
+func Poll(ctx context.Context, done func() bool) error {
+	for pause := 10 * time.Millisecond; !done(); pause = min(pause*3/2, 400*time.Millisecond) {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
 	}
 	return nil
 }

@@ -53,12 +53,15 @@ var legacyNodes = []legacyNode{
 	{Group: "batch", Workload: "exports", Namespace: "data", CPU: "3300m"},
 }
 
+// seededFile marks a sandbox that has been filled.
+const seededFile = "seeded"
+
 // The seed's Pending pods carry this label.
 const pendingLabel = "sandbox/stays-pending"
 
 // Seed fills an empty sandbox with a small company, and waits until it runs. A seeded sandbox is left as it is.
 func (s *Sandbox) Seed(ctx context.Context) error {
-	if exists(s.path("seeded")) {
+	if exists(s.path(seededFile)) {
 		return nil
 	}
 	if err := s.InstallDatabaseCRD(ctx); err != nil {
@@ -85,18 +88,18 @@ func (s *Sandbox) Seed(ctx context.Context) error {
 	if err := s.awaitPods(ctx, want, corev1.PodRunning); err != nil {
 		return err
 	}
-	return s.write("seeded", nil)
+	return s.write(seededFile, nil)
 }
 
 // SeedNodeGroups gives an empty sandbox only the company's node groups and their autoscaler.
 func (s *Sandbox) SeedNodeGroups(ctx context.Context) error {
-	if exists(s.path("seeded")) {
+	if exists(s.path(seededFile)) {
 		return nil
 	}
 	if err := s.applyTemplate(ctx, "staging.yaml.tmpl"); err != nil {
 		return err
 	}
-	return s.write("seeded", nil)
+	return s.write(seededFile, nil)
 }
 
 func (s *Sandbox) applyTemplate(ctx context.Context, name string) error {

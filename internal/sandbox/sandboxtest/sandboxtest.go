@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
@@ -41,20 +40,7 @@ var Programs = sync.OnceValues(func() (sandbox.Programs, error) { return sandbox
 // Box is a sandbox whose helpers fail the test.
 type Box struct{ *sandbox.Sandbox }
 
-// Bare starts an API server without CRDs or controllers, for one test.
-func Bare(t testing.TB) Box {
-	t.Helper()
-	programs, err := Programs()
-	Check(t, err)
-	// Many small, brief clusters run side by side: each is cheapest on one core, with memory to spare.
-	programs.Env = []string{"GOGC=250", "GOMAXPROCS=1"}
-	box, err := sandbox.Start(t.Context(), programs, t.TempDir())
-	Check(t, err)
-	t.Cleanup(box.Stop)
-	return Box{box}
-}
-
-// Start starts an API server with Karpenter's CRDs and no controllers, for one test.
+// Start is Bare with Karpenter's CRDs.
 func Start(t testing.TB) Box {
 	t.Helper()
 	box := Bare(t)
@@ -75,9 +61,11 @@ func Eventually(t testing.TB, check func() error) {
 	t.Helper()
 	var last error
 	// Not the test's context, which has ended by the time that cleanups run.
-	err := wait.PollUntilContextTimeout(context.Background(), 50*time.Millisecond, Patience, true, func(context.Context) (bool, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	defer cancel()
+	err := sandbox.Poll(ctx, func() bool {
 		last = check()
-		return last == nil, nil
+		return last == nil
 	})
 	if err != nil {
 		t.Fatalf("still, after %s: %v", Patience, last)
