@@ -48,7 +48,7 @@ kills: sandbox ## Kill the server 200 times during applies, and hold history aga
 	go test -count=1 -timeout 60m -v -run TestKills ./e2e -kills 200 -seed $(or $(SEED),1)
 
 model: sandbox ## Take 10,000 random steps of editors, kubectl and lost writes, and check after each; SEED chooses them
-	go test -count=1 -timeout 90m -run TestModel ./web -steps 10000 -seed $(or $(SEED),1)
+	go test -count=1 -timeout 90m -run TestModel ./web -real -steps 10000 -seed $(or $(SEED),1)
 
 fuzz: ## Fuzz each parser for FUZZTIME (10s)
 	@grep -r --include '*_test.go' -o '^func Fuzz[A-Za-z]*' internal | while IFS=': ' read -r file _ name; do \

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/sandbox/memory"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 )
 
@@ -20,7 +21,7 @@ func (p *page) secret() string { return p.is(http.StatusOK, "Copy it now").doc.F
 
 func TestAccounts(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, Start(t))
+	s := newSite(t, memory.Start(t))
 
 	t.Run("an admin's changes reach a user's next request", func(t *testing.T) {
 		admin := s.as(t, auth.Admin)

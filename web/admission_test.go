@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/history"
+	"github.com/berth-dev/berth/internal/sandbox/memory"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 )
 
@@ -45,7 +46,7 @@ func (s *site) stall(t *testing.T, token string, count int) (started chan struct
 
 func TestHeavyRequests(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, Start(t))
+	s := newSite(t, memory.Start(t))
 	s.configure(t, "requireApproval: true")
 	s.addPool(t, "busy")
 	token, err := s.Accounts.IssueToken(t.Context(), auth.CommandLine, auth.TokenRequest{Name: "ci", Role: auth.Editor})

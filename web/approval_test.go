@@ -15,6 +15,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/kind/settings"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
+	"github.com/berth-dev/berth/internal/sandbox/memory"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/views"
 )
@@ -70,7 +71,7 @@ func (s *site) refuses(t *testing.T, actor auth.Actor, p change.Proposal, option
 
 func TestApprovals(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, Start(t))
+	s := newSite(t, memory.Start(t))
 	s.configure(t, "requireApproval: true")
 	ctx := t.Context()
 

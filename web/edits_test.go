@@ -16,6 +16,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind/runtimeclass"
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
+	"github.com/berth-dev/berth/internal/sandbox/memory"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
@@ -26,7 +27,7 @@ func zones(names ...string) string { return "[" + fixture.In(zoneKey, names...) 
 
 func TestNoEditIsLost(t *testing.T) {
 	t.Parallel()
-	s := newClocked(t, Start(t))
+	s := newClocked(t, memory.Start(t))
 	one, other := s.as(t, auth.Editor), s.as(t, auth.Editor)
 	// open gives each test the two editors, and a pool of its own in the zones a and b.
 	open := func(t *testing.T, name string) (path string) {

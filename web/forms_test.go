@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
+	"github.com/berth-dev/berth/internal/sandbox/memory"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 )
 
@@ -23,7 +24,7 @@ var (
 
 func TestForms(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, Start(t))
+	s := newSite(t, memory.Start(t))
 
 	t.Run("a failed form keeps its input and shows every error", func(t *testing.T) {
 		s.addPool(t, "invalid")

@@ -23,6 +23,7 @@ import (
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
+	"github.com/berth-dev/berth/internal/sandbox/memory"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/views"
 )
@@ -43,7 +44,7 @@ func (s *site) awaitChange(t *testing.T, f history.Filter) (c history.Change) {
 
 func TestOutsideChangesAndDrift(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, Start(t))
+	s := newSite(t, memory.Start(t))
 	s.addPool(t, "default", "spec: {weight: 1}")
 	editor := s.as(t, auth.Editor)
 	made := s.propose(t, author, override("default", "weight: 5, limits: {cpu: 64}"), because, history.Applied)
@@ -93,7 +94,7 @@ func TestOutsideChangesAndDrift(t *testing.T) {
 func TestTemporaryDocuments(t *testing.T) {
 	t.Parallel()
 	var ahead atomic.Int64
-	s := newSiteAt(t, Start(t), func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) })
+	s := newSiteAt(t, memory.Start(t), func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) })
 	for _, name := range []string{"beneath", "revised", "edited", "shared"} {
 		s.addPool(t, name, "spec: {weight: 1}")
 	}
@@ -147,7 +148,7 @@ func TestTemporaryDocuments(t *testing.T) {
 func TestSearchAndExport(t *testing.T) {
 	t.Parallel()
 	const hostile = `=cmd|'/c calc'!A1 <script>alert(1)</script>`
-	s := newSite(t, Start(t))
+	s := newSite(t, memory.Start(t))
 	s.addPool(t, "default")
 	s.addPool(t, "gpu")
 	s.configure(t, fmt.Sprintf("displayName: %q", "<img src=x>"))

@@ -9,12 +9,12 @@ import (
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
-	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
+	"github.com/berth-dev/berth/internal/sandbox/memory"
 )
 
 func TestHolds(t *testing.T) {
 	t.Parallel()
-	s := newClocked(t, Start(t))
+	s := newClocked(t, memory.Start(t))
 	const free, held = `[{nodes: 10%}]`, `[{nodes: 10%}, {nodes: "0", reasons: [Drifted]}]`
 	review := func(t *testing.T, name string) *page {
 		s.addPool(t, name)

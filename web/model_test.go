@@ -11,14 +11,11 @@ import (
 	"testing"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/history"
-	"github.com/berth-dev/berth/internal/kind/pool"
-	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
+	"github.com/berth-dev/berth/internal/sandbox/memory"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/views"
 )
@@ -26,6 +23,7 @@ import (
 var (
 	modelSteps = flag.Int("steps", 200, "how many random steps TestModel takes")
 	modelSeed  = flag.Uint64("seed", 1, "what chooses them")
+	modelReal  = flag.Bool("real", false, "take them on a real API server")
 )
 
 const modelPool = "model"
@@ -53,11 +51,14 @@ type desk struct {
 
 func TestModel(t *testing.T) {
 	t.Parallel()
-	const perRound = 200 // Each round has a database of its own, so that reading history back stays quick.
-	box, done := Start(t), map[string]int{}
+	const perRound = 200 // Each round has a cluster and a database of its own, so that reading history back stays quick.
+	start, done := memory.Start, map[string]int{}
+	if *modelReal {
+		start = Start
+	}
 	for round := 0; round*perRound < *modelSteps && !t.Failed(); round++ {
 		t.Run(fmt.Sprint("round ", round), func(t *testing.T) {
-			m := newModel(t, box, rand.New(rand.NewPCG(*modelSeed, uint64(round))), done)
+			m := newModel(t, start(t), rand.New(rand.NewPCG(*modelSeed, uint64(round))), done)
 			for range min(perRound, *modelSteps-round*perRound) {
 				m.step()
 				m.pass(time.Second)
@@ -79,9 +80,6 @@ func TestModel(t *testing.T) {
 }
 
 func newModel(t *testing.T, box Box, r *rand.Rand, done map[string]int) *model {
-	for _, ref := range []plan.ObjectRef{pool.Ref(""), {APIVersion: "v1", Resource: "nodes"}, {APIVersion: "karpenter.sh/v1", Resource: "nodeclaims"}} {
-		Check(t, box.Resource(ref).DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
-	}
 	m := &model{clocked: newClocked(t, box), rand: r, done: done}
 	m.addPool(t, modelPool, `spec: {weight: 100, limits: {cpu: "1000"}}`, fixture.Requirements(fixture.In(zoneKey, "a", "b")))
 	m.judge, m.onWrite = newJudge(m.clocked, done), m.write

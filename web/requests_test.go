@@ -18,6 +18,7 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
+	"github.com/berth-dev/berth/internal/sandbox/memory"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
@@ -25,7 +26,7 @@ import (
 
 func TestRequests(t *testing.T) {
 	t.Parallel()
-	s := newClocked(t, Start(t))
+	s := newClocked(t, memory.Start(t))
 	ctx := t.Context()
 	for _, name := range []string{"dated", "again", "overtaken", "moved", "accept", "export", "revert", "departed"} {
 		s.addPool(t, name)
@@ -144,7 +145,7 @@ func TestRequests(t *testing.T) {
 
 func TestAnApplyDoesNoMoreThanItsReview(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, Start(t))
+	s := newSite(t, memory.Start(t))
 	s.addPool(t, "grows", fixture.Requirements(fixture.In(zoneKey, "a", "b", "c")))
 	review := s.as(t, auth.Editor).get("/pools/grows/edit").set("picks.0.values", "a", "b").press("Review").is(ok, "replaces no nodes")
 	s.addNode(t, fixture.Node{Name: "first", Pool: "grows", Zone: "c"})

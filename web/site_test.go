@@ -33,7 +33,9 @@ import (
 // The cluster's name has the characters that EKS puts in one.
 const clusterName = "arn:aws:eks:eu-west-1:1:cluster/prod"
 
-// site is Berth's handler on a real API server and database.
+func TestMain(m *testing.M) { Share(m.Run) }
+
+// site is Berth's handler on an API server and a real database.
 type site struct {
 	Box
 	web.Config

@@ -8,12 +8,13 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/sandbox/memory"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 )
 
 func TestTemporaryEdits(t *testing.T) {
 	t.Parallel()
-	s := newClocked(t, Start(t))
+	s := newClocked(t, memory.Start(t))
 	open := func(t *testing.T, name string) (v *visitor, path string) {
 		s.addPool(t, name, "spec: {limits: {cpu: 32}}")
 		return s.as(t, auth.Editor), "/pools/" + name + "/edit"

@@ -21,9 +21,9 @@ import (
 const onlyZoneA = `requirements: [{key: topology.kubernetes.io/zone, operator: In, values: [a]}]`
 
 func TestApplying(t *testing.T) {
-	s := newServer(t)
+	t.Parallel()
 
-	t.Run("writes the reviewed fields and no others", func(t *testing.T) {
+	run(t, "writes the reviewed fields and no others", func(t *testing.T, s server) {
 		r := s.rig(t, `spec: {limits: {cpu: 32, memory: 1Ti}}`)
 		proposal, before := r.put("o", `limits: {cpu: 64}, `+onlyZoneA), r.spec()
 		p := r.plan(proposal)
@@ -44,7 +44,7 @@ func TestApplying(t *testing.T) {
 		}
 	})
 
-	t.Run("refusals", func(t *testing.T) {
+	run(t, "refusals", func(t *testing.T, s server) {
 		r := s.rig(t)
 		good := r.put("o", `weight: 5`)
 		r.refuse(auth.Actor{Name: "v", Role: auth.Viewer}, good, yes, fault.Forbidden, "role viewer")
@@ -64,7 +64,7 @@ func TestApplying(t *testing.T) {
 		r.refuse(editor, good, yes, fault.Forbidden, "--read-only")
 	})
 
-	t.Run("a plan goes stale with the spec and not the status", func(t *testing.T) {
+	run(t, "a plan goes stale with the spec and not the status", func(t *testing.T, s server) {
 		r := s.rig(t)
 		proposal, options := r.put("o", `weight: 5`), yes
 		options.Fingerprint = r.plan(proposal).Fingerprint
@@ -82,7 +82,7 @@ func TestApplying(t *testing.T) {
 		Check(t, err)
 	})
 
-	t.Run("a repeated request applies once", func(t *testing.T) {
+	run(t, "a repeated request applies once", func(t *testing.T, s server) {
 		r := s.rig(t)
 		proposal, options := r.put("o", `weight: 5`), yes
 		options.Key, options.Fingerprint = "click", r.plan(proposal).Fingerprint
@@ -98,7 +98,7 @@ func TestApplying(t *testing.T) {
 		r.has(tree.Of(len(r.history())), "1")
 	})
 
-	t.Run("editors at once lose no update", func(t *testing.T) {
+	run(t, "editors at once lose no update", func(t *testing.T, s server) {
 		r := s.rig(t)
 		var editors sync.WaitGroup
 		for i := range 8 {
@@ -118,33 +118,34 @@ func TestApplying(t *testing.T) {
 		r.has(tree.Of([]int64{page[0].ID, page[4].ID, rest[0].ID, rest[2].ID, end}), "[8, 4, 3, 1, 0]")
 	})
 
-	t.Run("two documents on one field are refused", func(t *testing.T) {
+	run(t, "two documents on one field are refused", func(t *testing.T, s server) {
 		r := s.rig(t)
 		r.apply(r.put("first", `spot: false`))
 		r.refuse(editor, r.put("second", `requirements: [`+fixture.In("karpenter.sh/capacity-type", "spot")+`]`), yes,
 			fault.Invalid, "PoolOverride/first and PoolOverride/second both set")
 	})
+}
 
-	t.Run("without permission to write", func(t *testing.T) {
-		r := s.rig(t)
-		r.Put(t, `
+func TestWithoutPermissionToWrite(t *testing.T) {
+	t.Parallel()
+	r := connect(t, "test", Start(t)).rig(t)
+	r.Put(t, `
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: read},
   rules: [{apiGroups: ["*"], resources: ["*"], verbs: [get, list, watch]}]}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: read},
   roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: read}, subjects: [{kind: User, name: limited}]}`)
-		r.config.Backends = []change.Backend{Connect(t, "test", r.LimitedConfig())}
-		r.Service = change.New(r.config)
-		proposal := r.put("o", onlyZoneA)
-		Eventually(t, func() error { return Unless(len(r.plan(proposal).Targets[0].Impact.NodesReplaced) == 1, "no preview") })
-		r.refuse(editor, proposal, yes, fault.Forbidden, "Grant it patch on nodepools.karpenter.sh")
-	})
+	r.config.Backends = []change.Backend{Connect(t, "test", r.LimitedConfig())}
+	r.Service = change.New(r.config)
+	proposal := r.put("o", onlyZoneA)
+	Eventually(t, func() error { return Unless(len(r.plan(proposal).Targets[0].Impact.NodesReplaced) == 1, "no preview") })
+	r.refuse(editor, proposal, yes, fault.Forbidden, "Grant it patch on nodepools.karpenter.sh")
 }
 
 func TestReverting(t *testing.T) {
-	s := newServer(t)
+	t.Parallel()
 
-	t.Run("restores the spec to the letter", func(t *testing.T) {
+	run(t, "restores the spec to the letter", func(t *testing.T, s server) {
 		r := s.rig(t, `spec: {weight: 3, limits: {cpu: 32}, template: {metadata: {labels: {old: x}}}}`, fixture.Requirements(
 			fixture.In("kubernetes.io/os", "linux"), fixture.In("beta.kubernetes.io/arch", "amd64"),
 			fixture.In("karpenter.sh/capacity-type", "on-demand"), fixture.In(fixture.Zone, "b", "a")))
@@ -170,7 +171,7 @@ func TestReverting(t *testing.T) {
 		}
 	})
 
-	t.Run("leaves an outside edit alone", func(t *testing.T) {
+	run(t, "leaves an outside edit alone", func(t *testing.T, s server) {
 		r := s.rig(t, `spec: {weight: 1, limits: {cpu: 32}}`)
 		c := r.apply(r.put("o", `weight: 2, limits: {cpu: 64}`))
 		r.outside(`spec: {weight: 9}`)
@@ -183,7 +184,7 @@ func TestReverting(t *testing.T) {
 		r.has(r.spec().At("limits"), "{cpu: 32}")
 	})
 
-	t.Run("a released hold is no later revision", func(t *testing.T) {
+	run(t, "a released hold is no later revision", func(t *testing.T, s server) {
 		r := s.rig(t)
 		original, proposal := r.spec(), r.put("o", onlyZoneA)
 		proposal.Put = append(proposal.Put, r.put("hold", `hold: true`).Put...)
@@ -194,7 +195,7 @@ func TestReverting(t *testing.T) {
 		r.has(r.spec(), string(original))
 	})
 
-	t.Run("a creation goes to zero limits and stays", func(t *testing.T) {
+	run(t, "a creation goes to zero limits and stays", func(t *testing.T, s server) {
 		r := s.rig(t)
 		var class fixture.Cluster
 		class.Add(`{apiVersion: karpenter.kwok.sh/v1alpha1, kind: KWOKNodeClass, metadata: {name: default}}`)
@@ -220,7 +221,8 @@ func TestReverting(t *testing.T) {
 
 // The rule is EKS Auto Mode's, as people have reported it.
 func TestReportAClusterRuleThatTheUpstreamCRDLacks(t *testing.T) {
-	r := newServer(t).rig(t, fixture.Template("expireAfter: 336h"))
+	t.Parallel()
+	r := connect(t, "test", Start(t)).rig(t, fixture.Template("expireAfter: 336h"))
 	r.Put(t, `
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: life}, spec: {
   matchConstraints: {resourceRules: [{apiGroups: [karpenter.sh], apiVersions: [v1], operations: [UPDATE], resources: [nodepools]}]},

@@ -20,19 +20,22 @@ import (
 
 var errNoAnswer = fault.New(fault.Unavailable, "no answer")
 
-// settles restarts the service, and waits for the latest change to get a status.
-func (r *rig) settles(want history.Status) history.Change {
+// settles restarts the service, and waits for a change to get a status.
+func (r *rig) settles(id int64, want history.Status) (c history.Change) {
 	r.t.Helper()
 	r.Service = change.New(r.config)
 	Background(r.t, r.Run)
-	Eventually(r.t, func() error { return Unless(r.history()[0].Status == want, "the status is %s", r.history()[0].Status) })
-	return r.history()[0]
+	Eventually(r.t, func() (err error) {
+		c, err = r.History.Change(r.t.Context(), id)
+		return Unless(err == nil && c.Status == want, "the status is %s (%v)", c.Status, err)
+	})
+	return c
 }
 
 func TestFaults(t *testing.T) {
-	s := newServer(t)
+	t.Parallel()
 
-	t.Run("a write whose answer was lost", func(t *testing.T) {
+	run(t, "a write whose answer was lost", func(t *testing.T, s server) {
 		r := s.rig(t)
 		original := r.spec()
 		r.interfere(func(_ plan.ObjectRef, write func() error) error {
@@ -41,12 +44,12 @@ func TestFaults(t *testing.T) {
 		})
 		c := r.applyAs(history.Applying, r.put("o", `weight: 5`))
 		r.outside(`spec: {limits: {cpu: 100}}`)
-		r.settles(history.Applied)
+		r.settles(c.ID, history.Applied)
 		r.apply(change.Proposal{Revert: c.ID})
 		r.has(r.spec(), string(fixture.Patch(original, `limits: {cpu: 100}`)))
 	})
 
-	t.Run("a write that never arrived", func(t *testing.T) {
+	run(t, "a write that never arrived", func(t *testing.T, s server) {
 		r := s.rig(t)
 		r.at.Store(fixture.Now.Unix())
 		r.interfere(func(plan.ObjectRef, func() error) error { return errNoAnswer })
@@ -54,14 +57,14 @@ func TestFaults(t *testing.T) {
 		r.refuse(editor, r.put("other", `consolidateAfter: 5m`), yes, fault.Unavailable, "Change 1 was interrupted")
 
 		r.at.Add(60)
-		if failure := r.settles(history.Failed).Targets[0].Error; !strings.Contains(failure, "apply it again") {
+		if failure := r.settles(c.ID, history.Failed).Targets[0].Error; !strings.Contains(failure, "apply it again") {
 			t.Errorf("got %q", failure)
 		}
 		r.refuse(editor, change.Proposal{Revert: c.ID}, yes, fault.Conflict, "nothing to revert")
 		r.has(tree.Of(r.apply(r.put("o", `weight: 5`)).Documents[0].Revision), "1")
 	})
 
-	t.Run("an edit between the plan and the write", func(t *testing.T) {
+	run(t, "an edit between the plan and the write", func(t *testing.T, s server) {
 		r := s.rig(t)
 		r.interfere(func(_ plan.ObjectRef, write func() error) error {
 			r.outside(`spec: {weight: 9}`)
@@ -71,7 +74,7 @@ func TestFaults(t *testing.T) {
 		r.has(r.spec().At("weight"), "9")
 	})
 
-	t.Run("one object of two", func(t *testing.T) {
+	run(t, "one object of two", func(t *testing.T, s server) {
 		s.Put(t, ClassCRD(provider.Azure))
 		var class fixture.Cluster
 		class.Add(`{apiVersion: karpenter.azure.com/v1beta1, kind: AKSNodeClass, metadata: {name: x}, spec: {osDiskSizeGB: 128}}`)
@@ -94,7 +97,7 @@ func TestFaults(t *testing.T) {
 		r.has(r.spec().At("weight"), "9")
 	})
 
-	t.Run("an intent that cannot be recorded", func(t *testing.T) {
+	run(t, "an intent that cannot be recorded", func(t *testing.T, s server) {
 		r := s.rig(t)
 		raw, err := sql.Open("sqlite3", filepath.Join(r.dir, store.File))
 		Check(t, err)

@@ -49,12 +49,12 @@ func (r *rig) await(id int64, what string, holds func(history.Target) bool) (t h
 }
 
 func TestManifests(t *testing.T) {
-	s := newServer(t)
+	t.Parallel()
 	of := func(next, base []manifest.Manifest) change.Proposal {
 		return change.Proposal{Manifests: planner.Manifests{Next: next, Base: base}}
 	}
 
-	t.Run("the impact is the forms", func(t *testing.T) {
+	run(t, "the impact is the forms", func(t *testing.T, s server) {
 		r := s.rig(t)
 		zoneA := fixture.In(fixture.Zone, "a")
 		form, file := r.plan(r.put("o", "requirements: ["+zoneA+"]")), r.plan(of(r.manifests(fixture.Requirements(zoneA)), nil))
@@ -64,7 +64,7 @@ func TestManifests(t *testing.T) {
 		r.refuse(editor, of(r.manifests("spec: {weight: 5}"), nil), yes, fault.Invalid, "write a document")
 	})
 
-	t.Run("with and without a dry run", func(t *testing.T) {
+	run(t, "with and without a dry run", func(t *testing.T, s server) {
 		r := s.rig(t, `spec: {template: {metadata: {labels: {team: a}}}}`)
 		pool := "NodePool/" + r.name
 		cases := map[string]string{
@@ -98,7 +98,7 @@ func TestManifests(t *testing.T) {
 		}
 	})
 
-	t.Run("a base tells what is deleted and what git never had", func(t *testing.T) {
+	run(t, "a base tells what is deleted and what git never had", func(t *testing.T, s server) {
 		r := s.rig(t)
 		inGit := r.manifests()
 		r.apply(r.put("o", "labels: {direct: edit}"))
@@ -114,9 +114,9 @@ func TestManifests(t *testing.T) {
 }
 
 func TestExports(t *testing.T) {
-	s := newServer(t)
+	t.Parallel()
 
-	t.Run("an owner is warned of unless the change goes its way", func(t *testing.T) {
+	run(t, "an owner is warned of unless the change goes its way", func(t *testing.T, s server) {
 		r := s.rig(t, `metadata: {annotations: {argocd.argoproj.io/tracking-id: "infra:x"}}`)
 		direct := r.plan(r.put("o", "weight: 5"))
 		r.warns(direct, "owned", "Argo CD infra")
@@ -128,7 +128,7 @@ func TestExports(t *testing.T) {
 		}
 	})
 
-	t.Run("it is handed over then arrives and is followed", func(t *testing.T) {
+	run(t, "it is handed over then arrives and is followed", func(t *testing.T, s server) {
 		r := s.rig(t)
 		r.readOnly()
 		Background(t, r.Run)
@@ -156,7 +156,7 @@ func TestExports(t *testing.T) {
 		}
 	})
 
-	t.Run("a change made meanwhile keeps its place", func(t *testing.T) {
+	run(t, "a change made meanwhile keeps its place", func(t *testing.T, s server) {
 		r := s.rig(t)
 		Background(t, r.Run)
 		made := r.applyAs(history.Exported, exported(r.put("slow", "weight: 5, consolidateAfter: 2h")))
@@ -170,7 +170,7 @@ func TestExports(t *testing.T) {
 		r.has(r.spec().At("disruption", "consolidateAfter"), "1m")
 	})
 
-	t.Run("an expiry does not write what was only exported", func(t *testing.T) {
+	run(t, "an expiry does not write what was only exported", func(t *testing.T, s server) {
 		r := s.rig(t)
 		r.applyAs(history.Exported, exported(r.put("o", "labels: {never: committed}")))
 		r.apply(r.put("o", "weight: 5, expires: '"+time.Now().Add(time.Hour).Format(time.RFC3339)+"'"))
@@ -183,7 +183,7 @@ func TestExports(t *testing.T) {
 		r.has(r.spec().At("template", "metadata"), "")
 	})
 
-	t.Run("what was exported for a time is ended by an export, after a direct edit too", func(t *testing.T) {
+	run(t, "what was exported for a time is ended by an export, after a direct edit too", func(t *testing.T, s server) {
 		r := s.rig(t)
 		Background(t, r.Run)
 		until := ", expires: '" + time.Now().Add(time.Hour).Format(time.RFC3339) + "'"
@@ -199,7 +199,7 @@ func TestExports(t *testing.T) {
 		r.has(r.spec().At("weight"), "5")
 	})
 
-	t.Run("a revert ends the wait", func(t *testing.T) {
+	run(t, "a revert ends the wait", func(t *testing.T, s server) {
 		r := s.rig(t)
 		made := r.applyAs(history.Exported, exported(r.put("o", "weight: 5")))
 		revert := r.apply(change.Proposal{Revert: made.ID})

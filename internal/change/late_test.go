@@ -90,16 +90,16 @@ func (r *rig) pass(d time.Duration) history.Change {
 }
 
 func TestLateWrites(t *testing.T) {
-	s := newServer(t)
+	t.Parallel()
 
-	t.Run("one that lands soon is applied", func(t *testing.T) {
+	run(t, "one that lands soon is applied", func(t *testing.T, s server) {
 		r, g := s.behindGateway(t)
 		r.has(tree.Of(r.pass(time.Second).Status), "applying")
 		g.deliver(t)
 		r.has(tree.Of(r.pass(time.Second).Status), "applied")
 	})
 
-	t.Run("one that is recorded as failed can no longer land", func(t *testing.T) {
+	run(t, "one that is recorded as failed can no longer land", func(t *testing.T, s server) {
 		r, g := s.behindGateway(t)
 		if c := r.pass(5 * time.Second); c.Status != history.Failed || !strings.Contains(c.Errors(), "etcdserver: request timed out") {
 			t.Errorf("it is %s: %s", c.Status, c.Errors())
@@ -109,7 +109,7 @@ func TestLateWrites(t *testing.T) {
 		r.has(r.Get(t, pool.Ref(r.name)).At("metadata", "annotations", "berth/fence"), "null")
 	})
 
-	t.Run("one that cannot be called off is awaited and then corrected", func(t *testing.T) {
+	run(t, "one that cannot be called off is awaited and then corrected", func(t *testing.T, s server) {
 		r, g := s.behindGateway(t)
 		g.shut.Store(true)
 		r.has(tree.Of(r.pass(time.Minute).Status), "applying")
@@ -124,7 +124,7 @@ func TestLateWrites(t *testing.T) {
 		r.has(r.spec().At("weight"), "null")
 	})
 
-	t.Run("one in a cluster that is no longer served does not block its document", func(t *testing.T) {
+	run(t, "one in a cluster that is no longer served does not block its document", func(t *testing.T, s server) {
 		r, g := s.behindGateway(t)
 		g.deliver(t)
 		served := r.config.Backends

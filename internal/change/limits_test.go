@@ -28,10 +28,9 @@ func (r *rig) tainting(documents, each int, value string) (p change.Proposal) {
 	return p
 }
 
-// It counts what the whole process allocates, so it does not run beside other tests.
+// It counts what the whole process allocates, so it does not run beside other tests, nor on a server in memory.
 func TestTheCostOfAPlan(t *testing.T) {
-	box := Start(t)
-	s := server{Box: box, cluster: Connect(t, "test", box.Config)}
+	s := connect(t, "test", Start(t))
 
 	t.Run("grows in step with its documents", func(t *testing.T) {
 		allocations := func(r *rig, documents int) (fresh, applied uint64) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
@@ -18,6 +19,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
+	"github.com/berth-dev/berth/internal/sandbox/memory"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/store"
 )
@@ -27,16 +29,24 @@ var (
 	yes    = change.ApplyOptions{Reason: "because", AcknowledgeAll: true}
 )
 
-// server is an API server that several rigs share, each with a pool of its own.
+// server is an API server, and a connection to it.
 type server struct {
 	Box
 	cluster *kube.Cluster
 }
 
-func newServer(t *testing.T) server {
+func connect(t *testing.T, name string, box Box) server {
+	return server{Box: box, cluster: Connect(t, name, box.Config)}
+}
+
+// simulate runs a test on an API server in memory, and on a clock that jumps whenever everything waits.
+func simulate(t *testing.T, test func(*testing.T, server)) {
 	t.Parallel()
-	box := Start(t)
-	return server{Box: box, cluster: Connect(t, "test", box.Config)}
+	synctest.Test(t, func(t *testing.T) { test(t, connect(t, "test", memory.Start(t))) })
+}
+
+func run(t *testing.T, name string, test func(*testing.T, server)) {
+	t.Run(name, func(t *testing.T) { simulate(t, test) })
 }
 
 // rig is a Service with a database of its own, and a pool named after the test with a node in the zones a and b.

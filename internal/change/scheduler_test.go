@@ -31,9 +31,9 @@ func (r *rig) awaitChange(id int64) history.Change {
 }
 
 func TestScheduler(t *testing.T) {
-	s := newServer(t)
+	t.Parallel()
 
-	t.Run("a window follows the clocks", func(t *testing.T) {
+	run(t, "a window follows the clocks", func(t *testing.T, s server) {
 		r := s.rig(t)
 		r.at.Store(fixture.Now.Unix())
 		c := r.apply(r.put("o", nightly+`, weight: 5`))
@@ -54,7 +54,7 @@ func TestScheduler(t *testing.T) {
 		r.has(r.budgets(), `[{nodes: 10%}]`)
 	})
 
-	t.Run("a renewal is put down to the change that set the window", func(t *testing.T) {
+	run(t, "a renewal is put down to the change that set the window", func(t *testing.T, s server) {
 		r := s.rig(t)
 		r.at.Store(fixture.Now.Unix())
 		r.apply(r.put("o", `weight: 4`))
@@ -65,7 +65,7 @@ func TestScheduler(t *testing.T) {
 		r.has(tree.Of(r.awaitChange(4).CausedBy), "2")
 	})
 
-	t.Run("what was undone outside is not fought over", func(t *testing.T) {
+	run(t, "what was undone outside is not fought over", func(t *testing.T, s server) {
 		r := s.rig(t)
 		r.at.Store(fixture.Now.Unix())
 		r.apply(r.put("o", nightly))
@@ -76,7 +76,7 @@ func TestScheduler(t *testing.T) {
 		r.has(r.budgets(), `[{nodes: "3"}]`)
 	})
 
-	t.Run("additions and a replaced list come apart again", func(t *testing.T) {
+	run(t, "additions and a replaced list come apart again", func(t *testing.T, s server) {
 		r := s.rig(t)
 		r.apply(r.put("hold", `hold: true`))
 		r.apply(r.put("hold-too", `hold: true`))
@@ -92,21 +92,23 @@ func TestScheduler(t *testing.T) {
 }
 
 func TestAFreezeCoversEveryPoolUntilItEnds(t *testing.T) {
-	r := newServer(t).rig(t)
-	r.at.Store(fixture.Now.Unix())
-	r.apply(change.Proposal{Put: []document.Document{override("winter", `{allPools: true, freeze: {start: "2027-01-20", end: "2027-01-21"}}`)}})
-	const frozen = `[{nodes: 10%}, {nodes: "0", schedule: "0 0 20 1 *", duration: 48h}]`
-	r.has(r.budgets(), frozen)
+	simulate(t, func(t *testing.T, s server) {
+		r := s.rig(t)
+		r.at.Store(fixture.Now.Unix())
+		r.apply(change.Proposal{Put: []document.Document{override("winter", `{allPools: true, freeze: {start: "2027-01-20", end: "2027-01-21"}}`)}})
+		const frozen = `[{nodes: 10%}, {nodes: "0", schedule: "0 0 20 1 *", duration: 48h}]`
+		r.has(r.budgets(), frozen)
 
-	Background(t, r.Run)
-	var later fixture.Cluster
-	later.Pool("later")
-	r.Put(t, later.Manifest())
-	r.awaitChange(2)
-	r.has(r.Get(t, pool.Ref("later")).At("spec", "disruption", "budgets"), frozen)
+		Background(t, r.Run)
+		var later fixture.Cluster
+		later.Pool("later")
+		r.Put(t, later.Manifest())
+		r.awaitChange(2)
+		r.has(r.Get(t, pool.Ref("later")).At("spec", "disruption", "budgets"), frozen)
 
-	r.at.Store(time.Date(2027, time.January, 22, 0, 0, 0, 0, time.UTC).Unix())
-	r.has(tree.Of(r.awaitChange(3).Reason), `"The freeze ended on Fri 22 Jan 2027 00:00 UTC."`)
-	r.has(r.budgets(), `[{nodes: 10%}]`)
-	r.has(r.Get(t, pool.Ref("later")).At("spec", "disruption", "budgets"), `[{nodes: 10%}]`)
+		r.at.Store(time.Date(2027, time.January, 22, 0, 0, 0, 0, time.UTC).Unix())
+		r.has(tree.Of(r.awaitChange(3).Reason), `"The freeze ended on Fri 22 Jan 2027 00:00 UTC."`)
+		r.has(r.budgets(), `[{nodes: 10%}]`)
+		r.has(r.Get(t, pool.Ref("later")).At("spec", "disruption", "budgets"), `[{nodes: 10%}]`)
+	})
 }

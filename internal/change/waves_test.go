@@ -16,6 +16,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
+	"github.com/berth-dev/berth/internal/sandbox/memory"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
@@ -32,25 +33,26 @@ func (r ruled) Snapshot() *snapshot.Snapshot {
 	return &s
 }
 
-func TestWaves(t *testing.T) {
-	first := newServer(t)
-	box := Start(t)
-	prod := server{Box: box, cluster: Connect(t, "prod", box.Config)}
-	inWaves := change.ApplyOptions{Reason: "because", AcknowledgeAll: true, Waves: [][]string{{"test"}, {"prod"}}}
+// production is the second cluster, with the rules that it has.
+type production struct {
+	server
+	settings *atomic.Pointer[snapshot.Settings]
+}
 
+func TestWaves(t *testing.T) {
+	t.Parallel()
 	approver := editor
 	approver.Name = "approver"
 
-	var settings atomic.Pointer[snapshot.Settings]
 	// start has the pool in both clusters, and the service running. Writes to prod go through onWrite.
-	start := func(t *testing.T, onWrite func(plan.ObjectRef, func() error) error) *rig {
-		r := first.rig(t)
+	start := func(t *testing.T, first server, onWrite func(plan.ObjectRef, func() error) error) (*rig, production) {
+		r, prod := first.rig(t), production{connect(t, "prod", memory.Start(t)), &atomic.Pointer[snapshot.Settings]{}}
 		prod.rig(t)
-		settings.Store(&snapshot.Settings{})
-		r.config.Backends = append(r.config.Backends, ruled{interfering{prod.cluster, onWrite}, &settings})
+		prod.settings.Store(&snapshot.Settings{})
+		r.config.Backends = append(r.config.Backends, ruled{interfering{prod.cluster, onWrite}, prod.settings})
 		r.Service = change.New(r.config)
 		Background(t, r.Run)
-		return r
+		return r, prod
 	}
 	pass := func(_ plan.ObjectRef, write func() error) error { return write() }
 	reaches := func(r *rig, id int64, stage history.Stage, status history.Status, why string) {
@@ -61,20 +63,21 @@ func TestWaves(t *testing.T) {
 			return Unless(c.Stage == stage && c.Status == status && strings.Contains(c.Why, why), "it is %s, %s: %s", c.Stage, c.Status, c.Why)
 		})
 	}
-	begin := func(r *rig, members string) history.Change {
+	begin := func(r *rig, members string, soak *time.Duration) history.Change {
+		inWaves := change.ApplyOptions{Reason: "because", AcknowledgeAll: true, Waves: [][]string{{"test"}, {"prod"}}, Soak: soak}
 		c, _, err := r.Apply(r.t.Context(), editor, r.put(r.name, "clusters: [test, prod], "+members), inWaves)
 		Check(r.t, err)
 		return c
 	}
 
-	t.Run("a stall halts it and going on takes a warning", func(t *testing.T) {
-		r := start(t, pass)
+	run(t, "a stall halts it and going on takes a warning", func(t *testing.T, first server) {
+		r, prod := start(t, first, pass)
 		var stuck fixture.Cluster
 		stuck.Pool(r.name)
 		stuck.Node(fixture.Node{Name: r.name + "-b", Pool: r.name, Zone: "b"},
 			fixture.Pod{Patch: `metadata: {annotations: {karpenter.sh/do-not-disrupt: "true"}}`})
 		first.Fill(t, first.cluster, &stuck)
-		c := begin(r, "requirements: [{key: topology.kubernetes.io/zone, operator: In, values: [a]}]")
+		c := begin(r, "requirements: [{key: topology.kubernetes.io/zone, operator: In, values: [a]}]", nil)
 		claim := plan.ObjectRef{APIVersion: "karpenter.sh/v1", Resource: "nodeclaims", Name: r.name + "-b-claim"}
 		conditions := first.Get(t, claim).At("status", "conditions").Items()
 		drifted := fixture.Patch(conditions[0], "{type: Drifted, reason: RequirementsDrifted}")
@@ -87,15 +90,15 @@ func TestWaves(t *testing.T) {
 		reaches(r, c.ID, history.Done, history.Applied, "")
 	})
 
-	t.Run("a failure halts it and resuming tries again", func(t *testing.T) {
+	run(t, "a failure halts it and resuming tries again", func(t *testing.T, first server) {
 		var mended atomic.Bool
-		r := start(t, func(_ plan.ObjectRef, write func() error) error {
+		r, prod := start(t, first, func(_ plan.ObjectRef, write func() error) error {
 			if !mended.Load() {
 				return fault.New(fault.Invalid, "a webhook says no")
 			}
 			return write()
 		})
-		c := begin(r, "weight: 5")
+		c := begin(r, "weight: 5", nil)
 		reaches(r, c.ID, history.Halted, history.Partial, "a webhook says no")
 		mended.Store(true)
 		r.applyAs(history.Applying, change.Proposal{Resume: c.ID})
@@ -103,11 +106,10 @@ func TestWaves(t *testing.T) {
 		r.has(prod.Get(t, pool.Ref(r.name)).At("spec", "weight"), "5")
 	})
 
-	t.Run("a plan that is no longer the approved one is approved again", func(t *testing.T) {
-		r := start(t, pass)
-		settings.Store(&snapshot.Settings{RequireApproval: true})
-		inWaves.Soak = new(time.Hour)
-		c := begin(r, "weight: 5")
+	run(t, "a plan that is no longer the approved one is approved again", func(t *testing.T, first server) {
+		r, prod := start(t, first, pass)
+		prod.settings.Store(&snapshot.Settings{RequireApproval: true})
+		c := begin(r, "weight: 5", new(time.Hour))
 		reaches(r, c.ID, history.Running, history.Waiting, "")
 		Check(t, r.Approve(t.Context(), approver, c.ID, ""))
 		Check(t, r.Pause(t.Context(), editor, c.ID, ""))
@@ -122,11 +124,10 @@ func TestWaves(t *testing.T) {
 		r.has(prod.Get(t, pool.Ref(r.name)).At("spec", "weight"), "5")
 	})
 
-	t.Run("an approved change resumes as approved and no sooner", func(t *testing.T) {
-		r := start(t, pass)
-		settings.Store(&snapshot.Settings{RequireApproval: true})
-		inWaves.Soak = new(time.Hour)
-		c := begin(r, "weight: 5")
+	run(t, "an approved change resumes as approved and no sooner", func(t *testing.T, first server) {
+		r, prod := start(t, first, pass)
+		prod.settings.Store(&snapshot.Settings{RequireApproval: true})
+		c := begin(r, "weight: 5", new(time.Hour))
 		Check(t, r.Approve(t.Context(), approver, c.ID, ""))
 		resume := func(soak *time.Duration) history.Change {
 			Check(t, r.Pause(t.Context(), editor, c.ID, ""))
@@ -149,20 +150,19 @@ func TestWaves(t *testing.T) {
 		r.has(prod.Get(t, pool.Ref(r.name)).At("spec", "weight"), "null")
 	})
 
-	t.Run("a request to resume names a rule that is new", func(t *testing.T) {
-		r := start(t, pass)
-		inWaves.Soak = new(time.Hour)
-		c := begin(r, "weight: 5")
+	run(t, "a request to resume names a rule that is new", func(t *testing.T, first server) {
+		r, prod := start(t, first, pass)
+		c := begin(r, "weight: 5", new(time.Hour))
 		Check(t, r.Pause(t.Context(), editor, c.ID, ""))
-		settings.Store(&snapshot.Settings{RequireApproval: true})
+		prod.settings.Store(&snapshot.Settings{RequireApproval: true})
 		asked, _, err := r.Apply(t.Context(), editor, change.Proposal{Resume: c.ID}, change.ApplyOptions{Reason: "because"})
 		Check(t, err)
 		r.has(tree.Of(asked.ResumptionAsks()), "[prod has come to require approval.]")
 	})
 
-	t.Run("a cluster whose writes hang holds nothing else up", func(t *testing.T) {
+	run(t, "a cluster whose writes hang holds nothing else up", func(t *testing.T, first server) {
 		hanging, release := make(chan struct{}), make(chan struct{})
-		r := start(t, func(_ plan.ObjectRef, write func() error) error {
+		r, _ := start(t, first, func(_ plan.ObjectRef, write func() error) error {
 			close(hanging)
 			<-release
 			return write()
@@ -185,7 +185,8 @@ func TestWaves(t *testing.T) {
 		r.has(r.spec().At("weight"), "null")
 	})
 
-	t.Run("a cluster that is away does not keep a temporary change in the others", func(t *testing.T) {
+	run(t, "a cluster that is away does not keep a temporary change in the others", func(t *testing.T, first server) {
+		prod := connect(t, "prod", memory.Start(t))
 		r, away := first.rig(t), &absent{Backend: prod.cluster}
 		prod.rig(t)
 		r.config.Backends = append(r.config.Backends, away)
