@@ -35,7 +35,7 @@ func run(m *testing.M) (err error) {
 		return err
 	}
 	defer os.RemoveAll(binaries)
-	if out, err := exec.Command("go", "build", "-o", binaries, "../cmd/berth", "../internal/sandbox/demo").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-ldflags=-w", "-o", binaries, "../cmd/berth", "../internal/sandbox/demo").CombinedOutput(); err != nil {
 		return fmt.Errorf("build: %w\n%s", err, out)
 	}
 	defer closeBrowser()
