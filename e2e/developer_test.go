@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -72,7 +73,7 @@ func refuses(t *testing.T, box Box, pod corev1.Pod, controller, says string) err
 func (s *server) awaitVerdict(t *testing.T, pod corev1.Pod, cause pending.Cause, pool string, outlook simulate.Outlook) {
 	t.Helper()
 	Eventually(t, func() error {
-		report, err := s.client.Pending(t.Context(), pod.Namespace)
+		report, err := s.client.Pending(t.Context(), url.Values{"namespace": {pod.Namespace}})
 		return errors.Join(err, Unless(slices.ContainsFunc(report.Cases, func(c pending.Case) bool {
 			return c.Example == pod.Namespace+"/"+pod.Name && c.Cause == cause && len(c.Pools) > 0 && c.Pools[0].Pool == pool && c.Pools[0].Outlook == outlook
 		}), "want %s for %s in %s; got %+v", cause, pod.Name, pool, report.Cases))

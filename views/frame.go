@@ -20,7 +20,9 @@ type Frame struct {
 	Clusters []Option // with their display names
 	URL      *url.URL
 	Posted   bool
-	Now      time.Time // in the reader's time zone
+	// Local is set under `berth ui`, which has one person and no accounts.
+	Local bool
+	Now   time.Time // in the reader's time zone
 }
 
 type frameKey struct{}

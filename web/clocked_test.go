@@ -42,7 +42,7 @@ func newClocked(t *testing.T, box Box) *clocked {
 	s.at.Store(time.Now().Truncate(time.Minute).Add(time.Minute).UnixNano()) // Forms take whole minutes, so a seed then gives the same run.
 	s.site = newSiteAt(t, box, s.now)
 	s.Now, s.Log = s.now, slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	s.changes.Log, s.changes.Backends = s.Log, []change.Backend{intercepted{backend.NewMember(s.cluster, nil, s.changes.Store), s}}
+	s.changes.Log, s.changes.Backends = s.Log, []change.Backend{intercepted{s.member, s}}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.handler.Load().ServeHTTP(w, r) }))
 	t.Cleanup(server.Close)
 	s.url = server.URL

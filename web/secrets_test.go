@@ -226,7 +226,7 @@ func TestViewersGetNoSecret(t *testing.T) {
 			cluster := v.Snapshots()[0]
 			return secretsIn(reflect.ValueOf([]any{
 				v.Snapshots(), cluster.Workloads(snapshot.WorkloadKinds...), cluster.LaunchFailures(), holdings, latest, drifts, changes,
-				cluster.ConfigMap("kube-system", snapshot.StatusConfigMap), cluster.ConfigMap("kube-system", snapshot.PriorityConfigMap),
+				cluster.ConfigMap("kube-system", snapshot.StatusConfigMap),
 			}), "")
 		}
 		if found := within(auth.Viewer); len(found) > 0 || len(within(auth.Editor)) < 20 {

@@ -40,6 +40,7 @@ type site struct {
 	Box
 	web.Config
 	cluster *kube.Cluster
+	member  *backend.Member
 	changes change.Config
 	routes  []*echo.Route
 	url     string
@@ -53,8 +54,10 @@ func newSiteAt(t *testing.T, box Box, now func() time.Time) *site {
 	Check(t, err)
 	t.Cleanup(func() { _ = db.Close() })
 	s, log := &site{Box: box, cluster: Connect(t, clusterName, box.Config)}, slog.New(slog.NewTextHandler(t.Output(), nil))
+	s.member, err = backend.NewMember(t.Context(), s.cluster, nil, db)
+	Check(t, err)
 	s.changes = change.Config{
-		Store: db, Backends: []change.Backend{backend.NewMember(s.cluster, nil, db)}, Now: now, Log: log,
+		Store: db, Backends: []change.Backend{s.member}, Now: now, Log: log,
 		Kinds: kind.All,
 	}
 	accounts := auth.Accounts{Store: db, Now: time.Now, Throttle: &auth.Throttle{}}

@@ -20,7 +20,7 @@ type clusterOptions struct {
 }
 
 func (o *clusterOptions) addFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&o.kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default: as kubectl finds it, or the pod's credentials)")
+	kubeconfigFlag(cmd, &o.kubeconfig)
 	cmd.Flags().StringSliceVar(&o.contexts, "context", nil, "a kubeconfig context to serve; repeat for more (default: the current one)")
 	cmd.Flags().BoolVar(&o.readOnly, "read-only", false, "plan, but never write to a cluster")
 }

@@ -1,4 +1,4 @@
-// Command berth is the server, and the command line that talks to it.
+// Command berth is the server, and the command line, which works with a server or without one.
 package main
 
 import (
@@ -29,7 +29,8 @@ func main() {
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := group("berth", "Berth shows what a change to a cluster's capacity will do, makes it, and remembers it",
-		serveCommand(), planCommand(), applyCommand(), revertCommand(), deleteCommand(), historyCommand(),
+		serveCommand(), uiCommand(), planCommand(), pendingCommand(), nodesCommand(),
+		applyCommand(), revertCommand(), deleteCommand(), historyCommand(),
 		clustersCommand(), catchUpCommand(), resumeCommand(),
 		steerCommand("pause", "Keep a change's next wave from starting"), steerCommand("cancel", "End a change where it is"),
 		steerCommand("approve", "Approve someone else's change, which makes it"), steerCommand("reject", "Reject a waiting change, or withdraw your own"),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,18 +19,26 @@ func planCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "plan -f FILE", Short: "Show what applying documents or plain manifests would do", Args: cobra.NoArgs,
 		Example: `  berth plan -f override.yaml
+  berth plan -f pool.yaml --context prod
+  berth plan -f pool.yaml --snapshot prod.json.gz
   kustomize build clusters/prod | berth plan -f - --cluster prod-eu --fail-on warning
   berth plan -f pools/ --base ../main/pools/ --cluster prod-eu -o markdown
   berth plan -f override.yaml -o kustomize > patch.yaml`,
 	}
 	files := filesFlag(cmd, "file", "f", "a `file` or folder of documents or manifests, or - for standard input; repeat for more")
 	base := filesFlag(cmd, "base", "", "the same `files` before the change, so that the plan has what it deletes")
-	cluster := clusterFlag(cmd, "the cluster to compare manifests with, and the only one for documents")
+	cluster := clusterFlag(cmd, "the cluster to compare manifests with, and the only one for documents; without a server, the name that they know it by")
 	export := cmd.Flags().Bool("export", false, "show the change as what to commit instead")
 	output := outputFlag(cmd, append([]string{"json", "markdown"}, exportFormats()...)...)
 	failOn := choiceFlag(cmd, "fail-on", "", "the least finding that makes the exit status 1", string(plan.Error), string(plan.Warning))
 	require(cmd, "file")
-	return onServer(cmd, func(cmd *cobra.Command, _ []string, client api.Client) error {
+	var source sourceOptions
+	source.addFlags(cmd)
+	cmd.RunE = work(func(cmd *cobra.Command, _ []string) error {
+		named, _ := cmd.Flags().GetStringArray("file") // There is such a flag.
+		if slices.Contains(source.snapshots, "-") && slices.Contains(named, "-") {
+			return misuse{errors.New("standard input can be the snapshot or the input, and not both; put one in a file")}
+		}
 		next, err := files()
 		old, baseErr := base()
 		err = cmp.Or(err, baseErr)
@@ -38,9 +47,13 @@ func planCommand() *cobra.Command {
 		} else if next.Empty() && len(next.Skipped)+len(old.Manifests) == 0 {
 			return errNoInput
 		}
-		ask := client.Plan
-		if output.value == "markdown" { // It is for a pull request, which others read than the token's owner.
-			ask = client.PlanAsViewer
+		from, err := source.open(cmd)
+		if err != nil {
+			return err
+		}
+		ask := from.Plan
+		if output.value == "markdown" { // It is for a pull request, which others read than whoever asks.
+			ask = from.PlanAsViewer
 		}
 		p, err := ask(cmd.Context(), api.PlanRequest{
 			Documents: next.Documents, Manifests: next.Manifests, Base: old.AsBase(), Skipped: next.Skipped,
@@ -58,4 +71,5 @@ func planCommand() *cobra.Command {
 			return err
 		}
 	})
+	return cmd
 }

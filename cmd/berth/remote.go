@@ -26,13 +26,17 @@ func serverURL() string {
 func onServer(cmd *cobra.Command, body func(cmd *cobra.Command, args []string, client api.Client) error) *cobra.Command {
 	cmd.Long = cmd.Short + ".\n\nIt talks to the server at $BERTH_URL, with the token in $BERTH_TOKEN."
 	cmd.RunE = work(func(cmd *cobra.Command, args []string) error {
-		token := strings.TrimSpace(os.Getenv("BERTH_TOKEN"))
-		if token == "" {
+		client := serverClient()
+		if client.Token == "" {
 			return errors.New("BERTH_TOKEN is not set; make a token with `berth token create`")
 		}
-		return body(cmd, args, api.Client{URL: serverURL(), Token: token, HTTP: &http.Client{Timeout: 5 * time.Minute}})
+		return body(cmd, args, client)
 	})
 	return cmd
+}
+
+func serverClient() api.Client {
+	return api.Client{URL: serverURL(), Token: strings.TrimSpace(os.Getenv("BERTH_TOKEN")), HTTP: &http.Client{Timeout: 5 * time.Minute}}
 }
 
 // complete asks the server what a shell may offer. Without an answer it offers nothing.

@@ -28,8 +28,12 @@ import (
 	"github.com/berth-dev/berth/web/metrics"
 )
 
-// gcPercent is lower than Go's own: nearly all of the heap is the snapshots, which stay, and doubling that is not worth the time it saves.
-const gcPercent = 40
+// spareMemory collects garbage sooner than Go would: nearly all of the heap is the snapshots, which stay, and doubling that is not worth the time it saves.
+func spareMemory() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(40)
+	}
+}
 
 type serveOptions struct {
 	dataDir  string
@@ -63,9 +67,7 @@ func serveCommand() *cobra.Command {
 }
 
 func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger) error {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	spareMemory()
 	sender, err := webhookSender()
 	if err != nil {
 		return misuse{err}
@@ -111,7 +113,10 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 	var backends []change.Backend
 	azure := aks.New(azureCredential, arm.ClientOptions{}, autoscaler.AKSDefaults())
 	for _, c := range o.clusters.connectQuietly() {
-		member := backend.NewMember(c, azure, db)
+		member, err := backend.NewMember(ctx, c, azure, db)
+		if err != nil {
+			return err
+		}
 		backends = append(backends, member)
 		jobs.Go(func() { member.Run(background) })
 	}
@@ -130,11 +135,8 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 	config := web.Config{
 		Changes: changes, Removals: removals, Accounts: o.access.accounts(db), Access: access, Now: time.Now, Log: log, Stopping: ctx.Done(),
 	}
-	for i, name := range []string{"cookie-signing", "cookie-encryption"} {
-		config.CookieKeys[i], err = db.Secret(ctx, name)
-		if err != nil {
-			return fmt.Errorf("load the %s key: %w", name, err)
-		}
+	if err := loadCookieKeys(ctx, db, &config); err != nil {
+		return err
 	}
 	if err := announce(ctx, out, config, site.url()+access.BasePath); err != nil {
 		return err
@@ -153,6 +155,16 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 	case <-ctx.Done():
 		return o.listen.drain(site, log)
 	}
+}
+
+func loadCookieKeys(ctx context.Context, db *store.Store, config *web.Config) (err error) {
+	for i, name := range []string{"cookie-signing", "cookie-encryption"} {
+		config.CookieKeys[i], err = db.Secret(ctx, name)
+		if err != nil {
+			return fmt.Errorf("load the %s key: %w", name, err)
+		}
+	}
+	return nil
 }
 
 // azureCredential is looked up only when a cluster's document names an AKS resource id.

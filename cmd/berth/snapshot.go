@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth-dev/berth/internal/backend/file"
-	"github.com/berth-dev/berth/internal/backend/kube"
 )
 
 func snapshotCommand() *cobra.Command {
@@ -19,14 +18,10 @@ func snapshotCommand() *cobra.Command {
 		Example: "  berth snapshot --context prod | gzip > prod.json.gz\n  berth plan -f pool.yaml --snapshot prod.json.gz",
 		Args:    cobra.NoArgs,
 	}
-	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default: as kubectl finds it, or the pod's credentials)")
+	kubeconfigFlag(cmd, &kubeconfig)
 	cmd.Flags().StringVar(&context, "context", "", "the kubeconfig context to read (default: the current one)")
 	cmd.RunE = work(func(cmd *cobra.Command, _ []string) error {
-		var contexts []string
-		if context != "" {
-			contexts = []string{context}
-		}
-		gaps, err := file.Write(cmd.Context(), cmd.OutOrStdout(), kube.FromKubeconfig(kubeconfig, contexts)[0])
+		gaps, err := file.Write(cmd.Context(), cmd.OutOrStdout(), contextOf(kubeconfig, context))
 		for _, gap := range gaps {
 			fmt.Fprintln(cmd.ErrOrStderr(), printable(gap))
 		}

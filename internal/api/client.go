@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/history"
+	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/plan"
 )
@@ -66,9 +67,14 @@ func (c Client) Clusters(ctx context.Context) ([]Cluster, error) {
 	return call[[]Cluster](ctx, c, http.MethodGet, "/clusters", tree.Absent)
 }
 
-// Pending explains the first cluster's Pending pods: those of a namespace, or with "" all.
-func (c Client) Pending(ctx context.Context, namespace string) (pending.Report, error) {
-	return call[pending.Report](ctx, c, http.MethodGet, "/pending?namespace="+url.QueryEscape(namespace), tree.Absent)
+// Pending explains a page of the Pending pods, with the filters of GET /pending.
+func (c Client) Pending(ctx context.Context, query url.Values) (pending.Report, error) {
+	return call[pending.Report](ctx, c, http.MethodGet, "/pending?"+query.Encode(), tree.Absent)
+}
+
+// Nodes lists a page of the nodes, with the filters of GET /nodes.
+func (c Client) Nodes(ctx context.Context, query url.Values) (inventory.List[inventory.Node], error) {
+	return call[inventory.List[inventory.Node]](ctx, c, http.MethodGet, "/nodes?"+query.Encode(), tree.Absent)
 }
 
 // History returns every change, newest first.

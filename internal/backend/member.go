@@ -29,7 +29,6 @@ const refreshEvery = 30 * time.Second
 type Member struct {
 	kube  *kube.Cluster
 	azure *aks.Client
-	store *store.Store
 
 	mu      sync.Mutex
 	spec    settings.Spec
@@ -38,8 +37,19 @@ type Member struct {
 }
 
 // NewMember joins them. Azure is not asked anything unless the cluster's document names a resource id.
-func NewMember(kube *kube.Cluster, azure *aks.Client, db *store.Store) *Member {
-	return &Member{kube: kube, azure: azure, store: db}
+func NewMember(ctx context.Context, kube *kube.Cluster, azure *aks.Client, db *store.Store) (*Member, error) {
+	m := &Member{kube: kube, azure: azure}
+	return m, db.Follow(ctx, document.Ref{Kind: settings.KindName, Name: kube.Name()}, m.configure)
+}
+
+// configure takes the cluster's document as it is committed, so that an edit of it holds for the very next plan.
+func (m *Member) configure(revision document.Revision) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.spec, _ = tree.As[settings.Spec](revision.Spec) // Its kind has checked it.
+	if m.managed.ID != m.spec.AKSResourceID {
+		m.managed, m.readAt = snapshot.Managed{ID: m.spec.AKSResourceID}, time.Time{}
+	}
 }
 
 // Name is the cluster's.
@@ -51,31 +61,23 @@ func (m *Member) Run(ctx context.Context) {
 	defer kube.Wait()
 	kube.Go(func() { m.kube.Run(ctx) })
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		managed, _, readAt := m.current(ctx)
+		managed, _, readAt := m.current()
 		if managed.ID != "" && time.Since(readAt) > refreshEvery {
 			_, _ = m.Read(ctx, plan.ObjectRef{Kind: snapshot.ManagedKind, Resource: managed.ID, Name: path.Base(managed.ID)}) // It keeps both.
 		}
 	}, time.Second)
 }
 
-// current reads the cluster's document each time, so that an edit of it holds for the very next plan.
-func (m *Member) current(ctx context.Context) (snapshot.Managed, settings.Spec, time.Time) {
-	revision, err := m.store.LatestRevision(ctx, document.Ref{Kind: settings.KindName, Name: m.Name()})
+func (m *Member) current() (snapshot.Managed, settings.Spec, time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if spec, decodeErr := tree.As[settings.Spec](revision.Spec); err == nil && decodeErr == nil {
-		m.spec = spec
-	}
-	if m.managed.ID != m.spec.AKSResourceID {
-		m.managed, m.readAt = snapshot.Managed{ID: m.spec.AKSResourceID}, time.Time{}
-	}
 	return m.managed, m.spec, m.readAt
 }
 
 // Snapshot returns the cluster's last known state, with what its document and its cloud add.
 func (m *Member) Snapshot() *snapshot.Snapshot {
 	s := *m.kube.Snapshot()
-	managed, spec, _ := m.current(context.Background())
+	managed, spec, _ := m.current()
 	s.Managed, s.GroupLabels, s.Settings = managed, spec.NodeGroupLabels, spec.Settings
 	return &s
 }

@@ -63,8 +63,10 @@ func newRig(t *testing.T, kube *kube.Cluster, managed tree.Value) *rig {
 
 // start keeps nothing of an earlier start but the database.
 func (r *rig) start() {
+	member, err := backend.NewMember(r.t.Context(), r.kube, r.client(), r.db)
+	Check(r.t, err)
 	r.Service = change.New(change.Config{
-		Store: r.db, Backends: []change.Backend{backend.NewMember(r.kube, r.client(), r.db)},
+		Store: r.db, Backends: []change.Backend{member},
 		Kinds: []plan.Kind{pool.Kind{}, autoscaler.Kind{}, settings.Kind{}}, Now: time.Now, Log: slog.New(slog.DiscardHandler),
 	})
 	ctx, cancel := context.WithCancel(r.t.Context())

@@ -44,6 +44,8 @@ type Config struct {
 	Kinds    []plan.Kind
 	// ReadOnly refuses every write to a cluster, dry runs included. Changes can still be exported.
 	ReadOnly bool
+	// Alone is as planner.Planner has it.
+	Alone bool
 	// Announce has news of changes left in the store's outbox.
 	Announce bool
 	// Departed, if set, says why someone could no longer make changes. It is empty if they could.
@@ -71,7 +73,7 @@ type Service struct {
 // New returns a Service. Run does its background work.
 func New(config Config) *Service {
 	s := &Service{backends: config.Backends, store: config.Store, log: config.Log, now: config.Now, started: config.Now(), turns: newTurns()}
-	s.Planner = &planner.Planner{Kinds: config.Kinds, ReadOnly: config.ReadOnly, Now: config.Now}
+	s.Planner = &planner.Planner{Kinds: config.Kinds, ReadOnly: config.ReadOnly, Alone: config.Alone, Now: config.Now}
 	s.History = &history.Log{Store: config.Store, Clusters: s.Planner.Snapshots, Announce: config.Announce, Departed: config.Departed, Now: config.Now}
 	s.Planner.Records = s.History
 	for _, backend := range config.Backends {

@@ -50,8 +50,11 @@ func (p *Planner) Addressed(d document.Document, fallback string) (tree.Value, e
 			return refuse(err)
 		}
 	case len(target.Clusters) > 0 && fallback != "" && !slices.Contains(target.Clusters, fallback):
-		return tree.Absent, fault.New(fault.Invalid,
-			"%s is for %s, not for %s. Leave the cluster option out, or change spec.clusters.", d.Ref(), words.And(target.Clusters), fallback)
+		fix := "Leave the cluster option out"
+		if p.Alone {
+			fix = "If that is this cluster under another name, give that with --cluster"
+		}
+		return tree.Absent, fault.New(fault.Invalid, "%s is for %s, not for %s. %s, or change spec.clusters.", d.Ref(), words.And(target.Clusters), fallback, fix)
 	case len(target.Clusters) > 0:
 	case fallback != "":
 		target.Clusters = []string{fallback}
@@ -63,7 +66,7 @@ func (p *Planner) Addressed(d document.Document, fallback string) (tree.Value, e
 	}
 	for _, name := range target.Clusters {
 		// Without a server, the others cannot be known.
-		if _, err := p.sourceOf(name); err != nil && !p.alone() {
+		if _, err := p.sourceOf(name); err != nil && !p.Alone {
 			return refuse(err)
 		}
 	}

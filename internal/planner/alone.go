@@ -2,10 +2,12 @@ package planner
 
 import (
 	"context"
+	"slices"
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
 )
 
 // NoRecords are those of a planner without a server: no document has been applied before.
@@ -32,16 +34,14 @@ func (NoRecords) Pending(context.Context, ...*snapshot.Snapshot) ([]Difference, 
 	return nil, nil
 }
 
-func (p *Planner) alone() bool { return p.Records == NoRecords{} }
-
 // assumesMatch holds for an assignment that cannot be tried, since only a server or a Cluster document has a cluster's labels.
 func (p *Planner) assumesMatch(edit plan.Edit, cluster *snapshot.Snapshot) bool {
-	return p.alone() && document.TargetOf(edit.Spec).Assignment != nil && len(cluster.Settings.Labels)+len(cluster.Settings.Taints) == 0
+	return p.Alone && document.TargetOf(edit.Spec).Assignment != nil && len(cluster.Settings.Labels)+len(cluster.Settings.Taints) == 0
 }
 
 // noteNoRecords is for documents alone. A manifest is compared with the cluster, and needs no ledger.
 func (t *clusterPlan) noteNoRecords() {
-	if !t.alone() || !t.needsCluster() {
+	if !t.Alone || !t.needsCluster() {
 		return
 	}
 	f := t.target.Findings.Add(plan.Info, "no-ledger", "Without a server there is no ledger, so each document is planned as if it were the first. "+
@@ -51,4 +51,21 @@ func (t *clusterPlan) noteNoRecords() {
 			f.Details = append(f.Details, edit.Ref.String()+" is taken to select this cluster. To have that checked, add its Cluster document.")
 		}
 	}
+}
+
+func (t *clusterPlan) noteMissingKinds() {
+	if missing := t.before.Health.Missing; len(missing) > 0 {
+		t.target.Findings.Add(plan.Info, "missing-kinds", "The snapshot lacks %s that Berth reads. kubectl writes nothing for a kind that has no objects.",
+			words.Count(len(missing), "kind")).Details = missing
+	}
+}
+
+// dropPartialExports keeps what a file has only in part, or as digests, from being committed over the real thing.
+func (t *clusterPlan) dropPartialExports() {
+	if t.before.Health.File == "" || len(t.target.Exports) == 0 {
+		return
+	}
+	t.target.Exports = slices.DeleteFunc(t.target.Exports, func(e plan.Export) bool { return e.Format == plan.FullManifest || e.Sensitive })
+	t.target.Findings.Add(plan.Info, "partial-export",
+		"A snapshot may have only a part of an object, so there is no export of a whole manifest, or of one with hidden values. For those, plan with --context.")
 }

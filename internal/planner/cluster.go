@@ -74,7 +74,12 @@ func (p *Planner) newClusterPlan(ctx context.Context, r Request, cluster *snapsh
 }
 
 func (t *clusterPlan) plan(ctx context.Context) error {
-	defer func() { t.target.Findings.Sort() }()
+	defer func() {
+		t.noteNoRecords()
+		t.noteMissingKinds()
+		t.dropPartialExports()
+		t.target.Findings.Sort()
+	}()
 	if err := cmp.Or(t.foreseeEndings(ctx), t.diffSettings(ctx)); err != nil {
 		return err
 	}
@@ -108,7 +113,6 @@ func (t *clusterPlan) plan(ctx context.Context) error {
 		t.target.Changes[i].Replaces = t.target.Impact.Forces(change)
 	}
 	t.checkMode()
-	t.noteNoRecords()
 	return t.checkGates()
 }
 

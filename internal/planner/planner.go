@@ -34,8 +34,9 @@ type Source interface {
 type Planner struct {
 	Sources []Source
 	Kinds   []plan.Kind
-	// Records is NoRecords where there is no server.
 	Records Records
+	// Alone is set where Records lacks what a team's server would remember. Plans then say so.
+	Alone bool
 	// ReadOnly keeps it from asking for dry runs, which take the right to write.
 	ReadOnly bool
 	Now      func() time.Time

@@ -17,6 +17,10 @@ const CodeUnchecked = "not-checked"
 // preview returns what the backend would make of an object, by a dry run if it may do one.
 func (t *clusterPlan) preview(ctx context.Context, ref plan.ObjectRef, live, desired tree.Value) (tree.Value, error) {
 	why := "Berth is read-only."
+	if t.before.Health.File != "" {
+		t.target.Findings.Add(plan.Info, CodeUnchecked, "The API server's validation of %s has not been run, since the cluster is read from a file.", ref)
+		return t.source.Preview(ctx, ref, live, desired)
+	}
 	if !t.ReadOnly {
 		result, err := t.source.Preview(ctx, ref, live, desired)
 		// What is not found may come with the same commit, as a namespace does.
@@ -26,7 +30,7 @@ func (t *clusterPlan) preview(ctx context.Context, ref plan.ObjectRef, live, des
 		why = words.Sentence(err.Error())
 	}
 	// Where Berth is not the one to write, this must not trip a gate on warnings every time.
-	if t.target.Export || t.manifests.given() {
+	if t.target.Export || t.manifests.given() || t.Alone {
 		t.target.Findings.Add(plan.Info, CodeUnchecked, "The API server's validation of %s has not been run. %s", ref, why)
 	} else {
 		t.target.Findings.Add(plan.Warning, CodeUnchecked,

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/visible"
 )
 
 // Autoscaler is a Deployment that runs the cluster-autoscaler.
@@ -87,7 +88,7 @@ func (s *Snapshot) ConfigMap(namespace, name string) *ConfigMap {
 // autoscalerAnnotations picks those that the cluster-autoscaler or its providers read. Most objects have none.
 func autoscalerAnnotations(all map[string]string) (kept map[string]string) {
 	for key, value := range all {
-		if strings.HasPrefix(key, "cluster-autoscaler.") || key == "cluster.x-k8s.io/owner-name" {
+		if (strings.HasPrefix(key, "cluster-autoscaler.") || key == "cluster.x-k8s.io/owner-name") && visible.Annotation(key, value) {
 			if kept == nil {
 				kept = map[string]string{}
 			}

@@ -18,6 +18,8 @@ import (
 	schedulinghelper "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/utils/ptr"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/berth-dev/berth/internal/visible"
 )
 
 // Shape is what the replicas of a workload have in common. Equal shapes are one pointer.
@@ -126,7 +128,9 @@ func describe(pod *corev1.Pod) (*Shape, corev1.ResourceList) {
 		Tolerations:  pod.Spec.Tolerations,
 		Spread:       pod.Spec.TopologySpreadConstraints,
 		UsesDevices:  len(pod.Spec.ResourceClaims) > 0,
-		DoNotDisrupt: pod.Annotations[karpv1.DoNotDisruptAnnotationKey],
+	}
+	if value, set := pod.Annotations[karpv1.DoNotDisruptAnnotationKey]; set && visible.Annotation(karpv1.DoNotDisruptAnnotationKey, value) {
+		shape.DoNotDisrupt = value
 	}
 	shape.Requests[corev1.ResourcePods] = 1
 	if name := pod.Spec.SchedulerName; name != corev1.DefaultSchedulerName {

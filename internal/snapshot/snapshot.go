@@ -85,6 +85,8 @@ type Health struct {
 	NoKubeBlocks string
 	// File names the files that the cluster was read from. It is empty for a real one.
 	File string
+	// Missing has a sentence on each kind that those lack.
+	Missing []string
 }
 
 // Lacks starts a sentence on resources that Berth has not seen.

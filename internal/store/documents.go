@@ -21,8 +21,8 @@ func (r Reader) LatestRevision(ctx context.Context, ref document.Ref) (document.
 
 // AddRevision does nothing if the revision is there already, as it is after a change's first cluster.
 func (t Tx) AddRevision(ctx context.Context, r document.Revision) error {
-	return t.exec(ctx, `INSERT INTO revisions VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-		r.Kind, r.Name, r.Number, r.Change, r.Spec)
+	*t.added = append(*t.added, r)
+	return t.exec(ctx, `INSERT INTO revisions VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`, r.Kind, r.Name, r.Number, r.Change, r.Spec)
 }
 
 // Holdings lists the revisions that a cluster has.

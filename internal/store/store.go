@@ -2,7 +2,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"embed"
 	"errors"
@@ -17,6 +19,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/mattn/go-sqlite3"
 	"github.com/pressly/goose/v3"
+
+	"github.com/berth-dev/berth/internal/document"
 )
 
 // File is the database's name within the data directory.
@@ -39,6 +43,9 @@ type Store struct {
 	Reader
 	readers, writer *sql.DB
 	disk            disk
+	followers       followers
+	// keeper holds a database in memory, which would end with its last connection.
+	keeper *sql.Conn
 }
 
 // Reader has the queries, which work both inside and outside a transaction.
@@ -51,18 +58,49 @@ type Reader struct {
 // Tx is a write transaction.
 type Tx struct {
 	Reader
-	tx *sql.Tx
+	tx    *sql.Tx
+	added *[]document.Revision
 }
 
 // Open creates the directory and the database if need be, and migrates it.
 // Several processes may have it open, so that `berth token create` works beside a server.
-func Open(ctx context.Context, dir string) (_ *Store, err error) {
+func Open(ctx context.Context, dir string) (*Store, error) {
 	path, err := create(dir)
 	if err != nil {
 		return nil, fmt.Errorf("create the database: %w", err)
 	}
-	dsn := "file:" + (&url.URL{Path: path}).EscapedPath() + "?_synchronous=FULL&_foreign_keys=on&_busy_timeout=5000"
-	s := &Store{disk: disk{dir: filepath.Dir(path)}}
+	lock := flock.New(filepath.Join(dir, "migrate.lock"))
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	defer lock.Close()
+	s, err := connect("file:" + (&url.URL{Path: path}).EscapedPath() + "?_synchronous=FULL")
+	if err != nil {
+		return nil, err
+	}
+	s.disk.dir = filepath.Dir(path)
+	if err := s.migrate(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, s.disk.explain(err)), s.Close())
+	}
+	return s, nil
+}
+
+// InMemory returns an empty database that is never on disk.
+func InMemory(ctx context.Context) (*Store, error) {
+	s, err := connect("file:/" + rand.Text() + "?vfs=memdb")
+	if err != nil {
+		return nil, err
+	}
+	s.keeper, err = s.readers.Conn(ctx)
+	if err := cmp.Or(err, s.migrate(ctx)); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func connect(dsn string) (_ *Store, err error) {
+	s := &Store{}
+	dsn += "&_foreign_keys=on&_busy_timeout=5000"
 	// A deferred transaction that later writes fails at once instead of waiting, so writers begin immediate.
 	s.writer, err = sql.Open(writerDriver, dsn+"&_journal_mode=WAL&_txlock=immediate")
 	if err != nil {
@@ -76,9 +114,6 @@ func Open(ctx context.Context, dir string) (_ *Store, err error) {
 	s.readers.SetMaxOpenConns(8)
 	s.readers.SetMaxIdleConns(8)
 	s.db = s.readers
-	if err := s.migrate(ctx, dir); err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, s.disk.explain(err)), s.Close())
-	}
 	return s, nil
 }
 
@@ -101,12 +136,7 @@ func create(dir string) (string, error) {
 	return path, file.Close()
 }
 
-func (s *Store) migrate(ctx context.Context, dir string) error {
-	lock := flock.New(filepath.Join(dir, "migrate.lock"))
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		return err
-	}
-	defer lock.Close()
+func (s *Store) migrate(ctx context.Context) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
@@ -127,7 +157,12 @@ func (s *Store) migrate(ctx context.Context, dir string) error {
 }
 
 // Close closes the database.
-func (s *Store) Close() error { return errors.Join(s.readers.Close(), s.writer.Close()) }
+func (s *Store) Close() error {
+	if s.keeper != nil {
+		_ = s.keeper.Close() // It only goes back to its pool.
+	}
+	return errors.Join(s.readers.Close(), s.writer.Close())
+}
 
 // Update runs write in a transaction, which is on disk when Update returns nil. On a full disk it returns ErrFull.
 func (s *Store) Update(ctx context.Context, write func(Tx) error) error {
@@ -140,10 +175,15 @@ func (s *Store) update(ctx context.Context, write func(Tx) error) error {
 		return fmt.Errorf("begin a transaction: %w", err)
 	}
 	defer tx.Rollback() //nolint:errcheck // It does nothing after a commit.
-	if err := write(Tx{Reader: Reader{db: tx}, tx: tx}); err != nil {
+	var added []document.Revision
+	if err := write(Tx{Reader: Reader{db: tx}, tx: tx, added: &added}); err != nil {
 		return err
 	}
-	return tx.Commit()
+	if err := tx.Commit(); err != nil {
+		return err
+	}
+	s.followers.tell(added)
+	return nil
 }
 
 func (t Tx) exec(ctx context.Context, statement string, args ...any) error {

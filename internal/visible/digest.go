@@ -133,7 +133,7 @@ func (r *Rule) only(value tree.Value) tree.Value {
 	}
 	members := map[string]tree.Value{}
 	for name, member := range value.All() {
-		if kept := r.member(name).only(member); kept != tree.Absent {
+		if kept := r.member(name).only(member); kept != tree.Absent && (!r.annotations || Annotation(name, member.Text())) {
 			members[name] = kept
 		}
 	}

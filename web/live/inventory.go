@@ -1,9 +1,7 @@
 package live
 
 import (
-	"math"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -61,19 +59,6 @@ func listed[T any](list func(*snapshot.Snapshot, inventory.Query) (T, error)) qu
 	}
 }
 
-func listQuery(c echo.Context) (inventory.Query, error) {
-	param := func(name string) string { return strings.TrimSpace(c.QueryParam(name)) }
-	page, err := site.WholeNumber("page", param("page"))
-	q := inventory.Query{
-		Text: param("q"), Namespace: param("namespace"), Kind: param("kind"), Node: param("node"), Pool: param("pool"), Zone: param("zone"),
-		Workload: snapshot.ParseWorkloadRef(param("workload")), State: param("state"), Sort: param("sort"), Page: int(min(page, math.MaxInt32)),
-	}
-	if param("workload") != "" && q.Workload.Name == "" {
-		return q, fault.At("workload", fault.New(fault.Invalid, "Name a workload as namespace/Kind/name, not as %q.", param("workload")))
-	}
-	return q, err
-}
-
 func searchOf(c echo.Context, cluster *snapshot.Snapshot) (inventory.Results, error) {
 	return inventory.Search(cluster, c.QueryParam("q")), nil
 }
@@ -90,14 +75,12 @@ func (s *handlers) searchPage(c echo.Context, cluster *snapshot.Snapshot) (pages
 	return page, err
 }
 
+func listQuery(c echo.Context) (inventory.Query, error) { return inventory.ParseQuery(c.QueryParams()) }
+
 func pendingOf(c echo.Context, cluster *snapshot.Snapshot) (pending.Report, error) {
-	q, err := listQuery(c)
+	q, err := pending.ParseQuery(c.QueryParams())
 	if err != nil {
 		return pending.Report{}, err
 	}
-	cause := pending.Cause(c.QueryParam("cause"))
-	if cause != "" && !slices.Contains(pending.Causes, cause) {
-		return pending.Report{}, fault.At("cause", fault.New(fault.Invalid, "%q is not a cause. Use one of %v.", cause, pending.Causes))
-	}
-	return pending.Explain(cluster, pending.Query{Namespace: q.Namespace, Workload: q.Workload, Cause: cause, Page: q.Page}), nil
+	return pending.Explain(cluster, q), nil
 }

@@ -22,6 +22,8 @@ type Access struct {
 	PublicURL string
 	// BasePath is the path that Berth is served under, such as /berth. It is empty at the root.
 	BasePath string
+	// LocalPort is set under `berth ui`. A browser sends a host's cookies to all its ports, so each has a cookie of its own.
+	LocalPort string
 }
 
 func (a Access) trusts(address netip.Addr) bool {

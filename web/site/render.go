@@ -23,6 +23,7 @@ func (s *Site) Render(c echo.Context, status int, page templ.Component) error {
 		Cluster:  s.ClusterName(c),
 		Clusters: s.ClusterOptions(c),
 		URL:      c.Request().URL,
+		Local:    s.Access.LocalPort != "",
 		Posted:   c.Request().Method == http.MethodPost,
 		Now:      s.Now().In(ReadersZone(c)),
 	})

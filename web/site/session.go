@@ -77,7 +77,7 @@ func genuineForm(next echo.HandlerFunc) echo.HandlerFunc {
 
 // Cookie returns a signed and encrypted one. One that cannot be read is as good as none.
 func (s *Site) Cookie(c echo.Context, name string) *sessions.Session {
-	cookie, _ := s.cookies.Get(c.Request(), name)
+	cookie, _ := s.cookies.Get(c.Request(), name+s.Access.LocalPort)
 	cookie.Options.Secure = s.Access.overTLS(c.Request())
 	return cookie
 }

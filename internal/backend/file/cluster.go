@@ -48,6 +48,9 @@ func Open(ctx context.Context, paths ...string) (*Cluster, error) {
 	c.snapshot = l.builder.Snapshot(snapshot.Health{State: snapshot.Live, Since: cmp.Or(c.header.Taken, l.modified, time.Now()), File: source}, c.poolSchema())
 	c.snapshot.Cluster = cmp.Or(c.header.Context, nameOf(paths[0]))
 	c.missing = l.noteGaps(c.snapshot)
+	for _, m := range c.missing {
+		c.snapshot.Health.Missing = append(c.snapshot.Health.Missing, m.Sentence)
+	}
 	return c, nil
 }
 
@@ -69,6 +72,9 @@ func nameOf(path string) string {
 
 // Name is the context that the snapshot was taken from, or else the first file's name.
 func (c *Cluster) Name() string { return c.snapshot.Cluster }
+
+// Named is false if Name is only that of a file.
+func (c *Cluster) Named() bool { return c.header.Context != "" }
 
 // Snapshot returns the cluster as the files have it.
 func (c *Cluster) Snapshot() *snapshot.Snapshot { return c.snapshot }

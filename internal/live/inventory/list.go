@@ -7,8 +7,11 @@ import (
 	"cmp"
 	"iter"
 	"maps"
+	"math"
 	"math/rand/v2"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/berth-dev/berth/internal/fault"
@@ -27,6 +30,24 @@ type Query struct {
 	Sort string
 	// Page counts from 1. One past the end gives the last.
 	Page int
+}
+
+// ParseQuery reads one as an address has it.
+func ParseQuery(values url.Values) (Query, error) {
+	param := func(name string) string { return strings.TrimSpace(values.Get(name)) }
+	page, err := strconv.ParseInt(cmp.Or(param("page"), "0"), 10, 64)
+	q := Query{
+		Text: param("q"), Namespace: param("namespace"), Kind: param("kind"), Node: param("node"), Pool: param("pool"), Zone: param("zone"),
+		Workload: snapshot.ParseWorkloadRef(param("workload")), State: param("state"), Sort: param("sort"), Page: int(min(page, math.MaxInt32)),
+	}
+	switch {
+	case param("workload") != "" && q.Workload.Name == "":
+		return q, fault.At("workload", fault.New(fault.Invalid, "Name a workload as namespace/Kind/name, not as %q.", param("workload")))
+	case err != nil || page < 0:
+		return q, fault.At("page", fault.New(fault.Invalid, "page must be a whole number, not %q.", param("page")))
+	default:
+		return q, nil
+	}
 }
 
 // only refuses the filters that are set and not named: a list that ignored one would pass for filtered. Every list has Text and State.

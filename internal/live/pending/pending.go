@@ -4,16 +4,18 @@ package pending
 import (
 	"cmp"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
-// Cause is a placement.Barrier, that of the pool that comes nearest to taking the pod, or one of those below.
+// Cause is a simulate.Barrier, that of the pool that comes nearest to taking the pod, or one of those below.
 type Cause string
 
 // The causes that are not a pool's.
@@ -32,12 +34,42 @@ var Causes = []Cause{
 	Cause(simulate.NotReady), Cause(simulate.Static), NoPools, Gated, Scheduler, OwnNode, Launchable, Unknown,
 }
 
+var titles = map[Cause]string{
+	Cause(simulate.Limit):    "A pool is at its limit",
+	Cause(simulate.NotReady): "A pool is not ready",
+	Cause(simulate.Spread):   "No pool offers the zone that its spread needs",
+	Cause(simulate.Size):     "Too large for its pool",
+	Cause(simulate.Volume):   "Held back by a volume",
+	Cause(simulate.Taint):    "A taint is not tolerated",
+	Cause(simulate.Selector): "No pool matches its selector",
+	Cause(simulate.Static):   "Its pool has a fixed size",
+	Launchable:               "A pool can launch a node",
+	Gated:                    "Held by a scheduling gate",
+	Scheduler:                "Its scheduler has not looked at it",
+	OwnNode:                  "Waiting for its own node",
+	NoPools:                  "There is no pool",
+	Unknown:                  "Berth cannot tell",
+}
+
+// Title says it in words.
+func (c Cause) Title() string { return titles[c] }
+
 // Query selects Pending pods.
 type Query struct {
 	Namespace string
 	Workload  snapshot.WorkloadRef
 	Cause     Cause
 	Page      int
+}
+
+// ParseQuery reads one as an address has it.
+func ParseQuery(values url.Values) (Query, error) {
+	q, err := inventory.ParseQuery(values)
+	cause := Cause(values.Get("cause"))
+	if err == nil && cause != "" && !slices.Contains(Causes, cause) {
+		err = fault.At("cause", fault.New(fault.Invalid, "%q is not a cause. Use one of %v.", cause, Causes))
+	}
+	return Query{Namespace: q.Namespace, Workload: q.Workload, Cause: cause, Page: q.Page}, err
 }
 
 // Report explains the Pending pods.

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth-dev/berth/internal/live/inventory"
+	"github.com/berth-dev/berth/internal/live/pending"
+)
+
+// filter is a flag that becomes a parameter of a list's address.
+type filter struct{ flag, shorthand, usage string }
+
+// listCommand completes a command that prints all the pages of a list.
+func listCommand(cmd *cobra.Command, filters []filter, list func(from answerer, query url.Values, asJSON bool) error) *cobra.Command {
+	var source sourceOptions
+	source.addFlags(cmd)
+	output, values := outputFlag(cmd, "json"), map[string]*string{"cluster": clusterFlag(cmd, "which of the server's clusters (default: the first)")}
+	for _, f := range filters {
+		values[f.flag] = cmd.Flags().StringP(f.flag, f.shorthand, "", f.usage)
+	}
+	cmd.RunE = work(func(cmd *cobra.Command, _ []string) error {
+		from, err := source.open(cmd)
+		if err != nil {
+			return err
+		}
+		query := url.Values{"page": {"1"}}
+		for name, value := range values {
+			query.Set(name, *value)
+		}
+		return list(from, query, output.value == "json")
+	})
+	return cmd
+}
+
+func nodesCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "nodes", Short: "List the nodes, with their pools and how full they are", Args: cobra.NoArgs}
+	cmd.Example = "  berth nodes --context prod --pool default --sort=-cpu\n  berth nodes --snapshot prod.json.gz --state drifted -o json"
+	return listCommand(cmd, []filter{
+		{"pool", "", "only this pool's nodes, or with - those of none"}, {"zone", "", "only the nodes in this zone"},
+		{"state", "", "only the nodes in this state, such as drifted"}, {"sort", "", "the column to sort by, after a minus for descending order"},
+	}, func(from answerer, query url.Values, asJSON bool) error {
+		all, err := from.Nodes(cmd.Context(), query)
+		for page := 2; err == nil && page <= all.Pages; page++ {
+			var next inventory.List[inventory.Node]
+			query.Set("page", strconv.Itoa(page))
+			next, err = from.Nodes(cmd.Context(), query)
+			all.Items = append(all.Items, next.Items...)
+		}
+		// Nodes that come meanwhile push others on to the next page.
+		seen := map[string]bool{}
+		all.Items = slices.DeleteFunc(all.Items, func(n inventory.Node) bool {
+			repeated := seen[n.Name]
+			seen[n.Name] = true
+			return repeated
+		})
+		all.Pages = 1
+		switch {
+		case err != nil:
+			return err
+		case asJSON:
+			return printJSON(cmd.OutOrStdout(), all)
+		default:
+			return printNodes(cmd.OutOrStdout(), all.Items)
+		}
+	})
+}
+
+func pendingCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "pending", Short: "Say why pods are Pending, and what would fix it", Args: cobra.NoArgs}
+	cmd.Example = "  berth pending --context prod -n shop\n  berth pending --snapshot prod.json.gz -o json"
+	return listCommand(cmd, []filter{
+		{"namespace", "n", "only the pods of this namespace"}, {"workload", "", "only the pods of this namespace/Kind/name"},
+		{"cause", "", "only the pods with this cause, such as limit"},
+	}, func(from answerer, query url.Values, asJSON bool) error {
+		all, err := from.Pending(cmd.Context(), query)
+		for page := 2; err == nil && page <= all.Pages; page++ {
+			var next pending.Report
+			query.Set("page", strconv.Itoa(page))
+			next, err = from.Pending(cmd.Context(), query)
+			all.Cases = append(all.Cases, next.Cases...)
+		}
+		all.Pages = 1
+		switch {
+		case err != nil:
+			return err
+		case asJSON:
+			return printJSON(cmd.OutOrStdout(), all)
+		default:
+			return printPending(cmd.OutOrStdout(), all)
+		}
+	})
+}

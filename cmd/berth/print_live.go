@@ -1,0 +1,87 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/berth-dev/berth/internal/live/inventory"
+	"github.com/berth-dev/berth/internal/live/pending"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+func printNodes(out io.Writer, nodes []inventory.Node) error {
+	if len(nodes) == 0 {
+		_, err := fmt.Fprintln(out, "No node matches.")
+		return err
+	}
+	rows := [][]string{{"name", "pool", "zone", "type", "capacity", "state", "pods", "cpu", "memory", "age"}}
+	for _, n := range nodes {
+		rows = append(rows, []string{
+			n.Name, cmp.Or(n.Pool, "-"), cmp.Or(n.Zone, "-"), cmp.Or(n.InstanceType, "-"), cmp.Or(n.CapacityType, "-"), string(n.State),
+			strconv.Itoa(n.Pods), fmt.Sprintf("%.0f%%", 100*n.CPU), fmt.Sprintf("%.0f%%", 100*n.Memory), duration.HumanDuration(time.Since(n.Created)),
+		})
+	}
+	return printTable(out, rows, len(rows[0]))
+}
+
+func printPending(out io.Writer, r pending.Report) error {
+	lines := []string{words.Count(r.Pods, "Pending pod") + "."}
+	if r.Pods == 0 {
+		lines = []string{"No pod is Pending."}
+	}
+	for _, e := range r.LaunchFailures {
+		lines = append(lines, "A launch has failed: "+e.Reason+". "+e.Message)
+	}
+	for _, c := range r.Cases {
+		lines = append(append(lines, ""), caseLines(c)...)
+	}
+	if r.Unexamined > 0 {
+		lines = append(lines, "", words.Count(r.Unexamined, "pod")+" in the smallest groups went unexamined. Narrow it with --namespace or --workload.")
+	}
+	for _, line := range lines {
+		if _, err := fmt.Fprintln(out, oneLine(line)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func caseLines(c pending.Case) []string {
+	const mostPools = 5
+	var workloads []string
+	for _, ref := range c.Workloads {
+		workloads = append(workloads, ref.String())
+	}
+	if more := c.WorkloadCount - len(workloads); more > 0 {
+		workloads = append(workloads, fmt.Sprint(more, " more"))
+	}
+	lines := []string{
+		fmt.Sprintf("%s (%s): %s of %s", c.Cause.Title(), c.Cause, words.Count(c.Pods, "pod"), words.And(workloads)),
+		"  Oldest pod: " + c.Example + ", since " + words.UTC(c.Since),
+	}
+	if c.Note != "" {
+		lines = append(lines, "  "+c.Note)
+	}
+	for _, p := range c.Pools[:min(len(c.Pools), mostPools)] {
+		lines = append(lines, fmt.Sprintf("  Pool %s: %s", p.Pool, p.Outlook))
+		for _, o := range p.Obstacles {
+			lines = append(lines, strings.TrimRight("    "+o.Why+" "+o.Fix, " "))
+		}
+	}
+	if more := len(c.Pools) - mostPools; more > 0 {
+		lines = append(lines, "  -o json has "+words.Count(more, "less promising pool")+" too.")
+	}
+	if c.Scheduler != "" {
+		lines = append(lines, "  The scheduler: "+c.Scheduler)
+	}
+	if c.Karpenter != nil {
+		lines = append(lines, "  Karpenter: "+c.Karpenter.Message)
+	}
+	return lines
+}

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/backend/file"
+	"github.com/berth-dev/berth/internal/backend/kube"
+	"github.com/berth-dev/berth/internal/live/inventory"
+	"github.com/berth-dev/berth/internal/live/pending"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// answerer is a server, or this process with a cluster or a snapshot of one.
+type answerer interface {
+	Plan(context.Context, api.PlanRequest) (plan.Plan, error)
+	PlanAsViewer(context.Context, api.PlanRequest) (plan.Plan, error)
+	Pending(context.Context, url.Values) (pending.Report, error)
+	Nodes(context.Context, url.Values) (inventory.List[inventory.Node], error)
+}
+
+// sourceOptions are the flags that say who answers.
+type sourceOptions struct {
+	kubeconfig, context string
+	snapshots           []string
+}
+
+func (o *sourceOptions) addFlags(cmd *cobra.Command) {
+	cmd.Long = cmd.Short + ".\n\nWith --context it reads that cluster, and with --snapshot a file; neither needs a server, or writes anything.\n" +
+		"Otherwise it asks the server at $BERTH_URL, with the token in $BERTH_TOKEN."
+	cmd.Flags().StringVar(&o.context, "context", "", "the kubeconfig context to read, in place of asking a server")
+	kubeconfigFlag(cmd, &o.kubeconfig)
+	snapshotFlag(cmd, &o.snapshots)
+	cmd.MarkFlagsMutuallyExclusive("snapshot", "context")
+	cmd.MarkFlagsMutuallyExclusive("snapshot", "kubeconfig")
+}
+
+func kubeconfigFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "kubeconfig", "", "the kubeconfig `file` (default: as kubectl finds it, or the pod's credentials)")
+}
+
+func snapshotFlag(cmd *cobra.Command, paths *[]string) {
+	cmd.Flags().StringArrayVar(paths, "snapshot", nil, "a `file` or folder that berth snapshot or kubectl get wrote, in place of a cluster; repeat for more")
+}
+
+// open returns an answerer that lasts as long as the command. An empty --context, as from an unset variable, is not taken for the current one.
+func (o sourceOptions) open(cmd *cobra.Command) (answerer, error) {
+	switch client := serverClient(); {
+	case len(o.snapshots) > 0:
+		cluster, err := openSnapshot(cmd.Context(), o.snapshots)
+		if err != nil {
+			return nil, err
+		}
+		return local{source: cluster, unnamed: !cluster.Named(), notes: cmd.ErrOrStderr()}, nil
+	case cmd.Flags().Changed("context") && o.context == "":
+		return nil, misuse{errors.New("--context is empty; name one that `kubectl config get-contexts` lists")}
+	case o.context != "" || o.kubeconfig != "":
+		cluster := contextOf(o.kubeconfig, o.context)
+		return local{source: cluster, notes: cmd.ErrOrStderr()}, load(cmd.Context(), cluster)
+	case client.Token == "":
+		return nil, errors.New("BERTH_TOKEN is not set. To ask a server, make a token with `berth token create`; " +
+			"to do without one, add --context NAME to read a cluster, or --snapshot FILE")
+	default:
+		return client, nil
+	}
+}
+
+func openSnapshot(ctx context.Context, paths []string) (*file.Cluster, error) {
+	spareMemory()
+	return file.Open(ctx, paths...)
+}
+
+// contextOf takes the current context for an empty name.
+func contextOf(kubeconfig, name string) *kube.Cluster {
+	return kube.FromKubeconfig(kubeconfig, slices.DeleteFunc([]string{name}, func(name string) bool { return name == "" }))[0]
+}
+
+// load returns once all of a cluster has been read. It goes on watching until ctx ends.
+func load(ctx context.Context, cluster *kube.Cluster) error {
+	spareMemory()
+	go cluster.Run(ctx)
+	return wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, func(context.Context) (bool, error) {
+		health := cluster.Snapshot().Health
+		if health.State == snapshot.Failed {
+			return false, fmt.Errorf("%s cannot be read: %s", cluster.Name(), health.Problem)
+		}
+		return health.Loaded(), nil
+	})
+}
