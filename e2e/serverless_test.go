@@ -117,8 +117,8 @@ func TestWithoutAServer(t *testing.T) {
 			want := planOf(s.client.Token)
 			for name, flags := range sources {
 				got := planOf("", flags...)
-				if name == "a snapshot" && strings.Contains(input, "AutoscalerProfile") { // These are taken of the hidden argument too.
-					got.Fingerprint, got.Targets[0].Impact.ScaleDown.Flags = want.Fingerprint, want.Targets[0].Impact.ScaleDown.Flags
+				if name == "a snapshot" && strings.Contains(input, "AutoscalerProfile") { // It is taken of the hidden argument too.
+					got.Fingerprint = want.Fingerprint
 				}
 				if diff := cmp.Diff(gitops.YAML(tree.Of(want)), gitops.YAML(tree.Of(got))); diff != "" {
 					t.Errorf("%s\nfrom %s, -server +alone:\n%s", input, name, diff)

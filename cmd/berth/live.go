@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
@@ -26,6 +27,11 @@ func listCommand(cmd *cobra.Command, filters []filter, list func(from answerer, 
 		from, err := source.open(cmd)
 		if err != nil {
 			return err
+		}
+		if l, alone := from.(local); alone {
+			for _, gap := range l.gaps {
+				fmt.Fprintln(cmd.ErrOrStderr(), "note:", oneLine(gap))
+			}
 		}
 		query := url.Values{"page": {"1"}}
 		for name, value := range values {

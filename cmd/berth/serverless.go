@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io"
 	"net/url"
 	"slices"
 	"time"
@@ -25,7 +23,8 @@ type local struct {
 	source planner.Source
 	// unnamed is set for kubectl's output, which does not say what cluster it is of.
 	unnamed bool
-	notes   io.Writer
+	// gaps say what keeps a list from being whole. A plan says that itself.
+	gaps []string
 }
 
 func (l local) Plan(ctx context.Context, r api.PlanRequest) (plan.Plan, error) {
@@ -78,7 +77,7 @@ func (l local) Pending(_ context.Context, query url.Values) (pending.Report, err
 	if err != nil {
 		return pending.Report{}, err
 	}
-	return pending.Explain(l.snapshot(q.Page), q), nil
+	return pending.Explain(l.source.Snapshot(), q), nil
 }
 
 func (l local) Nodes(_ context.Context, query url.Values) (inventory.List[inventory.Node], error) {
@@ -86,20 +85,5 @@ func (l local) Nodes(_ context.Context, query url.Values) (inventory.List[invent
 	if err != nil {
 		return inventory.List[inventory.Node]{}, err
 	}
-	return inventory.Nodes(l.snapshot(q.Page), q)
-}
-
-// snapshot says, with a list's first page, what keeps the list from being whole.
-func (l local) snapshot(page int) *snapshot.Snapshot {
-	cluster := l.source.Snapshot()
-	notes := cluster.Health.Missing
-	if health := cluster.Health; health.File == "" && len(health.Blind) > 0 {
-		notes = []string{health.Lacks(health.Blind...) + ", so this is incomplete. " + health.Remedy()}
-	}
-	for _, note := range notes {
-		if page == 1 {
-			fmt.Fprintln(l.notes, "note:", oneLine(note))
-		}
-	}
-	return cluster
+	return inventory.Nodes(l.source.Snapshot(), q)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
 )
 
 // answerer is a server, or this process with a cluster or a snapshot of one.
@@ -60,12 +61,17 @@ func (o sourceOptions) open(cmd *cobra.Command) (answerer, error) {
 		if err != nil {
 			return nil, err
 		}
-		return local{source: cluster, unnamed: !cluster.Named(), notes: cmd.ErrOrStderr()}, nil
+		return local{source: cluster, unnamed: !cluster.Named(), gaps: gapsOf(cluster)}, nil
 	case cmd.Flags().Changed("context") && o.context == "":
 		return nil, misuse{errors.New("--context is empty; name one that `kubectl config get-contexts` lists")}
 	case o.context != "" || o.kubeconfig != "":
 		cluster := contextOf(o.kubeconfig, o.context)
-		return local{source: cluster, notes: cmd.ErrOrStderr()}, load(cmd.Context(), cluster)
+		err := load(cmd.Context(), cluster)
+		l := local{source: cluster}
+		if health := cluster.Snapshot().Health; len(health.Blind) > 0 {
+			l.gaps = []string{health.Lacks(health.Blind...) + ", so this is incomplete. " + health.Remedy()}
+		}
+		return l, err
 	case client.Token == "":
 		return nil, errors.New("BERTH_TOKEN is not set. To ask a server, make a token with `berth token create`; " +
 			"to do without one, add --context NAME to read a cluster, or --snapshot FILE")
@@ -77,6 +83,22 @@ func (o sourceOptions) open(cmd *cobra.Command) (answerer, error) {
 func openSnapshot(ctx context.Context, paths []string) (*file.Cluster, error) {
 	spareMemory()
 	return file.Open(ctx, paths...)
+}
+
+// gapsOf gives the kinds that the cluster may simply not have one line between them.
+func gapsOf(cluster *file.Cluster) (gaps []string) {
+	var doubtful []string
+	for _, m := range cluster.Missing() {
+		if m.Doubtful {
+			doubtful = append(doubtful, m.Kind)
+		} else {
+			gaps = append(gaps, m.Sentence)
+		}
+	}
+	if len(doubtful) > 0 {
+		gaps = append(gaps, "The snapshot has no "+words.Or(slices.Compact(doubtful))+". The cluster may have none.")
+	}
+	return gaps
 }
 
 // contextOf takes the current context for an empty name.

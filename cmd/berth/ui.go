@@ -81,6 +81,9 @@ func (o uiOptions) run(ctx context.Context, out io.Writer, log *slog.Logger) err
 		Changes: changes, Removals: removal.NewLog(db, changes, time.Now), Accounts: auth.Accounts{Store: db, Now: time.Now, Throttle: &auth.Throttle{}},
 		Now: time.Now, Log: log,
 	}
+	if health := backends[0].Snapshot().Health; health.File != "" { // With no live cluster beside it, time stands still too.
+		config.Now = func() time.Time { return health.Since }
+	}
 	_, config.Access.LocalPort, _ = net.SplitHostPort(endpoint.listener.Addr().String())
 	secret, err := signIn(ctx, config.Accounts)
 	if err := cmp.Or(err, loadCookieKeys(ctx, db, &config)); err != nil {

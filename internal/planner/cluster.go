@@ -50,6 +50,9 @@ func (p *Planner) newClusterPlan(ctx context.Context, r Request, cluster *snapsh
 		Planner: p, edits: edits, at: p.Now(), before: cluster, after: cluster, target: plan.Target{Cluster: cluster.Cluster},
 		renewing: r.Renews, forViewer: r.ForViewer, drift: r.Drift, reverted: r.Reverts, repeats: r.Repeats,
 	}
+	if cluster.Health.File != "" { // Its statuses and timers are of that moment.
+		t.at = cluster.Health.Since
+	}
 	t.target.Export = r.Export || slices.Contains(r.ExportIn, cluster.Cluster) || cluster.Settings.Mode == snapshot.Export
 	if r.Cluster == cluster.Cluster {
 		t.manifests = r.Manifests

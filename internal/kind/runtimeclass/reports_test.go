@@ -76,7 +76,8 @@ func TestManifestsThatCannotBeRead(t *testing.T) {
 		"apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: a}, handlr: a":           "did you mean handler?",
 		"apiVersion: node.k8s.io/v1alpha1, kind: RuntimeClass, metadata: {name: a}, handler: kata": "unknown field handler",
 	} {
-		if _, err := importer.Convert(importer.Options{}, importer.Input{Content: []byte("{" + manifest + "}")}); err == nil || !strings.Contains(err.Error(), message) {
+		_, err := importer.Convert(importer.Options{}, importer.Input{Content: []byte("{" + manifest + "}")})
+		if err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("%s: got %v, want %q", manifest, err, message)
 		}
 	}
