@@ -193,6 +193,7 @@ func tryUI(t *testing.T, s *server, flags []string) {
 	b.sees("#impact", "Changes 1 field and replaces no nodes")
 	b.press("Review the change")
 	b.sees("main", "there is no ledger")
+	b.sees("main", "berth ui applies nothing")
 	b.picture("ui-review" + flags[0])
 
 	for what, prepare := range map[string]func(*http.Request){

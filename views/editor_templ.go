@@ -452,7 +452,7 @@ func Impact(e Editor) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if e.Refusal != "" {
+		if e.Refusal != "" && !FrameOf(ctx).Local {
 			templ_7745c5c3_Var18 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)

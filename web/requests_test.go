@@ -100,7 +100,8 @@ func TestRequests(t *testing.T) {
 
 	t.Run("an acceptance stays one", func(t *testing.T) {
 		s.kubectl(t, "accept", "spec: {weight: 6}")
-		c := again(t, change.Proposal{Drift: &planner.ResolveDrift{Document: document.Ref{Kind: pool.KindName, Name: "accept"}, Accept: true}, Cluster: clusterName}, func() {})
+		accept := &planner.ResolveDrift{Document: document.Ref{Kind: pool.KindName, Name: "accept"}, Accept: true}
+		c := again(t, change.Proposal{Drift: accept, Cluster: clusterName}, func() {})
 		if len(c.Targets[0].Accepts) != 1 || c.Plan().Writes() {
 			t.Errorf("got %s", tree.Of(c))
 		}

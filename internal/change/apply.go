@@ -2,7 +2,6 @@ package change
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/berth-dev/berth/internal/auth"
@@ -113,13 +112,6 @@ func (s *Service) beginning(actor auth.Actor, p Proposal, options ApplyOptions, 
 	}
 	intended := history.NewEvent(0, actor.Name, body)
 	intended.Key = options.Key
-	o.events = func(id int64) []store.Event {
-		intended.Change = id
-		if !d.basis.Stage.Open() {
-			return []store.Event{intended}
-		}
-		// Also while the revert waits for approval, what it is to undo goes no further.
-		return []store.Event{intended, history.Staged{Stage: history.Cancelled, Why: fmt.Sprintf("Change %d reverts it.", id)}.Event(d.basis.ID, actor)}
-	}
+	o.actor, o.events = actor, []store.Event{intended}
 	return o, nil
 }

@@ -70,7 +70,7 @@ func (s *Service) Approve(ctx context.Context, actor auth.Actor, id int64, comme
 				fault.New(fault.Conflict, "The request has lapsed, and nothing was applied. %s Propose it again.", why))
 		}
 		// One that was resumed goes on when the waves before it have settled.
-		o := order{change: id, events: func(int64) []store.Event { return []store.Event{approval} }, starts: len(c.Waiting()) == len(c.Targets), clusters: d.Clusters()}
+		o := order{change: id, events: []store.Event{approval}, starts: len(c.Waiting()) == len(c.Targets), clusters: d.Clusters()}
 		_, err := s.commit(ctx, o, d, held)
 		return err
 	})

@@ -18,7 +18,9 @@ import (
 type order struct {
 	// change is 0 for a new one.
 	change int64
-	events func(id int64) []store.Event
+	actor  auth.Actor
+	// events of a new change have no id yet.
+	events []store.Event
 	// starts is set if the clusters are written now.
 	starts   bool
 	clusters []string
@@ -63,7 +65,13 @@ func (s *Service) recordOrder(ctx context.Context, tx store.Tx, o order, d draft
 		return 0, err
 	}
 	id = cmp.Or(o.change, last+1)
-	if err := s.History.Record(ctx, tx, o.events(id)...); err != nil || !o.starts {
+	for i := range o.events {
+		o.events[i].Change = id
+	}
+	if o.change == 0 && d.basis.Stage.Open() { // Also while a revert waits for approval, what it is to undo goes no further.
+		o.events = append(o.events, history.Staged{Stage: history.Cancelled, Why: fmt.Sprintf("Change %d reverts it.", id)}.Event(d.basis.ID, o.actor))
+	}
+	if err := s.History.Record(ctx, tx, o.events...); err != nil || !o.starts {
 		return id, err
 	}
 

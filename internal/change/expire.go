@@ -80,7 +80,8 @@ func (s *Service) temporaries(ctx context.Context) (all []Temporary, err error) 
 		current := slices.IndexFunc(all, func(other Temporary) bool { return other.Document == h.Ref && other.Cluster == "" })
 		coming := slices.ContainsFunc(slices.Concat(open, unsettled), func(c history.Change) bool {
 			target := c.In(h.Cluster)
-			return c.HasEdit(h.Ref) && s.Planner.Serves(h.Cluster) && (target.Awaited() || target.Status == history.Applying || target.Status == history.Waiting && c.Recorded())
+			due := target.Awaited() || target.Status == history.Applying || target.Status == history.Waiting && c.Recorded()
+			return due && c.HasEdit(h.Ref) && s.Planner.Serves(h.Cluster)
 		})
 		switch {
 		case current >= 0:

@@ -28,6 +28,8 @@ func (s *Service) MayChange(actor auth.Actor, p plan.Plan) error {
 	switch {
 	case !actor.CanEdit():
 		return actor.MustEdit()
+	case s.Planner.Alone:
+		return fault.New(fault.Forbidden, "berth ui applies nothing, and keeps no history. Commit the export, or make the change through berth serve.")
 	case s.Planner.ReadOnly && s.writesDirectly(p):
 		return fault.New(fault.Forbidden, "Berth was started with --read-only, so it applies nothing. Export the change instead (--export).")
 	case actor.Role != auth.Admin && actor != auth.Berth && slices.ContainsFunc(p.Edits, s.Planner.IsSetting):

@@ -98,5 +98,5 @@ func (s *Service) resumption(actor auth.Actor, p Proposal, options ApplyOptions,
 	}
 	resumed := to.Event(c.ID, actor)
 	resumed.Key = options.Key
-	return order{change: c.ID, events: func(int64) []store.Event { return []store.Event{resumed} }}, nil
+	return order{change: c.ID, events: []store.Event{resumed}}, nil
 }

@@ -11,7 +11,7 @@ import (
 
 // Pause keeps a change's next wave from starting. The clusters that have been written go on rolling.
 func (s *Service) Pause(ctx context.Context, actor auth.Actor, id int64, why string) error {
-	return s.steer(ctx, actor, id, history.Staged{Stage: history.Paused, Why: why}, func(c history.Change) bool { return c.Stage == history.Running && c.Approval != history.Requested })
+	return s.steer(ctx, actor, id, history.Staged{Stage: history.Paused, Why: why}, history.Change.Running)
 }
 
 // Cancel ends a change where it is. What has been written stays, until the change is reverted.

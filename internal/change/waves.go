@@ -11,7 +11,6 @@ import (
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/store"
 )
 
 // blip is how long a cluster may be out of reach before a rollout that needs it halts.
@@ -39,7 +38,7 @@ func (s *Service) arrange(order [][]string, targets []string) (waves [][]string,
 func (s *Service) advanceWaves(ctx context.Context) error {
 	open, err := history.ReadOpen(ctx, s.store.Reader)
 	for _, c := range open {
-		if c.Stage != history.Running || c.Approval == history.Requested || s.Planner.ReadOnly && s.writesDirectly(c.Plan()) {
+		if !c.Running() || s.Planner.ReadOnly && s.writesDirectly(c.Plan()) {
 			continue
 		}
 		if halt, ready := s.readiness(c); halt != "" || ready {
@@ -135,7 +134,7 @@ func (s *Service) startWave(ctx context.Context, c history.Change) error {
 		if why := staleness(d.basis, d, s.now()); why != "" {
 			return s.recordIfUnmoved(ctx, d.basis, history.Staged{Stage: history.Halted, Why: why}.Event(c.ID, auth.Berth))
 		}
-		_, err := s.commit(ctx, order{change: c.ID, events: func(int64) []store.Event { return nil }, starts: true, clusters: d.Clusters()}, d, held)
+		_, err := s.commit(ctx, order{change: c.ID, starts: true, clusters: d.Clusters()}, d, held)
 		return err
 	})
 	return err

@@ -115,7 +115,8 @@ func TestWaves(t *testing.T) {
 		Check(t, r.Pause(t.Context(), editor, c.ID, ""))
 		prod.Patch(t, pool.Ref(r.name), "spec: {weight: 9}")
 
-		_, _, err := r.Apply(t.Context(), editor, change.Proposal{Resume: c.ID}, change.ApplyOptions{Reason: "because", AcknowledgeAll: true, Soak: new(time.Duration(0))})
+		noSoak := change.ApplyOptions{Reason: "because", AcknowledgeAll: true, Soak: new(time.Duration(0))}
+		_, _, err := r.Apply(t.Context(), editor, change.Proposal{Resume: c.ID}, noSoak)
 		Check(t, err)
 		reaches(r, c.ID, history.Running, history.Partial, "")
 		r.has(prod.Get(t, pool.Ref(r.name)).At("spec", "weight"), "9")

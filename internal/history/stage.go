@@ -98,3 +98,6 @@ func (c Change) Departure(fresh plan.Target, steps []planner.Step) string {
 		return strings.Join(fresh.Beyond(plan.ExtentOf(old.Target)), " ")
 	}
 }
+
+// Running reports whether its waves go on by themselves. They do not while it, or its resumption, waits for approval.
+func (c Change) Running() bool { return c.Stage == Running && c.Approval != Requested }

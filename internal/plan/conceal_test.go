@@ -60,7 +60,8 @@ func TestConcealedExports(t *testing.T) {
 
 func TestConcealedPlansHaveNoDigestToTryGuessesAgainst(t *testing.T) {
 	edit := plan.Edit{Ref: document.Ref{Kind: "ZoneTemplates"}, Spec: fixture.YAML("replicas: 3")}
-	p := plan.Plan{Fingerprint: "f1", Edits: []plan.Edit{edit}, Targets: []plan.Target{{Impact: plan.Impact{NodeRemovals: plan.NodeRemovals{ScaleDown: &plan.ScaleDown{Flags: "f2"}}}}}}
+	p := plan.Plan{Fingerprint: "f1", Edits: []plan.Edit{edit}, Targets: []plan.Target{{}}}
+	p.Targets[0].Impact.ScaleDown = &plan.ScaleDown{Flags: "f2"}
 	if got := p.Concealed(); got.Fingerprint != "f1" || got.Targets[0].Impact.ScaleDown.Flags != "" || p.Targets[0].Impact.ScaleDown.Flags != "f2" {
 		t.Errorf("got %s of %s", tree.Of(got), tree.Of(p))
 	}

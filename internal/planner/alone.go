@@ -48,7 +48,7 @@ func (t *clusterPlan) noteNoRecords() {
 		"What an earlier revision set is not taken back, and other documents, freezes and the cluster's settings in Berth are not seen.")
 	for _, edit := range t.edits {
 		if t.assumesMatch(edit, t.before) {
-			f.Details = append(f.Details, edit.Ref.String()+" is taken to select this cluster. To have that checked, add its Cluster document.")
+			f.Details = append(f.Details, edit.String()+" is taken to select this cluster. To have that checked, add its Cluster document.")
 		}
 	}
 }

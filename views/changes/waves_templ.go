@@ -66,7 +66,7 @@ func waves(c history.Change, maySteer bool) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if c.Approval != history.Requested {
-			templ_7745c5c3_Err = views.Badge(views.StageTones[c.Stage], string(c.Stage)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = views.Badge(views.StageTones[c.Stage], views.StageName(c)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

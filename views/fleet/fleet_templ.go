@@ -182,7 +182,7 @@ func Fleet(p FleetPage) templ.Component {
 							}
 							return nil
 						})
-						templ_7745c5c3_Err = views.Notice(views.StageTones[c.Stage], words.Sentence(string(c.Stage))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = views.Notice(views.StageTones[c.Stage], words.Sentence(views.StageName(c))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

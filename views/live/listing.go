@@ -83,7 +83,8 @@ func workloadPath(ref snapshot.WorkloadRef) string {
 
 var (
 	podTones = map[snapshot.PodState]views.Tone{
-		snapshot.PodReady: views.Good, snapshot.PodPending: views.Warning, snapshot.PodUnready: views.Warning, snapshot.PodCrashing: views.Bad, snapshot.PodTerminating: views.Plain,
+		snapshot.PodReady: views.Good, snapshot.PodPending: views.Warning, snapshot.PodUnready: views.Warning,
+		snapshot.PodCrashing: views.Bad, snapshot.PodTerminating: views.Plain,
 	}
 	nodeTones = map[inventory.NodeState]views.Tone{
 		inventory.NodeReady: views.Good, inventory.NodeLaunching: views.Info, inventory.NodeUnready: views.Bad,

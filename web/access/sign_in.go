@@ -18,7 +18,7 @@ import (
 
 func (s *handlers) signIn(c echo.Context) error {
 	if s.Access.LocalPort != "" {
-		return s.Render(c, http.StatusUnauthorized, views.Problem("Not signed in", "The link that `berth ui` prints signs one browser in, once. Run it again for a new one."))
+		return s.Render(c, http.StatusUnauthorized, views.Problem("Not signed in", "The link that berth ui prints works once. Run it again for a new one."))
 	}
 	name := &views.Control{Name: "username", Label: "Name", Value: site.Posted(c, "username"), Autocomplete: "username"}
 	password := &views.Control{Name: "password", Label: "Password", Type: "password", Autocomplete: "current-password"}

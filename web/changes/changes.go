@@ -36,7 +36,9 @@ func (s *handlers) showChange(c echo.Context, refusal error) error {
 		return err
 	}
 	page := pages.ChangePage{Change: found, Reopen: s.reopenURL(found)}
-	page.Remark = views.Control{Name: "why", Label: "Comment", Type: "textarea", Value: site.Posted(c, "why"), Errors: site.Messages(refusal), Focus: refusal != nil}
+	page.Remark = views.Control{
+		Name: "why", Label: "Comment", Type: "textarea", Value: site.Posted(c, "why"), Errors: site.Messages(refusal), Focus: refusal != nil,
+	}
 	if err := s.View(c).Revertible(found.ID); fault.CodeOf(err) == fault.Internal {
 		return err
 	} else if err != nil {

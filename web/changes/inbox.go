@@ -57,7 +57,8 @@ func (s *handlers) resolveDrift(accept bool) echo.HandlerFunc {
 }
 
 func (s *handlers) end(c echo.Context) error {
-	return s.Review(c, editor.Review{Title: "End " + documentOf(c).String(), Proposal: change.Proposal{End: documentOf(c)}, Back: views.In(s.ClusterName(c), "/inbox")})
+	ref := documentOf(c)
+	return s.Review(c, editor.Review{Title: "End " + ref.String(), Proposal: change.Proposal{End: ref}, Back: views.In(s.ClusterName(c), "/inbox")})
 }
 
 // again proposes what a request that came to nothing had asked for.
@@ -70,5 +71,6 @@ func (s *handlers) again(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.Review(c, editor.Review{Title: fmt.Sprintf("Propose change %d again", found.ID), Proposal: proposal, Earlier: found, Back: views.ChangePath(found.ID)})
+	title := fmt.Sprintf("Propose change %d again", found.ID)
+	return s.Review(c, editor.Review{Title: title, Proposal: proposal, Earlier: found, Back: views.ChangePath(found.ID)})
 }

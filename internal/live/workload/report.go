@@ -67,11 +67,11 @@ func (r Reporter) Report(ctx context.Context, cluster *snapshot.Snapshot, ref sn
 		return Report{}, err
 	}
 	report.Moves = report.MovesBy(cluster.Cluster, underWay, open)
-	report.PoolChanges, err = r.poolChanges(ctx, cluster.Cluster, report.Pools)
+	report.PoolChanges, err = r.poolChanges(cluster.Cluster, report.Pools)
 	return report, err
 }
 
-func (r Reporter) poolChanges(ctx context.Context, cluster string, pools []Share) (briefs []Brief, err error) {
+func (r Reporter) poolChanges(cluster string, pools []Share) (briefs []Brief, err error) {
 	const most = 5
 	for _, pool := range pools[:min(len(pools), most)] {
 		if pool.Name == "" {

@@ -54,6 +54,8 @@ func TestPodsThatAreTiedOrAboutToGo(t *testing.T) {
 }
 
 func TestMoves(t *testing.T) {
+	iffy := plan.Impact{NodeRoll: plan.NodeRoll{NodesMaybeReplaced: []string{"n2"}}}
+	recreating := plan.Impact{ReplicaMoves: plan.ReplicaMoves{PodsRecreated: []string{"default/w1"}}}
 	both := plan.Impact{
 		NodeRoll: plan.NodeRoll{NodesReplaced: []string{"n1", "n2"}}, PodFates: plan.PodFates{PodsStranded: []string{"default/w3", "other/w1"}},
 	}
@@ -67,8 +69,8 @@ func TestMoves(t *testing.T) {
 		"waiting":            {status: history.Waiting, cluster: "test", impact: both, want: []workload.Move{{Pods: 3, Stranded: 1}}},
 		"waiting elsewhere":  {status: history.Waiting, cluster: "other", impact: both},
 		"of other nodes":     {status: history.Waiting, cluster: "test", impact: plan.Impact{NodeRoll: plan.NodeRoll{NodesReplaced: []string{"n9"}}}},
-		"exported, and iffy": {status: history.Exported, cluster: "test", impact: plan.Impact{NodeRoll: plan.NodeRoll{NodesMaybeReplaced: []string{"n2"}}}, want: []workload.Move{{Maybe: 1}}},
-		"of the pods":        {status: history.Waiting, cluster: "test", impact: plan.Impact{ReplicaMoves: plan.ReplicaMoves{PodsRecreated: []string{"default/w1"}}}, want: []workload.Move{{Pods: 1}}},
+		"exported, and iffy": {status: history.Exported, cluster: "test", impact: iffy, want: []workload.Move{{Maybe: 1}}},
+		"of the pods":        {status: history.Waiting, cluster: "test", impact: recreating, want: []workload.Move{{Pods: 1}}},
 		"running, and partly called back": {
 			status: history.Applied, cluster: "test", impact: both, rollout: plan.Rollout{Nodes: []plan.NodeProgress{{Name: "n2", State: plan.Kept}}},
 			want: []workload.Move{{Running: true, Pods: 2}},
