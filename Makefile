@@ -32,11 +32,13 @@ sandbox: ## Fetch and build the control plane that the demo and the tests run
 # These start first, so that neither runs alone at the end.
 SLOWEST := ./web ./internal/change
 
-test: test-unit test-e2e ## Run every test, the browser's included
+# Side by side, since the tests of the binary mostly wait.
+test: sandbox ## Run every test, the browser's included
+	@$(MAKE) --no-print-directory -j2 test-unit test-e2e
 
 test-unit: sandbox ## Run the unit and integration tests, with the race detector
 	@test -n "$$BERTH_UPSTREAM_DATA" || echo "Skipping the Upstream tests: BERTH_UPSTREAM_DATA is not set (see docs/architecture.md)"
-	RAPID_SEED=$(or $(SEED),1) go test -race -count=1 -timeout 20m -p 3 $$(go list $(SLOWEST) ./... | grep -v /e2e)
+	GOGC=400 RAPID_SEED=$(or $(SEED),1) go test -race -count=1 -timeout 20m -p 2 $$(go list $(SLOWEST) ./... | grep -v /e2e)
 
 test-e2e: sandbox ## Run the tests of the built binary, against Karpenter and in a browser
 	go test -count=1 -timeout 20m -parallel 6 ./e2e/...
