@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
@@ -213,6 +215,27 @@ func TestViewersGetNoSecret(t *testing.T) {
 		has(t, "the autoscaler", pages["/autoscaler"].text(), "QUOTA: (hidden)")
 		has(t, "an error", pages["/api/v1/pools/default?cluster=locked"].body, `"error"`, "the credential plugin sh failed")
 		has(t, "the inbox", pages["/inbox"].text(), "instances[p].env[TOKEN] was changed")
+	})
+
+	t.Run("and the same answers as an editor", func(t *testing.T) {
+		viewer, _ := s.reader(t, auth.Viewer)
+		whole, _ := s.reader(t, auth.Editor)
+		for _, path := range []string{
+			"/clusters", "/pools/default/nodes", "/autoscaler", "/zones", "/zones/layout?namespace=default&database=db&component=mysql", "/runtime-classes", "/pending",
+		} {
+			answer := func(v *visitor) string {
+				body := string(visible.JSON([]byte(v.get(api.Prefix+path).is(http.StatusOK, "{").body)))
+				return regexp.MustCompile(`"asOf":"[^"]*"`).ReplaceAllString(body, "")
+			}
+			Eventually(t, func() error {
+				diff := cmp.Diff(answer(whole), answer(viewer))
+				return Unless(diff == "", "%s, -editor +viewer:\n%s", path, diff)
+			})
+		}
+		pool := s.Changes.As(t.Context(), auth.Actor{Role: auth.Viewer}).Snapshots()[0].Pool("default")
+		if pool.Hash() != s.cluster.Snapshot().Pool("default").Hash() {
+			t.Error("a viewer's pool has another hash, so its nodes would seem drifted")
+		}
 	})
 
 	t.Run("in all that a handler can get hold of", func(t *testing.T) {

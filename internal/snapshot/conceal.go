@@ -12,10 +12,25 @@ import (
 	"github.com/berth-dev/berth/internal/visible"
 )
 
+// Digest is Digester.Object, and keeps a pool's nodes from looking drifted because its template has digests.
+func Digest(d visible.Digester, body tree.Value) tree.Value {
+	digested := d.Object(body)
+	if body.At("kind").Text() != PoolKind {
+		return digested
+	}
+	before, err := DecodePool(body)
+	after, afterErr := DecodePool(digested)
+	if err != nil || afterErr != nil || before.Hash() == after.Hash() {
+		return digested
+	}
+	return tree.Member("metadata", "annotations", HashAnnotation).Set(digested, tree.Of(after.Hash()+"="+before.Hash()))
+}
+
 // Concealed returns the snapshot with digests for the values that viewers may not see. Only the objects
 // that it holds whole have any: of the others, the Trim functions keep nothing but fields that are safe.
 func (s *Snapshot) Concealed() *Snapshot {
-	seen, digest := *s, visible.InMemory.Object
+	seen := *s
+	digest := func(body tree.Value) tree.Value { return Digest(visible.InMemory, body) }
 	seen.Pools = concealed(s.Pools, func(p *Pool) *Pool {
 		pool, _ := DecodePool(digest(p.Body)) // A digest keeps the type of its value.
 		return pool

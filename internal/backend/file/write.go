@@ -79,11 +79,7 @@ func (w writer) objects(ctx context.Context, from Source, r *snapshot.Resource) 
 		}
 		count++
 		object.GetObjectKind().SetGroupVersionKind(r.GroupVersionKind())
-		body := snapshot.BodyOf(object)
-		if r == pools {
-			return w.item(withHash(w.digester.Object(body), body))
-		}
-		return w.item(w.digester.Object(body))
+		return w.item(snapshot.Digest(w.digester, snapshot.BodyOf(object)))
 	})
 	if err != nil && count > 0 { // A refusal halfway must not pass for one of the whole list.
 		return 0, fmt.Errorf("the list of %s broke off: %v", r.Plural, err) //nolint:errorlint // Its code would hide that.
@@ -100,14 +96,4 @@ func (w writer) definition(ctx context.Context, from Source, r *snapshot.Resourc
 		return err
 	}
 	return w.item(definitionOf(r, described.Definition()))
-}
-
-// withHash keeps a pool's nodes from looking drifted because its template has digests.
-func withHash(digested, original tree.Value) tree.Value {
-	before, err := snapshot.DecodePool(original)
-	after, afterErr := snapshot.DecodePool(digested)
-	if err != nil || afterErr != nil || before.Hash() == after.Hash() {
-		return digested
-	}
-	return tree.Member("metadata", "annotations", snapshot.HashAnnotation).Set(digested, tree.Of(after.Hash()+"="+before.Hash()))
 }
