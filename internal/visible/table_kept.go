@@ -23,8 +23,8 @@ var (
 		`cluster-autoscaler\.kwok\.nodegroup/name|cluster\.x-k8s\.io/owner-name|kubernetes\.io/config\.mirror|` +
 		`argocd\.argoproj\.io/tracking-id|meta\.helm\.sh/release-name(space)?|` +
 		`storageclass\.kubernetes\.io/is-default-class|apps\.kubeblocks\.io/shard-pod-anti-affinity`)
-	// switches are those of them that mean nothing with any other value than a switch's, or a length of time.
-	switches, switchValue = whole(`.*/(do-not-disrupt|daemonset-pod|safe-to-evict|scale-down-disabled)`), whole(`(?i)true|false|([\d.]+(ns|us|µs|ms|s|m|h))+`)
+	// switches are those of them that mean nothing with other values than these.
+	switches, switchValue = whole(`.*/(do-not-disrupt|daemonset-pod|safe-to-evict|scale-down-disabled)`), whole(`(?i)true|false|on-completion|([\d.]+(ns|us|µs|ms|s|m|h))+`)
 )
 
 // Annotation reports whether an annotation is one that Berth reads, with a value that holds no secret.
