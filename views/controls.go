@@ -30,20 +30,20 @@ type Control struct {
 type Option struct{ Value, Label, Help string }
 
 // Options makes choices that read as they are sent.
-func Options(values ...string) []Option {
+func Options[T ~string](values ...T) []Option {
 	options := make([]Option, len(values))
 	for i, value := range values {
-		options[i] = Option{Value: value}
+		options[i] = Option{Value: string(value)}
 	}
 	return options
 }
 
-func (o Option) text() string {
-	if o.Label == "" {
-		return o.Value
-	}
-	return o.Label
+// AnyOf is Options after a choice that leaves the matter open.
+func AnyOf[T ~string](values []T) []Option {
+	return append([]Option{{Label: "Any"}}, Options(values...)...)
 }
+
+func (o Option) text() string { return cmp.Or(o.Label, o.Value) }
 
 func (c Control) ElementID() string {
 	return "f-" + strings.NewReplacer(".", "-", "/", "-", ":", "-").Replace(cmp.Or(c.ID, c.Name))

@@ -1,6 +1,10 @@
 package views
 
-import "github.com/berth-dev/berth/internal/kind/pool"
+import (
+	"fmt"
+
+	"github.com/berth-dev/berth/internal/kind/pool"
+)
 
 // Provenance says where a setting's value comes from, and offers to give it back.
 type Provenance struct {
@@ -27,4 +31,14 @@ type List struct {
 type Row struct {
 	Controls []*Control
 	Provenance
+}
+
+// Add appends a row, and returns it. Its controls are named relative to it: "key" becomes "labels.0.key".
+func (l *List) Add(errs []string, controls ...*Control) *Row {
+	for _, control := range controls {
+		control.Name = fmt.Sprintf("%s.%d.%s", l.Name, len(l.Rows), control.Name)
+	}
+	controls[0].Errors = errs
+	l.Rows = append(l.Rows, Row{Controls: controls})
+	return &l.Rows[len(l.Rows)-1]
 }

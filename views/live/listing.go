@@ -54,21 +54,13 @@ func sortChoices(headings []heading) (options []views.Option) {
 	return options
 }
 
-func anyOf[T ~string](values []T) []views.Option {
-	options := []views.Option{{Label: "Any"}}
-	for _, value := range values {
-		options = append(options, views.Option{Value: string(value)})
-	}
-	return options
-}
-
 var nameFilter = views.Control{Name: "q", Label: "Name contains"}
 
 func placeFilters(cluster *snapshot.Snapshot) []views.Control {
 	zones := slices.DeleteFunc(slices.Sorted(maps.Keys(cluster.Total.Zones)), func(zone string) bool { return zone == "" })
 	return []views.Control{
-		{Name: "pool", Label: "Pool", Options: append(anyOf(cluster.PoolNames()), views.Option{Value: inventory.None, Label: outsideKarpenter})},
-		{Name: "zone", Label: "Zone", Options: append(anyOf(zones), views.Option{Value: inventory.None, Label: noZone})},
+		{Name: "pool", Label: "Pool", Options: append(views.AnyOf(cluster.PoolNames()), views.Option{Value: inventory.None, Label: outsideKarpenter})},
+		{Name: "zone", Label: "Zone", Options: append(views.AnyOf(zones), views.Option{Value: inventory.None, Label: noZone})},
 	}
 }
 

@@ -31,7 +31,7 @@ var nodeHeadings = []heading{
 }
 
 func nodeFilters(cluster *snapshot.Snapshot) []views.Control {
-	return append(append([]views.Control{nameFilter}, placeFilters(cluster)...), views.Control{Name: "state", Label: "State", Options: anyOf(inventory.NodeStates)})
+	return append(append([]views.Control{nameFilter}, placeFilters(cluster)...), views.Control{Name: "state", Label: "State", Options: views.AnyOf(inventory.NodeStates)})
 }
 
 // Nodes renders the map and the list.

@@ -67,7 +67,7 @@ func Workloads(cluster *snapshot.Snapshot, list inventory.List[snapshot.Tally]) 
 				return templ_7745c5c3_Err
 			}
 			templ_7745c5c3_Err = filterForm(workloadHeadings, nameFilter, namespaceFilter, views.Control{Name: "kind", Label: "Kind"},
-				views.Control{Name: "state", Label: "State", Options: anyOf(inventory.WorkloadStates)}).Render(ctx, templ_7745c5c3_Buffer)
+				views.Control{Name: "state", Label: "State", Options: views.AnyOf(inventory.WorkloadStates)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -286,7 +286,7 @@ func workloadRows(workloads []snapshot.Tally) templ.Component {
 
 func podFilters(cluster *snapshot.Snapshot) []views.Control {
 	return append(append([]views.Control{nameFilter, namespaceFilter, {Name: "node", Label: "Node"}}, placeFilters(cluster)...),
-		views.Control{Name: "state", Label: "State", Options: anyOf(snapshot.PodStates)})
+		views.Control{Name: "state", Label: "State", Options: views.AnyOf(snapshot.PodStates)})
 }
 
 // Pods lists them.

@@ -7,7 +7,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/auth"
-	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/views"
 	pages "github.com/berth-dev/berth/views/access"
 	"github.com/berth-dev/berth/web/site"
@@ -43,23 +42,11 @@ func (s *handlers) newToken(c echo.Context) error {
 		Title: "New API token", Intro: "It will belong to you: it counts as you in approvals, and never has more access than you.",
 		Submit: "Create the token", Controls: []*views.Control{name, role, scope, expires},
 	}
-	if c.Request().Method == http.MethodGet {
-		name.Focus = true
-		return s.Render(c, http.StatusOK, pages.SecretForm(form, formKey(c)))
-	}
 	lifetime, err := auth.ParseLifetime(expires.Value)
-	name.Errors, expires.Errors = site.Messages(auth.CheckName(name.Value)), site.Messages(err)
-	if faultless(form.Controls...) {
-		err := s.makeSecret(c, func() (pages.Secret, error) {
-			request := auth.TokenRequest{Name: name.Value, Role: auth.Role(role.Value), Scope: scope.Value, Lifetime: lifetime}
-			token, err := s.Accounts.IssueToken(c.Request().Context(), site.VisitorOf(c).Actor, request)
-			return pages.Secret{Name: name.Value, Value: token, Warning: s.fleetLabels(c).Warning(scope.Value)}, err
-		})
-		if fault.CodeOf(err) != fault.Conflict {
-			return err
-		}
-		name.Errors = site.Messages(err)
-	}
-	views.FocusFirstError(form.Controls...)
-	return s.Render(c, http.StatusUnprocessableEntity, pages.SecretForm(form, formKey(c)))
+	expires.Errors = site.Messages(err)
+	return s.serveSecretForm(c, form, name, func() (pages.Secret, error) {
+		request := auth.TokenRequest{Name: name.Value, Role: auth.Role(role.Value), Scope: scope.Value, Lifetime: lifetime}
+		token, err := s.Accounts.IssueToken(c.Request().Context(), site.VisitorOf(c).Actor, request)
+		return pages.Secret{Name: name.Value, Value: token, Warning: s.fleetLabels(c).Warning(scope.Value)}, err
+	})
 }

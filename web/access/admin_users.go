@@ -2,6 +2,7 @@ package access
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/labstack/echo/v4"
 
@@ -29,11 +30,9 @@ func (s *handlers) fleetLabels(c echo.Context) (clusters auth.Fleet) {
 
 // grantControls show a grant, or on a POST what was sent and what is wrong with it.
 func grantControls(c echo.Context, shown auth.Grant) (role, scope *views.Control) {
-	role = &views.Control{Name: "role", Label: "Role", Value: string(shown.Role),
+	role = &views.Control{Name: "role", Label: "Role", Value: string(shown.Role), Options: views.Options(auth.Roles...),
 		Help: "Viewers look and plan. Auditors also see the audit trail. Editors change clusters. Admins do everything."}
-	for _, r := range auth.Roles {
-		role.Options = append(role.Options, views.Option{Value: string(r)})
-	}
+
 	scope = &views.Control{Name: "scope", Label: "Clusters", Unit: "label selector", Value: shown.Scope,
 		Help: "Limits an editor's changes to the clusters with these labels, such as env in (dev,staging). Empty means all. No other role has one."}
 	if c.Request().Method == http.MethodPost {
@@ -45,12 +44,7 @@ func grantControls(c echo.Context, shown auth.Grant) (role, scope *views.Control
 }
 
 func faultless(controls ...*views.Control) bool {
-	for _, control := range controls {
-		if control.Errors != nil {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(controls, func(c *views.Control) bool { return c.Errors != nil })
 }
 
 func (s *handlers) mayAddUsers() error {
@@ -73,24 +67,11 @@ func (s *handlers) newUser(c echo.Context) error {
 		Title: "New user", Intro: "Berth makes a password, and shows it once.", Submit: "Create the account",
 		Controls: []*views.Control{name, role, scope},
 	}
-	if c.Request().Method == http.MethodGet {
-		name.Focus = true
-		return s.Render(c, http.StatusOK, pages.SecretForm(form, formKey(c)))
-	}
-	name.Errors = site.Messages(auth.CheckName(name.Value))
-	if faultless(form.Controls...) {
-		err := s.makeSecret(c, func() (pages.Secret, error) {
-			secret := pages.Secret{Name: name.Value, Value: auth.NewPassword(), Warning: s.fleetLabels(c).Warning(scope.Value)}
-			grant := auth.Grant{Role: auth.Role(role.Value), Scope: scope.Value}
-			return secret, s.Accounts.AddUser(c.Request().Context(), site.VisitorOf(c).Actor, secret.Name, secret.Value, grant)
-		})
-		if fault.CodeOf(err) != fault.Conflict {
-			return err
-		}
-		name.Errors = site.Messages(err)
-	}
-	views.FocusFirstError(form.Controls...)
-	return s.Render(c, http.StatusUnprocessableEntity, pages.SecretForm(form, formKey(c)))
+	return s.serveSecretForm(c, form, name, func() (pages.Secret, error) {
+		secret := pages.Secret{Name: name.Value, Value: auth.NewPassword(), Warning: s.fleetLabels(c).Warning(scope.Value)}
+		grant := auth.Grant{Role: auth.Role(role.Value), Scope: scope.Value}
+		return secret, s.Accounts.AddUser(c.Request().Context(), site.VisitorOf(c).Actor, secret.Name, secret.Value, grant)
+	})
 }
 
 func (s *handlers) editUser(c echo.Context) error {

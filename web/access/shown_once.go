@@ -13,6 +13,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/views"
 	pages "github.com/berth-dev/berth/views/access"
 	"github.com/berth-dev/berth/web/site"
 )
@@ -84,6 +86,24 @@ func (s *handlers) makeSecret(c echo.Context, create func() (pages.Secret, error
 		return err
 	}
 	return c.Redirect(http.StatusSeeOther, request.URL.EscapedPath()+"?"+shownParameter+"="+form)
+}
+
+// serveSecretForm shows a form that makes a named password or token, and makes that once the form is sent without a mistake.
+func (s *handlers) serveSecretForm(c echo.Context, form views.SimpleForm, name *views.Control, create func() (pages.Secret, error)) error {
+	if c.Request().Method == http.MethodGet {
+		name.Focus = true
+		return s.Render(c, http.StatusOK, pages.SecretForm(form, formKey(c)))
+	}
+	name.Errors = site.Messages(auth.CheckName(name.Value))
+	if faultless(form.Controls...) {
+		err := s.makeSecret(c, create)
+		if fault.CodeOf(err) != fault.Conflict {
+			return err
+		}
+		name.Errors = site.Messages(err)
+	}
+	views.FocusFirstError(form.Controls...)
+	return s.Render(c, http.StatusUnprocessableEntity, pages.SecretForm(form, formKey(c)))
 }
 
 // showingSecret reports whether a request follows the redirect of makeSecret.

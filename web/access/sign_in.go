@@ -97,11 +97,11 @@ func (s *handlers) setup(c echo.Context) error {
 }
 
 func (s *handlers) welcome(c echo.Context, session string) error {
-	return s.welcomeTo(c, session, c.QueryParam("next"))
+	return s.swapSession(c, session, c.QueryParam("next"))
 }
 
-// welcomeTo swaps the visitor's session for a new one, and sends them where they were going.
-func (s *handlers) welcomeTo(c echo.Context, session, next string) error {
+// swapSession swaps the visitor's session for another, or for none, and sends them on.
+func (s *handlers) swapSession(c echo.Context, session, next string) error {
 	v := site.VisitorOf(c)
 	if err := s.Accounts.SignOut(c.Request().Context(), v.Session); err != nil {
 		return err
@@ -121,11 +121,5 @@ func localPath(next string) string {
 }
 
 func (s *handlers) signOut(c echo.Context) error {
-	if err := s.Accounts.SignOut(c.Request().Context(), site.VisitorOf(c).Session); err != nil {
-		return err
-	}
-	if err := s.WriteCookie(c, site.Visitor{CSRF: site.VisitorOf(c).CSRF}); err != nil {
-		return err
-	}
-	return c.Redirect(http.StatusSeeOther, "/sign-in")
+	return s.swapSession(c, "", "/sign-in")
 }

@@ -62,7 +62,7 @@ func (s *handlers) finishSSO(c echo.Context) error {
 	} else if err != nil {
 		return err
 	}
-	return s.welcomeTo(c, session, d.Next)
+	return s.swapSession(c, session, d.Next)
 }
 
 // swapDeparture sets the cookie, and returns what it held.

@@ -27,6 +27,17 @@ func (s *handlers) changeOf(c echo.Context) (history.Change, error) {
 	return s.View(c).Change(id)
 }
 
+// ofChange makes a handler of one that is about the change which the path names.
+func (s *handlers) ofChange(handler func(echo.Context, history.Change) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		found, err := s.changeOf(c)
+		if err != nil {
+			return err
+		}
+		return handler(c, found)
+	}
+}
+
 func (s *handlers) change(c echo.Context) error { return s.showChange(c, nil) }
 
 // showChange keeps what the person wrote, beside the refusal of what they tried.
@@ -72,11 +83,7 @@ func (s *handlers) reopenURL(c history.Change) string {
 	return ""
 }
 
-func (s *handlers) revert(c echo.Context) error {
-	found, err := s.changeOf(c)
-	if err != nil {
-		return err
-	}
+func (s *handlers) revert(c echo.Context, found history.Change) error {
 	return s.Review(c, editor.Review{
 		Title:    fmt.Sprintf("Revert change %d", found.ID),
 		Proposal: change.Proposal{Revert: found.ID},

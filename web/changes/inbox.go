@@ -9,6 +9,7 @@ import (
 	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/views"
 	pages "github.com/berth-dev/berth/views/changes"
@@ -62,11 +63,7 @@ func (s *handlers) end(c echo.Context) error {
 }
 
 // again proposes what a request that came to nothing had asked for.
-func (s *handlers) again(c echo.Context) error {
-	found, err := s.changeOf(c)
-	if err != nil {
-		return err
-	}
+func (s *handlers) again(c echo.Context, found history.Change) error {
 	proposal, err := s.View(c).Again(found.ID)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/views"
 	"github.com/berth-dev/berth/web/editor"
 	"github.com/berth-dev/berth/web/site"
@@ -23,11 +24,7 @@ var steerings = map[string]steering{
 }
 
 func (s *handlers) steer(act steering) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		found, err := s.changeOf(c)
-		if err != nil {
-			return err
-		}
+	return s.ofChange(func(c echo.Context, found history.Change) error {
 		switch err := act(s.View(c), found.ID, site.Posted(c, "why")); fault.CodeOf(err) {
 		case "":
 			return c.Redirect(http.StatusSeeOther, views.ChangePath(found.ID))
@@ -37,14 +34,10 @@ func (s *handlers) steer(act steering) echo.HandlerFunc {
 		default:
 			return err
 		}
-	}
+	})
 }
 
-func (s *handlers) resume(c echo.Context) error {
-	found, err := s.changeOf(c)
-	if err != nil {
-		return err
-	}
+func (s *handlers) resume(c echo.Context, found history.Change) error {
 	return s.Review(c, editor.Review{
 		Title: fmt.Sprintf("Resume change %d", found.ID), Proposal: change.Proposal{Resume: found.ID},
 		Earlier: found, Back: views.ChangePath(found.ID),

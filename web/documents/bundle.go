@@ -17,12 +17,8 @@ func (s *handlers) downloadDocuments(c echo.Context) error {
 	return c.Blob(http.StatusOK, "application/yaml", []byte(bundle.YAML()))
 }
 
-func (s *handlers) apiBundle(c echo.Context) error {
-	bundle, err := s.View(c).Bundle()
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusOK, bundle)
+func (s *handlers) apiBundle(c echo.Context) (document.Bundle, error) {
+	return s.View(c).Bundle()
 }
 
 func (s *handlers) apiDocuments(c echo.Context) ([]document.Document, error) {

@@ -15,23 +15,21 @@ import (
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/kind/importer"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 	pages "github.com/berth-dev/berth/views/documents"
 	"github.com/berth-dev/berth/web/editor"
 	"github.com/berth-dev/berth/web/site"
 )
 
-func (s *handlers) importPage(c echo.Context) error {
-	if _, err := s.Cluster(c); err != nil {
-		return err
-	}
+func (s *handlers) importPage(c echo.Context, cluster *snapshot.Snapshot) error {
 	page := pages.ImportPage{Options: importer.Options{
 		Name: site.Posted(c, "name"), Namespace: site.Posted(c, "namespace"), Database: site.Posted(c, "database"), Component: site.Posted(c, "component"),
 	}}
 	if c.Request().Method == http.MethodGet {
 		return s.Render(c, http.StatusOK, pages.Import(page))
 	}
-	err := s.convert(c, &page)
+	err := s.convert(c, cluster.Cluster, &page)
 	if err == nil && editor.Reviewing(site.Posted(c, "do")) {
 		err = s.reviewImport(c, page)
 	} else if err == nil {
@@ -47,7 +45,7 @@ func (s *handlers) importPage(c echo.Context) error {
 	return s.Render(c, http.StatusUnprocessableEntity, pages.Import(page))
 }
 
-func (s *handlers) convert(c echo.Context, page *pages.ImportPage) error {
+func (s *handlers) convert(c echo.Context, cluster string, page *pages.ImportPage) error {
 	text, err := pastedOrUploaded(c, "input")
 	page.Text = c.Request().PostForm.Get("input")
 	if err != nil {
@@ -61,7 +59,7 @@ func (s *handlers) convert(c echo.Context, page *pages.ImportPage) error {
 		return err
 	}
 	for i, d := range result.Documents {
-		result.Documents[i].Spec, err = s.aimImported(c, s.ClusterName(c), d)
+		result.Documents[i].Spec, err = s.aimImported(c, cluster, d)
 		if err != nil {
 			return err
 		}
@@ -110,14 +108,10 @@ func (s *handlers) reviewImport(c echo.Context, page pages.ImportPage) error {
 	return s.Review(c, r)
 }
 
-func (s *handlers) apiImport(c echo.Context) error {
+func apiImport(c echo.Context) (importer.Result, error) {
 	request, err := site.DecodeBody[api.ImportRequest](c)
 	if err != nil {
-		return err
+		return importer.Result{}, err
 	}
-	result, err := importer.ConvertUpload(c.Request().Context(), request.Options, []byte(request.Text))
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusOK, result)
+	return importer.ConvertUpload(c.Request().Context(), request.Options, []byte(request.Text))
 }

@@ -13,10 +13,10 @@ type handlers struct {
 // Routes adds its pages and its part of the API.
 func Routes(e *editor.Editor) {
 	s := &handlers{Editor: e}
-	s.Form("/import", site.Members, s.importPage)
+	s.Form("/import", site.Members, s.InCluster(s.importPage))
 	s.Form("/preview", site.Members, s.planManifests)
 	s.Get("/documents/export", site.Members, s.downloadDocuments)
 	s.API("GET /documents", site.Members, site.Reply(s.apiDocuments))
-	s.API("GET /documents/export", site.Members, s.apiBundle)
-	s.API("POST /imports", site.Members, s.apiImport)
+	s.API("GET /documents/export", site.Members, site.Reply(s.apiBundle))
+	s.API("POST /imports", site.Members, site.Reply(apiImport))
 }

@@ -3,7 +3,6 @@ package editor
 import (
 	"cmp"
 	"errors"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/views"
+	"github.com/berth-dev/berth/web/editor/form"
 	"github.com/berth-dev/berth/web/site"
 )
 
@@ -20,15 +20,13 @@ func (s *Editor) apply(c echo.Context, proposal change.Proposal, page *views.Rev
 	options := change.ApplyOptions{
 		Reason: page.Reason.Value,
 		Ticket: page.Ticket.Value,
-		Typed:  strings.Fields(strings.ReplaceAll(page.Typed.Value, ",", " ")),
+		Typed:  form.Split(page.Typed.Value),
 		Key:    site.Posted(c, "review.key"),
 		// Never empty, which would accept any plan.
-		Fingerprint: site.Posted(c, "review.fingerprint"),
+		Fingerprint: cmp.Or(site.Posted(c, "review.fingerprint"), "none"),
 	}
 	options.Waves, options.Soak = wavesOf(c)
-	if options.Fingerprint == "" {
-		options.Fingerprint = "none"
-	}
+
 	page.Acknowledge.Value = site.Posted(c, page.Acknowledge.Name)
 	if page.Acknowledge.Value != "" {
 		options.Acknowledged = c.Request().PostForm["review.warning"]

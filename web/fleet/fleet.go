@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/planner"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 	pages "github.com/berth-dev/berth/views/fleet"
 	"github.com/berth-dev/berth/web/editor"
@@ -40,11 +41,7 @@ func (s *handlers) fleet(c echo.Context) error {
 	return s.Render(c, http.StatusOK, pages.Fleet(page))
 }
 
-func (s *handlers) catchUp(c echo.Context) error {
-	cluster, err := s.Cluster(c)
-	if err != nil {
-		return err
-	}
+func (s *handlers) catchUp(c echo.Context, cluster *snapshot.Snapshot) error {
 	return s.Review(c, editor.Review{
 		Title:    "Bring " + cluster.Title() + " up to date",
 		Proposal: change.Proposal{CatchUp: true, Cluster: cluster.Cluster},

@@ -15,7 +15,7 @@ func Routes(e *editor.Editor) {
 	s := &handlers{Editor: e}
 	s.Live("/fleet", s.fleet)
 	s.Live("/fleet/compare", s.compare)
-	s.Form("/fleet/catch-up", site.Editors, s.catchUp)
-	s.Form("/settings", site.Editors, s.settings) // Only an admin may apply it.
+	s.Form("/fleet/catch-up", site.Editors, s.InCluster(s.catchUp))
+	s.Form("/settings", site.Editors, s.InCluster(s.settings)) // Only an admin may apply it.
 	s.API("GET /clusters", site.Members, site.Reply(s.apiClusters))
 }

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -32,11 +31,7 @@ type settingsForm struct {
 
 type pair struct{ Key, Value string }
 
-func (s *handlers) settings(c echo.Context) error {
-	cluster, err := s.Cluster(c)
-	if err != nil {
-		return err
-	}
+func (s *handlers) settings(c echo.Context, cluster *snapshot.Snapshot) error {
 	ref := document.Ref{Kind: settings.KindName, Name: cluster.Cluster}
 	latest, err := s.View(c).Document(ref)
 	if err != nil {
@@ -150,9 +145,9 @@ func (f settingsForm) view(common views.Editor, title string, errs plan.Findings
 	}
 	list := func(l views.List, pairs []pair) {
 		for i, p := range pairs {
-			at := fmt.Sprintf("%s.%d.", l.Name, i)
-			key := &views.Control{Name: at + "key", Label: "Key", Value: p.Key, Errors: errs.About(l.Name + "." + p.Key), Focus: grown == l.Name && i == len(pairs)-1}
-			l.Rows, all = append(l.Rows, views.Row{Controls: []*views.Control{key, {Name: at + "value", Label: "Value", Value: p.Value}}}), append(all, key)
+			key := &views.Control{Name: "key", Label: "Key", Value: p.Key, Focus: grown == l.Name && i == len(pairs)-1}
+			l.Add(errs.About(l.Name+"."+p.Key), key, &views.Control{Name: "value", Label: "Value", Value: p.Value})
+			all = append(all, key)
 		}
 		l.Object, l.Field = settings.KindName, l.Name
 		view.Lists = append(view.Lists, l)

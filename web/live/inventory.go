@@ -21,11 +21,7 @@ type question[T any] func(echo.Context, *snapshot.Snapshot) (T, error)
 
 // show makes a page of an answer. What is not found is waited for, since it may be loading, or have just been made.
 func show[T any](s *handlers, ask question[T], page func(*snapshot.Snapshot, T) templ.Component) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		cluster, err := s.Cluster(c)
-		if err != nil {
-			return err
-		}
+	return s.InCluster(func(c echo.Context, cluster *snapshot.Snapshot) error {
 		switch answer, err := ask(c, cluster); {
 		case err == nil:
 			return s.Render(c, http.StatusOK, page(cluster, answer))
@@ -36,16 +32,6 @@ func show[T any](s *handlers, ask question[T], page func(*snapshot.Snapshot, T) 
 		default:
 			return s.Render(c, http.StatusNotFound, pages.Missing(cluster, err.Error()))
 		}
-	}
-}
-
-func replyLive[T any](s *handlers, ask question[T]) echo.HandlerFunc {
-	return site.Reply(func(c echo.Context) (none T, _ error) {
-		cluster, err := s.LiveCluster(c)
-		if err != nil {
-			return none, err
-		}
-		return ask(c, cluster)
 	})
 }
 

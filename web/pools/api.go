@@ -18,19 +18,15 @@ func Summary(cluster *snapshot.Snapshot, p *snapshot.Pool) api.Pool {
 	return api.Pool{Name: p.Name, Owner: gitops.OwnerOf(p), Nodes: t.Nodes, Pods: t.Pods, Spot: t.Spot, Drifted: t.Drifted, Zones: t.Zones}
 }
 
-func (s *handlers) livePool(c echo.Context) (*snapshot.Snapshot, *snapshot.Pool, error) {
-	cluster, err := s.LiveCluster(c)
-	if err != nil {
-		return nil, nil, err
-	}
+func poolOf(c echo.Context, cluster *snapshot.Snapshot) (*snapshot.Pool, error) {
 	if p := cluster.Pool(c.Param("name")); p != nil {
-		return cluster, p, nil
+		return p, nil
 	}
-	return nil, nil, fault.New(fault.NotFound, "%s has no pool %q. GET /clusters lists those that it has.", cluster.Cluster, c.Param("name"))
+	return nil, fault.New(fault.NotFound, "%s has no pool %q. GET /clusters lists those that it has.", cluster.Cluster, c.Param("name"))
 }
 
-func (s *handlers) apiPool(c echo.Context) (api.PoolDetail, error) {
-	cluster, p, err := s.livePool(c)
+func (s *handlers) apiPool(c echo.Context, cluster *snapshot.Snapshot) (api.PoolDetail, error) {
+	p, err := poolOf(c, cluster)
 	if err != nil {
 		return api.PoolDetail{}, err
 	}
@@ -44,8 +40,8 @@ func (s *handlers) apiPool(c echo.Context) (api.PoolDetail, error) {
 	return detail, err
 }
 
-func (s *handlers) apiStandings(c echo.Context) (api.Page[api.Standing], error) {
-	cluster, p, err := s.livePool(c)
+func (s *handlers) apiStandings(c echo.Context, cluster *snapshot.Snapshot) (api.Page[api.Standing], error) {
+	p, err := poolOf(c, cluster)
 	if err != nil {
 		return api.Page[api.Standing]{}, err
 	}

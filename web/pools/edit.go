@@ -13,6 +13,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 	pages "github.com/berth-dev/berth/views/pools"
 	"github.com/berth-dev/berth/web/editor"
@@ -28,8 +29,8 @@ type poolEdit struct {
 	held tree.Value   // its spec, as the cluster has it
 }
 
-func (s *handlers) editPool(c echo.Context) error {
-	e, err := s.openPool(c)
+func (s *handlers) editPool(c echo.Context, cluster *snapshot.Snapshot) error {
+	e, err := s.openPool(c, cluster)
 	if err != nil {
 		return err
 	}
@@ -72,12 +73,8 @@ func (s *handlers) rewound(c echo.Context, e poolEdit) (poolform.Values, error) 
 	return values, err
 }
 
-func (s *handlers) openPool(c echo.Context) (edit poolEdit, err error) {
+func (s *handlers) openPool(c echo.Context, cluster *snapshot.Snapshot) (edit poolEdit, err error) {
 	name, wanted := c.Param("name"), c.QueryParam("override")
-	cluster, err := s.Cluster(c)
-	if err != nil {
-		return edit, err
-	}
 	p := cluster.Pool(name)
 	if p == nil {
 		return edit, fault.New(fault.NotFound, "Berth sees no pool named %q in %s.", name, cluster.Cluster)

@@ -9,16 +9,13 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 	"github.com/berth-dev/berth/web/editor"
 	"github.com/berth-dev/berth/web/site"
 )
 
-func (s *handlers) freeze(c echo.Context) error {
-	cluster, err := s.Cluster(c)
-	if err != nil {
-		return err
-	}
+func (s *handlers) freeze(c echo.Context, cluster *snapshot.Snapshot) error {
 	var (
 		start = &views.Control{Name: string(pool.FreezePeriod), Label: "Starts", Type: "datetime-local"}
 		end   = &views.Control{Name: "end", Label: "Ends", Type: "datetime-local", Help: "Within 364 days from now."}

@@ -9,16 +9,13 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 	"github.com/berth-dev/berth/web/editor"
 	"github.com/berth-dev/berth/web/site"
 )
 
-func (s *handlers) newPool(c echo.Context) error {
-	cluster, err := s.Cluster(c)
-	if err != nil {
-		return err
-	}
+func (s *handlers) newPool(c echo.Context, cluster *snapshot.Snapshot) error {
 	// Each control is named for its setting, which is how errors find it.
 	var (
 		name   = &views.Control{Name: "pool", Label: "Name", Help: "Lower-case letters, digits and dashes."}

@@ -5,14 +5,11 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-dev/berth/internal/snapshot"
 	pages "github.com/berth-dev/berth/views/pools"
 )
 
-func (s *handlers) overview(c echo.Context) error {
-	cluster, err := s.Cluster(c)
-	if err != nil {
-		return err
-	}
+func (s *handlers) overview(c echo.Context, cluster *snapshot.Snapshot) error {
 	overrides, err := overridesIn(s.View(c), cluster.Cluster)
 	if err != nil {
 		return err

@@ -19,12 +19,8 @@ import (
 
 const nodesPerPage = 50
 
-func (s *handlers) pool(c echo.Context) error {
+func (s *handlers) pool(c echo.Context, cluster *snapshot.Snapshot) error {
 	name, now := c.Param("name"), s.Now()
-	cluster, err := s.Cluster(c)
-	if err != nil {
-		return err
-	}
 	p := cluster.Pool(name)
 	if p == nil {
 		status := http.StatusNotFound

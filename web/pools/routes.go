@@ -21,15 +21,15 @@ func Routes(e *editor.Editor) {
 	s := &handlers{Editor: e}
 	e.WithHolds = s.withHolds
 	e.FormURLs = append(e.FormURLs, formURL)
-	s.Live("/", s.overview)
-	s.Live("/pools/:name", s.pool)
-	s.Form("/pools/:name/edit", site.Editors, s.editPool)
-	s.Form("/new-pool", site.Editors, s.newPool)
-	s.Form("/freeze", site.Editors, s.freeze)
+	s.Live("/", s.InCluster(s.overview))
+	s.Live("/pools/:name", s.InCluster(s.pool))
+	s.Form("/pools/:name/edit", site.Editors, s.InCluster(s.editPool))
+	s.Form("/new-pool", site.Editors, s.InCluster(s.newPool))
+	s.Form("/freeze", site.Editors, s.InCluster(s.freeze))
 	s.Form("/hold", site.Editors, s.hold)
 	s.Form("/release", site.Editors, s.release)
-	s.API("GET /pools/:name", site.Members, site.Reply(s.apiPool))
-	s.API("GET /pools/:name/nodes", site.Members, site.Reply(s.apiStandings))
+	s.API("GET /pools/:name", site.Members, site.ReplyLive(s.Site, s.apiPool))
+	s.API("GET /pools/:name/nodes", site.Members, site.ReplyLive(s.Site, s.apiStandings))
 }
 
 func formURL(edit plan.Edit, from string) string {

@@ -20,11 +20,7 @@ import (
 	"github.com/berth-dev/berth/web/site"
 )
 
-func (s *handlers) autoscaler(c echo.Context) error {
-	cluster, err := s.Cluster(c)
-	if err != nil {
-		return err
-	}
+func (s *handlers) autoscaler(c echo.Context, cluster *snapshot.Snapshot) error {
 	page, err := s.autoscalerPage(c, cluster, site.Brisk)
 	if err != nil {
 		return err
@@ -81,11 +77,7 @@ func KeyStates(target autoscaler.Target, ledgers map[plan.ObjectRef]plan.Ledger)
 	return states
 }
 
-func (s *handlers) apiAutoscaler(c echo.Context) (api.Autoscaler, error) {
-	cluster, err := s.LiveCluster(c)
-	if err != nil {
-		return api.Autoscaler{}, err
-	}
+func (s *handlers) apiAutoscaler(c echo.Context, cluster *snapshot.Snapshot) (api.Autoscaler, error) {
 	page, err := s.autoscalerPage(c, cluster, site.Patient)
 	if err != nil || page.Missing != "" {
 		return api.Autoscaler{}, cmp.Or(err, fault.New(fault.NotFound, "%s", words.Sentence(page.Missing)))

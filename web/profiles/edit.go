@@ -16,6 +16,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind/autoscaler"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 	"github.com/berth-dev/berth/views"
 	pages "github.com/berth-dev/berth/views/profiles"
@@ -49,8 +50,8 @@ func (e profileEdit) present() profileState {
 	return state
 }
 
-func (s *handlers) editProfile(c echo.Context) error {
-	e, err := s.openProfile(c)
+func (s *handlers) editProfile(c echo.Context, cluster *snapshot.Snapshot) error {
+	e, err := s.openProfile(c, cluster)
 	if err != nil {
 		return err
 	}
@@ -76,11 +77,7 @@ func (s *handlers) editProfile(c echo.Context) error {
 	})
 }
 
-func (s *handlers) openProfile(c echo.Context) (e profileEdit, err error) {
-	cluster, err := s.Cluster(c)
-	if err != nil {
-		return e, err
-	}
+func (s *handlers) openProfile(c echo.Context, cluster *snapshot.Snapshot) (e profileEdit, err error) {
 	e.isNew = c.QueryParam("profile") == ""
 	e.name = cmp.Or(c.QueryParam("profile"), site.Posted(c, "name"))
 	if e.isNew && c.Request().Method == http.MethodGet {

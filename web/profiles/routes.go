@@ -19,9 +19,9 @@ type handlers struct {
 func Routes(e *editor.Editor) {
 	s := &handlers{Editor: e}
 	e.FormURLs = append(e.FormURLs, formURL)
-	s.Live("/autoscaler", s.autoscaler)
-	s.Form("/autoscaler/edit", site.Editors, s.editProfile)
-	s.API("GET /autoscaler", site.Members, site.Reply(s.apiAutoscaler))
+	s.Live("/autoscaler", s.InCluster(s.autoscaler))
+	s.Form("/autoscaler/edit", site.Editors, s.InCluster(s.editProfile))
+	s.API("GET /autoscaler", site.Members, site.ReplyLive(s.Site, s.apiAutoscaler))
 }
 
 func formURL(edit plan.Edit, from string) string {

@@ -68,11 +68,7 @@ func (h heldClass) present() runtimeclass.Class {
 }
 
 // editRuntimeClass serves the forms that create a class, edit one (?class=) and copy one (?copy=).
-func (s *handlers) editRuntimeClass(c echo.Context) error {
-	cluster, err := s.Cluster(c)
-	if err != nil {
-		return err
-	}
+func (s *handlers) editRuntimeClass(c echo.Context, cluster *snapshot.Snapshot) error {
 	if why := runtimeclass.Unreadable(cluster); why != "" {
 		return fault.New(fault.Unavailable, "%s", why)
 	}

@@ -19,9 +19,9 @@ type handlers struct {
 func Routes(e *editor.Editor) {
 	s := &handlers{Editor: e}
 	e.FormURLs = append(e.FormURLs, formURL)
-	s.Live("/runtime-classes", s.runtimeClasses)
-	s.Form("/runtime-classes/edit", site.Editors, s.editRuntimeClass)
-	s.API("GET /runtime-classes", site.Members, site.Reply(s.apiRuntimeClasses))
+	s.Live("/runtime-classes", s.InCluster(s.runtimeClasses))
+	s.Form("/runtime-classes/edit", site.Editors, s.InCluster(s.editRuntimeClass))
+	s.API("GET /runtime-classes", site.Members, site.ReplyLive(s.Site, s.apiRuntimeClasses))
 }
 
 func formURL(edit plan.Edit, from string) string {

@@ -17,11 +17,7 @@ import (
 	"github.com/berth-dev/berth/web/site"
 )
 
-func (s *handlers) runtimeClasses(c echo.Context) error {
-	cluster, err := s.Cluster(c)
-	if err != nil {
-		return err
-	}
+func (s *handlers) runtimeClasses(c echo.Context, cluster *snapshot.Snapshot) error {
 	page, err := s.runtimePage(c, cluster)
 	if err != nil {
 		return err
@@ -56,11 +52,7 @@ func (s *handlers) runtimePage(c echo.Context, cluster *snapshot.Snapshot) (page
 	return page, nil
 }
 
-func (s *handlers) apiRuntimeClasses(c echo.Context) (api.Page[api.RuntimeClass], error) {
-	cluster, err := s.LiveCluster(c)
-	if err != nil {
-		return api.Page[api.RuntimeClass]{}, err
-	}
+func (s *handlers) apiRuntimeClasses(c echo.Context, cluster *snapshot.Snapshot) (api.Page[api.RuntimeClass], error) {
 	page, err := s.runtimePage(c, cluster)
 	if err != nil || page.Unreadable != "" {
 		return api.Page[api.RuntimeClass]{}, cmp.Or(err, fault.New(fault.Unavailable, "%s", page.Unreadable))

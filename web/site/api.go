@@ -9,6 +9,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/snapshot"
 )
 
 // Reply makes a handler of what works a body out.
@@ -20,6 +22,22 @@ func Reply[T any](body func(echo.Context) (T, error)) echo.HandlerFunc {
 		}
 		return c.JSON(http.StatusOK, value)
 	}
+}
+
+// ReplyLive is Reply for a question about a cluster. It keeps a script from taking an old or half-read state for the present.
+// A page shows the state's age instead.
+func ReplyLive[T any](s *Site, body func(echo.Context, *snapshot.Snapshot) (T, error)) echo.HandlerFunc {
+	return Reply(func(c echo.Context) (none T, _ error) {
+		cluster, err := s.Cluster(c)
+		if err != nil {
+			return none, err
+		}
+		if cluster.Health.State != snapshot.Live {
+			return none, fault.New(fault.Unavailable, "%s is %s. Try again once GET /clusters has it as live. %s",
+				cluster.Cluster, cluster.Health.State, cluster.Health.Problem)
+		}
+		return body(c, cluster)
+	})
 }
 
 const mostItems = 200

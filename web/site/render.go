@@ -9,7 +9,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/change"
-	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 )
@@ -51,19 +50,20 @@ func (s *Site) Cluster(c echo.Context) (*snapshot.Snapshot, error) {
 	return s.View(c).Snapshot(s.ClusterName(c))
 }
 
+// InCluster makes a handler of one that is about the cluster which the request names.
+func (s *Site) InCluster(handler func(echo.Context, *snapshot.Snapshot) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		cluster, err := s.Cluster(c)
+		if err != nil {
+			return err
+		}
+		return handler(c, cluster)
+	}
+}
+
 // View is what the visitor may read.
 func (s *Site) View(c echo.Context) change.View {
 	return s.changes.As(c.Request().Context(), VisitorOf(c).Actor)
-}
-
-// LiveCluster keeps a script from taking an old or half-read state for the present. A page shows the state's age instead.
-func (s *Site) LiveCluster(c echo.Context) (*snapshot.Snapshot, error) {
-	cluster, err := s.Cluster(c)
-	if err == nil && cluster.Health.State != snapshot.Live {
-		return nil, fault.New(fault.Unavailable, "%s is %s. Try again once GET /clusters has it as live. %s",
-			cluster.Cluster, cluster.Health.State, cluster.Health.Problem)
-	}
-	return cluster, err
 }
 
 func (s *Site) ClusterOptions(c echo.Context) (options []views.Option) {

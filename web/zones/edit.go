@@ -13,6 +13,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 	pages "github.com/berth-dev/berth/views/zones"
 	"github.com/berth-dev/berth/web/editor"
@@ -20,8 +21,8 @@ import (
 	"github.com/berth-dev/berth/web/zones/zoneform"
 )
 
-func (s *handlers) editZones(c echo.Context) error {
-	f, held, err := s.openZones(c)
+func (s *handlers) editZones(c echo.Context, cluster *snapshot.Snapshot) error {
+	f, held, err := s.openZones(c, cluster)
 	if err != nil {
 		return err
 	}
@@ -59,11 +60,7 @@ func (s *handlers) editZones(c echo.Context) error {
 }
 
 // openZones also returns the document's spec, if the cluster has it.
-func (s *handlers) openZones(c echo.Context) (f zoneform.Form, held tree.Value, err error) {
-	cluster, err := s.Cluster(c)
-	if err != nil {
-		return f, tree.Absent, err
-	}
+func (s *handlers) openZones(c echo.Context, cluster *snapshot.Snapshot) (f zoneform.Form, held tree.Value, err error) {
 	subject := subjectOf(c)
 	live, documents, err := s.inspect(c, cluster, subject)
 	if err != nil {

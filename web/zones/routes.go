@@ -19,11 +19,11 @@ type handlers struct {
 func Routes(e *editor.Editor) {
 	s := &handlers{Editor: e}
 	e.FormURLs = append(e.FormURLs, formURL)
-	s.Live("/zones", s.zones)
-	s.Live("/zones/layout", s.layout)
-	s.Form("/zones/edit", site.Editors, s.editZones)
-	s.API("GET /zones", site.Members, site.Reply(s.apiTallies))
-	s.API("GET /zones/layout", site.Members, site.Reply(s.apiLayout))
+	s.Live("/zones", s.InCluster(s.zones))
+	s.Live("/zones/layout", s.InCluster(s.layout))
+	s.Form("/zones/edit", site.Editors, s.InCluster(s.editZones))
+	s.API("GET /zones", site.Members, site.ReplyLive(s.Site, s.apiTallies))
+	s.API("GET /zones/layout", site.Members, site.ReplyLive(s.Site, s.apiLayout))
 }
 
 func formURL(edit plan.Edit, from string) string {

@@ -16,11 +16,7 @@ import (
 	"github.com/berth-dev/berth/web/site"
 )
 
-func (s *handlers) zones(c echo.Context) error {
-	cluster, err := s.Cluster(c)
-	if err != nil {
-		return err
-	}
+func (s *handlers) zones(c echo.Context, cluster *snapshot.Snapshot) error {
 	page := pages.ZonesPage{Cluster: cluster, Zones: zone.Enabled(cluster), Filter: strings.TrimSpace(c.QueryParam("q"))}
 	var tallies []*zone.Tally
 	tallies, page.Counted = site.Latest(&s.tallies, cluster, cluster.Cluster, site.Brisk, func() []*zone.Tally { return zone.Survey(cluster) })
@@ -36,11 +32,7 @@ func (s *handlers) zones(c echo.Context) error {
 	return s.Render(c, http.StatusOK, pages.Zones(page))
 }
 
-func (s *handlers) layout(c echo.Context) error {
-	cluster, err := s.Cluster(c)
-	if err != nil {
-		return err
-	}
+func (s *handlers) layout(c echo.Context, cluster *snapshot.Snapshot) (err error) {
 	page := pages.LayoutPage{Cluster: cluster, Subject: subjectOf(c)}
 	if !cluster.Health.Loaded() {
 		return s.Render(c, http.StatusOK, pages.Layout(page))
@@ -72,21 +64,13 @@ func (s *handlers) inspect(c echo.Context, cluster *snapshot.Snapshot, subject p
 	}), err
 }
 
-func (s *handlers) apiTallies(c echo.Context) (api.Page[api.Tally], error) {
-	cluster, err := s.LiveCluster(c)
-	if err != nil {
-		return api.Page[api.Tally]{}, err
-	}
+func (s *handlers) apiTallies(c echo.Context, cluster *snapshot.Snapshot) (api.Page[api.Tally], error) {
 	return site.Paged(c, zone.Survey(cluster), (*zone.Tally).String, func(t *zone.Tally) api.Tally {
 		return api.Tally{Subject: t.Subject, Zones: t.ByZone, Pending: t.Pending}
 	})
 }
 
-func (s *handlers) apiLayout(c echo.Context) (api.Layout, error) {
-	cluster, err := s.LiveCluster(c)
-	if err != nil {
-		return api.Layout{}, err
-	}
+func (s *handlers) apiLayout(c echo.Context, cluster *snapshot.Snapshot) (api.Layout, error) {
 	report, _, err := s.inspect(c, cluster, subjectOf(c))
 	return api.Layout{Layout: report.Layout, Owner: zone.OwnerOf(cluster, subjectOf(c)), Findings: report.Findings}, err
 }

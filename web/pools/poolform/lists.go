@@ -1,7 +1,6 @@
 package poolform
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,11 +11,8 @@ import (
 
 // addRow appends a row for a setting of its own. Controls are named relative to the row.
 func (b builder) addRow(list *views.List, setting pool.Setting, controls ...*views.Control) {
-	for _, control := range controls {
-		control.Name = fmt.Sprintf("%s.%d.%s", list.Name, len(list.Rows), control.Name)
-	}
-	row := views.Row{Controls: controls}
 	first := !slices.ContainsFunc(list.Rows, func(r views.Row) bool { return r.Setting == setting })
+	row := list.Add(nil, controls...)
 	row.Setting = setting
 	if first {
 		controls[0].Errors = b.errors(setting)
@@ -24,7 +20,6 @@ func (b builder) addRow(list *views.List, setting pool.Setting, controls ...*vie
 	if first && b.effective.Has(setting) {
 		row.Provenance = b.provenance(setting)
 	}
-	list.Rows = append(list.Rows, row)
 }
 
 // withRemovals notes the entries that the override has taken off the pool, so that they can be given back.
@@ -102,7 +97,7 @@ func (b builder) requirements() views.List {
 
 func reasonsControl(label string, checked []string) *views.Control {
 	return &views.Control{
-		Name: "reasons", Label: label, Type: "checkbox", Options: views.Options(convert[string](budget.Reasons)...), Checked: checked,
+		Name: "reasons", Label: label, Type: "checkbox", Options: views.Options(budget.Reasons...), Checked: checked,
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/web/editor/form"
 )
 
 var imageSelectors = []string{"alias", "id", "name", "ssmParameter"}
@@ -165,9 +166,9 @@ func number[N int | int32](r *reader, setting pool.Setting, text string) *N {
 	return new(N(n))
 }
 
-func (v *Values) ownLimits() map[corev1.ResourceName]string {
-	return map[corev1.ResourceName]string{
-		corev1.ResourceCPU: v.CPU, corev1.ResourceMemory: v.Memory, snapshot.GPU: v.GPU, snapshot.Nodes: v.Nodes,
+func (v *Values) ownLimits() map[corev1.ResourceName]*string {
+	return map[corev1.ResourceName]*string{
+		corev1.ResourceCPU: &v.CPU, corev1.ResourceMemory: &v.Memory, snapshot.GPU: &v.GPU, snapshot.Nodes: &v.Nodes,
 	}
 }
 
@@ -176,8 +177,8 @@ func limitSetting(name string) pool.Setting { return pool.LimitSetting(corev1.Re
 func (r *reader) limits(v Values) map[corev1.ResourceName]document.Scalar {
 	rows := slices.Clone(v.Limits)
 	for name, value := range v.ownLimits() {
-		if value != "" {
-			rows = append(rows, Pair{string(name), value})
+		if *value != "" {
+			rows = append(rows, Pair{string(name), *value})
 		}
 	}
 	limits := map[corev1.ResourceName]document.Scalar{}
@@ -205,7 +206,7 @@ func (r *reader) pairs(rows []Pair, setting func(key string) pool.Setting) map[s
 
 func (r *reader) requirements(v Values) (requirements []pool.Requirement) {
 	for _, pick := range v.Picks {
-		if values := slices.Sorted(slices.Values(slices.Concat(pick.Values, splitValues(pick.Other)))); len(values) > 0 {
+		if values := slices.Sorted(slices.Values(slices.Concat(pick.Values, form.Split(pick.Other)))); len(values) > 0 {
 			requirements = append(requirements, pool.In(pick.Key, slices.Compact(values)...))
 		}
 	}
@@ -213,15 +214,13 @@ func (r *reader) requirements(v Values) (requirements []pool.Requirement) {
 		if row.Key+row.Values+row.MinValues == "" {
 			continue
 		}
-		requirement := pool.In(row.Key, splitValues(row.Values)...)
+		requirement := pool.In(row.Key, form.Split(row.Values)...)
 		requirement.Operator = corev1.NodeSelectorOperator(row.Operator)
 		requirement.MinValues = number[int](r, pool.RequirementSetting(row.Key), row.MinValues)
 		requirements = append(requirements, requirement)
 	}
 	return requirements
 }
-
-func splitValues(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
 
 func (r *reader) term(image Image) pool.AMITerm {
 	term := pool.AMITerm{Owner: document.Scalar(image.Owner)}

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/snapshot/provider"
 )
 
@@ -30,16 +29,9 @@ func (v *Values) Suggest(query url.Values) (suggested []string) {
 }
 
 func (v *Values) limit(name, amount string) {
-	switch corev1.ResourceName(name) {
-	case corev1.ResourceCPU:
-		v.CPU = amount
-	case corev1.ResourceMemory:
-		v.Memory = amount
-	case snapshot.GPU:
-		v.GPU = amount
-	case snapshot.Nodes:
-		v.Nodes = amount
-	default:
+	if field, hasField := v.ownLimits()[corev1.ResourceName(name)]; hasField {
+		*field = amount
+	} else {
 		v.Limits = withPair(v.Limits, Pair{name, amount})
 	}
 }

@@ -1,6 +1,7 @@
 package poolform
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -44,12 +45,9 @@ func (f Form) Settings() (rows []pages.SettingRow) {
 	}
 	spec := f.Effective()
 	for _, setting := range spec.Settings() {
-		row := pages.SettingRow{Setting: setting, Label: labels[setting], Value: setting.Describe(spec.Value(setting)), Origin: f.Live.Origin(setting)}
-		if row.Label == "" {
-			row.Label = setting.Title()
-		}
 		if f.offers(setting) {
-			rows = append(rows, row)
+			label := cmp.Or(labels[setting], setting.Title())
+			rows = append(rows, pages.SettingRow{Setting: setting, Label: label, Value: setting.Describe(spec.Value(setting)), Origin: f.Live.Origin(setting)})
 		}
 	}
 	return rows

@@ -1,7 +1,6 @@
 package runtimeform
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -61,22 +60,13 @@ func (e Editor) origin(setting runtimeclass.Setting) string {
 	return "in Berth's document"
 }
 
-// addRow names the controls relative to their row.
-func addRow(list *views.List, errs []string, controls ...*views.Control) {
-	for _, control := range controls {
-		control.Name = fmt.Sprintf("%s.%d.%s", list.Name, len(list.Rows), control.Name)
-	}
-	controls[0].Errors = errs
-	list.Rows = append(list.Rows, views.Row{Controls: controls})
-}
-
 func (e Editor) overhead(errs plan.Findings) views.List {
 	list := views.List{
 		Name: overheadList, Title: "Overhead", Noun: "overhead",
 		Help: "Added to each pod's requests, for the runtime itself: 250m of cpu, say, or 160Mi of memory.",
 	}
 	for _, row := range e.Overhead {
-		addRow(&list, errs.About(string(runtimeclass.OverheadSetting(row.Key))),
+		list.Add(errs.About(string(runtimeclass.OverheadSetting(row.Key))),
 			&views.Control{Name: "key", Label: "Resource", Value: row.Key, Long: true},
 			&views.Control{Name: "value", Label: "Amount for each pod", Value: row.Value, Long: true})
 	}
@@ -89,7 +79,7 @@ func (e Editor) selector(errs plan.Findings) views.List {
 		Help: "Its pods run only on nodes with all these labels. A pod that selects another value for one of them is rejected.",
 	}
 	for _, row := range e.Selector {
-		addRow(&list, errs.About(string(runtimeclass.SelectorSetting(row.Key))),
+		list.Add(errs.About(string(runtimeclass.SelectorSetting(row.Key))),
 			&views.Control{Name: "key", Label: "Key", Value: row.Key, Long: true},
 			&views.Control{Name: "value", Label: "Value", Value: row.Value, Long: true})
 	}
@@ -101,16 +91,13 @@ func (e Editor) tolerations(errs plan.Findings) views.List {
 		Name: tolerationList, Title: "Tolerations", Noun: "toleration",
 		Help: "Added to each pod's own. Seconds are how long a pod stays on a node that gets a NoExecute taint.",
 	}
-	effects := []views.Option{{Label: "Any"}}
-	for _, effect := range runtimeclass.Effects {
-		effects = append(effects, views.Option{Value: string(effect)})
-	}
+	effects := views.AnyOf(runtimeclass.Effects)
 	for _, row := range e.Tolerations {
 		operators := views.Options(string(corev1.TolerationOpEqual), string(corev1.TolerationOpExists))
 		if row.Operator == "" { // It means Equal, and showing the form must not respell it.
 			operators[0] = views.Option{Label: operators[0].Value}
 		}
-		addRow(&list, errs.About(string(runtimeclass.TolerationSetting(row.Key))),
+		list.Add(errs.About(string(runtimeclass.TolerationSetting(row.Key))),
 			&views.Control{Name: "key", Label: "Key", Value: row.Key},
 			&views.Control{Name: "operator", Label: "Operator", Value: row.Operator, Options: operators},
 			&views.Control{Name: "value", Label: "Value", Value: row.Value},

@@ -101,10 +101,7 @@ func (f Form) template(i int, t Template, errs plan.Findings) pages.ZoneTemplate
 		Controls: []*views.Control{
 			{Name: at + "name", Label: "Template name", Value: t.Name, Long: true},
 			{Name: at + "replicas", Label: "Its replicas", Value: t.Replicas},
-			{
-				Name: at + "availabilityZone", Label: "Its zone", Value: t.AvailabilityZone,
-				Options: append([]views.Option{{Label: "Any"}}, views.Options(f.Enabled...)...),
-			},
+			{Name: at + "availabilityZone", Label: "Its zone", Value: t.AvailabilityZone, Options: views.AnyOf(f.Enabled)},
 		},
 		Extras: views.List{Name: extrasList(i), Noun: "variable, label or annotation", Object: zone.Ref(f.Current.Subject).String(), Field: "instances"},
 	}
