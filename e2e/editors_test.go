@@ -36,7 +36,7 @@ func TestTwoEditorsJourney(t *testing.T) {
 	t.Log("what someone has changed meanwhile is a conflict")
 	box.Patch(t, pool.Ref("default"), "spec: {limits: {cpu: 48}}")
 	Eventually(t, func() error {
-		history, err := s.client.History(t.Context())
+		history, err := s.client.Search(t.Context(), nil)
 		return cmp.Or(err, Unless(len(history) == 1, "Berth has not seen the edit"))
 	})
 	b.press("Review the change")

@@ -77,7 +77,7 @@ func TestAFleetOfThree(t *testing.T) {
 		}
 	}
 	last := func() int64 {
-		history, err := s.client.History(t.Context())
+		history, err := s.client.Search(t.Context(), nil)
 		Check(t, err)
 		return history[0].ID
 	}

@@ -79,7 +79,7 @@ func TestKillsLeaveNoWriteWithoutARecord(t *testing.T) {
 		s.start()
 		var recorded history.Change
 		Eventually(t, func() error {
-			changes, err := s.client.History(t.Context())
+			changes, err := s.client.Search(t.Context(), nil)
 			Check(t, err)
 			if i := slices.IndexFunc(changes, func(c history.Change) bool { return c.Status == history.External }); i >= 0 {
 				t.Fatalf("round %d: a write of Berth's own is recorded as someone else's: %+v", round, changes[i])

@@ -165,7 +165,7 @@ func TestWithoutAServer(t *testing.T) {
 		t.Run("ui on "+name, func(t *testing.T) { tryUI(t, s, flags) })
 	}
 	s.berth("", "", "ui", "--listen", "0.0.0.0:0", "--snapshot", taken).exits(2, "not a port on loopback")
-	if changes, err := s.client.History(t.Context()); err != nil || len(changes) > 0 {
+	if changes, err := s.client.Search(t.Context(), nil); err != nil || len(changes) > 0 {
 		t.Errorf("something was written: %+v, %v", changes, err)
 	}
 }

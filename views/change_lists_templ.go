@@ -12,13 +12,13 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/history"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -336,7 +336,7 @@ func StageName(c history.Change) string {
 }
 
 func WaveProgress(c history.Change) string {
-	written := slices.DeleteFunc(slices.Clone(c.Targets), func(t history.Target) bool { return t.Status != history.Applied })
+	written := lists.Filter(c.Targets, func(t history.Target) bool { return t.Status == history.Applied })
 	return fmt.Sprintf("%d of %d clusters written", len(written), len(c.Targets))
 }
 

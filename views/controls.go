@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/a-h/templ"
+
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Control is one labelled input, select or group of checkboxes.
@@ -31,11 +33,7 @@ type Option struct{ Value, Label, Help string }
 
 // Options makes choices that read as they are sent.
 func Options[T ~string](values ...T) []Option {
-	options := make([]Option, len(values))
-	for i, value := range values {
-		options[i] = Option{Value: string(value)}
-	}
-	return options
+	return lists.Map(values, func(value T) Option { return Option{Value: string(value)} })
 }
 
 // AnyOf is Options after a choice that leaves the matter open.

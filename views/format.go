@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -85,9 +86,4 @@ func LocalTime(ctx context.Context, t time.Time) string {
 
 func Age(ctx context.Context, t time.Time) string { return words.Roughly(FrameOf(ctx).Now.Sub(t)) }
 
-func OrUnknown(text string) string {
-	if text == "" {
-		return "unknown"
-	}
-	return text
-}
+func OrUnknown(text string) string { return cmp.Or(text, "unknown") }

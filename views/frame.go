@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Frame is what every page knows about its request.
@@ -79,11 +80,7 @@ func Serves(ctx context.Context, name string) bool {
 }
 
 func clusterTitles(ctx context.Context, names []string) []string {
-	titles := make([]string, len(names))
-	for i, name := range names {
-		titles[i] = ClusterTitle(ctx, name)
-	}
-	return titles
+	return lists.Map(names, func(name string) string { return ClusterTitle(ctx, name) })
 }
 
 func Here(ctx context.Context, path string, query ...string) string {

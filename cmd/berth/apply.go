@@ -107,7 +107,7 @@ func applying(cmd *cobra.Command, propose func(args []string) (api.PlanRequest, 
 	export := cmd.Flags().Bool("export", false, "write nothing, and record the change as handed over to Git")
 	wait := cmd.Flags().Bool("wait", false, "show progress until the rollout has ended; exit 1 if it stalls or fails")
 	timeout := cmd.Flags().Duration("timeout", time.Hour, "how long --wait waits")
-	output := outputFlag(cmd, append([]string{"json"}, exportFormats()...)...)
+	output := outputFlag(cmd, append([]string{"json"}, exportFormats...)...)
 	return onServer(cmd, func(cmd *cobra.Command, args []string, client api.Client) (err error) {
 		request.PlanRequest, err = propose(args)
 		if err != nil {

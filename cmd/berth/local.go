@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -43,11 +44,7 @@ func hasDatabase(dir string) error {
 }
 
 func roleChoice() *choice {
-	role := &choice{}
-	for _, name := range auth.Roles {
-		role.allowed = append(role.allowed, string(name))
-	}
-	return role
+	return &choice{allowed: lists.Strings(auth.Roles)}
 }
 
 // grantFlags adds --role and --clusters. The grant is filled in before the command runs.

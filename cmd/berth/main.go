@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // The exit statuses.
@@ -74,10 +76,7 @@ func work(body func(cmd *cobra.Command, args []string) error) func(*cobra.Comman
 
 // group is a command that only holds others. Left to itself, cobra would exit 0 on an unknown one.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	var names []string
-	for _, command := range commands {
-		names = append(names, command.Name())
-	}
+	names := lists.Map(commands, (*cobra.Command).Name)
 	cmd := &cobra.Command{
 		Use:   name,
 		Short: short,

@@ -29,7 +29,7 @@ func planCommand() *cobra.Command {
 	base := filesFlag(cmd, "base", "", "the same `files` before the change, so that the plan has what it deletes")
 	cluster := clusterFlag(cmd, "the cluster to compare manifests with, and the only one for documents; without a server, the name that they know it by")
 	export := cmd.Flags().Bool("export", false, "show the change as what to commit instead")
-	output := outputFlag(cmd, append([]string{"json", "markdown"}, exportFormats()...)...)
+	output := outputFlag(cmd, append([]string{"json", "markdown"}, exportFormats...)...)
 	failOn := choiceFlag(cmd, "fail-on", "", "the least finding that makes the exit status 1", string(plan.Error), string(plan.Warning))
 	require(cmd, "file")
 	var source sourceOptions

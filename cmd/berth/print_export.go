@@ -6,18 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/words"
 )
 
-func exportFormats() (names []string) {
-	for _, format := range plan.Formats {
-		names = append(names, string(format))
-	}
-	return names
-}
+var exportFormats = lists.Strings(plan.Formats)
 
-func isExport(format string) bool { return slices.Contains(exportFormats(), format) }
+func isExport(format string) bool { return slices.Contains(exportFormats, format) }
 
 // printExports writes nothing but what is to be committed or run, so that it can go into a file.
 func printExports(out io.Writer, p plan.Plan, format plan.Format) error {

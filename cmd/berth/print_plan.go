@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -107,10 +108,7 @@ func blocks(t plan.Target) []block {
 		}
 	}
 	for _, node := range t.Impact.Nodes {
-		var reasons []string
-		for _, cause := range node.Causes {
-			reasons = append(reasons, cause.Reason)
-		}
+		reasons := lists.Map(node.Causes, func(c plan.Cause) string { return c.Reason })
 		line := node.Name + ": " + strings.Join(reasons, "; ")
 		if node.Maybe {
 			line += " (may be replaced)"

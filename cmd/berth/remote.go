@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 func serverURL() string {
@@ -47,20 +49,14 @@ func complete(list func(context.Context, api.Client) ([]string, error)) cobra.Co
 	}
 }
 
-var completeClusters = complete(func(ctx context.Context, client api.Client) (names []string, _ error) {
+var completeClusters = complete(func(ctx context.Context, client api.Client) ([]string, error) {
 	clusters, err := client.Clusters(ctx)
-	for _, cluster := range clusters {
-		names = append(names, cluster.Name)
-	}
-	return names, err
+	return lists.Map(clusters, func(c api.Cluster) string { return c.Name }), err
 })
 
-var completeDocuments = complete(func(ctx context.Context, client api.Client) (names []string, _ error) {
+var completeDocuments = complete(func(ctx context.Context, client api.Client) ([]string, error) {
 	bundle, err := client.Bundle(ctx)
-	for _, d := range bundle.Documents {
-		names = append(names, d.Ref().String())
-	}
-	return names, err
+	return lists.Map(bundle.Documents, func(d document.Document) string { return d.Ref().String() }), err
 })
 
 func clusterFlag(cmd *cobra.Command, usage string) *string {

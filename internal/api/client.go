@@ -77,10 +77,7 @@ func (c Client) Nodes(ctx context.Context, query url.Values) (inventory.List[inv
 	return call[inventory.List[inventory.Node]](ctx, c, http.MethodGet, "/nodes?"+query.Encode(), tree.Absent)
 }
 
-// History returns every change, newest first.
-func (c Client) History(ctx context.Context) ([]history.Change, error) { return c.Search(ctx, nil) }
-
-// Search is History with the filters of GET /changes.
+// Search returns every change that the filters of GET /changes select, newest first.
 func (c Client) Search(ctx context.Context, filter url.Values) ([]history.Change, error) {
 	all := []history.Change{}
 	for before := int64(0); ; {

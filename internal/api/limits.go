@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/planner/manifest"
 )
 
@@ -17,10 +18,7 @@ type Limited interface{ CheckSize() error }
 
 // CheckSize refuses a request for more than one plan may have.
 func (r PlanRequest) CheckSize() error {
-	names := []string{r.Cluster, r.End.String()}
-	for _, ref := range r.Remove {
-		names = append(names, ref.String())
-	}
+	names := append([]string{r.Cluster, r.End.String()}, lists.Map(r.Remove, document.Ref.String)...)
 	return cmp.Or(
 		fault.At("documents", document.CheckCount(len(r.Documents)+len(r.Remove))),
 		document.CheckLength("the name", names...),

@@ -2,6 +2,7 @@ package auth
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/berth-dev/berth/internal/store"
@@ -53,12 +54,9 @@ func (a Accounts) tokenDeparted(ctx context.Context, actor Actor) (string, error
 
 // anyEdits reports whether one of the actor's tokens was made to change clusters.
 func anyEdits(tokens []store.Credential, actor Actor) bool {
-	for _, token := range tokens {
-		if token.Name == actor.Name && strings.EqualFold(token.Owner, actor.Owner) && givenTo(token).edits() {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(tokens, func(token store.Credential) bool {
+		return token.Name == actor.Name && strings.EqualFold(token.Owner, actor.Owner) && givenTo(token).edits()
+	})
 }
 
 func (g Grant) edits() bool { return Actor{Role: g.Role}.CanEdit() }

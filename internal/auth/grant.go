@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -25,10 +26,7 @@ func (g Grant) usable() bool { return g.Role != "" && !g.Disabled }
 
 // String reads like "editor where env=dev, disabled".
 func (g Grant) String() string {
-	text := string(g.Role)
-	if text == "" {
-		text = "no role"
-	}
+	text := cmp.Or(string(g.Role), "no role")
 	if g.Scope != "" {
 		text += " where " + g.Scope
 	}
@@ -74,10 +72,7 @@ func (g Grant) ScopeAs(role Role, scope string) string {
 }
 
 func (g Grant) check() error {
-	if err := CheckRole(g.Role); err != nil {
-		return err
-	}
-	return CheckScope(g.Role, g.Scope)
+	return cmp.Or(CheckRole(g.Role), CheckScope(g.Role, g.Scope))
 }
 
 // selects fails closed on a selector that cannot be read.

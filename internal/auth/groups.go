@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,8 +36,6 @@ func grantFor(rules []GroupRule, groups []string, fallback Role) (best Grant) {
 			best = rule.Grant
 		}
 	}
-	if best.Role == "" {
-		best.Role = fallback
-	}
+	best.Role = cmp.Or(best.Role, fallback)
 	return best
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Provider is an OpenID Connect identity provider. It is first asked at a sign-in, so Berth starts without it.
@@ -133,9 +134,7 @@ func (p *Provider) exchange(ctx context.Context, provider *oidc.Provider, config
 	who := identity{issuer: p.Issuer, subject: token.Subject, grant: grantFor(p.Rules, texts(claims.At(p.GroupsClaim)), p.DefaultRole)}
 	who.groupsUnknown = len(p.Rules) > 0 && groupsLeftOut(claims, p.GroupsClaim)
 	names := slices.Concat(texts(claims.At(p.NameClaim)), texts(claims.At("email")), []string{token.Subject})
-	if i := slices.IndexFunc(names, func(name string) bool { return CheckName(name) == nil }); i >= 0 {
-		who.name = names[i]
-	}
+	who.name = lists.Find(names, func(name string) bool { return CheckName(name) == nil })
 	return who, nil
 }
 

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
@@ -53,10 +54,8 @@ func ParseLifetime(text string) (time.Duration, error) {
 // One made by a person belongs to that person, who has seen it, whatever the request says.
 func (a Accounts) IssueToken(ctx context.Context, by Actor, r TokenRequest) (token string, err error) {
 	grant := Grant{Role: r.Role, Scope: r.Scope}
-	for _, err := range []error{by.MustAdminister(), CheckName(r.Name), grant.check()} {
-		if err != nil {
-			return "", err
-		}
+	if err := cmp.Or(by.MustAdminister(), CheckName(r.Name), grant.check()); err != nil {
+		return "", err
 	}
 	if by.Via == Token && by.Owner == "" { // What it made would count as someone else, and could approve its changes.
 		return "", fault.New(fault.Forbidden, "A token without an owner cannot make tokens. Use one made with --owner, or `berth token create`.")

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -72,10 +73,8 @@ func (a Accounts) AddUser(ctx context.Context, by Actor, name, password string, 
 }
 
 func newUser(name, password string, grant Grant) (store.User, error) {
-	for _, err := range []error{CheckName(name), CheckPassword(password), grant.check()} {
-		if err != nil {
-			return store.User{}, err
-		}
+	if err := cmp.Or(CheckName(name), CheckPassword(password), grant.check()); err != nil {
+		return store.User{}, err
 	}
 	return store.User{Name: name, Role: string(grant.Role), Scope: grant.Scope, Password: hashPassword(password)}, nil
 }

@@ -104,7 +104,7 @@ func (s *Service) awaitWrite(ctx context.Context, backend Backend, step planner.
 		return live, true, err
 	}
 	// It was sent before its answer was given up on, or before this process began.
-	if s.now().Sub(latest(latest(t.Answered, t.Started), s.started)) < longestWrite {
+	if s.now().Sub(latest(t.Answered, t.Started, s.started)) < longestWrite {
 		return live, false, errUndecided
 	}
 	live, err = readSurely(ctx, backend, ref)

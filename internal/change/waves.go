@@ -10,6 +10,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/history"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -28,7 +29,7 @@ func (s *Service) arrange(order [][]string, targets []string) (waves [][]string,
 			}
 			seen = append(seen, name)
 		}
-		waves = append(waves, slices.DeleteFunc(slices.Clone(wave), func(name string) bool { return !slices.Contains(targets, name) }))
+		waves = append(waves, lists.Filter(wave, func(name string) bool { return slices.Contains(targets, name) }))
 	}
 	waves = append(waves, slices.DeleteFunc(slices.Clone(targets), func(name string) bool { return slices.Contains(seen, name) }))
 	return slices.DeleteFunc(waves, func(wave []string) bool { return len(wave) == 0 }), nil
@@ -89,12 +90,7 @@ func (s *Service) absence(name string) (away, lost bool) {
 	return away, away && cluster.Health.State != snapshot.Loading && s.now().Sub(latest(cluster.Health.Since, s.started)) > blip
 }
 
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
 // advance does nothing to a change that has moved on since it was read, as by a pause.
 func (s *Service) advance(ctx context.Context, c history.Change, halt string) (err error) {

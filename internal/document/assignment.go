@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -57,11 +58,7 @@ func (s Selector) Op() string {
 
 // Values is Value as text.
 func (s Selector) Values() []string {
-	values := make([]string, len(s.Value))
-	for i, value := range s.Value {
-		values[i] = string(value)
-	}
-	return values
+	return lists.Strings(s.Value)
 }
 
 func (s Selector) String() string {

@@ -1,6 +1,10 @@
 package document
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/berth-dev/berth/internal/lists"
+)
 
 // Bundle is documents to keep in one file, with what their reader should know.
 type Bundle struct {
@@ -14,9 +18,6 @@ func (b Bundle) YAML() string {
 	for _, note := range b.Notes {
 		comments.WriteString("# " + strings.Join(strings.Fields(note), " ") + "\n")
 	}
-	texts := make([]string, len(b.Documents))
-	for i, d := range b.Documents {
-		texts[i] = d.YAML()
-	}
+	texts := lists.Map(b.Documents, Document.YAML)
 	return comments.String() + strings.Join(texts, "---\n")
 }

@@ -140,3 +140,12 @@ func UnknownField(path, name string, known []string) fault.Field {
 	}
 	return fault.Field{Path: path, Message: fmt.Sprintf("unknown field %s; use %s", path, words.Or(known))}
 }
+
+// Shape gives a kind the check that its documents can be read as a Spec.
+type Shape[Spec any] struct{}
+
+// Check implements plan.Kind.
+func (Shape[Spec]) Check(spec tree.Value) error {
+	_, err := Decode[Spec](spec, "spec")
+	return err
+}

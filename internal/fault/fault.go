@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Code says what kind of refusal an error is. It is part of the JSON API.
@@ -40,10 +42,7 @@ type Field struct {
 
 // InFields refuses an input for its mistakes, one to a line.
 func InFields(fields ...Field) error {
-	lines := make([]string, len(fields))
-	for i, field := range fields {
-		lines[i] = field.Message
-	}
+	lines := lists.Map(fields, func(f Field) string { return f.Message })
 	return &Error{Code: Invalid, Message: strings.Join(lines, "\n"), Fields: fields}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
 )
@@ -160,10 +161,7 @@ func (c *Change) derive() {
 
 // Progress stands for how far the change has come. Comments and rollouts do not move it.
 func (c Change) Progress() string {
-	statuses := make([]Status, len(c.Targets))
-	for i, t := range c.Targets {
-		statuses[i] = t.Status
-	}
+	statuses := lists.Map(c.Targets, func(t Target) Status { return t.Status })
 	return fmt.Sprint(c.Stage, c.Approval, statuses)
 }
 
@@ -288,5 +286,5 @@ func (c Change) Awaited() bool { return slices.ContainsFunc(c.Targets, Target.Aw
 
 // WritesIn lists the steps that change an object of a cluster.
 func (c Change) WritesIn(cluster string) []planner.Step {
-	return slices.DeleteFunc(slices.Clone(c.Steps[cluster]), func(s planner.Step) bool { return !s.Writes() })
+	return lists.Filter(c.Steps[cluster], planner.Step.Writes)
 }

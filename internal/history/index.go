@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/berth-dev/berth/internal/store"
 )
 
@@ -92,17 +94,11 @@ func fieldParts(field string) []string {
 }
 
 func reindex(ctx context.Context, tx store.Tx, before, after Change) (err error) {
-	had, has := map[store.Facet]bool{}, after.facets()
-	for _, f := range before.facets() {
-		had[f] = true
+	had, has := sets.New(before.facets()...), sets.New(after.facets()...)
+	for f := range has.Difference(had) {
+		err = errors.Join(err, tx.AddFacet(ctx, after.ID, f))
 	}
-	for _, f := range has {
-		if !had[f] {
-			err = errors.Join(err, tx.AddFacets(ctx, after.ID, f))
-		}
-		delete(had, f)
-	}
-	for f := range had {
+	for f := range had.Difference(has) {
 		err = errors.Join(err, tx.RemoveFacet(ctx, after.ID, f))
 	}
 	return err

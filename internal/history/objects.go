@@ -28,9 +28,7 @@ func (l *Log) ObjectAt(ctx context.Context, cluster, object string, at time.Time
 	if err != nil {
 		return v, err
 	}
-	for _, gap := range gaps {
-		v.Doubtful = v.Doubtful || gap.Cluster == cluster
-	}
+	v.Doubtful = slices.ContainsFunc(gaps, func(g Gap) bool { return g.Cluster == cluster })
 	// A wave may be written long after its change began, so the order of ids is not that of writes.
 	var since, until time.Time
 	for c, err := range l.All(ctx, Filter{Cluster: cluster, Object: object}) {

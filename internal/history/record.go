@@ -15,22 +15,14 @@ import (
 func (l *Log) Record(ctx context.Context, tx store.Tx, events ...store.Event) error {
 	now := l.Now()
 	for _, n := range events {
-		stored, err := tx.ChangeEvents(ctx, n.Change, n.Change)
-		if err != nil {
-			return err
-		}
-		before, err := foldAll(stored)
+		before, err := foldStored(ctx, tx, n.Change)
 		if err != nil {
 			return err
 		}
 		if err := tx.Append(ctx, now, n); err != nil {
 			return err
 		}
-		stored, err = tx.ChangeEvents(ctx, n.Change, n.Change)
-		if err != nil {
-			return err
-		}
-		after, err := foldAll(stored)
+		after, err := foldStored(ctx, tx, n.Change)
 		if err != nil {
 			return err
 		}
@@ -46,13 +38,15 @@ func (l *Log) RecordNow(ctx context.Context, events ...store.Event) error {
 	return l.Store.Update(ctx, func(tx store.Tx) error { return l.Record(ctx, tx, events...) })
 }
 
-func foldAll(events []store.Event) (c Change, err error) {
+// foldStored returns a change as its own events have it. It is zero if there are none.
+func foldStored(ctx context.Context, tx store.Tx, id int64) (c Change, _ error) {
+	events, err := tx.ChangeEvents(ctx, id, id)
 	for _, e := range events {
 		if err := c.fold(e); err != nil {
 			return c, fmt.Errorf("read entry %d of history: %w", e.Seq, err)
 		}
 	}
-	return c, nil
+	return c, err
 }
 
 // Announcement is news of a change, for people who are not looking at Berth. It has no values from the cluster.

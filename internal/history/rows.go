@@ -6,6 +6,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/plan"
 )
 
 // Columns names the cells of a Row. The first eight fit in a terminal.
@@ -17,7 +22,7 @@ var Columns = []string{
 
 // Row is one change.
 func Row(c Change) []string {
-	var rollouts, documents, fields []string
+	var rollouts, fields []string
 	for _, target := range c.Targets {
 		if target.Rollout.Total > 0 {
 			rollouts = append(rollouts, fmt.Sprintf("%s, %s", target.Rollout.State, target.Rollout.Progress()))
@@ -27,12 +32,11 @@ func Row(c Change) []string {
 			rollouts = append(rollouts, "arrived")
 		}
 		for _, line := range target.Changes {
-			fields = append(fields, fmt.Sprintf("%s %s %s: %s -> %s", target.Cluster, line.Object, line.Field(), orNone(line.Before), orNone(line.After)))
+			before, after := ptr.Deref(line.Before, "(none)"), ptr.Deref(line.After, "(none)")
+			fields = append(fields, fmt.Sprintf("%s %s %s: %s -> %s", target.Cluster, line.Object, line.Field(), before, after))
 		}
 	}
-	for _, edit := range c.Documents {
-		documents = append(documents, edit.String())
-	}
+	documents := lists.Map(c.Documents, plan.Edit.String)
 	return []string{
 		strconv.FormatInt(c.ID, 10), moment(c.Time), c.Actor, string(c.Status), strings.Join(rollouts, "; "),
 		strings.Join(c.Plan().Clusters(), " "), strings.Join(documents, " "), c.Reason,
@@ -49,13 +53,6 @@ func moment(t time.Time) string {
 		return ""
 	}
 	return t.UTC().Format(time.RFC3339)
-}
-
-func orNone(value *string) string {
-	if value == nil {
-		return "(none)"
-	}
-	return *value
 }
 
 // WriteRow keeps a spreadsheet from running any cell as a formula.

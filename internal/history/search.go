@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -36,11 +37,8 @@ type Filter struct {
 const BrokeGlass = "broke-glass"
 
 // Outcomes lists what a change can be filtered by. Rejected takes in the withdrawn and the lapsed, as the status does.
-func Outcomes() (outcomes []string) {
-	for _, status := range Statuses {
-		outcomes = append(outcomes, string(status))
-	}
-	return append(outcomes, string(Withdrawn), string(Lapsed), BrokeGlass)
+func Outcomes() []string {
+	return append(lists.Strings(Statuses), string(Withdrawn), string(Lapsed), BrokeGlass)
 }
 
 func (f Filter) dates(c Change) bool {

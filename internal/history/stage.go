@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/words"
@@ -31,7 +32,7 @@ func (s Stage) Open() bool { return s == Running || s == Paused || s == Halted }
 // NextWave lists the clusters of the first wave that has not started.
 func (c Change) NextWave() []string {
 	for _, wave := range c.Waves {
-		if waiting := slices.DeleteFunc(slices.Clone(wave), func(name string) bool { return c.In(name).Status != Waiting }); len(waiting) > 0 {
+		if waiting := lists.Filter(wave, func(name string) bool { return c.In(name).Status == Waiting }); len(waiting) > 0 {
 			return waiting
 		}
 	}

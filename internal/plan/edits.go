@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Edits are looked up by their document.
@@ -13,10 +14,7 @@ type Edits []Edit
 
 // Of returns a document's edit, or a zero one.
 func (l Edits) Of(ref document.Ref) Edit {
-	if i := slices.IndexFunc(l, func(e Edit) bool { return e.Ref == ref }); i >= 0 {
-		return l[i]
-	}
-	return Edit{}
+	return lists.Find(l, func(e Edit) bool { return e.Ref == ref })
 }
 
 // Has reports whether a document is edited.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Severity says what a finding asks of the person applying.
@@ -44,6 +46,11 @@ func (f *Findings) Add(severity Severity, code, format string, args ...any) *Fin
 	return &(*f)[len(*f)-1]
 }
 
+// Invalid adds the error that a setting's value cannot be used.
+func (f *Findings) Invalid(setting, format string, args ...any) {
+	f.Add(Error, "invalid-value", format, args...).Setting = setting
+}
+
 // Of selects one severity.
 func (f Findings) Of(severity Severity) Findings {
 	return slices.DeleteFunc(slices.Clone(f), func(finding Finding) bool { return finding.Severity != severity })
@@ -76,13 +83,7 @@ func (f Findings) About(setting string) (messages []string) {
 
 // Codes lists each code once.
 func (f Findings) Codes() []string {
-	var codes []string
-	for _, finding := range f {
-		if !slices.Contains(codes, finding.Code) {
-			codes = append(codes, finding.Code)
-		}
-	}
-	return codes
+	return lists.Distinct(lists.Map(f, func(finding Finding) string { return finding.Code }))
 }
 
 var milder = map[Severity]Severity{Error: Warning, Warning: Info}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -87,12 +88,7 @@ const (
 )
 
 // Title names the pool for people.
-func (p RuntimePool) Title() string {
-	if p.Name == "" {
-		return "outside any pool"
-	}
-	return p.Name
-}
+func (p RuntimePool) Title() string { return cmp.Or(p.Name, "outside any pool") }
 
 // Added writes OverheadAdded: "cpu +500m, memory -128Mi".
 func (p RuntimePool) Added() string {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Ledger is what Berth has set on one object, and what was there before.
@@ -127,12 +128,7 @@ func (r Record) Owned() bool { return r.Owner != document.Ref{} }
 
 // AddedBy returns what a document has appended.
 func (r Record) AddedBy(ref document.Ref) []tree.Value {
-	for _, addition := range r.Added {
-		if addition.By == ref {
-			return addition.Items
-		}
-	}
-	return nil
+	return lists.Find(r.Added, func(a Addition) bool { return a.By == ref }).Items
 }
 
 // Beneath returns the field's value in body without what documents have added to it.

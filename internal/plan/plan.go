@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -104,11 +105,7 @@ func (p Plan) Empty() bool {
 
 // Clusters names the targets.
 func (p Plan) Clusters() []string {
-	names := make([]string, len(p.Targets))
-	for i, target := range p.Targets {
-		names[i] = target.Cluster
-	}
-	return names
+	return lists.Map(p.Targets, func(t Target) string { return t.Cluster })
 }
 
 // Summarize writes the sentence that a plan opens with.

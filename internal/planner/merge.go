@@ -109,7 +109,7 @@ func (m *merger) value(old plan.Record, setters []ownedEdit) (plan.Record, tree.
 	base = m.before.Base(fieldEdit.FieldEdit, m.body)
 	value, err := m.evaluate(fieldEdit, base, m.findings)
 	if err != nil {
-		m.findings.Add(plan.Error, "invalid-value", "%s", words.Sentence(err.Error())).Setting = fieldEdit.Setting
+		m.findings.Invalid(fieldEdit.Setting, "%s", words.Sentence(err.Error()))
 		return old, current
 	}
 	if kept, stays, spared := m.spare(old, fieldEdit, base, value); spared {

@@ -11,6 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner/schema"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -43,13 +44,7 @@ type Planner struct {
 }
 
 // Clusters names the clusters, the default first.
-func (p *Planner) Clusters() []string {
-	names := make([]string, len(p.Sources))
-	for i, source := range p.Sources {
-		names[i] = source.Name()
-	}
-	return names
-}
+func (p *Planner) Clusters() []string { return lists.Map(p.Sources, Source.Name) }
 
 // Snapshot returns a cluster's last known state.
 func (p *Planner) Snapshot(cluster string) (*snapshot.Snapshot, error) {
@@ -61,13 +56,7 @@ func (p *Planner) Snapshot(cluster string) (*snapshot.Snapshot, error) {
 }
 
 // Snapshots returns that of every cluster.
-func (p *Planner) Snapshots() []*snapshot.Snapshot {
-	clusters := make([]*snapshot.Snapshot, len(p.Sources))
-	for i, source := range p.Sources {
-		clusters[i] = source.Snapshot()
-	}
-	return clusters
-}
+func (p *Planner) Snapshots() []*snapshot.Snapshot { return lists.Map(p.Sources, Source.Snapshot) }
 
 func (p *Planner) sourceOf(cluster string) (Source, error) {
 	if i := slices.Index(p.Clusters(), cluster); i >= 0 {

@@ -7,6 +7,7 @@ import (
 	"github.com/berth-dev/berth/internal/document/gitops"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -76,10 +77,7 @@ func (t *clusterPlan) warnOfOwner(ref plan.ObjectRef, live tree.Value, changes [
 	if owner.Tool == "" || len(changes) == 0 || t.target.Export {
 		return
 	}
-	var pointers []string
-	for _, change := range changes {
-		pointers = append(pointers, change.Path)
-	}
+	pointers := lists.Map(changes, func(c plan.Change) string { return c.Path })
 	f := t.target.Findings.Add(plan.Warning, "owned", "%s is managed by %s, which may undo a direct edit %s. Export the change to Git instead",
 		ref, owner, owner.Undoes())
 	f.Snippet = owner.Exemption(live, slices.Compact(pointers))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
@@ -35,10 +36,7 @@ type Past struct {
 
 // step is zero if the change has none for the object.
 func (c Past) step(cluster string, ref plan.ObjectRef) Step {
-	if i := slices.IndexFunc(c.Steps[cluster], func(s Step) bool { return s.Ledger.Object == ref }); i >= 0 {
-		return c.Steps[cluster][i]
-	}
-	return Step{}
+	return lists.Find(c.Steps[cluster], func(s Step) bool { return s.Ledger.Object == ref })
 }
 
 // Difference is a document that a cluster should have and has not, or the reverse. Berth never closes one unasked.
@@ -84,5 +82,5 @@ func (h Holdings) Has(ref document.Ref) bool {
 
 // OfKind lists the cluster's documents of one kind.
 func (h Holdings) OfKind(kind string) []document.Revision {
-	return slices.DeleteFunc(slices.Clone(h.Documents), func(r document.Revision) bool { return r.Kind != kind })
+	return lists.Filter(h.Documents, func(r document.Revision) bool { return r.Kind == kind })
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -14,6 +13,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot/provider"
 )
 
@@ -112,11 +112,7 @@ func nodeClasses() (all []*Resource) {
 
 // ResourceFor returns the resource that has an object of a kind and name, or nil.
 func ResourceFor(kind, name string) *Resource {
-	i := slices.IndexFunc(AllResources, func(r *Resource) bool { return r.Kind == kind && cmp.Or(r.Only, name) == name })
-	if i < 0 {
-		return nil
-	}
-	return AllResources[i]
+	return lists.Find(AllResources, func(r *Resource) bool { return r.Kind == kind && cmp.Or(r.Only, name) == name })
 }
 
 // GroupVersionKind is the type of its objects.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -130,22 +131,12 @@ func (s *Snapshot) Class(of *Pool) *Class {
 
 // PoolNames lists the pools.
 func (s *Snapshot) PoolNames() []string {
-	names := make([]string, len(s.Pools))
-	for i, pool := range s.Pools {
-		names[i] = pool.Name
-	}
-	return names
+	return lists.Map(s.Pools, func(p *Pool) string { return p.Name })
 }
 
 // NodesOf lists a pool's nodes.
 func (s *Snapshot) NodesOf(pool string) []*Node {
-	var nodes []*Node
-	for _, node := range s.Nodes {
-		if node.Pool == pool {
-			nodes = append(nodes, node)
-		}
-	}
-	return nodes
+	return lists.Filter(s.Nodes, func(n *Node) bool { return n.Pool == pool })
 }
 
 // AllPods yields the Pending pods, then those of each node.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"time"
@@ -29,17 +30,12 @@ func (r Reader) AccessEvents(ctx context.Context, q AccessQuery) ([]Event, error
 	if !q.To.IsZero() {
 		to = second(q.To)
 	}
-	if q.Before == 0 {
-		q.Before = math.MaxInt64
-	}
-	if q.Limit == 0 {
-		q.Limit = -1
-	}
+	before, limit := cmp.Or(q.Before, math.MaxInt64), cmp.Or(q.Limit, -1)
 	// A body that was tampered with must not keep the page from saying so.
 	return all(ctx, r, (*Event).columns, `SELECT `+eventColumns+` FROM events
 		WHERE change = 0 AND seq < ?1 AND type IN (SELECT value FROM json_each(?2)) AND time >= ?3 AND time < ?4
 		AND (?5 = '' OR ?5 COLLATE NOCASE IN (actor, iif(json_valid(body), body ->> 'name', ''), iif(json_valid(body), body ->> 'owner', '')))
-		ORDER BY seq DESC LIMIT ?6`, q.Before, tree.Of(q.Types), second(q.From), to, q.Person, q.Limit)
+		ORDER BY seq DESC LIMIT ?6`, before, tree.Of(q.Types), second(q.From), to, q.Person, limit)
 }
 
 // RecentBodies returns the bodies of an actor's events of one type about one name.

@@ -1,8 +1,8 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -12,12 +12,9 @@ import (
 // Facet is one thing that a change can be found by.
 type Facet struct{ Name, Value string }
 
-// AddFacets makes a change findable by them.
-func (t Tx) AddFacets(ctx context.Context, change int64, facets ...Facet) (err error) {
-	for _, f := range facets {
-		err = errors.Join(err, t.exec(ctx, `INSERT OR IGNORE INTO facets VALUES (?, ?, ?)`, f.Name, f.Value, change))
-	}
-	return err
+// AddFacet makes a change findable by it.
+func (t Tx) AddFacet(ctx context.Context, change int64, f Facet) error {
+	return t.exec(ctx, `INSERT OR IGNORE INTO facets VALUES (?, ?, ?)`, f.Name, f.Value, change)
 }
 
 // RemoveFacet undoes that.
@@ -80,8 +77,5 @@ func (r Reader) FacetsBetween(ctx context.Context, name, low, high string) ([]Fa
 // FirstChangeFrom returns the first change with an event of a type at or after a time, or math.MaxInt64.
 func (r Reader) FirstChangeFrom(ctx context.Context, eventType string, t time.Time) (int64, error) {
 	id, err := one(ctx, r, column[int64], `SELECT change FROM events WHERE type = ? AND time >= ? ORDER BY time LIMIT 1`, eventType, second(t))
-	if id == 0 {
-		id = math.MaxInt64
-	}
-	return id, err
+	return cmp.Or(id, math.MaxInt64), err
 }

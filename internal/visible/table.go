@@ -1,6 +1,10 @@
 package visible
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/berth-dev/berth/internal/lists"
+)
 
 // The allow-list. A path allows all that is beneath it, and [] stands for each entry of a list.
 // What is not listed is hidden, so a field that a later release of its project adds is hidden too.
@@ -125,9 +129,5 @@ var (
 )
 
 func under(parent string, paths ...string) []string {
-	joined := make([]string, len(paths))
-	for i, path := range paths {
-		joined[i] = parent + "." + path
-	}
-	return joined
+	return lists.Map(paths, func(path string) string { return parent + "." + path })
 }

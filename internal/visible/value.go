@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Hidden stands in for a value that the reader may not see.
@@ -123,11 +124,7 @@ func (r *Rule) entriesOf(list tree.Value) []entry {
 }
 
 func textsOf(values []tree.Value) []string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = value.Text()
-	}
-	return texts
+	return lists.Map(values, tree.Value.Text)
 }
 
 // Line conceals one side of a line in a diff of the field here. History has those only as text, which cannot be taken

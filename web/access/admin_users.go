@@ -32,7 +32,6 @@ func (s *handlers) fleetLabels(c echo.Context) (clusters auth.Fleet) {
 func grantControls(c echo.Context, shown auth.Grant) (role, scope *views.Control) {
 	role = &views.Control{Name: "role", Label: "Role", Value: string(shown.Role), Options: views.Options(auth.Roles...),
 		Help: "Viewers look and plan. Auditors also see the audit trail. Editors change clusters. Admins do everything."}
-
 	scope = &views.Control{Name: "scope", Label: "Clusters", Unit: "label selector", Value: shown.Scope,
 		Help: "Limits an editor's changes to the clusters with these labels, such as env in (dev,staging). Empty means all. No other role has one."}
 	if c.Request().Method == http.MethodPost {

@@ -21,7 +21,7 @@ func (s *handlers) inbox(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.Render(c, http.StatusOK, pages.Inbox(pages.InboxPage{Open: inbox.Changes, Temporaries: inbox.Temporaries, Drifts: inbox.Drifts}))
+	return s.Render(c, http.StatusOK, pages.Inbox(inbox))
 }
 
 func (s *handlers) inboxOf(c echo.Context) (inbox api.Inbox, err error) {

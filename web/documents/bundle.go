@@ -6,6 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 func (s *handlers) downloadDocuments(c echo.Context) error {
@@ -27,9 +28,5 @@ func (s *handlers) apiDocuments(c echo.Context) ([]document.Document, error) {
 		return nil, err
 	}
 	holdings, err := s.View(c).Holdings(cluster.Cluster)
-	documents := []document.Document{}
-	for _, revision := range holdings.Documents {
-		documents = append(documents, document.New(revision.Ref, revision.Spec))
-	}
-	return documents, err
+	return lists.Map(holdings.Documents, func(r document.Revision) document.Document { return document.New(r.Ref, r.Spec) }), err
 }

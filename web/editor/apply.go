@@ -26,7 +26,6 @@ func (s *Editor) apply(c echo.Context, proposal change.Proposal, page *views.Rev
 		Fingerprint: cmp.Or(site.Posted(c, "review.fingerprint"), "none"),
 	}
 	options.Waves, options.Soak = wavesOf(c)
-
 	page.Acknowledge.Value = site.Posted(c, page.Acknowledge.Name)
 	if page.Acknowledge.Value != "" {
 		options.Acknowledged = c.Request().PostForm["review.warning"]

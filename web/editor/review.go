@@ -13,6 +13,7 @@ import (
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/settings"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/views"
 	"github.com/berth-dev/berth/web/site"
@@ -151,13 +152,8 @@ func (s *Editor) ReviewForm(c echo.Context, title string, form views.SimpleForm,
 }
 
 // Headlines says each error once, with the setting that it is about.
-func Headlines(errs plan.Findings) (lines []string) {
-	for _, finding := range errs {
-		if line := strings.TrimPrefix(finding.Setting+": "+finding.Message, ": "); !slices.Contains(lines, line) {
-			lines = append(lines, line)
-		}
-	}
-	return lines
+func Headlines(errs plan.Findings) []string {
+	return lists.Distinct(lists.Map(errs, func(f plan.Finding) string { return strings.TrimPrefix(f.Setting+": "+f.Message, ": ") }))
 }
 
 // withNotes shows, with a plan's own findings, what Berth has to say of the input.

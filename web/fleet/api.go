@@ -6,6 +6,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/web/pools"
 )
 
@@ -14,7 +16,7 @@ func (s *handlers) apiClusters(c echo.Context) (clusters []api.Cluster, err erro
 		health := cluster.Health
 		entry := api.Cluster{
 			Name: cluster.Cluster, State: health.State, AsOf: health.Since, Problem: cmp.Or(health.Problem, health.NoKarpenter),
-			Nodes: cluster.Total.Nodes, Pods: cluster.Total.Pods, Pending: len(cluster.Pending), Pools: []api.Pool{}, Settings: cluster.Settings,
+			Nodes: cluster.Total.Nodes, Pods: cluster.Total.Pods, Pending: len(cluster.Pending), Settings: cluster.Settings,
 		}
 		entry.Differences, err = s.View(c).Pending(cluster)
 		if err != nil {
@@ -24,9 +26,7 @@ func (s *handlers) apiClusters(c echo.Context) (clusters []api.Cluster, err erro
 		if err != nil {
 			return nil, err
 		}
-		for _, p := range cluster.Pools {
-			entry.Pools = append(entry.Pools, pools.Summary(cluster, p))
-		}
+		entry.Pools = lists.Map(cluster.Pools, func(p *snapshot.Pool) api.Pool { return pools.Summary(cluster, p) })
 		clusters = append(clusters, entry)
 	}
 	return clusters, nil

@@ -2,11 +2,11 @@ package fleet
 
 import (
 	"net/http"
-	"slices"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
@@ -27,7 +27,7 @@ func (s *handlers) fleet(c echo.Context) error {
 	}
 	for _, cluster := range clusters {
 		member := pages.Member{Snapshot: cluster}
-		member.Differences = slices.DeleteFunc(slices.Clone(pending), func(d planner.Difference) bool { return d.Cluster != cluster.Cluster })
+		member.Differences = lists.Filter(pending, func(d planner.Difference) bool { return d.Cluster == cluster.Cluster })
 		member.UnderWay, err = s.View(c).UnderWay(cluster.Cluster)
 		if err != nil {
 			return err

@@ -102,7 +102,7 @@ func (f settingsForm) spec() (s settings.Spec, mistakes plan.Findings) {
 	s.Settings = snapshot.Settings{DisplayName: f.DisplayName, Zones: form.Split(f.Zones), Mode: snapshot.Mode(f.Mode), Labels: map[string]document.Scalar{}}
 	for _, label := range f.Labels {
 		if _, repeated := s.Labels[label.Key]; repeated {
-			mistakes.Add(plan.Error, "invalid-value", "The label %s is given twice. Keep one.", label.Key).Setting = "labels." + label.Key
+			mistakes.Invalid("labels."+label.Key, "The label %s is given twice. Keep one.", label.Key)
 		} else if label != (pair{}) {
 			s.Labels[label.Key] = document.Scalar(label.Value)
 		}

@@ -19,7 +19,7 @@ func TestCountsPastWhatOneSearchWalks(t *testing.T) {
 		for status, count := range counts {
 			for range count {
 				id++
-				err = errors.Join(err, tx.AddFacets(t.Context(), id, store.Facet{Name: "outcome", Value: string(status)}))
+				err = errors.Join(err, tx.AddFacet(t.Context(), id, store.Facet{Name: "outcome", Value: string(status)}))
 			}
 		}
 		return err

@@ -130,14 +130,13 @@ func (e poolEdit) revise(a *planner.Amendment, t editor.Typed[poolform.Values, p
 func contradictions(opened, edited pool.Spec, reset []pool.Setting) (mistakes plan.Findings) {
 	for _, setting := range []pool.Setting{pool.ConsolidateAfter, pool.ExpireAfter, pool.DiskSize, pool.AMISelectorTerms} {
 		if opened.Has(setting) && !edited.Has(setting) && !slices.Contains(reset, setting) {
-			mistakes.Add(plan.Error, "invalid-value", "This cannot be left empty. It is %s now.",
-				setting.Describe(opened.Value(setting))).Setting = string(setting)
+			mistakes.Invalid(string(setting), "This cannot be left empty. It is %s now.", setting.Describe(opened.Value(setting)))
 		}
 	}
 	for _, setting := range reset {
 		if value := edited.Value(setting); value != tree.Absent && value != opened.Value(setting) {
-			mistakes.Add(plan.Error, "invalid-value", "This is both reset and changed to %s. Untick the reset, or put %s back.",
-				setting.Describe(value), setting.Describe(opened.Value(setting))).Setting = string(setting)
+			mistakes.Invalid(string(setting), "This is both reset and changed to %s. Untick the reset, or put %s back.",
+				setting.Describe(value), setting.Describe(opened.Value(setting)))
 		}
 	}
 	return mistakes

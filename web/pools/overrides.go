@@ -10,6 +10,7 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
@@ -51,7 +52,7 @@ func overridesIn(view change.View, cluster string) (overrides, error) {
 
 // of lists the overrides that cover any of the pools.
 func (o overrides) of(pools ...string) []pages.Override {
-	return slices.DeleteFunc(slices.Clone(o.all), func(v pages.Override) bool { return !slices.ContainsFunc(pools, v.Pool.Covers) })
+	return lists.Filter(o.all, func(v pages.Override) bool { return slices.ContainsFunc(pools, v.Pool.Covers) })
 }
 
 // holds lists those of them that ask for a hold.

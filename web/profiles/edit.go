@@ -60,7 +60,7 @@ func (s *handlers) editProfile(c echo.Context, cluster *snapshot.Snapshot) error
 	if err := document.CheckName(e.name); err != nil {
 		mistakes.Add(plan.Error, "invalid-value", "%v", err).Setting, ref.Name = "name", "unnamed"
 	} else if e.isNew && e.latest != tree.Absent && site.Posted(c, "do") != "apply" { // By then the fingerprint guards it.
-		mistakes.Add(plan.Error, "invalid-value", "There is a profile named %s already. Edit that one, or choose another name.", e.name).Setting = "name"
+		mistakes.Invalid("name", "There is a profile named %s already. Edit that one, or choose another name.", e.name)
 	}
 	if e.isNew {
 		e.latest = tree.Absent

@@ -85,11 +85,11 @@ func (s *handlers) editRuntimeClass(c echo.Context, cluster *snapshot.Snapshot) 
 
 	var mistakes plan.Findings
 	if err := document.CheckName(held.ref.Name); err != nil {
-		mistakes.Add(plan.Error, "invalid-value", "Give the class a name of lower-case letters, digits, '-' and '.'.").Setting = "name"
+		mistakes.Invalid("name", "Give the class a name of lower-case letters, digits, '-' and '.'.")
 		held.ref.Name = "unnamed"
 	} else if e.New && held.exists() && site.Posted(c, "do") != "apply" { // By then the fingerprint guards it.
-		mistakes.Add(plan.Error, "invalid-value", "%s",
-			cmp.Or(held.elsewhere, "There is a class named "+held.ref.Name+" already. Edit that one, or choose another name.")).Setting = "name"
+		mistakes.Invalid("name", "%s",
+			cmp.Or(held.elsewhere, "There is a class named "+held.ref.Name+" already. Edit that one, or choose another name."))
 	}
 	if e.New {
 		held = heldClass{ref: held.ref, spec: runtimeclass.Spec{Target: editor.TargetOf(cluster.Cluster)}}

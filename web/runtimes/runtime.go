@@ -12,6 +12,7 @@ import (
 	"github.com/berth-dev/berth/internal/document/gitops"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/kind/runtimeclass"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 	pages "github.com/berth-dev/berth/views/runtimes"
 	"github.com/berth-dev/berth/web/site"
@@ -59,13 +60,9 @@ func (s *handlers) apiRuntimeClasses(c echo.Context, cluster *snapshot.Snapshot)
 	}
 	name := func(class pages.RuntimeClass) string { return class.Name }
 	return site.Paged(c, append(page.Classes, page.Missing...), name, func(class pages.RuntimeClass) api.RuntimeClass {
-		entry := api.RuntimeClass{
+		return api.RuntimeClass{
 			Name: class.Name, Class: class.Class, Missing: cluster.RuntimeClass(class.Name) == nil, Owner: class.Owner,
-			Nodes: len(class.Reach.Nodes), Pools: class.Reach.Pools, MaybePools: class.Reach.MaybePools,
+			Nodes: len(class.Reach.Nodes), Pools: class.Reach.Pools, MaybePools: class.Reach.MaybePools, Users: lists.Map(class.Users, (*runtimeclass.User).Key),
 		}
-		for _, user := range class.Users {
-			entry.Users = append(entry.Users, user.Key())
-		}
-		return entry
 	})
 }

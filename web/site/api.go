@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -50,14 +51,12 @@ func LimitOf(c echo.Context) (int, error) {
 // Paged picks by key and not by position, so that what comes and goes between two pages repeats or hides nothing else.
 func Paged[From, To any](c echo.Context, all []From, key func(From) string, convert func(From) To) (api.Page[To], error) {
 	limit, err := LimitOf(c)
-	page, after := api.Page[To]{Items: []To{}}, c.QueryParam("after")
+	page, after := api.Page[To]{}, c.QueryParam("after")
 	rest := slices.DeleteFunc(slices.Clone(all), func(item From) bool { return key(item) <= after })
 	slices.SortFunc(rest, func(a, b From) int { return strings.Compare(key(a), key(b)) })
 	if len(rest) > limit {
 		rest, page.Next = rest[:limit], key(rest[limit-1])
 	}
-	for _, item := range rest {
-		page.Items = append(page.Items, convert(item))
-	}
+	page.Items = lists.Map(rest, convert)
 	return page, err
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -60,10 +61,7 @@ func (s store) Delete(object any) error {
 }
 
 func (s store) Replace(items []any, _ string) error {
-	all := make([]*snapshot.Item, len(items))
-	for i, object := range items {
-		all[i] = &object.(*item).Item
-	}
+	all := lists.Map(items, func(object any) *snapshot.Item { return &object.(*item).Item })
 	s.sink.Replace(all)
 	s.report(nil)
 	return nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document/gitops"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/visible"
 )
@@ -39,10 +40,7 @@ func refusalOf(status metav1.Status, ref plan.ObjectRef, objects []tree.Value) s
 	if status.Reason != metav1.StatusReasonInvalid || status.Details == nil || len(status.Details.Causes) == 0 {
 		return quoteUnlessHarmless(status.Message, rule, objects)
 	}
-	causes := make([]string, len(status.Details.Causes))
-	for i, cause := range status.Details.Causes {
-		causes[i] = causeOf(cause, rule)
-	}
+	causes := lists.Map(status.Details.Causes, func(cause metav1.StatusCause) string { return causeOf(cause, rule) })
 	return strings.Join(causes, "; ")
 }
 

@@ -9,6 +9,8 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Most of a pod is of no use to a snapshot, and decoding it would be most of the time that loading takes.
@@ -34,11 +36,7 @@ var (
 )
 
 func under(path string, names ...string) []string {
-	paths := make([]string, len(names))
-	for i, name := range names {
-		paths[i] = path + "." + name
-	}
-	return paths
+	return lists.Map(names, func(name string) string { return path + "." + name })
 }
 
 // sieve has the fields of a message to drop, as nil, and those to look into.

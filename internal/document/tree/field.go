@@ -3,6 +3,8 @@ package tree
 import (
 	"slices"
 	"strings"
+
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Field addresses a part of a tree by meaning: a member, or the entries of a list that have certain
@@ -46,10 +48,7 @@ func (f Field) String() string {
 	if len(f.Where) == 0 {
 		return Pointer(f.Path...)
 	}
-	keys := make([]string, len(f.Where))
-	for i, match := range f.Where {
-		keys[i] = match.Values[0]
-	}
+	keys := lists.Map(f.Where, func(m Match) string { return m.Values[0] })
 	if f.Flag.Name != "" {
 		keys = append(keys, "--"+f.Flag.Name)
 	}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Value is JSON in one canonical spelling, so that == compares meaning.
@@ -70,10 +72,7 @@ func Of[T any](v T) Value {
 
 // List is Of for items that are Values already. It does not parse them again.
 func List(items []Value) Value {
-	parts := make([]string, len(items))
-	for i, item := range items {
-		parts[i] = cmp.Or(string(item), "null")
-	}
+	parts := lists.Map(items, func(item Value) string { return cmp.Or(string(item), "null") })
 	return Value("[" + strings.Join(parts, ",") + "]")
 }
 

@@ -162,12 +162,9 @@ func (t Target) checkPriorities(cluster *snapshot.Snapshot, now time.Time, findi
 			warn("priorities-missing", "The ConfigMap %s is not valid, so no group is preferred: %v.", name, err)
 			return
 		}
-		var unmatched []string
-		for _, group := range t.groupIDs(cluster, now) {
-			if !slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(group) }) {
-				unmatched = append(unmatched, group)
-			}
-		}
+		unmatched := slices.DeleteFunc(t.groupIDs(cluster, now), func(group string) bool {
+			return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(group) })
+		})
 		if len(unmatched) > 0 {
 			warn("priorities-unmatched", "No pattern in %s matches these groups, so they lose to any that one matches:", name).Details = unmatched
 		}

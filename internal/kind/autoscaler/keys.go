@@ -4,8 +4,9 @@ package autoscaler
 
 import (
 	"cmp"
-	"slices"
 	"time"
+
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Key is one setting of a profile. The table of them drives validation, both back ends, the form and the docs.
@@ -138,12 +139,12 @@ var Keys = []Key{
 	},
 }
 
+// KeyNames are theirs, in order.
+var KeyNames = lists.Map(Keys, func(k Key) string { return k.Name })
+
 func keyNamed(name string) (Key, bool) {
-	i := slices.IndexFunc(Keys, func(k Key) bool { return k.Name == name })
-	if i < 0 {
-		return Key{}, false
-	}
-	return Keys[i], true
+	key := lists.Find(Keys, func(k Key) bool { return k.Name == name })
+	return key, key.Name != ""
 }
 
 // AKSDefault is what AKS gives a key that was never set.

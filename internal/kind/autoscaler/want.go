@@ -32,7 +32,7 @@ type Settings map[string]document.Scalar
 func Decode(value tree.Value) (Spec, error) { return document.Decode[Spec](value, "spec") }
 
 // Kind implements plan.Kind.
-type Kind struct{}
+type Kind struct{ document.Shape[Spec] }
 
 // Name implements plan.Kind.
 func (Kind) Name() string { return KindName }
@@ -42,12 +42,6 @@ func (Kind) Setting() bool { return false }
 
 // Subject implements plan.Kind.
 func (Kind) Subject() []string { return []string{"deployment"} }
-
-// Check implements plan.Kind.
-func (Kind) Check(value tree.Value) error {
-	_, err := Decode(value)
-	return err
-}
 
 // Objects implements plan.Kind.
 func (Kind) Objects(cluster *snapshot.Snapshot) (objects []plan.Object) {
@@ -75,12 +69,12 @@ func (Kind) Want(value tree.Value, cluster *snapshot.Snapshot, _ time.Time) (des
 	for _, name := range slices.Sorted(maps.Keys(spec.Settings)) {
 		key, known := keyNamed(name)
 		if !known {
-			desired.Findings.Add(plan.Error, "invalid-value", "A profile has no setting %q. %s", name, suggestKey(name)).Setting = name
+			desired.Findings.Invalid(name, "A profile has no setting %q. %s", name, suggestKey(name))
 			continue
 		}
 		fieldEdits, err := target.fieldEdits(key, strings.TrimSpace(string(spec.Settings[name])))
 		if err != nil {
-			desired.Findings.Add(plan.Error, "invalid-value", "%s", words.Sentence(err.Error())).Setting = name
+			desired.Findings.Invalid(name, "%s", words.Sentence(err.Error()))
 		} else if why := target.ReadOnly(key); why != "" {
 			desired.Findings.Add(plan.Error, "read-only", "It cannot be set here: %s. Leave it out, and change %s itself.",
 				why, target.Ref).Setting = name
@@ -95,17 +89,13 @@ func (Kind) Want(value tree.Value, cluster *snapshot.Snapshot, _ time.Time) (des
 }
 
 func suggestKey(name string) string {
-	names := make([]string, len(Keys))
-	for i, key := range Keys {
-		names[i] = key.Name
-	}
 	if name == parallelism {
 		return "Use " + bulkDelete + ", which Berth translates for each version."
 	}
-	if nearest := words.Nearest(name, names); nearest != "" {
+	if nearest := words.Nearest(name, KeyNames); nearest != "" {
 		return "Did you mean " + nearest + "?"
 	}
-	return "Use " + words.Or(names) + "."
+	return "Use " + words.Or(KeyNames) + "."
 }
 
 func (t Target) fieldEdits(key Key, text string) (fieldEdits []plan.FieldEdit, err error) {

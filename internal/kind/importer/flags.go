@@ -11,6 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/document/spelling"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/kind/autoscaler"
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // word is one of a command line. Its line is 0 where that is not known.
@@ -187,9 +188,6 @@ func (c *conversion) container(p part) error {
 	if err != nil {
 		return err
 	}
-	var words []word
-	for _, text := range append(in.Command, in.Args...) {
-		words = append(words, word{text: text})
-	}
+	words := lists.Map(append(in.Command, in.Args...), func(text string) word { return word{text: text} })
 	return c.flags(words)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/berth-dev/berth/internal/fault"
 	kinds "github.com/berth-dev/berth/internal/kind"
 	"github.com/berth-dev/berth/internal/kind/settings"
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Formats names what can be imported.
@@ -66,11 +67,7 @@ func (r Result) YAML() string {
 
 // Remarks are the notes and the omissions, a line each.
 func (r Result) Remarks() []string {
-	lines := slices.Clone(r.Notes)
-	for _, omission := range r.Omitted {
-		lines = append(lines, omission.String())
-	}
-	return lines
+	return slices.Concat(r.Notes, lists.Map(r.Omitted, Omission.String))
 }
 
 // Convert recognises what some files hold, and converts all of it.

@@ -53,11 +53,7 @@ var expression = regexp.MustCompile(`^\s*\[\w+\(|\$[({\w]|\{\{`)
 func (c *conversion) setting(path, name, text string) (key string, _ document.Scalar, _ error) {
 	switch found, known := autoscaler.KeyFor(name); {
 	case !known:
-		names := make([]string, len(autoscaler.Keys))
-		for i, key := range autoscaler.Keys {
-			names[i] = key.Name
-		}
-		c.omitUnknown(path, words.Nearest(name, names))
+		c.omitUnknown(path, words.Nearest(name, autoscaler.KeyNames))
 	case strings.TrimSpace(text) == "":
 		c.omit("no value", path)
 	case expression.MatchString(text):

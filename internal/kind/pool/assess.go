@@ -7,6 +7,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/berth-dev/berth/internal/kind/pool/budget"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
@@ -190,10 +191,7 @@ func (a *assessment) reportHeld(pool plan.PoolImpact, replaced []plan.NodeImpact
 		a.findings.Add(plan.Info, "zero-budget", "The budget of %s for drifted nodes is zero now. The next window opens on %s.",
 			pool.Name, words.UTC(pool.NextWindow))
 	}
-	var held []*snapshot.Node
-	for _, node := range replaced {
-		held = append(held, a.after.Node(node.Name))
-	}
+	held := lists.Map(replaced, func(n plan.NodeImpact) *snapshot.Node { return a.after.Node(n.Name) })
 	expiring := expiries(held, func(t time.Time) bool { return pool.NextWindow.IsZero() || t.Before(pool.NextWindow) })
 	if len(expiring) > 0 {
 		a.findings.Add(plan.Info, "expires-while-held",
@@ -208,11 +206,7 @@ func expiries(nodes []*snapshot.Node, within func(time.Time) bool) []string {
 		return !judged(n) || n.Claim.Expires.IsZero() || !within(n.Claim.Expires)
 	})
 	slices.SortStableFunc(nodes, func(a, b *snapshot.Node) int { return a.Claim.Expires.Compare(b.Claim.Expires) })
-	lines := make([]string, len(nodes))
-	for i, node := range nodes {
-		lines[i] = node.Name + " expires on " + words.UTC(node.Claim.Expires)
-	}
-	return lines
+	return lists.Map(nodes, func(n *snapshot.Node) string { return n.Name + " expires on " + words.UTC(n.Claim.Expires) })
 }
 
 func (a *assessment) reportBlockers() {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/kind/pool/budget"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -141,16 +142,13 @@ func (c *checker) budgets(now time.Time) {
 			weeks, reasons[gaps] = append(weeks, gaps), append(reasons[gaps], reason)
 		}
 	}
-	for _, gaps := range distinct(weeks) {
+	for _, gaps := range lists.Distinct(weeks) {
 		c.gaps(&gaps, reasons[gaps])
 	}
 }
 
 func (c *checker) gaps(gaps *budget.Week, reasons []karpv1.DisruptionReason) {
-	names := make([]string, len(reasons))
-	for i, reason := range reasons {
-		names[i] = string(reason)
-	}
+	names := lists.Strings(reasons)
 	if !slices.Contains(gaps[:], false) {
 		c.add(plan.Warning, codeNoActiveBudget, Budgets,
 			"No budget of %s covers %s nodes, so disrupting them is unlimited. Add a budget such as 10%%.", c.pool.Name, words.And(names))

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/snapshot/provider"
@@ -70,9 +71,9 @@ func newClassDrift(pool *snapshot.Pool, before, after *snapshot.Class) classDrif
 // causes returns why a claim drifts from its class, and whether only the cloud can confirm it.
 func (d classDrift) causes(claim *snapshot.Claim) (causes []plan.Cause, maybe bool) {
 	if len(d.certain) > 0 {
-		return distinct(slices.Clone(d.certain)), false
+		return lists.Distinct(d.certain), false
 	}
-	causes = distinct(slices.Clone(d.possible))
+	causes = lists.Distinct(d.possible)
 	if len(d.image) == 0 || slices.Equal(d.imageIDs, []string{claim.ImageID}) {
 		return causes, len(causes) > 0
 	}

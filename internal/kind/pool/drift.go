@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -99,7 +100,7 @@ func (s standard) causes(claim *snapshot.Claim, changes []plan.Change) []plan.Ca
 		}
 		causes = append(causes, cause)
 	}
-	return distinct(causes)
+	return lists.Distinct(causes)
 }
 
 func explainUnmet(claim *snapshot.Claim, key string) string {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -130,7 +131,7 @@ func (l Live) Revise(override, present, edited Spec, reset []Setting) (_ Spec, i
 		remove = slices.DeleteFunc(remove, func(s Setting) bool { return slices.Contains(same, s) })
 	}
 
-	changed := slices.DeleteFunc(distinct(append(present.Settings(), edited.Settings()...)), func(s Setting) bool {
+	changed := slices.DeleteFunc(lists.Distinct(append(present.Settings(), edited.Settings()...)), func(s Setting) bool {
 		return slices.Contains(reset, s) || s.inSpec().Get(was) == s.inSpec().Get(will)
 	})
 	for _, setting := range slices.Concat(reset, changed) {

@@ -9,6 +9,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot/provider"
 )
 
@@ -125,13 +126,8 @@ func (s Setting) removable() bool {
 
 // Settings lists what the spec gives a value, each once.
 func (s Spec) Settings() []Setting {
-	var all []Setting
 	body := tree.Of(s)
-	for _, setting := range singleSettings {
-		if setting.inSpec().Get(body) != tree.Absent {
-			all = append(all, setting)
-		}
-	}
+	all := lists.Filter(singleSettings, func(setting Setting) bool { return setting.inSpec().Get(body) != tree.Absent })
 	for _, name := range slices.Sorted(maps.Keys(s.Limits)) {
 		all = append(all, LimitSetting(name))
 	}
@@ -144,20 +140,11 @@ func (s Spec) Settings() []Setting {
 	for _, requirement := range s.Requirements {
 		all = append(all, RequirementSetting(requirement.Key))
 	}
-	return distinct(all)
+	return lists.Distinct(all)
 }
 
 // Empty reports whether the override asks for nothing.
 func (s Spec) Empty() bool { return len(s.Settings()) == 0 && len(s.Remove) == 0 && s.Create == nil }
-
-func distinct[T comparable](items []T) []T {
-	seen := map[T]bool{}
-	return slices.DeleteFunc(items, func(item T) bool {
-		repeated := seen[item]
-		seen[item] = true
-		return repeated
-	})
-}
 
 // Edits reports whether the override does more than freeze or hold.
 func (s Spec) Edits() bool {

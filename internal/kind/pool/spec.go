@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -110,13 +111,7 @@ func Decode(value tree.Value) (Spec, error) {
 func (s Spec) Covers(pool string) bool { return s.AllPools || s.Pool == pool }
 
 // Strings returns the requirement's values.
-func (r Requirement) Strings() []string {
-	values := make([]string, len(r.Values))
-	for i, value := range r.Values {
-		values[i] = string(value)
-	}
-	return values
-}
+func (r Requirement) Strings() []string { return lists.Strings(r.Values) }
 
 // In makes the commonest requirement.
 func In(key string, values ...string) Requirement {

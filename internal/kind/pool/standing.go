@@ -10,6 +10,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/berth-dev/berth/internal/kind/pool/budget"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -67,11 +68,7 @@ func Explain(
 	if cluster.TotalsOf(pool.Name).Drifted > 0 && !pool.Static() {
 		e.verdicts = stuck(cluster)
 	}
-	standings := make([]Standing, len(nodes))
-	for i, node := range nodes {
-		standings[i] = e.standing(node)
-	}
-	return standings
+	return lists.Map(nodes, e.standing)
 }
 
 // StandingOf explains one node of a pool. Unlike Standings, it does not look for places for the pods of a drifted node.

@@ -2,12 +2,10 @@ package pool
 
 import (
 	"strings"
-	"time"
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/spelling"
 	"github.com/berth-dev/berth/internal/document/tree"
-	"github.com/berth-dev/berth/internal/plan"
 )
 
 // Tidy gives a spec's values their clean form.
@@ -28,6 +26,3 @@ func respell(path, text string) string {
 		return strings.TrimSpace(text)
 	}
 }
-
-// Mistakes are what is wrong with the spec's values, whatever the cluster.
-func (s Spec) Mistakes(now time.Time) plan.Findings { return s.validate(now) }

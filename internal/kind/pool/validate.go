@@ -35,14 +35,15 @@ const maxConsolidateAfter = 24 * time.Hour
 type validator struct{ findings plan.Findings }
 
 func (v *validator) fail(setting Setting, format string, args ...any) {
-	v.findings.Add(plan.Error, "invalid-value", format, args...).Setting = string(setting)
+	v.findings.Invalid(string(setting), format, args...)
 }
 
 func (v *validator) ambiguous(setting Setting, text string) {
 	v.fail(setting, "%q can be read in two ways. %s", text, words.Sentence(spelling.Choice(text)))
 }
 
-func (s Spec) validate(now time.Time) plan.Findings {
+// Mistakes are what is wrong with the spec's values, whatever the cluster.
+func (s Spec) Mistakes(now time.Time) plan.Findings {
 	var v validator
 	v.target(s)
 	for _, name := range slices.Sorted(maps.Keys(s.Limits)) {

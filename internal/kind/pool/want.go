@@ -9,14 +9,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 )
 
 // Kind implements plan.Kind.
-type Kind struct{}
+type Kind struct{ document.Shape[Spec] }
 
 // Name implements plan.Kind.
 func (Kind) Name() string { return KindName }
@@ -31,12 +33,6 @@ func Ref(name string) plan.ObjectRef {
 
 // Subject implements plan.Kind.
 func (Kind) Subject() []string { return []string{"pool", "allPools"} }
-
-// Check implements plan.Kind.
-func (Kind) Check(value tree.Value) error {
-	_, err := Decode(value)
-	return err
-}
 
 // Objects implements plan.Kind.
 func (Kind) Objects(cluster *snapshot.Snapshot) (objects []plan.Object) {
@@ -56,7 +52,7 @@ func (Kind) Want(value tree.Value, cluster *snapshot.Snapshot, now time.Time) pl
 	if err != nil {
 		w.refuse("", "invalid-value", "%v", err)
 	} else {
-		w.Findings = spec.validate(now)
+		w.Findings = spec.Mistakes(now)
 	}
 	if len(w.Findings) == 0 {
 		w.want(now)
@@ -169,7 +165,7 @@ func (w *planning) claimPool(pool *snapshot.Pool) {
 	if w.spec.Create != nil {
 		settings = append(settings, retiredLimits...)
 	}
-	for _, setting := range distinct(settings) {
+	for _, setting := range lists.Distinct(settings) {
 		field, ok := setting.inPool()
 		if !ok {
 			continue

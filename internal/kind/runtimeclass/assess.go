@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
@@ -72,10 +73,7 @@ func (a *assessment) reportDeleted() {
 		if a.after.RuntimeClass(class.Name) != nil {
 			continue
 		}
-		var users []string
-		for _, user := range Users(a.before)[class.Name] {
-			users = append(users, user.Key())
-		}
+		users := lists.Map(Users(a.before)[class.Name], (*User).Key)
 		if len(users) > 0 {
 			a.findings.Add(plan.Warning, "next-pod-rejected", "Without %s, the next pod of %s will be rejected at admission. Running pods are not touched.",
 				class.Name, words.Count(len(users), "workload")).Details = users

@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
@@ -117,11 +118,9 @@ func (c Class) Settings() (settings []Setting) {
 		settings = append(settings, SelectorSetting(key))
 	}
 	for _, t := range c.Scheduling.Tolerations {
-		if setting := TolerationSetting(t.Key); !slices.Contains(settings, setting) {
-			settings = append(settings, setting)
-		}
+		settings = append(settings, TolerationSetting(t.Key))
 	}
-	return settings
+	return lists.Distinct(settings)
 }
 
 // Get returns a setting's value, or Absent.
@@ -153,24 +152,19 @@ func (s Spec) Revise(from, to, beneath Class) (_ Spec, changed []string) {
 		if value == from.Get(setting) {
 			continue
 		}
-		if !slices.Contains(changed, string(setting)) {
-			changed = append(changed, string(setting))
-		}
+		changed = append(changed, string(setting))
 		s.Class = s.With(setting, value)
 		s.Remove = slices.DeleteFunc(slices.Clone(s.Remove), func(other Setting) bool { return other == setting })
 		if value == tree.Absent && setting != Handler && beneath.Get(setting) != tree.Absent {
 			s.Remove = append(s.Remove, setting)
 		}
 	}
-	return s, changed
+	return s, lists.Distinct(changed)
 }
 
 // Beneath returns a class as it would be without its document.
 func Beneath(body tree.Value, ledger plan.Ledger) Class {
-	var fieldEdits []plan.FieldEdit
-	for _, record := range ledger.Fields {
-		fieldEdits = append(fieldEdits, plan.FieldEdit{Field: record.Field})
-	}
+	fieldEdits := lists.Map(ledger.Fields, func(r plan.Record) plan.FieldEdit { return plan.FieldEdit{Field: r.Field} })
 	return ClassOf(ledger.For(body).Beneath(fieldEdits, body))
 }
 

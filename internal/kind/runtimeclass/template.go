@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -90,12 +91,12 @@ func databaseTemplates(database *snapshot.Database, pods []*snapshot.Pod) (templ
 		templates = append(templates, completed(shape, pods))
 	}
 	addAll := func(component databasePart, label, name string) {
-		rest := slices.DeleteFunc(slices.Clone(pods), func(p *snapshot.Pod) bool { return p.Labels[label] != name })
+		rest := lists.Filter(pods, func(p *snapshot.Pod) bool { return p.Labels[label] == name })
 		plain := ptr.Deref(component.Replicas, 1)
 		for _, instance := range component.Instances {
 			its := func(p *snapshot.Pod) bool { return withoutOrdinal(p.Name) == p.Owner.Name+"-"+instance.Name }
 			instance.Policy, instance.Resources = cmp.Or(instance.Policy, component.Policy), cmp.Or(instance.Resources, component.Resources)
-			add(instance, slices.DeleteFunc(slices.Clone(rest), func(p *snapshot.Pod) bool { return !its(p) }))
+			add(instance, lists.Filter(rest, its))
 			rest, plain = slices.DeleteFunc(rest, its), plain-ptr.Deref(instance.Replicas, 1)
 		}
 		if plain > 0 || len(rest) > 0 || len(component.Instances) == 0 {

@@ -15,7 +15,10 @@ import (
 )
 
 // Kind implements plan.Kind.
-type Kind struct{ class string }
+type Kind struct {
+	document.Shape[Spec]
+	class string
+}
 
 // Name implements plan.Kind.
 func (Kind) Name() string { return KindName }
@@ -28,12 +31,6 @@ func (Kind) Setting() bool { return false }
 
 // Subject implements plan.Kind.
 func (Kind) Subject() []string { return []string{"class"} }
-
-// Check implements plan.Kind.
-func (Kind) Check(value tree.Value) error {
-	_, err := Decode(value)
-	return err
-}
 
 // Objects implements plan.Kind.
 func (Kind) Objects(cluster *snapshot.Snapshot) (objects []plan.Object) {

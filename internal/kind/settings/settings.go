@@ -36,7 +36,7 @@ type Spec struct {
 func Decode(value tree.Value) (Spec, error) { return document.Decode[Spec](value, "spec") }
 
 // Kind implements plan.Kind. Its documents stay in Berth, so it sets nothing and has no impact.
-type Kind struct{}
+type Kind struct{ document.Shape[Spec] }
 
 // Name implements plan.Kind.
 func (Kind) Name() string { return KindName }
@@ -47,12 +47,6 @@ func (Kind) Setting() bool { return true }
 // Subject implements plan.Kind.
 func (Kind) Subject() []string { return nil }
 
-// Check implements plan.Kind.
-func (Kind) Check(value tree.Value) error {
-	_, err := Decode(value)
-	return err
-}
-
 // Tidy gives a spec's values their clean form.
 func (Kind) Tidy(spec tree.Value) tree.Value { return document.Tidy[Spec](spec, document.Trim) }
 
@@ -60,27 +54,22 @@ func (Kind) Tidy(spec tree.Value) tree.Value { return document.Tidy[Spec](spec, 
 func (Kind) Want(value tree.Value, _ *snapshot.Snapshot, _ time.Time) (desired plan.Desired) {
 	spec, _ := Decode(value) // Check has passed it.
 	if id := spec.AKSResourceID; id != "" && !aks.ValidID(id) {
-		desired.Findings.Add(plan.Error, "invalid-value", "%q is not a managed cluster's resource id. `az aks show --query id` prints it.",
-			id).Setting = "aksResourceId"
+		desired.Findings.Invalid("aksResourceId", "%q is not a managed cluster's resource id. `az aks show --query id` prints it.", id)
 	}
 	for _, label := range spec.NodeGroupLabels {
 		if len(validation.IsQualifiedName(label)) > 0 {
-			desired.Findings.Add(plan.Error, "invalid-value", "%q is not a label's key. Write one such as example.com/group, without a value.",
-				label).Setting = "nodeGroupLabels"
+			desired.Findings.Invalid("nodeGroupLabels", "%q is not a label's key. Write one such as example.com/group, without a value.", label)
 		}
 	}
 	return plan.Desired{Findings: append(desired.Findings, checkSettings(spec.Settings)...)}
 }
 
 func checkSettings(s snapshot.Settings) (findings plan.Findings) {
-	refuse := func(setting, format string, args ...any) {
-		findings.Add(plan.Error, "invalid-value", format, args...).Setting = setting
-	}
 	pair := func(setting, key string, value document.Scalar) {
 		if len(validation.IsQualifiedName(key)) > 0 {
-			refuse(setting, "%q is not a key. Write one such as env or example.com/tier.", key)
+			findings.Invalid(setting, "%q is not a key. Write one such as env or example.com/tier.", key)
 		} else if len(validation.IsValidLabelValue(string(value))) > 0 {
-			refuse(setting, "%q is not a value. Use up to 63 letters, digits, '-', '_' and '.'.", value)
+			findings.Invalid(setting, "%q is not a value. Use up to 63 letters, digits, '-', '_' and '.'.", value)
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.Labels)) {
@@ -91,14 +80,14 @@ func checkSettings(s snapshot.Settings) (findings plan.Findings) {
 	}
 	for _, zone := range s.Zones {
 		if zone == "" || len(validation.IsValidLabelValue(zone)) > 0 {
-			refuse("zones", "%q is not a zone. Write it as the nodes' label topology.kubernetes.io/zone has it.", zone)
+			findings.Invalid("zones", "%q is not a zone. Write it as the nodes' label topology.kubernetes.io/zone has it.", zone)
 		}
 	}
 	if s.Mode != "" && !slices.Contains(snapshot.Modes, string(s.Mode)) {
-		refuse("mode", "%q is not a mode. Use %s.", s.Mode, words.Or(snapshot.Modes))
+		findings.Invalid("mode", "%q is not a mode. Use %s.", s.Mode, words.Or(snapshot.Modes))
 	}
 	if utf8.RuneCountInString(s.DisplayName) > maxDisplayName {
-		refuse("displayName", "The display name is too long. Use up to %d characters.", maxDisplayName)
+		findings.Invalid("displayName", "The display name is too long. Use up to %d characters.", maxDisplayName)
 	}
 	return findings
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
@@ -175,6 +176,4 @@ func (a *assessment) outdated(s *step) bool {
 }
 
 // where lists the steps of which something holds.
-func (a *assessment) where(holds func(*step) bool) []*step {
-	return slices.DeleteFunc(slices.Clone(a.steps), func(s *step) bool { return !holds(s) })
-}
+func (a *assessment) where(holds func(*step) bool) []*step { return lists.Filter(a.steps, holds) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -155,11 +156,6 @@ func (f follower) nodeOf(pod *snapshot.Pod) *snapshot.Node {
 }
 
 // newPods includes a Deployment's surge, which is no member yet.
-func (f follower) newPods(g group) (pods []*snapshot.Pod) {
-	for _, pod := range f.cluster.Pending {
-		if g.has(pod) && !f.predates(pod) {
-			pods = append(pods, pod)
-		}
-	}
-	return pods
+func (f follower) newPods(g group) []*snapshot.Pod {
+	return lists.Filter(f.cluster.Pending, func(pod *snapshot.Pod) bool { return g.has(pod) && !f.predates(pod) })
 }

@@ -118,7 +118,7 @@ func Enabled(cluster *snapshot.Snapshot) []string {
 }
 
 // Kind implements plan.Kind.
-type Kind struct{}
+type Kind struct{ document.Shape[Spec] }
 
 // Name implements plan.Kind.
 func (Kind) Name() string { return KindName }
@@ -129,12 +129,6 @@ func (Kind) Setting() bool { return false }
 // Subject implements plan.Kind.
 func (Kind) Subject() []string {
 	return []string{"namespace", "database", "component", "sharding", "workload"}
-}
-
-// Check implements plan.Kind.
-func (Kind) Check(value tree.Value) error {
-	_, err := Decode(value)
-	return err
 }
 
 // Objects implements plan.Kind.

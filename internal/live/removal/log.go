@@ -11,6 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/history"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
 )
@@ -122,10 +123,7 @@ func (l Log) History(ctx context.Context, q Query) (h History, err error) {
 func (l Log) Add(ctx context.Context, cluster string, removals []Removal) error {
 	return l.Store.Update(ctx, func(tx store.Tx) error {
 		for _, r := range removals {
-			tenants := make([]store.Tenant, len(r.Workloads))
-			for i, t := range r.Workloads {
-				tenants[i] = store.Tenant{Workload: t.String(), Pods: t.Pods}
-			}
+			tenants := lists.Map(r.Workloads, func(t Tenant) store.Tenant { return store.Tenant{Workload: t.String(), Pods: t.Pods} })
 			row := store.Removal{
 				Cluster: cluster, Node: r.Node, Pool: r.Pool, Zone: r.Zone, Began: r.Began.Unix(), Gone: r.Gone.Unix(),
 				Cause: string(r.Cause), Detail: r.Detail, Change: r.Change,

@@ -34,7 +34,7 @@ func (f Footprint) MovesBy(cluster string, underWay, open []history.Change) (mov
 	}
 	for _, c := range open {
 		for _, t := range c.Targets {
-			if t.Cluster == cluster && (t.Status == history.Waiting || t.Status == history.Exported && t.Arrived.IsZero() && t.Superseded == 0) {
+			if t.Cluster == cluster && (t.Status == history.Waiting || t.Awaited()) {
 				add(c, t, false)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/history"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -81,9 +82,7 @@ func (r Reporter) poolChanges(cluster string, pools []Share) (briefs []Brief, er
 		if err != nil {
 			return nil, err
 		}
-		for _, c := range changes {
-			briefs = append(briefs, brief(c))
-		}
+		briefs = append(briefs, lists.Map(changes, brief)...)
 	}
 	slices.SortFunc(briefs, func(a, b Brief) int { return cmp.Compare(b.ID, a.ID) })
 	briefs = slices.CompactFunc(briefs, func(a, b Brief) bool { return a.ID == b.ID })

@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Provider describes one cloud provider. One that Berth does not know has only a Group and a Kind.
@@ -96,11 +98,7 @@ func init() {
 }
 
 func under(domain string, names ...string) []string {
-	keys := make([]string, len(names))
-	for i, name := range names {
-		keys[i] = domain + "/" + name
-	}
-	return keys
+	return lists.Map(names, func(name string) string { return domain + "/" + name })
 }
 
 // Of returns the provider of a node class.

@@ -67,14 +67,13 @@ func (w Where) Target(now time.Time) (target document.Target, mistakes plan.Find
 	switch end, err := time.ParseInLocation(localTime, w.Expires, now.Location()); {
 	case w.Expires == "":
 	case err != nil || !end.After(now):
-		mistakes.Add(plan.Error, "invalid-value", "Give a time in the future, such as %s, or leave it empty.",
-			now.AddDate(0, 0, 1).Format(localTime)).Setting = "where.expires"
+		mistakes.Invalid("where.expires", "Give a time in the future, such as %s, or leave it empty.", now.AddDate(0, 0, 1).Format(localTime))
 	default:
 		target.Expires = end.Format(time.RFC3339)
 	}
 	if w.By != byAssignment {
 		if len(w.Clusters) == 0 {
-			mistakes.Add(plan.Error, "invalid-value", "Choose at least one cluster.").Setting = "where.clusters"
+			mistakes.Invalid("where.clusters", "Choose at least one cluster.")
 		}
 		target.Clusters = slices.Sorted(slices.Values(w.Clusters))
 		return target, mistakes
@@ -87,7 +86,7 @@ func (w Where) Target(now time.Time) (target document.Target, mistakes plan.Find
 			}
 			// A blank row is a mistake too: without it, the assignment would select every cluster.
 			if err := s.Validate(operators); err != nil {
-				mistakes.Add(plan.Error, "invalid-value", "%s", words.Sentence(err.Error())).Setting = fmt.Sprintf("where.%s.%d.key", list, i)
+				mistakes.Invalid(fmt.Sprintf("where.%s.%d.key", list, i), "%s", words.Sentence(err.Error()))
 			}
 			all.Selectors = append(all.Selectors, s)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/kind/pool/budget"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/views"
 )
 
@@ -24,10 +25,7 @@ func (b builder) addRow(list *views.List, setting pool.Setting, controls ...*vie
 
 // withRemovals notes the entries that the override has taken off the pool, so that they can be given back.
 func (b builder) withRemovals(list views.List) views.List {
-	var hasInput []pool.Setting
-	for _, field := range b.values.fields() {
-		hasInput = append(hasInput, field.setting)
-	}
+	hasInput := lists.Map(b.values.fields(), func(f field) pool.Setting { return f.setting })
 	for _, pick := range b.values.Picks {
 		hasInput = append(hasInput, pool.RequirementSetting(pick.Key))
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/web/editor/form"
@@ -54,7 +55,7 @@ func (f Form) fillRequirements(v *Values, requirements []pool.Requirement) {
 	picked := map[pool.Setting]bool{}
 	for _, picker := range f.pickers() {
 		setting := pool.RequirementSetting(picker.key)
-		on := slices.DeleteFunc(slices.Clone(requirements), func(r pool.Requirement) bool { return pool.RequirementSetting(r.Key) != setting })
+		on := lists.Filter(requirements, func(r pool.Requirement) bool { return pool.RequirementSetting(r.Key) == setting })
 		switch {
 		case len(on) == 0:
 			v.Picks = append(v.Picks, Pick{Key: picker.key})
@@ -151,7 +152,7 @@ func (v Values) Spec() (pool.Spec, plan.Findings) {
 type reader struct{ findings plan.Findings }
 
 func (r *reader) fail(setting pool.Setting, format string, args ...any) {
-	r.findings.Add(plan.Error, "invalid-value", format, args...).Setting = string(setting)
+	r.findings.Invalid(string(setting), format, args...)
 }
 
 func number[N int | int32](r *reader, setting pool.Setting, text string) *N {

@@ -63,14 +63,11 @@ func (v *Values) EditRows(action form.RowAction) {
 
 // Class reads the form. Blank rows are left out, and the mistakes are what a class cannot even hold.
 func (v Values) Class() (class runtimeclass.Class, mistakes plan.Findings) {
-	refuse := func(setting runtimeclass.Setting, format string, args ...any) {
-		mistakes.Add(plan.Error, "invalid-value", format, args...).Setting = string(setting)
-	}
 	entries := func(rows []Pair, setting func(string) runtimeclass.Setting) map[string]document.Scalar {
 		read := map[string]document.Scalar{}
 		for _, row := range rows {
 			if _, repeated := read[row.Key]; repeated {
-				refuse(setting(row.Key), "%q has two rows. Keep one.", row.Key)
+				mistakes.Invalid(string(setting(row.Key)), "%q has two rows. Keep one.", row.Key)
 			} else if row != (Pair{}) {
 				read[row.Key] = document.Scalar(row.Value)
 			}
@@ -90,7 +87,7 @@ func (v Values) Class() (class runtimeclass.Class, mistakes plan.Findings) {
 		if seconds, err := strconv.ParseInt(row.Seconds, 10, 32); err == nil {
 			t.Seconds = &seconds
 		} else if row.Seconds != "" {
-			refuse(runtimeclass.TolerationSetting(row.Key), "%q is not a number of seconds. Write one such as 300, or leave it empty.", row.Seconds)
+			mistakes.Invalid(string(runtimeclass.TolerationSetting(row.Key)), "%q is not a number of seconds. Write one such as 300, or leave it empty.", row.Seconds)
 		}
 		class.Scheduling.Tolerations = append(class.Scheduling.Tolerations, t)
 	}

@@ -84,7 +84,7 @@ func (v Values) Spec() (s zone.Spec, mistakes plan.Findings) {
 		if text == "" {
 			return nil
 		} else if err != nil {
-			mistakes.Add(plan.Error, "invalid-value", "%q is not a number of replicas. Write a whole number, such as 3.", text).Setting = setting
+			mistakes.Invalid(setting, "%q is not a number of replicas. Write a whole number, such as 3.", text)
 		}
 		return new(int32(n))
 	}
@@ -106,7 +106,7 @@ func (v Values) Spec() (s zone.Spec, mistakes plan.Findings) {
 			case pairs == nil:
 				t.Env = append(t.Env, zone.Variable{Name: e.Key, Value: value})
 			case repeated:
-				mistakes.Add(plan.Error, "invalid-value", "%s is given twice. Keep one.", e.Key).Setting = at + e.Sort + "." + e.Key
+				mistakes.Invalid(at+e.Sort+"."+e.Key, "%s is given twice. Keep one.", e.Key)
 			default:
 				pairs[e.Key] = value
 			}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 )
 
@@ -141,10 +142,7 @@ func stricter(a, b plan.Allowance) plan.Allowance {
 func (t timetable) changes(from, to time.Time) iter.Seq2[time.Time, plan.Allowance] {
 	return func(yield func(time.Time, plan.Allowance) bool) {
 		midnight := from.UTC().Truncate(day)
-		carried := make([]int, len(t.scheduled))
-		for i, s := range t.scheduled {
-			carried[i] = s.carried(midnight)
-		}
+		carried := lists.Map(t.scheduled, func(s scheduled) int { return s.carried(midnight) })
 		var allowances dayPlan
 		t.fill(&allowances, midnight, carried)
 		minute := int(from.Sub(midnight) / time.Minute)

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 const (
@@ -92,11 +94,7 @@ func cronDays(days []int) string {
 	case len(days) > 2 && last-first == len(days)-1:
 		return fmt.Sprintf("%d-%d", first, last)
 	}
-	names := make([]string, len(days))
-	for i, day := range days {
-		names[i] = strconv.Itoa(day)
-	}
-	return strings.Join(names, ",")
+	return strings.Join(lists.Map(days, strconv.Itoa), ",")
 }
 
 // Once covers [from, to). Cron has no year, so the period comes back in each, and has to be removed when it is over.

@@ -1,0 +1,46 @@
+// Package lists has the operations on slices that the standard library lacks. None changes its argument.
+package lists
+
+import "slices"
+
+// Map returns what convert makes of each item. The result is never nil.
+func Map[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+// Strings returns texts of a named type as plain ones.
+func Strings[T ~string](texts []T) []string {
+	return Map(texts, func(text T) string { return string(text) })
+}
+
+// Filter returns the items to keep, in their order, or nil if there is none.
+func Filter[T any](items []T, keep func(T) bool) (kept []T) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// Find returns the first item that matches, or a zero one.
+func Find[T any](items []T, matches func(T) bool) (none T) {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i]
+	}
+	return none
+}
+
+// Distinct returns each item once, where it first comes, or nil if there is none.
+func Distinct[T comparable](items []T) []T {
+	seen := map[T]bool{}
+	return Filter(items, func(item T) bool {
+		first := !seen[item]
+		seen[item] = true
+		return first
+	})
+}
