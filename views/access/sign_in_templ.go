@@ -83,11 +83,9 @@ func SignIn(sso bool, controls []*views.Control) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				}
-				for _, control := range controls {
-					templ_7745c5c3_Err = views.Input(*control).Render(ctx, templ_7745c5c3_Buffer)
-					if templ_7745c5c3_Err != nil {
-						return templ_7745c5c3_Err
-					}
+				templ_7745c5c3_Err = views.Inputs(controls).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
 				}
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<p>")
 				if templ_7745c5c3_Err != nil {
