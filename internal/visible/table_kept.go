@@ -24,7 +24,8 @@ var (
 		`argocd\.argoproj\.io/tracking-id|meta\.helm\.sh/release-name(space)?|` +
 		`storageclass\.kubernetes\.io/is-default-class|apps\.kubeblocks\.io/shard-pod-anti-affinity`)
 	// switches are those of them that mean nothing with other values than these.
-	switches, switchValue = whole(`.*/(do-not-disrupt|daemonset-pod|safe-to-evict|scale-down-disabled)`), whole(`(?i)true|false|on-completion|([\d.]+(ns|us|µs|ms|s|m|h))+`)
+	switches    = whole(`.*/(do-not-disrupt|daemonset-pod|safe-to-evict|scale-down-disabled)`)
+	switchValue = whole(`(?i)true|false|on-completion|([\d.]+(ns|us|µs|ms|s|m|h))+`)
 )
 
 // Annotation reports whether an annotation is one that Berth reads, with a value that holds no secret.
