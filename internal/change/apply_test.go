@@ -145,6 +145,14 @@ func TestWithoutPermissionToWrite(t *testing.T) {
 func TestReverting(t *testing.T) {
 	t.Parallel()
 
+	run(t, "is refused once a later edit has taken the change out", func(t *testing.T, s server) {
+		r := s.rig(t)
+		r.apply(r.put("o", "limits: {cpu: 64}"))
+		added := r.apply(r.put("o", "limits: {cpu: 64}, weight: 5"))
+		r.apply(r.put("o", "limits: {cpu: 64}"))
+		r.refuse(editor, change.Proposal{Revert: added.ID}, yes, fault.Conflict, "Nothing of change 2 is left to revert: change 3")
+	})
+
 	run(t, "restores the spec to the letter", func(t *testing.T, s server) {
 		r := s.rig(t, `spec: {weight: 3, limits: {cpu: 32}, template: {metadata: {labels: {old: x}}}}`, fixture.Requirements(
 			fixture.In("kubernetes.io/os", "linux"), fixture.In("beta.kubernetes.io/arch", "amd64"),

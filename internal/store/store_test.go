@@ -1,15 +1,18 @@
 package store_test
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/store"
 )
 
@@ -99,5 +102,30 @@ func TestANewerDatabaseIsRefused(t *testing.T) {
 	}
 	if _, err := store.Open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "upgrade Berth") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFollowerGetsEachLaterRevisionOnceItIsCommitted(t *testing.T) {
+	db, err := store.InMemory(t.Context())
+	check(t, err)
+	defer db.Close()
+	ref, refused := document.Ref{Kind: "Cluster", Name: "a"}, errors.New("refused")
+	add := func(ref document.Ref, number int, outcome error) {
+		err := db.Update(t.Context(), func(tx store.Tx) error {
+			return cmp.Or(tx.AddRevision(t.Context(), document.Revision{Ref: ref, Number: number}), outcome)
+		})
+		if !errors.Is(err, outcome) {
+			t.Fatal(err)
+		}
+	}
+	var told []int
+	add(ref, 1, nil)
+	check(t, db.Follow(t.Context(), ref, func(r document.Revision) { told = append(told, r.Number) }))
+	add(ref, 2, nil)
+	add(ref, 1, nil) // as a change's second cluster does
+	add(ref, 3, refused)
+	add(document.Ref{Kind: "Cluster", Name: "b"}, 4, nil)
+	if !slices.Equal(told, []int{1, 2}) {
+		t.Errorf("told of %v", told)
 	}
 }
