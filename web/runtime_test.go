@@ -60,6 +60,12 @@ func TestRuntimeClasses(t *testing.T) {
 		s.classIs(t, "kata", class)
 	})
 
+	t.Run("a class shows its owner", func(t *testing.T) {
+		s.Put(t, "{apiVersion: node.k8s.io/v1, kind: RuntimeClass, handler: a, metadata: {name: owned, annotations: {meta.helm.sh/release-name: vms}}}")
+		Await(t, s.cluster, "the class", func(c *snapshot.Snapshot) bool { return c.RuntimeClass("owned") != nil })
+		s.as(t, auth.Viewer).get("/runtime-classes").is(ok, "managed by Helm vms")
+	})
+
 	t.Run("another handler takes a copy", func(t *testing.T) {
 		p := s.as(t, auth.Editor).get("/runtime-classes/edit?class=kata").set("handler", "kata-fc").press("Review")
 		p.is(refused, "does not let it change", "default/Deployment/runner").labelled("#f-handler-errors", "Copy the class")
