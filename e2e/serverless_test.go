@@ -19,6 +19,7 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/kind"
 	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox"
@@ -33,6 +34,7 @@ func withEveryKind(t *testing.T) Box {
 	Check(t, box.InstallDatabaseCRD(t.Context()))
 	var objects fixture.Cluster
 	objects.Pool("default", `spec: {limits: {cpu: "32"}}`)
+	objects.Add("{apiVersion: karpenter.kwok.sh/v1alpha1, kind: KWOKNodeClass, metadata: {name: default}}")
 	objects.Node(fixture.Node{Name: "node-a"}, fixture.Pod{})
 	objects.Node(fixture.Node{Name: "node-b", Zone: "b"}, fixture.Pod{})
 	for i := range inventory.PageSize {
@@ -154,6 +156,15 @@ func TestWithoutAServer(t *testing.T) {
 		planning(weight, "--snapshot", taken, "-o", "manifest").exits(1, "use -o kustomize")
 		planning(override("p", "assignment: {affinity: {selectors: [{key: env, operator: IN, value: [prod]}]}}, pool: default, weight: 5"), context...).
 			exits(0, "PoolOverride/p is taken to select this cluster")
+		planning(override("p", "pool: default, weight: 5, expires: '2099-01-01T00:00:00Z'"), "--snapshot", taken, "--export", "--fail-on", "warning").
+			exits(1, "No server follows this export")
+		planning(override("p", "pool: new, create: {preset: default, nodeClass: KWOKNodeClass/default}"), "--snapshot", taken, "-o", "manifest").
+			exits(0, "kind: NodePool")
+		database := gitops.YAML(gitops.Clean(box.Get(t, zone.Ref(plan.Subject{Namespace: "default", Database: "db", Component: "mysql"}))))
+		planning(database, "--snapshot", kubectlDump(t, box, "Node", "Pod"), "--fail-on", "warning").exits(1, "Cluster/default/db is taken not to exist")
+		s.berth("", "", "pending", "--snapshot", kubectlDump(t, box, "Node", "Pod")).exits(0, "Berth cannot tell", "The snapshot has no nodepools")
+		s.berth("", "", "pending", "--snapshot", taken, "--cause", "limit").exits(0, "1 selector", "None has the cause")
+		s.berth("", weight, "plan", "-f", "/dev/stdin", "--snapshot", taken).exits(0, "Changes 1 field")
 		elsewhere := override("p", "clusters: [prod-eu, prod-us], pool: default, labels: {team: data}")
 		planning(elsewhere, "--snapshot", taken).exits(1, "give that with --cluster")
 		planning(elsewhere, "--snapshot", taken, "--cluster", "prod-us").exits(0, "Changes in prod-us")

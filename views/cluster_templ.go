@@ -432,7 +432,7 @@ func HealthNotices(health snapshot.Health) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Bullets(health.Missing).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Bullets(health.Unknowns()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -45,9 +46,10 @@ type walk struct {
 
 // add takes a file whatever its name. Of a folder it takes what its kustomization lists, or else all the YAML and JSON that is not hidden.
 func (w walk) add(path string) error {
-	real, err := filepath.EvalSymlinks(path)
-	if err != nil || w.seen[real] {
-		return err
+	real, _ := filepath.EvalSymlinks(path) // A pipe has no real path, and opening a missing file says so.
+	real = cmp.Or(real, path)
+	if w.seen[real] {
+		return nil
 	}
 	w.seen[real] = true
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +26,9 @@ func listCommand(cmd *cobra.Command, filters []filter, list func(from answerer, 
 		values[f.flag] = cmd.Flags().StringP(f.flag, f.shorthand, "", f.usage)
 	}
 	cmd.RunE = work(func(cmd *cobra.Command, _ []string) error {
+		if *values["cluster"] != "" && source.context+source.kubeconfig+strings.Join(source.snapshots, "") != "" {
+			return misuse{errors.New("--cluster chooses among a server's clusters; leave it out, and choose with --context or --snapshot")}
+		}
 		from, err := source.open(cmd)
 		if err != nil {
 			return err
@@ -96,7 +101,7 @@ func pendingCommand() *cobra.Command {
 		case asJSON:
 			return printJSON(cmd.OutOrStdout(), all)
 		default:
-			return printPending(cmd.OutOrStdout(), all)
+			return printPending(cmd.OutOrStdout(), all, query.Get("namespace")+query.Get("workload") != "")
 		}
 	})
 }

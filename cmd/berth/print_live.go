@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/words"
@@ -30,10 +31,16 @@ func printNodes(out io.Writer, nodes []inventory.Node) error {
 	return printTable(out, rows, len(rows[0]))
 }
 
-func printPending(out io.Writer, r pending.Report) error {
-	lines := []string{words.Count(r.Pods, "Pending pod") + "."}
-	if r.Pods == 0 {
+func printPending(out io.Writer, r pending.Report, filtered bool) error {
+	causes := lists.Map(r.Causes, func(t pending.Tally) string { return fmt.Sprint(t.Pods, " ", t.Cause) })
+	lines := []string{words.Count(r.Pods, "Pending pod") + ", by cause: " + words.And(causes) + "."}
+	switch {
+	case r.Pods == 0 && filtered:
+		lines = []string{"No Pending pod matches. Names and kinds are matched exactly, as in shop/Deployment/web."}
+	case r.Pods == 0:
 		lines = []string{"No pod is Pending."}
+	case len(r.Cases) == 0:
+		lines = append(lines, "None has the cause that you asked for.")
 	}
 	for _, e := range r.LaunchFailures {
 		lines = append(lines, "A launch has failed: "+e.Reason+". "+e.Message)

@@ -24,6 +24,9 @@ func printPlan(cmd *cobra.Command, p plan.Plan, format string) error {
 	case format == "markdown":
 		return printMarkdown(out, p)
 	case isExport(format): // The plan is still for reading.
+		if p.Writes() && !slices.ContainsFunc(p.Targets, func(t plan.Target) bool { return len(t.Exports) > 0 }) {
+			defer fmt.Fprintln(cmd.ErrOrStderr(), "\nnote: there is nothing to export. Only documents are exported, and a plain manifest is committed as it is.")
+		}
 		return cmp.Or(printText(cmd.ErrOrStderr(), p, false), printExports(out, p, plan.Format(format)))
 	default:
 		return printText(out, p, true)

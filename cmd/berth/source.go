@@ -18,6 +18,7 @@ import (
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/visible"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -41,8 +42,6 @@ func (o *sourceOptions) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.context, "context", "", "the kubeconfig context to read, in place of asking a server")
 	kubeconfigFlag(cmd, &o.kubeconfig)
 	snapshotFlag(cmd, &o.snapshots)
-	cmd.MarkFlagsMutuallyExclusive("snapshot", "context")
-	cmd.MarkFlagsMutuallyExclusive("snapshot", "kubeconfig")
 }
 
 func kubeconfigFlag(cmd *cobra.Command, path *string) {
@@ -56,6 +55,8 @@ func snapshotFlag(cmd *cobra.Command, paths *[]string) {
 // open returns an answerer that lasts as long as the command. An empty --context, as from an unset variable, is not taken for the current one.
 func (o sourceOptions) open(cmd *cobra.Command) (answerer, error) {
 	switch client := serverClient(); {
+	case len(o.snapshots) > 0 && o.context+o.kubeconfig != "":
+		return nil, misuse{errors.New("--snapshot stands in for a cluster, so leave --context and --kubeconfig out")}
 	case len(o.snapshots) > 0:
 		cluster, err := openSnapshot(cmd.Context(), o.snapshots)
 		if err != nil {
@@ -88,7 +89,7 @@ func openSnapshot(ctx context.Context, paths []string) (*file.Cluster, error) {
 // gapsOf gives the kinds that the cluster may simply not have one line between them.
 func gapsOf(cluster *file.Cluster) (gaps []string) {
 	var doubtful []string
-	for _, m := range cluster.Missing() {
+	for _, m := range cluster.Snapshot().Health.Missing {
 		if m.Doubtful {
 			doubtful = append(doubtful, m.Kind)
 		} else {
@@ -111,10 +112,15 @@ func load(ctx context.Context, cluster *kube.Cluster) error {
 	spareMemory()
 	go cluster.Run(ctx)
 	return wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, func(context.Context) (bool, error) {
-		health := cluster.Snapshot().Health
-		if health.State == snapshot.Failed {
-			return false, fmt.Errorf("%s cannot be read: %s", cluster.Name(), health.Problem)
-		}
-		return health.Loaded(), nil
+		return cluster.Snapshot().Health.Loaded(), unreadable(cluster)
 	})
+}
+
+// unreadable is nil unless the cluster has failed to load. The credentials are the reader's own, so nothing is hidden.
+func unreadable(cluster *kube.Cluster) error {
+	health := cluster.Snapshot().Health
+	if health.State != snapshot.Failed {
+		return nil
+	}
+	return fmt.Errorf("the cluster cannot be read: %s\nCheck --context, --kubeconfig, your credentials and the network", visible.Unquote(health.Problem))
 }

@@ -24,7 +24,6 @@ import (
 	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
-	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/words"
 	"github.com/berth-dev/berth/web"
@@ -111,8 +110,8 @@ func (o uiOptions) backends(ctx context.Context) (backends []change.Backend, _ e
 	spareMemory()
 	if len(o.snapshots) == 0 || len(o.contexts) > 0 {
 		for _, cluster := range kube.FromKubeconfig(o.kubeconfig, o.contexts) {
-			if health := cluster.Snapshot().Health; health.State == snapshot.Failed {
-				return nil, fmt.Errorf("%s cannot be read: %s", cluster.Name(), health.Problem)
+			if err := unreadable(cluster); err != nil {
+				return nil, fmt.Errorf("%s: %w", cluster.Name(), err)
 			}
 			go cluster.Run(ctx)
 			backends = append(backends, readOnly{cluster})

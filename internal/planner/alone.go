@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
@@ -54,18 +55,40 @@ func (t *clusterPlan) noteNoRecords() {
 }
 
 func (t *clusterPlan) noteMissingKinds() {
-	if missing := t.before.Health.Missing; len(missing) > 0 {
+	if missing := t.before.Health.Unknowns(); len(missing) > 0 {
 		t.target.Findings.Add(plan.Info, "missing-kinds", "The snapshot lacks %s that Berth reads. kubectl writes nothing for a kind that has no objects.",
 			words.Count(len(missing), "kind")).Details = missing
 	}
 }
 
-// dropPartialExports keeps what a file has only in part, or as digests, from being committed over the real thing.
-func (t *clusterPlan) dropPartialExports() {
-	if t.before.Health.File == "" || len(t.target.Exports) == 0 {
+// read warns where a file cannot tell that an object does not exist, since taking it for new hides all that its change would do.
+func (t *clusterPlan) read(ctx context.Context, ref plan.ObjectRef) (tree.Value, error) {
+	live, err := t.source.Read(ctx, ref)
+	if err == nil && slices.ContainsFunc(t.before.Health.Missing, func(m snapshot.Missing) bool { return m.Kind == ref.Kind }) {
+		t.target.Findings.Add(plan.Warning, "taken-as-new", "%s, so %s is taken not to exist. If it does, this plan is wrong. Take one with `berth snapshot`.",
+			t.before.Health.Lacks(ref.Resource), ref)
+	}
+	return live, err
+}
+
+// dropPartialExports keeps what a file has only in part, or as digests, from being committed over the real object.
+func (t *clusterPlan) dropPartialExports(ref plan.ObjectRef) {
+	t.target.Exports = slices.DeleteFunc(t.target.Exports, func(e plan.Export) bool {
+		return e.Object == ref.String() && (e.Format == plan.FullManifest || e.Sensitive)
+	})
+	t.target.Findings.Add(plan.Info, "partial-export",
+		"A snapshot may have only a part of %s, so it is not exported whole, or with hidden values. For that, use --context.", ref)
+}
+
+// noteUnattended takes back what other findings say that Berth will do later.
+func (t *clusterPlan) noteUnattended() {
+	if !t.Alone || len(t.target.Exports) == 0 {
 		return
 	}
-	t.target.Exports = slices.DeleteFunc(t.target.Exports, func(e plan.Export) bool { return e.Format == plan.FullManifest || e.Sensitive })
-	t.target.Findings.Add(plan.Info, "partial-export",
-		"A snapshot may have only a part of an object, so there is no export of a whole manifest, or of one with hidden values. For those, plan with --context.")
+	severity := plan.Info
+	if t.needsUpkeep {
+		severity = plan.Warning
+	}
+	t.target.Findings.Add(severity, "unattended", "No server follows this export. Nothing ends a temporary edit or a freeze, keeps a window at its local time, "+
+		"or restores flags that crash-loop; commit that yourself.")
 }

@@ -36,6 +36,9 @@ type clusterPlan struct {
 	endings   []plan.Edit
 	creations map[plan.ObjectRef]creation
 
+	// needsUpkeep is set if an edit ends, or adds what Berth has to renew or take away in time.
+	needsUpkeep bool
+
 	target plan.Target
 	steps  []Step
 }
@@ -80,7 +83,7 @@ func (t *clusterPlan) plan(ctx context.Context) error {
 	defer func() {
 		t.noteNoRecords()
 		t.noteMissingKinds()
-		t.dropPartialExports()
+		t.noteUnattended()
 		t.target.Findings.Sort()
 	}()
 	if err := cmp.Or(t.foreseeEndings(ctx), t.diffSettings(ctx)); err != nil {
@@ -140,6 +143,8 @@ func (t *clusterPlan) gather() error {
 			return err
 		}
 		t.target.Findings = append(t.target.Findings, desired.Findings...)
+		adds := slices.ContainsFunc(desired.Fields, func(f plan.FieldEdit) bool { return f.Adds })
+		t.needsUpkeep = t.needsUpkeep || !edit.Until().IsZero() || adds && desired.Holds == nil
 		for _, fieldEdit := range desired.Fields {
 			if fieldEdit.Adds || !t.renewing {
 				t.fieldEdits[fieldEdit.Object] = append(t.fieldEdits[fieldEdit.Object], ownedEdit{fieldEdit, edit.Ref, document.TargetOf(edit.Spec).Rank()})
@@ -206,7 +211,7 @@ func (t *clusterPlan) attempt(object func() error) error {
 }
 
 func (t *clusterPlan) tryObject(ctx context.Context, ref plan.ObjectRef) error {
-	live, err := t.source.Read(ctx, ref)
+	live, err := t.read(ctx, ref)
 	if err != nil {
 		return err
 	}

@@ -22,4 +22,7 @@ func (t *clusterPlan) export(ref plan.ObjectRef, live, desired tree.Value) {
 			t.target.Exports = append(t.target.Exports, exporter.Export(ref, live, desired)...)
 		}
 	}
+	if t.before.Health.File != "" && live != tree.Absent {
+		t.dropPartialExports(ref)
+	}
 }

@@ -104,7 +104,7 @@ func (t *clusterPlan) tryManifest(ctx context.Context, m manifest.Resolution, ba
 	if len(t.target.Findings) > found {
 		return nil
 	}
-	live, err := t.source.Read(ctx, m.Ref)
+	live, err := t.read(ctx, m.Ref)
 	if err != nil {
 		return err
 	}
@@ -167,7 +167,7 @@ func (t *clusterPlan) doubtRemovals(ref plan.ObjectRef, live tree.Value, changes
 }
 
 func (t *clusterPlan) tryDeletion(ctx context.Context, ref plan.ObjectRef) (err error) {
-	live, err := t.source.Read(ctx, ref)
+	live, err := t.read(ctx, ref)
 	if err != nil || live == tree.Absent || t.refusesToRead(ref, live) {
 		return err
 	}

@@ -85,9 +85,8 @@ type Health struct {
 	// NoKubeBlocks says why databases cannot be read, if they cannot.
 	NoKubeBlocks string
 	// File names the files that the cluster was read from. It is empty for a real one.
-	File string
-	// Missing has a sentence on each kind that those lack.
-	Missing []string
+	File    string
+	Missing []Missing
 }
 
 // Lacks starts a sentence on resources that Berth has not seen.
@@ -96,6 +95,11 @@ func (h Health) Lacks(resources ...string) string {
 		return "The snapshot has no " + words.Or(resources)
 	}
 	return "Berth may not read " + words.And(resources)
+}
+
+// Unknowns has a sentence on each missing kind.
+func (h Health) Unknowns() []string {
+	return lists.Map(h.Missing, func(m Missing) string { return m.Sentence })
 }
 
 // Remedy is the sentence that follows.
@@ -206,4 +210,13 @@ func find[T any](sorted []*T, key string, keyOf func(*T) string) *T {
 		return nil
 	}
 	return sorted[i]
+}
+
+// Missing is a kind that a cluster's files lack.
+type Missing struct {
+	Kind string
+	// Sentence names it, and says what that leaves unknown.
+	Sentence string
+	// Doubtful is set if the cluster may simply have none: nothing in kubectl's output refers to one.
+	Doubtful bool
 }

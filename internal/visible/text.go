@@ -18,6 +18,9 @@ var (
 // Quote marks text that may hold a secret, such as what another program wrote, for Text to take out.
 func Quote(text string) string { return opening + unmark.Replace(text) + closing }
 
+// Unquote takes the marks off, for a reader who may see all.
+var Unquote = strings.NewReplacer(opening, "", closing, "").Replace
+
 // unmarked finds such text where it has no marks: in history that earlier releases stored, and in client-go's log.
 // The clue spares most texts the pattern. What the pattern's first group matches stays.
 var unmarked = []struct {

@@ -60,6 +60,9 @@ func (s *handlers) refuseLink(c echo.Context, err error) error {
 	if fault.CodeOf(err) != fault.Unauthenticated {
 		return err
 	}
+	if s.Access.LocalPort != "" {
+		return s.signIn(c)
+	}
 	return s.Render(c, http.StatusUnauthorized, views.Problem("This link does not work", err.Error()))
 }
 

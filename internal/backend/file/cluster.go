@@ -19,7 +19,6 @@ import (
 // Cluster never changes, and is safe for concurrent use.
 type Cluster struct {
 	snapshot *snapshot.Snapshot
-	missing  []Missing
 	// header and trailer are zero for kubectl's output.
 	header  header
 	trailer trailer
@@ -47,10 +46,7 @@ func Open(ctx context.Context, paths ...string) (*Cluster, error) {
 	c := l.Cluster
 	c.snapshot = l.builder.Snapshot(snapshot.Health{State: snapshot.Live, Since: cmp.Or(c.header.Taken, l.modified, time.Now()), File: source}, c.poolSchema())
 	c.snapshot.Cluster = cmp.Or(c.header.Context, nameOf(paths[0]))
-	c.missing = l.noteGaps(c.snapshot)
-	for _, m := range c.missing {
-		c.snapshot.Health.Missing = append(c.snapshot.Health.Missing, m.Sentence)
-	}
+	c.snapshot.Health.Missing = l.noteGaps(c.snapshot)
 	return c, nil
 }
 
@@ -78,9 +74,6 @@ func (c *Cluster) Named() bool { return c.header.Context != "" }
 
 // Snapshot returns the cluster as the files have it.
 func (c *Cluster) Snapshot() *snapshot.Snapshot { return c.snapshot }
-
-// Missing lists the kinds that the files lack.
-func (c *Cluster) Missing() []Missing { return c.missing }
 
 // Read returns an object that plans edit, or Absent if the cluster has none. It fails where the files cannot tell.
 func (c *Cluster) Read(_ context.Context, ref plan.ObjectRef) (tree.Value, error) {

@@ -162,8 +162,8 @@ func TestOnARealAPIServer(t *testing.T) {
 	})
 
 	t.Run("it answers as the cluster does", func(t *testing.T) {
-		if diff := cmp.Diff(live, taken.Snapshot(), answers); diff != "" || gaps != nil || taken.Missing() != nil {
-			t.Errorf("%v, %v, -live +file:\n%s", gaps, taken.Missing(), diff)
+		if diff := cmp.Diff(live, taken.Snapshot(), answers); diff != "" || gaps != nil || taken.Snapshot().Health.Missing != nil {
+			t.Errorf("%v, %v, -live +file:\n%s", gaps, taken.Snapshot().Health.Missing, diff)
 		}
 		if diff := cmp.Diff(live, dumped.Snapshot(), answers, cmpopts.IgnoreFields(snapshot.Snapshot{}, "Schema")); diff != "" {
 			t.Errorf("-live +dump:\n%s", diff)

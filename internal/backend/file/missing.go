@@ -9,15 +9,6 @@ import (
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
-// Missing is a kind that the files lack.
-type Missing struct {
-	Kind string
-	// Sentence names it, and says what that leaves unknown.
-	Sentence string
-	// Doubtful is set if the cluster may simply have none: nothing in kubectl's output refers to one.
-	Doubtful bool
-}
-
 // unreferred are the kinds that a cluster can have without any sign of that in its other objects.
 var unreferred = []string{"ConfigMap", "Event", "HorizontalPodAutoscaler", "PodDisruptionBudget", "StorageClass"}
 
@@ -25,7 +16,7 @@ func isClass(r *snapshot.Resource) bool { return r.Custom() && r.Need == snapsho
 
 // noteGaps puts into a snapshot's health what the files lack. kubectl writes nothing for a kind that has no objects,
 // so a plan warns only of the kinds that other objects refer to.
-func (l *loader) noteGaps(s *snapshot.Snapshot) (missing []Missing) {
+func (l *loader) noteGaps(s *snapshot.Snapshot) (missing []snapshot.Missing) {
 	referred := referredKinds(s)
 	for _, r := range snapshot.AllResources {
 		recorded, wasRead := l.trailer.Counts[r.Plural]
@@ -46,7 +37,7 @@ func (l *loader) noteGaps(s *snapshot.Snapshot) (missing []Missing) {
 		if version := l.versions[r]; version != "" {
 			lack = fmt.Sprintf("The snapshot has %s only as %s, and Berth needs %s", r.Plural, version, r.APIVersion)
 		}
-		missing = append(missing, Missing{Kind: r.Kind, Sentence: lack + ", so it is unknown " + r.Tells + ".", Doubtful: !certain})
+		missing = append(missing, snapshot.Missing{Kind: r.Kind, Sentence: lack + ", so it is unknown " + r.Tells + ".", Doubtful: !certain})
 		if r == pools || r.Need == snapshot.ForKubeBlocks {
 			explain(&s.Health, r, lack+".")
 		}

@@ -201,11 +201,11 @@ func TestADumpSaysWhatItLacks(t *testing.T) {
 		"ReplicationController": {doubtful: true},
 	} {
 		c := lacking(t, kind)
-		health, missing := c.Snapshot().Health, c.Missing()
+		health, missing := c.Snapshot().Health, c.Snapshot().Health.Missing
 		if strings.Join(health.Blind, " ") != want.blind || strings.Join(health.Unread, " ") != want.unread || (health.NoKarpenter != "") != (kind == "NodePool") {
 			t.Errorf("without %s the health is %+v", kind, health)
 		}
-		i := slices.IndexFunc(missing, func(m file.Missing) bool { return m.Kind == kind })
+		i := slices.IndexFunc(missing, func(m snapshot.Missing) bool { return m.Kind == kind })
 		if i < 0 || missing[i].Doubtful != want.doubtful || !strings.HasPrefix(missing[i].Sentence, "The snapshot has no ") {
 			t.Errorf("without %s, these are missing: %+v", kind, missing)
 		}

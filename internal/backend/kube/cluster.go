@@ -153,6 +153,7 @@ func (c *Cluster) explainGap(f *feed, health *snapshot.Health) {
 	case f.Need == snapshot.Needed:
 		health.Blind = append(health.Blind, f.Plural)
 	case errors.Is(f.err, errForbidden):
+		health.Unread = append(health.Unread, f.Plural)
 		health.NoKarpenter = "Berth may not read Karpenter's objects. Grant it get, list and watch on " +
 			"nodepools and nodeclaims in the API group karpenter.sh."
 	case slices.Contains(c.served, "karpenter.sh/v1beta1") && !slices.Contains(c.served, snapshot.KarpenterAPIVersion):

@@ -170,6 +170,8 @@ func judge(cluster *snapshot.Snapshot, g *group, prospects []simulate.Prospect) 
 		c.Cause, c.Note = Cause(simulate.Volume), trouble
 	case pod.PerNode():
 		c.Cause, c.Note = OwnNode, "It belongs to one node, so a new node would not help. Make room there, or give it a higher priority."
+	case len(prospects) == 0 && !cluster.Sees("nodepools"):
+		c.Cause, c.Note = Unknown, cluster.Health.NoKarpenter
 	case len(prospects) == 0:
 		c.Cause, c.Note = NoPools, "Berth sees no Karpenter pool that could launch a node. The scheduler's message says why no present node takes it."
 	case prospects[0].Outlook == simulate.CanLaunch:
