@@ -4,7 +4,7 @@ BIN := $(CURDIR)/bin
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(shell go env GOCACHE)/../berth/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 
-.PHONY: help build run demo demo-reset test test-unit test-e2e differential kills model looks fuzz bench screenshots lint generate sandbox
+.PHONY: help build run demo demo-reset test test-unit test-workflows test-packages test-e2e differential kills model looks fuzz bench screenshots lint generate sandbox
 
 include deploy/dist.mk
 .DEFAULT_GOAL := help
@@ -29,16 +29,28 @@ demo-reset: ## Throw the demo's cluster and history away
 sandbox: ## Fetch and build the control plane that the demo and the tests run
 	@go run ./internal/sandbox/demo -install-only
 
-# These start first, so that neither runs alone at the end.
-SLOWEST := ./web ./internal/change
+# The race detector makes a test five times as costly. It is left out for packages that start no goroutine, and for
+# the tests of workflows that only send many inputs down paths that the others take under it.
+PURE := api|backend/file|document|kind|lists|plan$$|simulate|visible|words|live/(pending|workload)|planner/
+BULK := ^Test(Model|Upstream|InventoryPagesStaySmall|TheCostOfAPlan)
+
+# Without GORACE, it sleeps as each package ends, and maps its memory afresh for each large allocation.
+UNIT := GOGC=400 GORACE="atexit_sleep_ms=0 clear_shadow_mmap_threshold=1000000000" RAPID_SEED=$(or $(SEED),1) go test -count=1 -timeout 20m
 
 # Side by side, since the tests of the binary mostly wait.
 test: sandbox ## Run every test, the browser's included
-	@$(MAKE) --no-print-directory -j2 test-unit test-e2e
+	@$(MAKE) --no-print-directory -j3 test-e2e test-workflows test-packages
 
-test-unit: sandbox ## Run the unit and integration tests, with the race detector
+test-unit: test-workflows test-packages ## Run the unit and integration tests
+
+test-workflows: sandbox
 	@test -n "$$BERTH_UPSTREAM_DATA" || echo "Skipping the Upstream tests: BERTH_UPSTREAM_DATA is not set (see docs/architecture.md)"
-	GOGC=400 RAPID_SEED=$(or $(SEED),1) go test -race -count=1 -timeout 20m -p 2 $$(go list $(SLOWEST) ./... | grep -v /e2e)
+	$(UNIT) -race -skip '$(BULK)' ./web ./internal/change
+	$(UNIT) -run '$(BULK)' ./web ./internal/change
+
+test-packages: sandbox
+	$(UNIT) -race $$(go list ./... | grep -vE '/(e2e|web|change)$$|/internal/($(PURE))')
+	$(UNIT) $$(go list ./... | grep -E '/internal/($(PURE))')
 
 test-e2e: sandbox ## Run the tests of the built binary, against Karpenter and in a browser
 	go test -count=1 -timeout 20m -parallel 6 ./e2e/...

@@ -117,8 +117,9 @@ func TestMainJourney(t *testing.T) {
 
 func TestAutoscalerJourney(t *testing.T) {
 	t.Parallel()
-	box := withControllers(t)
-	Check(t, box.Seed(t.Context()))
+	box := Start(t)
+	Check(t, box.StartScheduling())
+	Check(t, box.SeedNodeGroups(t.Context()))
 	account := installEditing(t, box, "objects: [{kind: Deployment, namespace: kube-system, name: cluster-autoscaler}]")
 	b := serve(t, account).signIn(t, "editor", true)
 	deployment := plan.ObjectRef{APIVersion: "apps/v1", Resource: "deployments", Namespace: "kube-system", Name: "cluster-autoscaler"}

@@ -144,8 +144,10 @@ func TestAutoscaler(t *testing.T) {
 			text := done.get(done.Request.URL.Path).text()
 			return Unless(strings.Contains(text, "Berth restored the previous settings"), "the page says %s", text)
 		})
-		changes, _, err := s.Changes.History.Search(t.Context(), history.Filter{}, 0, 2)
+		// The deletion of the earlier tests' Deployments may be recorded between the two.
+		changes, _, err := s.Changes.History.Search(t.Context(), history.Filter{}, 0, 100)
 		Check(t, err)
+		changes = slices.DeleteFunc(changes, func(c history.Change) bool { return c.Status == history.External })
 		undo, broken := changes[0], changes[1]
 		if undo.Actor != "berth" || undo.Status != history.Applied || undo.Reverts != broken.ID ||
 			!strings.Contains(undo.Reason, "crash-loops") || spec() != original {

@@ -49,7 +49,7 @@ func admit(ctx context.Context, described *schema.Schema, live, desired tree.Val
 		return tree.Absent, err
 	}
 	mistakes = append(mistakes, described.Broken(ctx, live, result)...)
-	if live != tree.Absent {
+	if len(mistakes) > 0 && live != tree.Absent {
 		excused := slices.Concat(described.Unknown(live), described.Invalid(live), described.Broken(ctx, live, live))
 		mistakes = slices.DeleteFunc(mistakes, func(mistake fault.Field) bool {
 			return slices.ContainsFunc(excused, func(old fault.Field) bool {
