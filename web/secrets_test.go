@@ -310,7 +310,7 @@ func TestViewersGetNoSecret(t *testing.T) {
 			request.Cluster = clusterName
 			hasNoSecret(t, fmt.Sprint("plan ", i), string(tree.Of(planned(t, ci, request))))
 			has(t, fmt.Sprint("an editor's plan ", i), string(tree.Of(planned(t, editor, request))), secret)
-			passedOn, err := editor.PlanAsViewer(t.Context(), request)
+			passedOn, err := editor.PlanWith(t.Context(), request, api.PlanOptions{AsViewer: true, Forecast: true})
 			Check(t, err)
 			if tree.Of(passedOn) != tree.Of(planned(t, ci, request)) {
 				t.Errorf("plan %d for a pull request is not a viewer's: %s", i, tree.Of(passedOn))

@@ -31,6 +31,7 @@ func planCommand() *cobra.Command {
 	export := cmd.Flags().Bool("export", false, "show the change as what to commit instead")
 	output := outputFlag(cmd, append([]string{"json", "markdown"}, exportFormats...)...)
 	failOn := choiceFlag(cmd, "fail-on", "", "the least finding that makes the exit status 1", string(plan.Error), string(plan.Warning))
+	noForecast := cmd.Flags().Bool("no-forecast", false, "do not wait for the nodes, price and time that the change comes to")
 	require(cmd, "file")
 	var source sourceOptions
 	source.addFlags(cmd)
@@ -51,14 +52,12 @@ func planCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		ask := from.Plan
-		if output.value == "markdown" { // It is for a pull request, which others read than whoever asks.
-			ask = from.PlanAsViewer
-		}
-		p, err := ask(cmd.Context(), api.PlanRequest{
+		// Markdown is for a pull request, which others read than whoever asks.
+		options := api.PlanOptions{AsViewer: output.value == "markdown", Forecast: !*noForecast}
+		p, err := from.PlanWith(cmd.Context(), api.PlanRequest{
 			Documents: next.Documents, Manifests: next.Manifests, Base: old.AsBase(), Skipped: next.Skipped,
 			Cluster: *cluster, Export: *export || isExport(output.value),
-		})
+		}, options)
 		if err != nil {
 			return err
 		}

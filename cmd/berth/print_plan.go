@@ -44,6 +44,9 @@ func printRefused(cmd *cobra.Command, p plan.Plan, format string) error {
 func printText(out io.Writer, p plan.Plan, withExports bool) error {
 	var text strings.Builder
 	fmt.Fprintln(&text, oneLine(p.Summary))
+	for _, line := range forecastHeadlines(p) {
+		fmt.Fprintln(&text, line)
+	}
 	for _, target := range p.Targets {
 		all := blocks(target)
 		if withExports {
@@ -63,6 +66,9 @@ func printMarkdown(out io.Writer, p plan.Plan) error {
 		count int
 	)
 	fmt.Fprintf(&text, "**%s**\n", oneLine(p.Summary))
+	for _, line := range forecastHeadlines(p) {
+		fmt.Fprintf(&text, "\n%s\n", strings.ReplaceAll(line, "$", "<span>$</span>")) // Two dollar signs would enclose a formula.
+	}
 	for _, target := range p.Targets {
 		count += len(blocks(target)) + len(target.Exports)
 	}
@@ -84,7 +90,7 @@ func headline(f plan.Finding) string {
 }
 
 func blocks(t plan.Target) []block {
-	var findings, changes, nodes, pods, workloads []string
+	var findings, changes, nodes, pods []string
 	for _, f := range t.Findings {
 		findings = append(findings, headline(f))
 		for _, detail := range f.Details {
@@ -121,13 +127,13 @@ func blocks(t plan.Target) []block {
 	for _, pod := range t.Impact.Pods {
 		pods = append(pods, fmt.Sprintf("%s (%s): %s %s", pod.Name, pod.Label(), pod.Reason, pod.Consequence))
 	}
-	for _, w := range t.Impact.Workloads {
-		workloads = append(workloads, fmt.Sprintf("%s: %d of %s", w.Name, w.Moving, words.Count(w.Pods, "pod")))
-	}
 	candidates, kept := scaleDownLines(t.Impact.ScaleDown)
 	return slices.DeleteFunc([]block{
 		{title: "Findings", lines: findings, first: true},
 		{title: "Changes", lines: changes, diff: true, first: true},
+		{title: "Forecast", lines: forecastLines(t.Forecast)},
+		{title: "Nodes now and after", lines: mixLines(t.Forecast)},
+		{title: "Pods that consolidation moves", lines: moveLines(t.Forecast)},
 		{title: "Replicas", lines: replicaLines(t.Impact.Layouts)},
 		{title: "Next pods", lines: nextPodLines(t.Impact.Runtimes)},
 		{title: "Runtime classes", lines: runtimeLines(t.Impact.Runtimes)},
@@ -136,11 +142,17 @@ func blocks(t plan.Target) []block {
 		{title: "Waiting nodes that can now be replaced", lines: t.Impact.NodesReleased},
 		{title: "Nodes already drifted", lines: t.Impact.NodesAlreadyDrifted},
 		{title: "Drifted nodes that will stay", lines: t.Impact.NodesSpared},
-		{title: "Workloads that move", lines: workloads},
+		{title: "Workloads that move", lines: workloadLines(t.Impact.Workloads)},
 		{title: "Catalogue", lines: t.Impact.CatalogueNotes()},
 		{title: "Scale-down candidates", lines: candidates},
 		{title: "Other autoscaled nodes", lines: kept},
 	}, func(b block) bool { return len(b.lines) == 0 })
+}
+
+func workloadLines(workloads []plan.WorkloadImpact) []string {
+	return lists.Map(workloads, func(w plan.WorkloadImpact) string {
+		return fmt.Sprintf("%s: %d of %s", w.Name, w.Moving, words.Count(w.Pods, "pod"))
+	})
 }
 
 func scaleDownLines(scaleDown *plan.ScaleDown) (candidates, others []string) {

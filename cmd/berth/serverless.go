@@ -27,20 +27,12 @@ type local struct {
 	gaps []string
 }
 
-func (l local) Plan(ctx context.Context, r api.PlanRequest) (plan.Plan, error) {
-	return l.plan(ctx, r, false)
-}
-
-func (l local) PlanAsViewer(ctx context.Context, r api.PlanRequest) (plan.Plan, error) {
-	return l.plan(ctx, r, true)
-}
-
-func (l local) plan(ctx context.Context, r api.PlanRequest, forViewer bool) (plan.Plan, error) {
+func (l local) PlanWith(ctx context.Context, r api.PlanRequest, options api.PlanOptions) (plan.Plan, error) {
 	source := renamed{l.source, cmp.Or(r.Cluster, l.nameFor(r.Documents))}
 	p := planner.Planner{Sources: []planner.Source{source}, Kinds: kind.All, Records: planner.NoRecords{}, Alone: true, Now: time.Now}
 	return p.Plan(ctx, planner.Request{
 		Put: r.Documents, Manifests: planner.Manifests{Next: r.Manifests, Base: r.Base, Skipped: r.Skipped},
-		Cluster: source.name, Export: r.Export, ForViewer: forViewer,
+		Cluster: source.name, Export: r.Export, ForViewer: options.AsViewer, Forecast: options.Forecast,
 	})
 }
 

@@ -24,8 +24,7 @@ import (
 
 // answerer is a server, or this process with a cluster or a snapshot of one.
 type answerer interface {
-	Plan(context.Context, api.PlanRequest) (plan.Plan, error)
-	PlanAsViewer(context.Context, api.PlanRequest) (plan.Plan, error)
+	PlanWith(context.Context, api.PlanRequest, api.PlanOptions) (plan.Plan, error)
 	Pending(context.Context, url.Values) (pending.Report, error)
 	Nodes(context.Context, url.Values) (inventory.List[inventory.Node], error)
 }

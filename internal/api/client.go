@@ -30,14 +30,25 @@ type RefusedError struct{ Refusal }
 
 func (e *RefusedError) Error() string { return e.Refusal.Error.Message }
 
-// Plan returns a plan, also one that has errors.
-func (c Client) Plan(ctx context.Context, request PlanRequest) (plan.Plan, error) {
-	return call[plan.Plan](ctx, c, http.MethodPost, "/plans", tree.Of(request))
+// PlanOptions are the parameters of POST /plans.
+type PlanOptions struct {
+	// AsViewer leaves only what a viewer may see, whoever has the token.
+	AsViewer bool
+	Forecast bool
 }
 
-// PlanAsViewer is Plan with only what a viewer may see, whoever has the token.
-func (c Client) PlanAsViewer(ctx context.Context, request PlanRequest) (plan.Plan, error) {
-	p, err := call[plan.Plan](ctx, c, http.MethodPost, "/plans?as=viewer", tree.Of(request))
+// Plan returns a plan without its forecast, also one that has errors.
+func (c Client) Plan(ctx context.Context, request PlanRequest) (plan.Plan, error) {
+	return c.PlanWith(ctx, request, PlanOptions{})
+}
+
+// PlanWith is Plan with options.
+func (c Client) PlanWith(ctx context.Context, request PlanRequest, options PlanOptions) (plan.Plan, error) {
+	path := fmt.Sprintf("/plans?forecast=%t", options.Forecast)
+	if !options.AsViewer {
+		return call[plan.Plan](ctx, c, http.MethodPost, path, tree.Of(request))
+	}
+	p, err := call[plan.Plan](ctx, c, http.MethodPost, path+"&as=viewer", tree.Of(request))
 	return p.Concealed(), err // An older server ignores the parameter.
 }
 

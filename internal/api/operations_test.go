@@ -128,7 +128,10 @@ var routes = []route{
 	{id: "import", route: "POST /imports", summary: "Make documents of another tool's settings", request: of[api.ImportRequest](), reply: of[importer.Result]()},
 	{
 		id: "plan", route: "POST /plans", summary: "Plan a change. A plan with errors is an answer too",
-		query:   []parameter{query("as", "`viewer` gives the plan that a viewer would get, to pass on to others.")},
+		query: []parameter{
+			query("as", "`viewer` gives the plan that a viewer would get, to pass on to others."),
+			query("forecast", "`false` gives the plan at once, without its forecast."),
+		},
 		request: of[api.PlanRequest](), reply: of[plan.Plan](),
 	},
 	{

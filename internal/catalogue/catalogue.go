@@ -55,11 +55,14 @@ func (o Origin) Note() string {
 	if o.Source == Nodes {
 		return "Berth has no catalogue for this cluster, so it knows only the instance types of its nodes."
 	}
-	asOf := words.UTC(o.AsOf)
+	return "Instance types are from " + o.String() + ", as of " + o.date() + "."
+}
+
+func (o Origin) date() string {
 	if o.Source == BuiltIn {
-		asOf = o.AsOf.Format("2 January 2006")
+		return o.AsOf.Format("2 January 2006")
 	}
-	return "Instance types are from " + o.String() + ", as of " + asOf + "."
+	return words.UTC(o.AsOf)
 }
 
 // Catalogue is what one node class can launch, before any pool's requirements.

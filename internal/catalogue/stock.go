@@ -119,9 +119,16 @@ func regionOf(cluster *snapshot.Snapshot, cloud provider.Provider, seen *seen) s
 		}
 	}
 	for _, zone := range append(zones, slices.Sorted(maps.Keys(seen.Zones))...) {
-		if parts := zoneInRegion.FindStringSubmatch(zone); parts != nil {
-			return cmp.Or(parts[1], parts[2])
+		if region := regionOfZone(zone); region != "" {
+			return region
 		}
+	}
+	return ""
+}
+
+func regionOfZone(zone string) string {
+	if parts := zoneInRegion.FindStringSubmatch(zone); parts != nil {
+		return cmp.Or(parts[1], parts[2])
 	}
 	return ""
 }

@@ -25,6 +25,9 @@ type draft struct {
 // Plan says what a proposal would do, and changes nothing. Every role may plan.
 func (s *Service) Plan(ctx context.Context, p Proposal) (plan.Plan, error) {
 	d, err := s.draft(ctx, p)
+	if err == nil && p.Forecast {
+		err = d.AddForecasts(ctx)
+	}
 	return d.Plan, err
 }
 

@@ -34,6 +34,8 @@ type Proposal struct {
 	Cluster string
 	// Skip leaves clusters out. What they miss becomes a pending difference.
 	Skip []string
+	// Forecast has Plan wait for the forecasts. An apply never does.
+	Forecast bool
 
 	renewal *renewal
 	// undoKind narrows a Revert that Berth makes by itself to the documents of one kind.

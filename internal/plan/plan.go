@@ -44,6 +44,8 @@ type Target struct {
 	Changes  []Change `json:"changes,omitempty"`
 	Findings Findings `json:"findings,omitempty"`
 	Impact   Impact   `json:"impact"`
+	// Forecast is nil unless it was waited for, and in a plan that is blocked or changes nothing.
+	Forecast *Forecast `json:"forecast,omitempty"`
 	// Export is set if the change is handed over as Exports, and not written.
 	Export  bool     `json:"export,omitempty"`
 	Exports []Export `json:"exports,omitempty"`
@@ -139,6 +141,9 @@ func (p Plan) summarize() string {
 	}
 	return summary
 }
+
+// Passable is Plan.Passable for one cluster alone.
+func (t Target) Passable() bool { return Plan{Targets: []Target{t}}.Passable() }
 
 // Summarize is the sentence for one cluster alone.
 func (t Target) Summarize() string { return Plan{Targets: []Target{t}}.Summarize() }

@@ -3,6 +3,7 @@ package planner
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
@@ -34,6 +35,9 @@ func (NoRecords) Recall(context.Context, int64) (Past, error) { return Past{}, n
 func (NoRecords) Pending(context.Context, ...*snapshot.Snapshot) ([]Difference, error) {
 	return nil, nil
 }
+
+// Drains implements Records.
+func (NoRecords) Drains(context.Context, string) ([]time.Duration, error) { return nil, nil }
 
 // assumesMatch holds for an assignment that cannot be tried, since only a server or a Cluster document has a cluster's labels.
 func (p *Planner) assumesMatch(edit plan.Edit, cluster *snapshot.Snapshot) bool {

@@ -38,6 +38,7 @@ type clusterPlan struct {
 
 	// needsUpkeep is set if an edit ends, or adds what Berth has to renew or take away in time.
 	needsUpkeep bool
+	assessed    bool
 
 	target plan.Target
 	steps  []Step
@@ -50,11 +51,8 @@ type creation struct {
 
 func (p *Planner) newClusterPlan(ctx context.Context, r Request, cluster *snapshot.Snapshot, edits []plan.Edit) (t *clusterPlan, err error) {
 	t = &clusterPlan{
-		Planner: p, edits: edits, at: p.Now(), before: cluster, after: cluster, target: plan.Target{Cluster: cluster.Cluster},
+		Planner: p, edits: edits, at: p.timeOf(cluster), before: cluster, after: cluster, target: plan.Target{Cluster: cluster.Cluster},
 		renewing: r.Renews, forViewer: r.ForViewer, drift: r.Drift, reverted: r.Reverts, repeats: r.Repeats,
-	}
-	if cluster.Health.File != "" { // Its statuses and timers are of that moment.
-		t.at = cluster.Health.Since
 	}
 	t.target.Export = r.Export || slices.Contains(r.ExportIn, cluster.Cluster) || cluster.Settings.Mode == snapshot.Export
 	if r.Cluster == cluster.Cluster {
@@ -114,7 +112,7 @@ func (t *clusterPlan) plan(ctx context.Context) error {
 		t.warnOfEditsSince(t.repeats, func(s Step) tree.Value { return s.Before })
 	}
 	impact, findings := t.Assess(t.before, t.after, t.at)
-	t.target.Impact, t.target.Findings = impact, append(t.target.Findings, findings...)
+	t.target.Impact, t.target.Findings, t.assessed = impact, append(t.target.Findings, findings...), true
 	for i, change := range t.target.Changes {
 		t.target.Changes[i].Replaces = t.target.Impact.Forces(change)
 	}

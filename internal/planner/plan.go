@@ -21,13 +21,18 @@ import (
 // Draft is a plan with the writes that would carry it out.
 type Draft struct {
 	plan.Plan
-	Steps  map[string][]Step // by cluster
-	digest string
+	Steps map[string][]Step // by cluster
+	// Questions are for the targets in which an object changes, and whose impact is known.
+	Questions []Question
+	digest    string
 }
 
 // Plan says what a request would do, and changes nothing.
 func (p *Planner) Plan(ctx context.Context, r Request) (plan.Plan, error) {
 	d, err := p.Draft(ctx, r)
+	if err == nil && r.Forecast {
+		err = d.AddForecasts(ctx)
+	}
 	if r.ForViewer {
 		return Concealed(d.Plan, err)
 	}
@@ -187,6 +192,9 @@ func newDraft(edits []plan.Edit, parts []*clusterPlan) Draft {
 	fmt.Fprintln(digest, tree.Of(edits))
 	for _, t := range parts {
 		d.Targets, d.Steps[t.target.Cluster] = append(d.Targets, t.target), t.steps
+		if t.assessed && len(t.target.Changes) > 0 && t.target.Passable() {
+			d.Questions = append(d.Questions, Question{Cluster: t.target.Cluster, planner: t.Planner, before: t.before, after: t.after, at: t.at})
+		}
 		// A ledger's records name every contributing document and what it asks, so they stand for those.
 		fmt.Fprintln(digest, t.target.Cluster, tree.Of(t.steps), t.target.Export, t.target.Impact.VolumesDeleted)
 	}

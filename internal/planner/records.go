@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
@@ -22,6 +23,8 @@ type Records interface {
 	Recall(ctx context.Context, change int64) (Past, error)
 	// Pending lists the differences in some clusters, but for those that a change under way is about to close.
 	Pending(context.Context, ...*snapshot.Snapshot) ([]Difference, error)
+	// Drains are how long the latest of a cluster's nodes took to go.
+	Drains(ctx context.Context, cluster string) ([]time.Duration, error)
 }
 
 // Past is an earlier change. Its zero value is none.

@@ -29,6 +29,8 @@ type Request struct {
 	Skip []string
 	// ForViewer keeps the plan from telling whether a hidden value in the request is the cluster's.
 	ForViewer bool
+	// Forecast has Plan wait for the forecasts.
+	Forecast bool
 
 	// Edits have been worked out from history, as those of a revert are.
 	Edits []plan.Edit

@@ -17,6 +17,7 @@ var common = [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory,
 const (
 	cpu = iota
 	memory
+	slots
 )
 
 // amounts is snapshot.Resources as a value that is cheap to add and compare.

@@ -45,7 +45,7 @@ func (d *drainer) run(leaving []*host) {
 	if d.chance != nil || d.hopeful {
 		for _, h := range open {
 			h.closed = false
-			d.fitter.reopen(h)
+			d.room.file(h)
 		}
 	}
 	// A node that went may have freed a limit or a zone for one that could not.
@@ -106,7 +106,7 @@ func (d *drainer) passengers(h *host) (p passengers) {
 		switch {
 		case !pod.Moves():
 			p.staying = append(p.staying, shape)
-		case pool == nil || pool.pool.Static() || d.overruled(pod, h):
+		case pool == nil || pool.pool.Static() || d.overruled(pod, h, d.now):
 			p.forced, p.staying = append(p.forced, pod), append(p.staying, shape)
 		default:
 			p.planned, p.leaving = append(p.planned, pod), append(p.leaving, shape)
@@ -174,11 +174,11 @@ func (d *drainer) judge(h *host) {
 }
 
 // overruled reports whether Karpenter plans a node's end without a pod, and deletes that when the grace period is over.
-func (d *drainer) overruled(pod *snapshot.Pod, h *host) bool {
-	if h.node.Claim == nil || h.node.Claim.GracePeriod == nil || !d.cluster.Karpenter.Since(4) {
+func (s *simulation) overruled(pod *snapshot.Pod, h *host, now time.Time) bool {
+	if h.node.Claim == nil || h.node.Claim.GracePeriod == nil || !s.cluster.Karpenter.Since(4) {
 		return false
 	}
-	return Overruled(d.cluster, pod, d.now)
+	return Overruled(s.cluster, pod, now)
 }
 
 // Overruled reports whether a pod is protected in a way that only a termination grace period ends.
@@ -190,16 +190,26 @@ func Overruled(cluster *snapshot.Snapshot, pod *snapshot.Pod, now time.Time) boo
 	return len(pdbs) > 0 && pod.Evicted() && (len(pdbs) > 1 || pdbs[0].BlocksAll && (pod.Ready || !pdbs[0].FreesUnhealthy))
 }
 
-// replace launches a static pool's next node. That is asked for with no pods in mind, so it is of the cheapest type.
-func (d *drainer) replace(l *launcher, pods []*snapshot.Pod) {
-	if o := l.whole(); l.trouble == "" && o.usable(d.hopeful) {
-		c := d.newClaim(l, d.hopeful && o.unlisted != nil && l.types().Origin.Source == catalogue.Nodes)
-		c.types.InPlaceIntersection(o.types(d.hopeful))
-		for _, pod := range pods {
-			c.requests = c.requests.plus(amountsOf(pod.Requests))
-		}
-		if c.imagined || c.bootable().Any() {
-			d.start(c)
-		}
+// replace launches a static pool's next node.
+func (s *simulation) replace(l *launcher, pods []*snapshot.Pod) {
+	if c := s.staticClaim(l, pods); c != nil {
+		s.start(c)
 	}
+}
+
+// staticClaim is asked for with no pods in mind, so it is of the cheapest type. It is nil if the pool can launch none.
+func (s *simulation) staticClaim(l *launcher, pods []*snapshot.Pod) *claim {
+	o := l.whole()
+	if l.trouble != "" || !o.usable(s.hopeful) {
+		return nil
+	}
+	c := s.newClaim(l, s.hopeful && o.unlisted != nil && l.types().Origin.Source == catalogue.Nodes)
+	c.types.InPlaceIntersection(o.types(s.hopeful))
+	for _, pod := range pods {
+		c.requests = c.requests.plus(amountsOf(pod.Requests))
+	}
+	if !c.imagined && c.bootable().None() {
+		return nil
+	}
+	return c
 }

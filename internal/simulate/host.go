@@ -29,6 +29,8 @@ type host struct {
 	id           uint
 	index        int // in simulation.hosts
 	closed, gone bool
+	// settling is set while it waits out consolidateAfter.
+	settling bool
 }
 
 // tenant is a pod to place, and what it asks for.

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/berth-dev/berth/internal/catalogue"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -33,18 +34,8 @@ type failure struct {
 
 // launch turns the claims into nodes, and returns the pods of those that fail. replaced is the node that they are for, if any.
 func (s *simulation) launch(replaced *host) (failures []failure) {
-	all := s.claims.all
-	s.claims = claims{scratch: s.claims.scratch}
-	for _, l := range s.launchers {
-		clear(l.reserved)
-	}
-	refusals := make([]string, len(all))
-	for i, c := range all {
-		for j, t := range slices.Backward(c.arrivals) {
-			s.census.remove(t.Shape, c.sites[j])
-		}
-		refusals[i] = cmp.Or(c.rejection(), c.offer.launcher.alreadyOver(replaced))
-	}
+	all := s.takeClaims()
+	refusals := lists.Map(all, func(c *claim) string { return cmp.Or(c.rejection(), c.offer.launcher.alreadyOver(replaced)) })
 	for i, c := range all {
 		if refusals[i] == "" {
 			s.start(c)
@@ -56,6 +47,21 @@ func (s *simulation) launch(replaced *host) (failures []failure) {
 		}
 	}
 	return failures
+}
+
+// takeClaims ends a batch. Its claims, and the pods on them, no longer count.
+func (s *simulation) takeClaims() []*claim {
+	all := s.claims.all
+	s.claims = claims{scratch: s.claims.scratch}
+	for _, l := range s.launchers {
+		clear(l.reserved)
+	}
+	for _, c := range all {
+		for i, t := range slices.Backward(c.arrivals) {
+			s.census.remove(t.Shape, c.sites[i])
+		}
+	}
+	return all
 }
 
 // alreadyOver names a limit that the pool is over. Karpenter plans without the node to be replaced, and checks again with it.

@@ -35,6 +35,7 @@ type offer struct {
 	next    map[*term]*offer
 	inLane  map[*lane]bool
 	domains map[string][]string
+	dearest []float64 // for each type; nil until it is needed
 }
 
 func (l *launcher) offer(t *term) *offer {

@@ -44,6 +44,7 @@ func (s *simulation) place(t tenant) *host {
 		a := s.required(d)
 		if h := s.findHost(a, s.gate(a)); h != nil {
 			s.settle(t, h)
+			s.filled = append(s.filled, h)
 			return h
 		}
 	}
@@ -57,6 +58,7 @@ func (s *simulation) place(t tenant) *host {
 		if !s.scheduler {
 			if h := s.findHost(a, g); h != nil {
 				s.settle(t, h)
+				s.filled = append(s.filled, h)
 				return h
 			}
 		}
@@ -77,30 +79,7 @@ func leavesHostOpen(t *term) bool { return t.Get(corev1.LabelHostname).Has(newNo
 // placeAll places pods as Karpenter does a batch, the largest first, and launches their nodes.
 // replaced is the node that they are leaving, if any.
 func (s *simulation) placeAll(tenants []tenant, replaced *host) (failures []failure) {
-	for _, t := range tenants {
-		s.census.enrol(t.Shape)
-	}
-	shuffle(s.chance, tenants)
-	slices.SortStableFunc(tenants, func(a, b tenant) int {
-		return cmp.Or(cmp.Compare(b.requests.common[cpu], a.requests.common[cpu]), cmp.Compare(b.requests.common[memory], a.requests.common[memory]))
-	})
-	placed := map[snapshot.Owner]bool{}
-	// A pod that fails gets another turn while others succeed: it may have been waiting for one of them.
-	for before := len(tenants) + 1; len(tenants) > 0 && len(tenants) < before; {
-		var failed *demand
-		before = len(tenants)
-		tenants = slices.DeleteFunc(tenants, func(t tenant) bool {
-			if t.demand != failed && s.place(t) != nil {
-				failed = nil
-				if len(t.Spread) > 0 {
-					placed[t.Owner] = true
-				}
-				return true
-			}
-			failed = t.demand
-			return false
-		})
-	}
+	tenants, placed := s.pack(tenants, len(tenants))
 	explained := map[*demand]Place{}
 	for _, t := range tenants {
 		if _, done := explained[t.demand]; !done {
@@ -113,6 +92,35 @@ func (s *simulation) placeAll(tenants []tenant, replaced *host) (failures []fail
 		failures = append(failures, failure{tenant: t, Place: explained[t.demand]})
 	}
 	return append(failures, s.launch(replaced)...)
+}
+
+// pack gives up once there are more than so many claims. It returns the pods without a place, and the owners of those with a spread that have one.
+func (s *simulation) pack(tenants []tenant, mostClaims int) (left []tenant, placed map[snapshot.Owner]bool) {
+	for _, t := range tenants {
+		s.census.enrol(t.Shape)
+	}
+	shuffle(s.chance, tenants)
+	slices.SortStableFunc(tenants, func(a, b tenant) int {
+		return cmp.Or(cmp.Compare(b.requests.common[cpu], a.requests.common[cpu]), cmp.Compare(b.requests.common[memory], a.requests.common[memory]))
+	})
+	placed = map[snapshot.Owner]bool{}
+	// A pod that fails gets another turn while others succeed: it may have been waiting for one of them.
+	for before := len(tenants) + 1; len(tenants) > 0 && len(tenants) < before; {
+		var failed *demand
+		before = len(tenants)
+		tenants = slices.DeleteFunc(tenants, func(t tenant) bool {
+			if t.demand != failed && len(s.claims.all) <= mostClaims && s.place(t) != nil {
+				failed = nil
+				if len(t.Spread) > 0 {
+					placed[t.Owner] = true
+				}
+				return true
+			}
+			failed = t.demand
+			return false
+		})
+	}
+	return tenants, placed
 }
 
 // placeOne places a pod by itself, and launches its node.

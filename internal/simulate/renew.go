@@ -135,6 +135,7 @@ func (r *renewer) inTurn(n Renewal, d *demand) bool {
 	home := r.home(n)
 	if r.staysHome(n, d) || n.Node == home.node.Name && r.roomOn(home, n).holds(&d.requests) {
 		home.free = r.roomOn(home, n).minus(d.requests)
+		r.room.file(home)
 		return true
 	}
 	if n.Node != "" {
@@ -147,5 +148,6 @@ func (r *renewer) inTurn(n Renewal, d *demand) bool {
 		return false
 	}
 	home.free = *r.roomOn(home, n)
+	r.room.file(home)
 	return true
 }

@@ -71,8 +71,16 @@ func newScheduler(cluster *snapshot.Snapshot, newcomers []Newcomer, hopeful bool
 	s.prefers = func(h, other *host) bool {
 		return h.node != nil && (hopeful && s.wanted[h] < s.wanted[other] || !hopeful && s.wanted[h] > s.wanted[other])
 	}
+	s.asked = s.demandsOf(newcomers)
+	for _, d := range s.asked {
+		s.want(d, 1)
+	}
+	return s
+}
+
+func (s *simulation) demandsOf(newcomers []Newcomer) []*demand {
 	confined := sets.New[*demand]()
-	for _, n := range newcomers {
+	return lists.Map(newcomers, func(n Newcomer) *demand {
 		s.census.enrol(n.Shape)
 		d := s.demand(n.Shape, n.VolumeClaims)
 		if !confined.Has(d) {
@@ -81,12 +89,8 @@ func newScheduler(cluster *snapshot.Snapshot, newcomers []Newcomer, hopeful bool
 			}
 		}
 		confined.Insert(d)
-		s.asked = append(s.asked, d)
-	}
-	for _, d := range s.asked {
-		s.want(d, 1)
-	}
-	return s
+		return d
+	})
 }
 
 func (s *scheduler) reach(d *demand) *reach {
@@ -127,7 +131,7 @@ func (s *scheduler) run(deleted []*snapshot.Pod) []Place {
 	return places
 }
 
-func (s *scheduler) delete(pod *snapshot.Pod) {
+func (s *simulation) delete(pod *snapshot.Pod) {
 	if pod != nil && s.byName[pod.Node] != nil {
 		s.vacate(s.byName[pod.Node], pod.Shape)
 	}

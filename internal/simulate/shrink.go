@@ -32,7 +32,7 @@ func NewShrinker(cluster *snapshot.Snapshot, ignored func(*snapshot.Pod) bool) *
 func (k *Shrinker) Begin(mayGo []*snapshot.Node) {
 	s := k.s
 	s.rollBack(0)
-	s.hosts, s.fitter, k.moves = nil, fitter{}, map[*snapshot.Node]map[*snapshot.Pod]*snapshot.Node{}
+	s.hosts, s.room, k.moves = nil, roomIndex{}, map[*snapshot.Node]map[*snapshot.Pod]*snapshot.Node{}
 	// Those that go last are filled first, so that few pods have to move twice.
 	listed := make(sets.Set[*snapshot.Node], len(s.cluster.Nodes))
 	for _, node := range slices.Concat(mayGo, s.cluster.Nodes) {

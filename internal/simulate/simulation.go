@@ -27,6 +27,8 @@ type simulation struct {
 	// scheduler is set if kube-scheduler has the first go at a pod, as it does once the pod exists.
 	// Otherwise Karpenter is planning ahead, and judges the nodes that exist by its own rules.
 	scheduler bool
+	// sparesSettling is set while Karpenter weighs a consolidation, which moves no pod to a node that waits out consolidateAfter.
+	sparesSettling bool
 	// prefers chooses among the nodes that take a pod. Without it the first is taken.
 	prefers func(h, other *host) bool
 	// leaving is the pool of the node that is being emptied, whose refusal matters most.
@@ -36,13 +38,15 @@ type simulation struct {
 	byName    map[string]*host
 	launchers []*launcher // by falling weight
 	claims    claims
-	launched  []Launch
+	// filled are the nodes that place has put a pod on, for a driver that empties the list.
+	filled   []*host
+	launched []Launch
 
 	terms   *terms
 	demands map[demandKey]*demand
 	census  *census
 	domains map[domainKey]*domains
-	fitter  fitter
+	room    roomIndex
 	hostIDs uint
 	undo    []func()
 }
@@ -110,7 +114,7 @@ func (s *simulation) settle(t tenant, h *host) {
 	s.onUndo(func() {
 		h.free, h.arrivals = free, h.arrivals[:len(h.arrivals)-1]
 		s.census.remove(t.Shape, h.site)
-		s.fitter.reopen(h)
+		s.room.file(h)
 	})
 }
 
@@ -125,7 +129,7 @@ func (s *simulation) vacate(h *host, shape *snapshot.Shape) {
 		return
 	}
 	h.free = free.plus(amountsOf(shape.Requests))
-	s.fitter.reopen(h)
+	s.room.file(h)
 	s.onUndo(func() { h.free, h.pods, h.arrivals = free, pods, arrivals })
 	s.uncount(shape, h)
 }
@@ -143,7 +147,7 @@ func (s *simulation) close(h *host) {
 		h.closed = true
 		s.onUndo(func() {
 			h.closed = false
-			s.fitter.reopen(h)
+			s.room.file(h)
 		})
 	}
 }
@@ -162,7 +166,7 @@ func (s *simulation) add(h *host) {
 	s.onUndo(func() {
 		s.setPresent(h, false)
 		s.hosts = s.hosts[:h.index]
-		s.fitter.reopen(h)
+		s.room.forget(h)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/berth-dev/berth/internal/catalogue"
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // typeSet has a bit for each of a catalogue's types.
@@ -57,6 +58,20 @@ func newTypeIndex(c *catalogue.Catalogue) *typeIndex {
 		}
 	}
 	return x
+}
+
+// named returns the index of a type.
+func (x *typeIndex) named(name string) (i int, listed bool) {
+	return slices.BinarySearchFunc(x.Types, name, func(t *catalogue.Type, name string) int { return cmp.Compare(t.Name, name) })
+}
+
+// priceOf is zero if it is not known.
+func (x *typeIndex) priceOf(name, zone, capacityType string) float64 {
+	i, listed := x.named(name)
+	if !listed {
+		return 0
+	}
+	return lists.Find(x.Types[i].Offerings, func(o catalogue.Offering) bool { return o.Market.Zone == zone && o.Market.CapacityType == capacityType }).Price
 }
 
 func (x *typeIndex) none() *typeSet { return bitset.New(uint(len(x.Types))) }

@@ -29,6 +29,8 @@ type Claim struct {
 	DriftedAt   time.Time
 	Course      Course
 
+	// Startup is how long it took from its creation until it was initialized.
+	Startup time.Duration
 	// QuietSince is when consolidateAfter last started counting.
 	QuietSince time.Time
 	// Expires and GracePeriod are the claim's own: later edits of the pool do not reach them.
@@ -73,7 +75,7 @@ func trimClaim(claim *karpv1.NodeClaim) *Claim {
 		case karpv1.ConditionTypeLaunched:
 			c.Launched = true
 		case karpv1.ConditionTypeInitialized:
-			c.Initialized = true
+			c.Initialized, c.Startup = true, condition.LastTransitionTime.Sub(c.Created)
 			c.QuietSince = cmp.Or(c.QuietSince, condition.LastTransitionTime.Time)
 		case karpv1.ConditionTypeInstanceTerminating:
 			c.Terminating = true

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 	"unique"
 
@@ -89,8 +90,28 @@ func (n *Node) Zone() string { return n.zone }
 // InstanceType is empty if the node does not say.
 func (n *Node) InstanceType() string { return n.instanceType }
 
-// CapacityType is spot, on-demand or reserved; empty outside Karpenter.
+// CapacityType is spot, on-demand or reserved; empty if the node does not say.
 func (n *Node) CapacityType() string { return n.capacityType }
+
+// capacityLabels are those by which Karpenter and the clouds' own node groups tell it.
+var capacityLabels = []string{
+	karpv1.CapacityTypeLabelKey, "eks.amazonaws.com/capacityType", "kubernetes.azure.com/scalesetpriority", "kubernetes.azure.com/priority",
+	"cloud.google.com/gke-provisioning", "node-lifecycle",
+}
+
+func capacityTypeOf(of labels.Set) string {
+	for _, key := range capacityLabels {
+		switch strings.ToLower(of[key]) {
+		case karpv1.CapacityTypeSpot:
+			return karpv1.CapacityTypeSpot
+		case karpv1.CapacityTypeReserved, "capacity_block":
+			return karpv1.CapacityTypeReserved
+		case karpv1.CapacityTypeOnDemand, "on_demand", "regular", "standard":
+			return karpv1.CapacityTypeOnDemand
+		}
+	}
+	return ""
+}
 
 // Spot reports whether the node runs on spot capacity.
 func (n *Node) Spot() bool { return n.CapacityType() == karpv1.CapacityTypeSpot }

@@ -7,7 +7,6 @@ import (
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 )
 
@@ -49,7 +48,7 @@ func TrimPod(pod *corev1.Pod) *Pod {
 	}
 	if p.Terminating {
 		const slack = 30 // seconds, as the cluster-autoscaler allows
-		p.overdue = pod.DeletionTimestamp.Unix() + ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, 30) + slack
+		p.overdue = pod.DeletionTimestamp.Unix() + p.GraceSeconds + slack
 	}
 	for _, container := range pod.Status.ContainerStatuses {
 		p.Restarts += container.RestartCount

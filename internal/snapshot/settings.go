@@ -14,6 +14,8 @@ type Settings struct {
 	// Zones are those that workloads may be placed in. Without them, all that the nodes and pools show are.
 	Zones []string `json:"zones,omitempty"`
 	Mode  Mode     `json:"mode,omitempty"`
+	// OnDemandDiscount is the percentage by which the team pays less than the list price.
+	OnDemandDiscount float64 `json:"onDemandDiscountPercent,omitempty"`
 
 	RequireApproval bool `json:"requireApproval,omitempty"`
 	RequireTicket   bool `json:"requireTicket,omitempty"`

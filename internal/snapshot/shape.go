@@ -47,6 +47,7 @@ type Shape struct {
 	Ephemeral []string
 
 	DoNotDisrupt string // the annotation's value
+	GraceSeconds int64  // that it gets to stop in
 
 	// What the cluster-autoscaler looks at.
 	Annotations             map[string]string // its own only
@@ -136,6 +137,7 @@ func describe(pod *corev1.Pod) (*Shape, corev1.ResourceList) {
 		Tolerations:  pod.Spec.Tolerations,
 		Spread:       pod.Spec.TopologySpreadConstraints,
 		UsesDevices:  len(pod.Spec.ResourceClaims) > 0,
+		GraceSeconds: ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds),
 	}
 	if value, set := pod.Annotations[karpv1.DoNotDisruptAnnotationKey]; set && visible.Annotation(karpv1.DoNotDisruptAnnotationKey, value) {
 		shape.DoNotDisrupt = value
@@ -179,15 +181,16 @@ func (s *Shape) digest(requests corev1.ResourceList) [sha256.Size]byte {
 				{Ports: s.HostPorts, Stdin: s.UsesDevices, TTY: s.Mirror, Command: s.LocalDisks, Args: s.LocalMemory},
 				{Command: s.Ephemeral},
 			},
-			Priority:                  &s.Priority,
-			RuntimeClassName:          &s.RuntimeClass,
-			Overhead:                  s.Overhead,
-			Resources:                 &corev1.ResourceRequirements{Requests: requests},
-			SchedulerName:             s.Scheduler,
-			NodeSelector:              s.NodeSelector,
-			Affinity:                  s.Affinity,
-			Tolerations:               s.Tolerations,
-			TopologySpreadConstraints: s.Spread,
+			Priority:                      &s.Priority,
+			TerminationGracePeriodSeconds: &s.GraceSeconds,
+			RuntimeClassName:              &s.RuntimeClass,
+			Overhead:                      s.Overhead,
+			Resources:                     &corev1.ResourceRequirements{Requests: requests},
+			SchedulerName:                 s.Scheduler,
+			NodeSelector:                  s.NodeSelector,
+			Affinity:                      s.Affinity,
+			Tolerations:                   s.Tolerations,
+			TopologySpreadConstraints:     s.Spread,
 		},
 	}
 	encoded, _ := carrier.Marshal() // Generated marshallers do not fail.

@@ -66,6 +66,20 @@ func Roughly(d time.Duration) string {
 	}
 }
 
+// About writes an estimate, to the nearest of its largest unit: "about 7 minutes".
+func About(d time.Duration) string {
+	switch {
+	case d < 45*time.Second:
+		return "under a minute"
+	case d < 90*time.Minute:
+		return "about " + Count(int(d.Round(time.Minute).Minutes()), "minute")
+	case d < 48*time.Hour:
+		return "about " + Roughly(d.Round(time.Hour))
+	default:
+		return "about " + Roughly(d.Round(24*time.Hour))
+	}
+}
+
 // UTC writes a moment for messages, which are read in every time zone.
 func UTC(t time.Time) string { return t.UTC().Format("Mon 2 Jan 2006 15:04 UTC") }
 

@@ -49,6 +49,13 @@ func (s *handlers) apiPlan(c echo.Context) (plan.Plan, error) {
 	if err != nil {
 		return plan.Plan{}, err
 	}
+	switch forecast := c.QueryParam("forecast"); forecast {
+	case "", "true":
+		proposal.Forecast = true
+	case "false":
+	default:
+		return plan.Plan{}, fault.At("forecast", fault.New(fault.Invalid, "forecast is %q. Use true or false.", forecast))
+	}
 	switch as := c.QueryParam("as"); as {
 	case "":
 		return s.View(c).Plan(proposal)

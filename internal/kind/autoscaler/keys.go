@@ -50,6 +50,7 @@ const (
 	gracefulSeconds  = "max-graceful-termination-sec"
 	expander         = "expander"
 	scanInterval     = "scan-interval"
+	unneededTime     = "scale-down-unneeded-time"
 	afterDelete      = "scale-down-delay-after-delete"
 	unreadyPercent   = "max-total-unready-percentage"
 	unreadyCount     = "ok-total-unready-count"
@@ -74,7 +75,7 @@ var Keys = []Key{
 		Help: "A kube-system pod without a PDB keeps its node.",
 	},
 	{
-		Name: "scale-down-unneeded-time", Group: when, Label: "Unneeded for", Type: Duration, upstream: "10m", aksUnit: time.Minute,
+		Name: unneededTime, Group: when, Label: "Unneeded for", Type: Duration, upstream: "10m", aksUnit: time.Minute,
 		Help: "How long a node must be a candidate before it is removed.",
 	},
 	{

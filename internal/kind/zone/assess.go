@@ -10,24 +10,42 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
 // Assess implements plan.Kind.
 func (Kind) Assess(before, after *snapshot.Snapshot, _ time.Time) (plan.Impact, plan.Findings) {
 	impact, findings := assessForeign(before, after)
-	for _, subject := range changed(before, after) {
-		was, wasErr := find(before, subject)
-		will, err := find(after, subject)
-		if wasErr != nil || err != nil {
-			continue // It is new, or goes.
-		}
-		a := assessment{cluster: after, was: was, will: will}
+	for _, a := range assessments(before, after) {
 		a.run()
 		impact.Merge(a.impact)
 		findings = append(findings, a.findings...)
 	}
 	return impact, findings
+}
+
+// Work implements forecast.Worker: the replicas that come and go.
+func (Kind) Work(before, after *snapshot.Snapshot, _ time.Time) (work simulate.Work) {
+	for _, a := range assessments(before, after) {
+		a.pair()
+		a.joinKept()
+		t := a.turnover()
+		work.Add(simulate.Work{Deleted: t.deleted, Newcomers: t.newcomers})
+	}
+	return work
+}
+
+// assessments leaves out the subjects that are new, or go.
+func assessments(before, after *snapshot.Snapshot) (all []*assessment) {
+	for _, subject := range changed(before, after) {
+		was, wasErr := find(before, subject)
+		will, err := find(after, subject)
+		if wasErr == nil && err == nil {
+			all = append(all, &assessment{cluster: after, was: was, will: will})
+		}
+	}
+	return all
 }
 
 // changed lists the subjects whose replicas or placement differ.

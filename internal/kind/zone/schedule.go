@@ -13,18 +13,19 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
-// schedule finds each new pod a place.
-func (a *assessment) schedule() {
-	var (
-		deleted   []*snapshot.Pod
-		scheduled []*step
-		newcomers []simulate.Newcomer
-		doubts    []string
-		admitted  = map[*snapshot.Shape]*snapshot.Shape{}
-	)
+// turnover is the pods that go, and those that the scheduler gets, each with its step and its doubt.
+type turnover struct {
+	deleted   []*snapshot.Pod
+	newcomers []simulate.Newcomer
+	steps     []*step
+	doubts    []string
+}
+
+func (a *assessment) turnover() (t turnover) {
+	admitted := map[*snapshot.Shape]*snapshot.Shape{}
 	for _, s := range a.steps {
 		if s.Action == plan.Delete && s.Exists {
-			deleted = append(deleted, a.was.pods[s.Name])
+			t.deleted = append(t.deleted, a.was.pods[s.Name])
 		}
 		if s.Action != plan.Create && s.Action != plan.Recreate {
 			continue
@@ -38,18 +39,24 @@ func (a *assessment) schedule() {
 			s.Outlook, s.Reason = plan.Unsure, "It names its node, "+s.next.nodeName+", whose kubelet may refuse it."
 		default:
 			newcomer := simulate.Newcomer{Shape: admitted[s.next.shape], Replaces: a.will.pods[s.Name]}
-			doubts = append(doubts, a.attach(&newcomer, s.next.claims))
-			scheduled, newcomers = append(scheduled, s), append(newcomers, newcomer)
+			t.doubts = append(t.doubts, a.attach(&newcomer, s.next.claims))
+			t.steps, t.newcomers = append(t.steps, s), append(t.newcomers, newcomer)
 		}
 	}
+	return t
+}
+
+// schedule finds each new pod a place.
+func (a *assessment) schedule() {
+	t := a.turnover()
 	var places []simulate.Place
-	if a.rolling() && len(newcomers) > 0 {
-		places = simulate.ScheduleRoll(a.cluster, a.roll(newcomers[0]), newcomers)
+	if a.rolling() && len(t.newcomers) > 0 {
+		places = simulate.ScheduleRoll(a.cluster, a.roll(t.newcomers[0]), t.newcomers)
 	} else {
-		places = simulate.Schedule(a.cluster, deleted, newcomers)
+		places = simulate.Schedule(a.cluster, t.deleted, t.newcomers)
 	}
 	for i, place := range places {
-		scheduled[i].placed(place, doubts[i])
+		t.steps[i].placed(place, t.doubts[i])
 	}
 }
 

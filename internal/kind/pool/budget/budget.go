@@ -39,6 +39,18 @@ func At(budgets []karpv1.Budget, nodes int, reason karpv1.DisruptionReason, at t
 	return plan.Allowance(allowed)
 }
 
+// Active returns the budgets that are in force at a moment, without their schedules. One that cannot be read allows nothing.
+func Active(budgets []karpv1.Budget, at time.Time) (active []karpv1.Budget) {
+	for _, b := range budgets {
+		if on, err := b.IsActive(stopped{at: at}); err != nil {
+			active = append(active, karpv1.Budget{Nodes: "0"})
+		} else if on {
+			active = append(active, karpv1.Budget{Nodes: b.Nodes, Reasons: b.Reasons})
+		}
+	}
+	return active
+}
+
 // ErrNeverFires is for a schedule such as 30 February, which Karpenter takes to be always active.
 var ErrNeverFires = errors.New("names a date that never comes")
 

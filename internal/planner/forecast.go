@@ -1,0 +1,60 @@
+package planner
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner/forecast"
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// Question is a forecast that has not been worked out yet. It holds on to the snapshots of its plan.
+type Question struct {
+	Cluster string
+	planner *Planner
+	// after is before itself for a question on what is under way.
+	before, after *snapshot.Snapshot
+	at            time.Time
+}
+
+// Underway asks where a cluster will settle if it is left alone, and how soon.
+func (p *Planner) Underway(cluster *snapshot.Snapshot) Question {
+	return Question{Cluster: cluster.Cluster, planner: p, before: cluster, after: cluster, at: p.timeOf(cluster)}
+}
+
+// timeOf is the moment of a file, since its statuses and timers are of then.
+func (p *Planner) timeOf(cluster *snapshot.Snapshot) time.Time {
+	if cluster.Health.File != "" {
+		return cluster.Health.Since
+	}
+	return p.Now()
+}
+
+// Forecast takes up to some seconds, and ends with ctx. progress may be nil.
+func (q Question) Forecast(ctx context.Context, progress forecast.Progress) (plan.Forecast, error) {
+	basis, err := q.Basis(ctx)
+	if err != nil {
+		return plan.Forecast{}, err
+	}
+	return basis.Forecast(ctx, q.after, progress)
+}
+
+// Basis is the cluster that the question starts from.
+func (q Question) Basis(ctx context.Context) (forecast.Basis, error) {
+	drains, err := q.planner.Records.Drains(ctx, q.Cluster)
+	return forecast.Basis{Cluster: q.before, Kinds: q.planner.Kinds, Now: q.at, Drains: drains}, err
+}
+
+// AddForecasts waits for that of each target that has a question.
+func (d *Draft) AddForecasts(ctx context.Context) error {
+	for _, q := range d.Questions {
+		f, err := q.Forecast(ctx, nil)
+		if err != nil {
+			return err
+		}
+		d.Targets[slices.Index(d.Clusters(), q.Cluster)].Forecast = &f
+	}
+	return nil
+}

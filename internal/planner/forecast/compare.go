@@ -1,0 +1,127 @@
+package forecast
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/berth-dev/berth/internal/catalogue"
+	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/simulate"
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// Compare makes a forecast of the runs without a change and with it.
+func (b Basis) Compare(unchanged, changed Outcomes) plan.Forecast {
+	likely := changed.Likely()
+	f := plan.Forecast{
+		Prices: catalogue.PricesOf(changed.scene.Cluster).Source, Now: SizeOf(b.Cluster), Load: LoadOf(b.Cluster),
+		Unchanged: unchanged.settled(), After: changed.settled(), Seconds: changed.seconds(b.concerned(changed.scene.Cluster)),
+		Launched: []plan.Launched{}, Mix: mixOf(b.Cluster, likely.Settlement), Moves: movesOf(b.Cluster, likely.Consolidated), Notes: changed.notes(),
+	}
+	counts := tally(lists.Map(likely.Launched, sortOfLaunch))
+	for _, sort := range slices.SortedFunc(maps.Keys(counts), compareSorts) {
+		f.Launched = append(f.Launched, plan.Launched{NodeSort: sort, Count: counts[sort]})
+	}
+	f.Summary = f.Summarize()
+	return f
+}
+
+// slack widens the runs' range by a share of the turnover, for what the simulation leaves out, such as races between the controllers.
+const slack = 0.015
+
+func (o Outcomes) settled() plan.Settled {
+	likely := o.Likely()
+	s := plan.Settled{
+		Nodes:    plan.Range[int]{Min: likely.Nodes, Likely: likely.Nodes, Max: likely.Nodes},
+		Hourly:   plan.Range[float64]{Min: likely.Hourly, Likely: likely.Hourly, Max: likely.Hourly},
+		Unpriced: likely.Size.Unpriced,
+	}
+	for _, run := range o.all() {
+		margin := int(math.Round(slack * float64(len(run.Launched)+len(o.scene.Cluster.Nodes)-len(run.Kept))))
+		s.Nodes.Min, s.Nodes.Max = min(s.Nodes.Min, run.Nodes-margin), max(s.Nodes.Max, run.Nodes+margin)
+		if run.Size.Unpriced == s.Unpriced { // The others' prices are of other things.
+			s.Hourly.Min, s.Hourly.Max = min(s.Hourly.Min, run.Hourly-slack*run.turnover), max(s.Hourly.Max, run.Hourly+slack*run.turnover)
+		}
+	}
+	s.Nodes.Min, s.Hourly.Min, s.Hourly.Max = max(0, s.Nodes.Min), rounded(max(0, s.Hourly.Min)), rounded(s.Hourly.Max)
+	return s
+}
+
+func rounded(hourly float64) float64 { return math.Round(hourly*1e4) / 1e4 }
+
+// concerned names the pools that a change edits. It is empty for a change of something else.
+func (b Basis) concerned(after *snapshot.Snapshot) (pools []string) {
+	for _, name := range lists.Distinct(append(b.Cluster.PoolNames(), after.PoolNames()...)) {
+		old, next := b.Cluster.Pool(name), after.Pool(name)
+		if old != next || b.Cluster.Class(old) != after.Class(next) {
+			pools = append(pools, name)
+		}
+	}
+	return pools
+}
+
+// seconds goes by some pools, if anything happens in them: another's window next week is no part of the change.
+func (o Outcomes) seconds(pools []string) plan.Range[int] {
+	lengths := lists.Map(o.runs, func(run Outcome) time.Duration {
+		var own, all time.Duration
+		for pool, end := range run.Ends {
+			all = max(all, end)
+			if slices.Contains(pools, pool) {
+				own = max(own, end)
+			}
+		}
+		return cmp.Or(own, all)
+	})
+	slices.Sort(lengths)
+	least, likely, most := lengths[0], lengths[len(lengths)/2], lengths[len(lengths)-1]
+	// How long pods take to stop and start is a guess, while a wait for a window is not.
+	doubt := min(likely, time.Hour)
+	return plan.Range[int]{Min: int(min(least, likely-doubt/3).Seconds()), Likely: int(likely.Seconds()), Max: int(max(most, likely+doubt).Seconds())}
+}
+
+func sortOfNode(n *snapshot.Node) plan.NodeSort {
+	return plan.NodeSort{Pool: n.Pool, InstanceType: n.InstanceType(), Zone: n.Zone(), CapacityType: n.CapacityType()}
+}
+
+func sortOfLaunch(l simulate.Launch) plan.NodeSort {
+	return plan.NodeSort{Pool: l.Pool, InstanceType: l.InstanceType, Zone: l.Zone, CapacityType: l.CapacityType}
+}
+
+func compareSorts(a, b plan.NodeSort) int {
+	return cmp.Or(cmp.Compare(a.Pool, b.Pool), cmp.Compare(a.InstanceType, b.InstanceType), cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.CapacityType, b.CapacityType))
+}
+
+func tally[T comparable](items []T) map[T]int {
+	counts := map[T]int{}
+	for _, item := range items {
+		counts[item]++
+	}
+	return counts
+}
+
+func mixOf(cluster *snapshot.Snapshot, s simulate.Settlement) []plan.Mix {
+	now, after := lists.Map(cluster.Nodes, sortOfNode), append(lists.Map(s.Kept, sortOfNode), lists.Map(s.Launched, sortOfLaunch)...)
+	nowCounts, afterCounts, sorts := tally(now), tally(after), lists.Distinct(slices.Concat(now, after))
+	slices.SortFunc(sorts, compareSorts)
+	return lists.Map(sorts, func(sort plan.NodeSort) plan.Mix {
+		return plan.Mix{NodeSort: sort, Now: nowCounts[sort], After: afterCounts[sort]}
+	})
+}
+
+func movesOf(cluster *snapshot.Snapshot, pods []*snapshot.Pod) (moves []plan.WorkloadImpact) {
+	if len(pods) == 0 {
+		return nil
+	}
+	running := cluster.OnNodes()
+	for name, count := range tally(lists.Map(pods, func(pod *snapshot.Pod) string { return cmp.Or(pod.Workload(), pod.Namespace+"/Pod/"+pod.Name) })) {
+		moves = append(moves, plan.WorkloadImpact{Name: name, Moving: count, Pods: max(count, running[snapshot.ParseWorkloadRef(name)])})
+	}
+	slices.SortFunc(moves, func(a, b plan.WorkloadImpact) int {
+		return cmp.Or(cmp.Compare(b.Moving, a.Moving), cmp.Compare(a.Name, b.Name))
+	})
+	return moves
+}

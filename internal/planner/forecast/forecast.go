@@ -1,0 +1,172 @@
+// Package forecast says where a cluster will settle, with and without a change, at what price and how soon.
+package forecast
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/sourcegraph/conc"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth-dev/berth/internal/catalogue"
+	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/simulate"
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// Worker is a plan.Kind whose controllers add or remove nodes or pods.
+type Worker interface {
+	// Work says what they have to do in after. Given the same snapshot twice, it says what they will do anyway.
+	Work(before, after *snapshot.Snapshot, now time.Time) simulate.Work
+}
+
+// Basis is a cluster as it is.
+type Basis struct {
+	Cluster *snapshot.Snapshot
+	Kinds   []plan.Kind
+	Now     time.Time
+	// Drains are as simulate.Scene has them.
+	Drains []time.Duration
+}
+
+// Progress is told, from any goroutine, how many runs are done.
+type Progress func(done, of int)
+
+// Forecast sets after beside the cluster as it is. Given that itself, it says what is left of all that is under way. progress may be nil.
+func (b Basis) Forecast(ctx context.Context, after *snapshot.Snapshot, progress Progress) (plan.Forecast, error) {
+	var (
+		runs, done         = b.Runs(effort), atomic.Int64{}
+		unchanged, changed Outcomes
+		unchangedErr, err  error
+		running            conc.WaitGroup
+	)
+	step := func() {
+		if progress != nil {
+			progress(int(done.Add(1)), 2*runs)
+		}
+	}
+	if after != b.Cluster {
+		running.Go(func() { unchanged, unchangedErr = b.Settle(ctx, b.Scene(b.Cluster), runs, step) })
+	}
+	changed, err = b.Settle(ctx, b.Scene(after), runs, step)
+	running.Wait()
+	if err := cmp.Or(err, unchangedErr); err != nil {
+		return plan.Forecast{}, err
+	}
+	if after == b.Cluster {
+		unchanged = changed
+	}
+	return b.Compare(unchanged, changed), nil
+}
+
+// Chance is tried in at most so many runs, and in fewer where the nodes and pods of them all would exceed the effort.
+const mostRuns, effort = 25, 30_000
+
+// Runs is how many an effort, in nodes and pods, is enough for.
+func (b Basis) Runs(effort int) int {
+	return max(1, min(mostRuns, effort/(1+b.Cluster.Total.Nodes+b.Cluster.Total.Pods+len(b.Cluster.Pending))))
+}
+
+// Scene gathers the work of every kind.
+func (b Basis) Scene(after *snapshot.Snapshot) simulate.Scene {
+	scene := simulate.Scene{Cluster: after, Now: b.Now, Drains: b.Drains}
+	for _, kind := range b.Kinds {
+		if worker, works := kind.(Worker); works {
+			scene.Add(worker.Work(b.Cluster, after, b.Now))
+		}
+	}
+	return scene
+}
+
+// Outcomes are the ways in which a scene has settled.
+type Outcomes struct {
+	scene simulate.Scene
+	// runs are by rising price. wary is set if they are hopeful, since that made a difference.
+	runs []Outcome
+	wary *Outcome
+}
+
+// Outcome is a settlement with its price.
+type Outcome struct {
+	simulate.Settlement
+	plan.Size
+	// turnover is the price of the nodes that go and of those that come.
+	turnover float64
+}
+
+// Likely is the run of the median price.
+func (o Outcomes) Likely() Outcome { return o.runs[len(o.runs)/2] }
+
+// Settle runs a scene some times. Every scene gets the same seeds, so that a change of no effect shows none.
+func (b Basis) Settle(ctx context.Context, scene simulate.Scene, runs int, step func()) (Outcomes, error) {
+	o, settler, prices := Outcomes{scene: scene}, simulate.NewSettler(scene), catalogue.PricesOf(scene.Cluster)
+	now := sizeOf(prices, scene.Cluster.Nodes, nil)
+	run := func(seed int, hopeful bool) (Outcome, error) {
+		s, err := settler.Run(ctx, seed, hopeful)
+		size, kept := sizeOf(prices, s.Kept, s.Launched), sizeOf(prices, s.Kept, nil)
+		return Outcome{Settlement: s, Size: size, turnover: now.Hourly + size.Hourly - 2*kept.Hourly}, err
+	}
+	for seed := range runs {
+		outcome, err := run(seed, o.wary != nil)
+		if err == nil && seed == 0 && outcome.Doubted {
+			wary := outcome
+			outcome, err = run(seed, true)
+			if wary.Pending != outcome.Pending || wary.Drifted != outcome.Drifted || wary.Drifted+wary.Pending == 0 && wary.Size != outcome.Size {
+				o.wary = &wary
+			} else {
+				outcome = wary
+			}
+		}
+		if err != nil {
+			return Outcomes{}, err
+		}
+		o.runs = append(o.runs, outcome)
+		step()
+	}
+	slices.SortStableFunc(o.runs, func(a, b Outcome) int {
+		return cmp.Or(cmp.Compare(a.Size.Unpriced, b.Size.Unpriced), cmp.Compare(a.Hourly, b.Hourly), cmp.Compare(a.Nodes, b.Nodes))
+	})
+	return o, nil
+}
+
+// all has the wary run too.
+func (o Outcomes) all() []Outcome {
+	if o.wary == nil {
+		return o.runs
+	}
+	return append(slices.Clip(o.runs), *o.wary)
+}
+
+// SizeOf counts and prices a cluster's nodes as a forecast does.
+func SizeOf(cluster *snapshot.Snapshot) plan.Size {
+	return sizeOf(catalogue.PricesOf(cluster), cluster.Nodes, nil)
+}
+
+func sizeOf(prices catalogue.Prices, kept []*snapshot.Node, launched []simulate.Launch) plan.Size {
+	size := plan.Size{Nodes: len(kept) + len(launched)}
+	for _, sort := range append(lists.Map(kept, sortOfNode), lists.Map(launched, sortOfLaunch)...) {
+		hourly, known := prices.Of(sort.InstanceType, sort.Zone, sort.CapacityType)
+		size.Hourly += hourly
+		if !known {
+			size.Unpriced++
+		}
+	}
+	size.Hourly = rounded(size.Hourly)
+	return size
+}
+
+// LoadOf sums what a cluster's workloads ask for.
+func LoadOf(cluster *snapshot.Snapshot) (load plan.Load) {
+	for pod := range cluster.AllPods() {
+		if !pod.PerNode() && !pod.Terminating {
+			load.Pods++
+			load.Millicores += pod.Requests[corev1.ResourceCPU]
+			load.Memory += pod.Requests[corev1.ResourceMemory]
+		}
+	}
+	return load
+}

@@ -1,0 +1,35 @@
+package forecast
+
+import (
+	"fmt"
+	"slices"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/berth-dev/berth/internal/simulate"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// notes say what the figures leave out.
+func (o Outcomes) notes() []string {
+	likely, health, notes := o.Likely(), o.scene.Cluster.Health, slices.Clone(o.scene.Unknowns)
+	add := func(applies bool, format string, args ...any) {
+		if applies {
+			notes = append(notes, fmt.Sprintf(format, args...))
+		}
+	}
+	stay := func(n int, noun string) string { return words.Count(n, noun) + words.Pick(n, " stays", " stay") }
+	add(len(health.Blind) > 0, "%s, so the figures are incomplete.", health.Lacks(health.Blind...))
+	add(likely.Drifted > 0, "%s, held by a zero budget, a PDB, an annotation or a pod with no other place. The figures are for that state.",
+		stay(likely.Drifted, "drifted node"))
+	add(likely.Pending > 0, "%s Pending. Nodes for them are not in the price.", stay(likely.Pending, "pod"))
+	add(o.wary != nil, "Berth is not sure that every pod finds a place. The likely figures take it that they do, and the range has both.")
+	add(len(o.scene.MaybeDrifted) > 0, "Only the cloud can tell whether %s will be replaced. The range has both.", words.Count(len(o.scene.MaybeDrifted), "node"))
+	add(likely.Restless > 0, "%s unconsolidated: pods come and go there more often than consolidateAfter, or the wait has over %s to run.",
+		stay(likely.Restless, "node"), words.Roughly(simulate.LongestWait))
+	add(likely.Settlement.Unpriced, "Karpenter may also swap nodes for cheaper ones. Berth lacks the prices to tell.")
+	add(likely.Endless, "Karpenter does not come to rest: it removes nodes that the scheduler then needs again. The figures are of one moment.")
+	add(slices.ContainsFunc(likely.Launched, func(l simulate.Launch) bool { return l.CapacityType == karpv1.CapacityTypeSpot }),
+		"New spot nodes are taken to be the cheapest that fit. The cloud may choose dearer ones that it has more of.")
+	return notes
+}

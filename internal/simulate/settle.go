@@ -1,0 +1,274 @@
+package simulate
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// Work is what a cluster's controllers have to do, beside launching nodes for Pending pods and consolidating.
+type Work struct {
+	// Of MaybeDrifted only the cloud can tell, so some runs replace them and others do not.
+	Drifted, MaybeDrifted []*snapshot.Node
+	ScaleDown             []Removal
+	Deleted               []*snapshot.Pod
+	Newcomers             []Newcomer
+	// Unknowns are sentences on work that cannot be foreseen.
+	Unknowns []string
+}
+
+// Removal is a node that the cluster-autoscaler takes away after some time, if its pods still fit on others.
+type Removal struct {
+	Node  *snapshot.Node
+	After time.Duration
+	Maybe bool
+}
+
+// Add takes on more work.
+func (w *Work) Add(more Work) {
+	w.Drifted, w.MaybeDrifted = append(w.Drifted, more.Drifted...), append(w.MaybeDrifted, more.MaybeDrifted...)
+	w.ScaleDown, w.Deleted, w.Newcomers = append(w.ScaleDown, more.ScaleDown...), append(w.Deleted, more.Deleted...), append(w.Newcomers, more.Newcomers...)
+	w.Unknowns = append(w.Unknowns, more.Unknowns...)
+}
+
+// Scene is a cluster that is left to its controllers.
+type Scene struct {
+	Cluster *snapshot.Snapshot
+	Work
+	Now time.Time
+	// Drains are how long some have taken in this cluster. Without any, the pods' grace periods tell.
+	Drains []time.Duration
+	// Freed is a Blocker that is supposed away.
+	Freed Blocker
+}
+
+// Settlement is one way in which a cluster comes to rest.
+type Settlement struct {
+	// Kept and Launched are its nodes then.
+	Kept     []*snapshot.Node
+	Launched []Launch
+	// Ends has when the last node of each pool has come or gone, and under "" the last of the others.
+	Ends map[string]time.Duration
+	// Consolidated are the pods that consolidation has moved, once or more.
+	Consolidated []*snapshot.Pod
+	// Pending counts the pods that are left without a node, and Drifted the nodes that could not be replaced.
+	Pending, Drifted int
+	// Restless counts the nodes that are taken never to wait out consolidateAfter.
+	Restless int
+	// Blocked has the nodes that each Blocker keeps from being consolidated.
+	Blocked map[Blocker]int
+	// Unpriced is set if a consolidation could not be weighed for want of a price, and Endless if Karpenter would go on and on.
+	Unpriced, Endless bool
+	// Doubted is set if a hopeful run might end otherwise.
+	Doubted bool
+}
+
+// Settler runs a scene again and again. It is not safe for concurrent use.
+type Settler struct {
+	scene Scene
+	last  *simulation
+}
+
+// NewSettler does no work yet.
+func NewSettler(scene Scene) *Settler {
+	return &Settler{scene: scene, last: withoutNodes(scene.Cluster)}
+}
+
+// Run lets the controllers work until nothing is left to do. The seed stands for their chance, and the same one gives the same result.
+func (t *Settler) Run(ctx context.Context, seed int, hopeful bool) (Settlement, error) {
+	r := t.begin(seed, hopeful)
+	r.startWork()
+	r.survey()
+	for mostCommands := 50 + 8*len(r.members); ctx.Err() == nil; {
+		switch {
+		case r.commands > mostCommands:
+			r.result.Endless = true
+			return r.settlement(), nil
+		case r.commands-r.surveyed >= r.stride:
+			r.survey()
+		case r.removeEmpty(), r.replaceDrifted(ctx), r.consolidateMany(), r.consolidateOne(ctx):
+			r.commands++
+		case r.commands > r.surveyed && r.awaitDrain():
+		case r.commands > r.surveyed, r.await(), r.retryPending():
+			r.survey()
+		default:
+			return r.settlement(), ctx.Err()
+		}
+	}
+	return Settlement{}, ctx.Err()
+}
+
+// run is Karpenter's disruption controller, with kube-scheduler and a clock. A command takes effect at once,
+// and then holds its share of the budget, and the nodes that its pods go to, for as long as it would take.
+type run struct {
+	*simulation
+	Scene
+	pace    pace
+	members []*member // by the index of their hosts
+	pools   []*poolState
+	zones   map[string]int
+	// traits are worked out once for each shape.
+	traits map[traitsKey]*traits
+	// clock is the time since Now. pdbFree is when each PDB has all its evictions to give again.
+	clock   time.Duration
+	pdbFree map[*snapshot.PDB]time.Duration
+	pending []tenant
+
+	// Karpenter looks at every node again after each command. Here that is done after a stride of them, which is
+	// one in a small cluster, so that the cost does not grow with the square of a large one's size.
+	commands, surveyed, stride int
+	// manyFailed is set if no consolidation of several nodes has been found since the survey.
+	manyFailed bool
+
+	consolidated map[*snapshot.Pod]bool
+	result       Settlement
+}
+
+const never = time.Duration(math.MaxInt64 / 4)
+
+func (t *Settler) begin(seed int, hopeful bool) *run {
+	t.last = t.last.again(hopeful, rand.New(rand.NewPCG(uint64(seed), 1)))
+	nodes := len(t.scene.Cluster.Nodes)
+	r := &run{
+		simulation: t.last, Scene: t.scene, pace: paceOf(t.scene), stride: 1 + nodes*nodes/3000,
+		zones: map[string]int{}, traits: map[traitsKey]*traits{}, pdbFree: map[*snapshot.PDB]time.Duration{}, consolidated: map[*snapshot.Pod]bool{},
+		result: Settlement{Ends: map[string]time.Duration{}, Blocked: map[Blocker]int{}},
+	}
+	r.pools = lists.Map(r.launchers, newPoolState)
+	for _, pod := range r.Deleted {
+		r.delete(pod)
+	}
+	for _, n := range r.Newcomers {
+		r.delete(n.Replaces)
+	}
+	r.enlist(0)
+	r.commit()
+	return r
+}
+
+// startWork does what waits for no budget.
+func (r *run) startWork() {
+	drifted := r.Drifted
+	if r.chance.IntN(2) == 0 {
+		drifted = slices.Concat(drifted, r.MaybeDrifted)
+	}
+	for _, node := range drifted {
+		r.memberOf(node).drifted = r.chance.Float64() + 1
+	}
+	var homeless []tenant
+	for _, m := range r.members {
+		homeless = append(homeless, r.seeThrough(m)...)
+	}
+	for _, pod := range r.cluster.Pending {
+		if pod.Moves() && !pod.Terminating && !slices.Contains(r.Deleted, pod) && !r.replaced(pod) {
+			homeless = append(homeless, tenant{pod, r.demand(pod.Shape, pod.AllClaims())})
+		}
+	}
+	for i, d := range r.demandsOf(r.Newcomers) {
+		homeless = append(homeless, tenant{&snapshot.Pod{Shape: d.Shape, VolumeClaims: r.Newcomers[i].VolumeClaims}, d})
+	}
+	for _, p := range r.pools {
+		homeless = append(homeless, r.resize(p)...)
+	}
+	r.bind(homeless, 0)
+	for _, removal := range r.ScaleDown {
+		if !removal.Maybe || r.chance.IntN(2) == 0 {
+			r.scaleDown(r.memberOf(removal.Node), removal.After)
+		}
+	}
+}
+
+func (r *run) replaced(pod *snapshot.Pod) bool {
+	return slices.ContainsFunc(r.Newcomers, func(n Newcomer) bool { return n.Replaces == pod })
+}
+
+// seeThrough ends a node that is leaving already, or whose pool is gone, and returns its pods.
+// One that is still starting is launched anew for them, since it does not tell its room yet.
+func (r *run) seeThrough(m *member) []tenant {
+	switch node := m.node; {
+	case node.Leaving(), node.Claim != nil && m.state == nil && r.cluster.Health.NoKarpenter == "":
+		if _, blocked := r.blocker(m); blocked == never && (node.Claim == nil || node.Claim.GracePeriod == nil) {
+			return nil
+		}
+		return r.evict(m, r.drainEnd(m, 0))
+	case node.Claim != nil && !node.Claim.Initialized && !node.Ready:
+		return r.evict(m, 0)
+	default:
+		return nil
+	}
+}
+
+// resize gives a static pool its replicas, and returns the pods of the nodes that go, which are the emptiest.
+func (r *run) resize(p *poolState) (homeless []tenant) {
+	if !p.pool.Static() {
+		return nil
+	}
+	for range int(*p.pool.Spec.Replicas) - p.nodes {
+		r.replace(p.launcher, nil)
+		r.enlist(r.pace.launch(r.chance))
+	}
+	own := lists.Filter(r.members, func(m *member) bool { return m.state == p && !m.gone })
+	slices.SortStableFunc(own, func(a, b *member) int { return len(r.tenants(a)) - len(r.tenants(b)) })
+	for _, m := range own[:max(0, p.nodes-int(*p.pool.Spec.Replicas))] {
+		homeless = append(homeless, r.evict(m, r.drainEnd(m, 0))...)
+	}
+	return homeless
+}
+
+func (r *run) scaleDown(m *member, after time.Duration) {
+	if m.gone {
+		return
+	}
+	mark := r.mark()
+	r.takeOut(m)
+	r.scheduler = true
+	left, _ := r.pack(slices.Clone(r.tenants(m)), 0)
+	fits := len(left)+len(r.takeClaims()) == 0
+	r.rollBack(mark)
+	if fits {
+		r.noteConsolidated(m)
+		end := r.drainEnd(m, after)
+		r.bind(r.evict(m, end), end)
+	}
+}
+
+// retryPending reports whether a pod has found a place since it last tried, as it may once a limit has room again.
+func (r *run) retryPending() bool {
+	waiting := r.pending
+	r.pending = nil
+	r.bind(waiting, r.clock)
+	return len(r.pending) < len(waiting)
+}
+
+func (r *run) settlement() Settlement {
+	s := r.result
+	s.Pending = len(r.pending)
+	for _, m := range r.members {
+		switch {
+		case m.gone:
+			continue
+		case m.node != nil:
+			s.Kept = append(s.Kept, m.node)
+		default:
+			s.Launched = append(s.Launched, r.launched[m.index-len(r.cluster.Nodes)])
+		}
+		if m.drifted > 0 {
+			s.Drifted++
+		}
+		if !r.mayConsolidate(m) {
+			continue
+		}
+		if blocker, until := r.blocker(m); until == never {
+			s.Blocked[blocker]++
+		} else if m.quietAt == never {
+			s.Restless++
+		}
+	}
+	s.Doubted = s.Doubted || s.Pending+s.Drifted > 0
+	return s
+}
