@@ -70,7 +70,7 @@ var (
 	target   = []string{"assignment", "clusters", "expires"}
 	settings = []string{
 		"aksResourceId", "displayName", "editorsBreakGlass", "expires", "labels", "mode", "nodeGroupLabels",
-		"requireApproval", "requireTicket", "taints", "zones",
+		"onDemandDiscountPercent", "requireApproval", "requireTicket", "taints", "zones",
 	}
 
 	workload = slices.Concat(
