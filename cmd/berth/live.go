@@ -17,7 +17,7 @@ import (
 // filter is a flag that becomes a parameter of a list's address.
 type filter struct{ flag, shorthand, usage string }
 
-// listCommand completes a command that prints all the pages of a list.
+// listCommand completes a command that prints a list of one cluster's, with all its pages.
 func listCommand(cmd *cobra.Command, filters []filter, list func(from answerer, query url.Values, asJSON bool) error) *cobra.Command {
 	var source sourceOptions
 	source.addFlags(cmd)

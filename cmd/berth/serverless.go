@@ -15,6 +15,7 @@ import (
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
+	"github.com/berth-dev/berth/internal/planner/savings"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -29,11 +30,18 @@ type local struct {
 
 func (l local) PlanWith(ctx context.Context, r api.PlanRequest, options api.PlanOptions) (plan.Plan, error) {
 	source := renamed{l.source, cmp.Or(r.Cluster, l.nameFor(r.Documents))}
-	p := planner.Planner{Sources: []planner.Source{source}, Kinds: kind.All, Records: planner.NoRecords{}, Alone: true, Now: time.Now}
-	return p.Plan(ctx, planner.Request{
+	return plannerOf(source).Plan(ctx, planner.Request{
 		Put: r.Documents, Manifests: planner.Manifests{Next: r.Manifests, Base: r.Base, Skipped: r.Skipped},
 		Cluster: source.name, Export: r.Export, ForViewer: options.AsViewer, Forecast: options.Forecast,
 	})
+}
+
+func plannerOf(source planner.Source) *planner.Planner {
+	return &planner.Planner{Sources: []planner.Source{source}, Kinds: kind.All, Records: planner.NoRecords{}, Alone: true, Now: time.Now}
+}
+
+func (l local) Savings(ctx context.Context, _ string) (savings.Report, error) {
+	return savings.Find(ctx, plannerOf(l.source), l.source.Snapshot(), nil)
 }
 
 // nameFor takes an unnamed cluster for the first that the documents name.

@@ -17,6 +17,7 @@ import (
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner/savings"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/visible"
 	"github.com/berth-dev/berth/internal/words"
@@ -25,6 +26,7 @@ import (
 // answerer is a server, or this process with a cluster or a snapshot of one.
 type answerer interface {
 	PlanWith(context.Context, api.PlanRequest, api.PlanOptions) (plan.Plan, error)
+	Savings(ctx context.Context, cluster string) (savings.Report, error)
 	Pending(context.Context, url.Values) (pending.Report, error)
 	Nodes(context.Context, url.Values) (inventory.List[inventory.Node], error)
 }

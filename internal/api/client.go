@@ -15,6 +15,7 @@ import (
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner/savings"
 )
 
 // Client talks to a Berth server.
@@ -86,6 +87,11 @@ func (c Client) Pending(ctx context.Context, query url.Values) (pending.Report, 
 // Nodes lists a page of the nodes, with the filters of GET /nodes.
 func (c Client) Nodes(ctx context.Context, query url.Values) (inventory.List[inventory.Node], error) {
 	return call[inventory.List[inventory.Node]](ctx, c, http.MethodGet, "/nodes?"+query.Encode(), tree.Absent)
+}
+
+// Savings waits until the server has looked for those of a cluster.
+func (c Client) Savings(ctx context.Context, cluster string) (savings.Report, error) {
+	return call[savings.Report](ctx, c, http.MethodGet, "/savings?cluster="+url.QueryEscape(cluster), tree.Absent)
 }
 
 // Search returns every change that the filters of GET /changes select, newest first.

@@ -110,8 +110,11 @@ func (f Forecast) Still() bool { return len(f.Launched) == 0 && f.After.Nodes.Li
 // Priced reports whether any node, now or after, has a price.
 func (f Forecast) Priced() bool { return f.Now.Hourly+f.After.Hourly.Max > 0 }
 
-// Summarize writes "26 → about 22 nodes, $2,490 → about $2,200 a month, in about 7 minutes."
-func (f Forecast) Summarize() string {
+// Summarize adds to the Headline what would happen anyway.
+func (f Forecast) Summarize() string { return strings.TrimSpace(f.Headline() + " " + f.credit()) }
+
+// Headline is "26 → about 22 nodes, $2,490 → about $2,200 a month, in about 7 minutes."
+func (f Forecast) Headline() string {
 	now, after := words.Monthly(f.Now.Hourly), words.Monthly(f.After.Hourly.Likely)
 	parts := []string{fmt.Sprintf("%d → about %s", f.Now.Nodes, words.Count(f.After.Nodes.Likely, "node")), now + " → about " + after + " a month"}
 	if f.Still() {
@@ -128,7 +131,7 @@ func (f Forecast) Summarize() string {
 	if !f.Still() && f.Seconds.Likely > 0 {
 		parts = append(parts, "in "+words.About(f.Duration()))
 	}
-	return strings.TrimSpace(strings.Join(parts, ", ") + ". " + f.credit())
+	return strings.Join(parts, ", ") + "."
 }
 
 // credit sets apart what would happen anyway.
@@ -142,6 +145,8 @@ func (f Forecast) credit() string {
 		return "That happens without the change too."
 	case !f.Priced() || was.Unpriced != f.After.Unpriced:
 		return "Without the change it would settle at about " + words.Count(was.Nodes.Likely, "node") + "."
+	case was.Hourly.Holds(f.After.Hourly.Likely) && f.After.Hourly.Holds(was.Hourly.Likely):
+		return "Without the change it would settle at about the same price."
 	case cents < 0:
 		return fmt.Sprintf(anyway, words.Monthly(was.Hourly.Likely), "saves", words.Monthly(-f.Effect()))
 	default:

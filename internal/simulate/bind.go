@@ -49,7 +49,7 @@ func (r *run) launchFor(tenants []tenant, at time.Duration) {
 
 func (r *run) arrived(m *member, at time.Duration) {
 	m.movers = nil
-	r.touch(m, at)
+	r.touch(m, max(at, m.readyAt))
 }
 
 // mostScored is how many of the nodes that take a pod are compared. kube-scheduler too stops early in a large cluster.

@@ -15,6 +15,8 @@ type trial struct {
 	claims []*claim
 	// left have no place.
 	left []tenant
+	// reason is why the first of them has none, if the run explains.
+	reason string
 	// early is set if one would go to a node that is still starting, and refused if a claim would give no node.
 	early, refused bool
 }
@@ -29,8 +31,12 @@ func (r *run) rehearse(going []*member, tenants []tenant, mostClaims int) (t tri
 	}
 	r.scheduler, r.filled = false, r.filled[:0]
 	t.left, _ = r.pack(tenants, mostClaims)
+	if r.explains && len(t.left) > 0 {
+		t.reason = r.explain(t.left[0].demand).Reason
+	}
 	t.claims = r.takeClaims()
-	t.early = slices.ContainsFunc(r.filled, func(h *host) bool { return r.members[h.index].readyAt > r.clock })
+	// In a large cluster some node is always starting, and Karpenter soon comes back to the same candidate.
+	t.early = r.stride == 1 && slices.ContainsFunc(r.filled, func(h *host) bool { return r.members[h.index].readyAt > r.clock })
 	r.rollBack(mark)
 	r.result.Doubted = r.result.Doubted || slices.ContainsFunc(t.left, func(t tenant) bool { return t.required != nil && t.required.doubt != "" })
 	t.refused = len(t.left) == 0 && slices.ContainsFunc(t.claims, func(c *claim) bool { return cmp.Or(c.rejection(), c.offer.launcher.overLimit(nil)) != "" })

@@ -62,14 +62,14 @@ const mostAtOnce = 100
 
 // consolidateMany looks by halves for the longest run of the first candidates that can go together.
 func (r *run) consolidateMany() bool {
-	if r.manyFailed {
+	if r.manyFailed || r.commands < r.manyAt {
 		return false
 	}
 	var candidates []*member
 	for _, p := range r.pools {
 		if len(p.underused) > 0 {
 			p.underused = slices.DeleteFunc(p.underused, func(m *member) bool { return r.consolidatableAt(m) > r.clock })
-			candidates = append(candidates, p.underused[:min(len(p.underused), mostAtOnce, r.allowed(p, karpv1.DisruptionReasonUnderutilized))]...)
+			candidates = append(candidates, p.underused[:min(len(p.underused), r.manyReach, r.allowed(p, karpv1.DisruptionReasonUnderutilized))]...)
 		}
 	}
 	if len(candidates) < 2 {
@@ -77,7 +77,7 @@ func (r *run) consolidateMany() bool {
 	}
 	r.sortByRank(candidates)
 	var best *move
-	for low, high := 1, min(len(candidates)-1, mostAtOnce); low <= high; {
+	for low, high := 1, min(len(candidates)-1, r.manyReach); low <= high; {
 		middle := (low + high) / 2
 		if m := r.weigh(candidates[:middle+1]); m.verdict == worthwhile {
 			best, low = &m, middle+1
@@ -85,20 +85,26 @@ func (r *run) consolidateMany() bool {
 			high = middle - 1
 		}
 	}
-	r.manyFailed = best == nil
-	if best != nil {
+	if best == nil {
+		r.manyFailed, r.manyAt = true, r.commands+r.stride/20
+		best = &move{}
+	} else {
 		r.consolidate(best.going, best.claims)
 	}
-	return best != nil
+	if r.stride > 1 {
+		r.manyReach = min(2*len(best.going)+4, mostAtOnce)
+	}
+	return !r.manyFailed
 }
 
 func (r *run) consolidateOne(ctx context.Context) bool {
 	queueOf := func(p *poolState) *[]*member { return &p.underused }
 	return r.inTurns(ctx, karpv1.DisruptionReasonUnderutilized, queueOf, func(m *member) bool {
-		if r.consolidatableAt(m) > r.clock {
+		if r.consolidatableAt(m) > r.clock || r.commands < m.retryAt {
 			return false
 		}
 		move := r.weigh([]*member{m})
+		m.retryAt = r.commands + r.stride - 1
 		if move.verdict == worthwhile {
 			r.consolidate(move.going, move.claims)
 		}

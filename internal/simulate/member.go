@@ -23,6 +23,8 @@ type member struct {
 	drifted float64
 	// readyAt is when it is initialized, freeAt when it is no longer kept for arriving pods, and quietAt when it has waited out consolidateAfter.
 	readyAt, freeAt, quietAt time.Duration
+	// retryAt is after how many commands it is weighed again.
+	retryAt int
 
 	// These follow from its pods, and are nil until they are needed.
 	movers []tenant
@@ -135,9 +137,9 @@ func (r *run) tenants(m *member) []tenant {
 
 // Blocker is a PDB, a workload with the do-not-disrupt annotation, or a node with it.
 type Blocker struct {
-	Kind BlockerKind
+	Kind BlockerKind `json:"kind"`
 	// Name is namespace/name for a PDB or a bare pod, and namespace/Kind/name for a workload.
-	Name string
+	Name string `json:"name"`
 }
 
 // BlockerKind says what a Blocker's name is of.
@@ -176,7 +178,7 @@ func (r *run) traitsOf(pod *snapshot.Pod) traits {
 		if until.IsZero() || lasts > LongestWait {
 			lasts = never
 		}
-		if blocker != r.Freed && lasts > t.until {
+		if !slices.Contains(r.Freed, blocker) && lasts > t.until {
 			t.blocker, t.until = blocker, lasts
 		}
 	}
@@ -195,7 +197,7 @@ func (r *run) weighPod(pod *snapshot.Pod) *traits {
 	t.pdb = pdbs[0]
 	// One that allows nothing only while some pods are not Ready may or may not come round. In the middle of a roll it will.
 	shut := t.pdb.Allowed == 0 && (pod.Ready || !t.pdb.FreesUnhealthy) && (t.pdb.Permanent || !r.pace.rolling && r.chance.IntN(2) == 0)
-	if blocker := (Blocker{ByPDB, t.pdb.Namespace + "/" + t.pdb.Name}); (shut || len(pdbs) > 1) && blocker != r.Freed {
+	if blocker := (Blocker{ByPDB, t.pdb.Namespace + "/" + t.pdb.Name}); (shut || len(pdbs) > 1) && !slices.Contains(r.Freed, blocker) {
 		t.blocker, t.until = blocker, never
 	}
 	return t
@@ -221,7 +223,7 @@ func (r *run) sumUp(m *member) *traits {
 	for _, t := range m.arrivals {
 		add(t.pod)
 	}
-	if m.node != nil && m.node.DoNotDisrupt && r.Freed != (Blocker{ByNode, m.node.Name}) {
+	if m.node != nil && m.node.DoNotDisrupt && !slices.Contains(r.Freed, Blocker{ByNode, m.node.Name}) {
 		m.traits.blocker, m.traits.until = Blocker{ByNode, m.node.Name}, never
 	}
 	return m.traits

@@ -43,8 +43,8 @@ type Scene struct {
 	Now time.Time
 	// Drains are how long some have taken in this cluster. Without any, the pods' grace periods tell.
 	Drains []time.Duration
-	// Freed is a Blocker that is supposed away.
-	Freed Blocker
+	// Freed are supposed away.
+	Freed []Blocker
 }
 
 // Settlement is one way in which a cluster comes to rest.
@@ -94,7 +94,7 @@ func (t *Settler) Run(ctx context.Context, seed int, hopeful bool) (Settlement, 
 		case r.removeEmpty(), r.replaceDrifted(ctx), r.consolidateMany(), r.consolidateOne(ctx):
 			r.commands++
 		case r.commands > r.surveyed && r.awaitDrain():
-		case r.commands > r.surveyed, r.await(), r.retryPending():
+		case r.commands > r.surveyed, r.await(), r.retryPending(), r.retryAll():
 			r.survey()
 		default:
 			return r.settlement(), ctx.Err()
@@ -121,9 +121,12 @@ type run struct {
 
 	// Karpenter looks at every node again after each command. Here that is done after a stride of them, which is
 	// one in a small cluster, so that the cost does not grow with the square of a large one's size.
-	commands, surveyed, stride int
-	// manyFailed is set if no consolidation of several nodes has been found since the survey.
-	manyFailed bool
+	commands, surveyed, retried, stride int
+	// manyFailed is set if no consolidation of several nodes has been found since the survey. In a large cluster
+	// the next search waits until manyAt commands, and reaches only a little beyond the last find.
+	manyFailed        bool
+	manyAt, manyReach int
+	explains          bool
 
 	consolidated map[*snapshot.Pod]bool
 	result       Settlement
@@ -135,7 +138,7 @@ func (t *Settler) begin(seed int, hopeful bool) *run {
 	t.last = t.last.again(hopeful, rand.New(rand.NewPCG(uint64(seed), 1)))
 	nodes := len(t.scene.Cluster.Nodes)
 	r := &run{
-		simulation: t.last, Scene: t.scene, pace: paceOf(t.scene), stride: 1 + nodes*nodes/3000,
+		simulation: t.last, Scene: t.scene, pace: paceOf(t.scene), stride: 1 + nodes*nodes/3000, manyReach: mostAtOnce,
 		zones: map[string]int{}, traits: map[traitsKey]*traits{}, pdbFree: map[*snapshot.PDB]time.Duration{}, consolidated: map[*snapshot.Pod]bool{},
 		result: Settlement{Ends: map[string]time.Duration{}, Blocked: map[Blocker]int{}},
 	}
@@ -243,6 +246,18 @@ func (r *run) retryPending() bool {
 	r.pending = nil
 	r.bind(waiting, r.clock)
 	return len(r.pending) < len(waiting)
+}
+
+// retryAll has every node weighed again, and reports true, unless too little has happened since the last time to matter.
+func (r *run) retryAll() bool {
+	if r.stride == 1 || r.commands-r.retried <= len(r.members)/100 {
+		return false
+	}
+	r.retried, r.manyAt = r.commands, 0
+	for _, m := range r.members {
+		m.retryAt = 0
+	}
+	return true
 }
 
 func (r *run) settlement() Settlement {

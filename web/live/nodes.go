@@ -38,7 +38,11 @@ func (s *handlers) nodeOf(c echo.Context, cluster *snapshot.Snapshot) (api.NodeD
 		detail.Taints = append(detail.Taints, taint.ToString())
 	}
 	if p := cluster.Pool(node.Pool); p != nil && node.Claim != nil {
-		standing := pool.StandingOf(cluster, p, node, s.Now())
+		alone, now := []*snapshot.Node{node}, s.Now()
+		simulated, _ := site.Latest(&s.simulated, cluster, [2]string{cluster.Cluster, name}, site.Patient, func() pool.Simulated {
+			return pool.Simulate(cluster, p, alone, now)
+		})
+		standing := pool.Explain(cluster, p, alone, simulated, now)[0]
 		detail.Standing = api.Standing{Node: name, Phase: string(standing.Phase), Why: standing.Why, Until: standing.Until, Drifted: node.Claim.Drifted}
 		detail.Expires = node.Claim.Expires
 	}

@@ -2,15 +2,18 @@
 package live
 
 import (
+	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/live/removal"
 	pages "github.com/berth-dev/berth/views/live"
+	"github.com/berth-dev/berth/web/cache"
 	"github.com/berth-dev/berth/web/site"
 )
 
 type handlers struct {
 	*site.Site
-	Removals removal.Log
+	Removals  removal.Log
+	simulated cache.Cache[[2]string, pool.Simulated] // by cluster and node
 }
 
 // Routes adds its pages and its part of the API.

@@ -10,7 +10,6 @@ import (
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
 	pages "github.com/berth-dev/berth/views/pools"
 	"github.com/berth-dev/berth/web/pools/poolform"
@@ -61,7 +60,11 @@ func (s *handlers) pool(c echo.Context, cluster *snapshot.Snapshot) error {
 	slices.SortStableFunc(nodes, func(a, b *snapshot.Node) int { return cmp.Compare(a.Zone(), b.Zone()) })
 	page.Pages = max(1, (len(nodes)+nodesPerPage-1)/nodesPerPage)
 	page.Page = int(min(max(number, 1), int64(page.Pages)))
-	page.Nodes = pool.Explain(cluster, p, nodes[(page.Page-1)*nodesPerPage:min(page.Page*nodesPerPage, len(nodes))], s.stuck, now)
+	// Without it, a node that cannot go would seem to be waiting for its turn.
+	simulated, _ := site.Latest(&s.simulated, cluster, [2]string{cluster.Cluster, name}, site.Patient, func() pool.Simulated {
+		return pool.Simulate(cluster, p, cluster.NodesOf(name), now)
+	})
+	page.Nodes = pool.Explain(cluster, p, nodes[(page.Page-1)*nodesPerPage:min(page.Page*nodesPerPage, len(nodes))], simulated, now)
 	return s.Render(c, http.StatusOK, pages.Pool(page))
 }
 
@@ -70,10 +73,4 @@ func rolls(c history.Change, pool string) bool {
 	return slices.ContainsFunc(c.Targets[0].Rollout.Nodes, func(n plan.NodeProgress) bool {
 		return n.Pool == pool && n.State != plan.Gone && n.State != plan.Kept
 	})
-}
-
-func (s *handlers) stuck(cluster *snapshot.Snapshot) map[pool.PodName]simulate.Verdict {
-	// Without it, a node that cannot go would seem to be waiting for its turn.
-	stuck, _ := site.Latest(&s.stuckPods, cluster, cluster.Cluster, site.Patient, func() map[pool.PodName]simulate.Verdict { return pool.Stuck(cluster) })
-	return stuck
 }

@@ -4,7 +4,6 @@ package pools
 import (
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/views"
 	"github.com/berth-dev/berth/web/cache"
 	"github.com/berth-dev/berth/web/editor"
@@ -13,7 +12,7 @@ import (
 
 type handlers struct {
 	*editor.Editor
-	stuckPods cache.Cache[string, map[pool.PodName]simulate.Verdict]
+	simulated cache.Cache[[2]string, pool.Simulated] // by cluster and pool
 }
 
 // Routes adds its pages and its part of the API.

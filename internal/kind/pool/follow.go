@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
@@ -37,7 +38,8 @@ func (Kind) Follow(r plan.Rollout, predicted plan.Impact, applied time.Time, clu
 	for _, impact := range predicted.Pools {
 		if pool := cluster.Pool(impact.Name); pool != nil && len(predicted.Nodes)+len(r.Nodes)+cluster.TotalsOf(pool.Name).Drifted > 0 {
 			f.standards[pool.Name] = newStandard(pool, pool)
-			for _, s := range Standings(cluster, pool, now) {
+			nodes := cluster.NodesOf(pool.Name)
+			for _, s := range Explain(cluster, pool, nodes, Simulate(cluster, pool, lists.Filter(nodes, isDrifted), now), now) {
 				if s.Node.Claim != nil {
 					f.byClaim[s.Node.Claim.Name] = s
 				}

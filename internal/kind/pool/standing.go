@@ -45,11 +45,33 @@ const (
 // PodName is a pod in any snapshot.
 type PodName struct{ Namespace, Name string }
 
-// Stuck judges the pods of all drifted nodes that may find no place. On a large cluster it is the costly part of a Standing.
-func Stuck(cluster *snapshot.Snapshot) map[PodName]simulate.Verdict {
+// Simulated is the part of a pool's Standings that is costly on a large cluster, and may be of a recent snapshot.
+type Simulated struct {
+	// stuck has the pods of drifted nodes that may find no place, and keeps says why consolidation leaves each node.
+	stuck map[PodName]simulate.Verdict
+	keeps map[string]string
+}
+
+// Simulate is for some nodes of a pool.
+func Simulate(cluster *snapshot.Snapshot, pool *snapshot.Pool, nodes []*snapshot.Node, now time.Time) (s Simulated) {
+	if pool.Static() {
+		return s
+	}
+	if slices.ContainsFunc(nodes, isDrifted) {
+		s.stuck = stuckPods(cluster)
+	}
+	disruption, current := pool.Spec.Disruption, slices.DeleteFunc(slices.Clone(nodes), isDrifted)
+	if len(current) > 0 && disruption.ConsolidateAfter.Duration != nil && disruption.ConsolidationPolicy != karpv1.ConsolidationPolicyWhenEmpty {
+		s.keeps = simulate.Keeps(cluster, current, now)
+	}
+	return s
+}
+
+func isDrifted(n *snapshot.Node) bool { return n.Claim != nil && n.Claim.Drifted != "" }
+
+func stuckPods(cluster *snapshot.Snapshot) map[PodName]simulate.Verdict {
 	stuck := map[PodName]simulate.Verdict{}
-	drifted := slices.DeleteFunc(slices.Clone(cluster.Nodes), func(n *snapshot.Node) bool { return n.Claim == nil || n.Claim.Drifted == "" })
-	for pod, verdict := range simulate.Drain(cluster, drifted, cluster.Health.Since).Verdicts {
+	for pod, verdict := range simulate.Drain(cluster, lists.Filter(cluster.Nodes, isDrifted), cluster.Health.Since).Verdicts {
 		if !verdict.Evicted {
 			stuck[PodName{pod.Namespace, pod.Name}] = verdict
 		}
@@ -59,23 +81,15 @@ func Stuck(cluster *snapshot.Snapshot) map[PodName]simulate.Verdict {
 
 // Standings explains each node of a pool.
 func Standings(cluster *snapshot.Snapshot, pool *snapshot.Pool, now time.Time) []Standing {
-	return Explain(cluster, pool, cluster.NodesOf(pool.Name), Stuck, now)
+	nodes := cluster.NodesOf(pool.Name)
+	return Explain(cluster, pool, nodes, Simulate(cluster, pool, nodes, now), now)
 }
 
-// Explain is Standings for some of the nodes, with Stuck or a recent result of it.
-func Explain(
-	cluster *snapshot.Snapshot, pool *snapshot.Pool, nodes []*snapshot.Node, stuck func(*snapshot.Snapshot) map[PodName]simulate.Verdict, now time.Time,
-) []Standing {
+// Explain is Standings for some of the nodes.
+func Explain(cluster *snapshot.Snapshot, pool *snapshot.Pool, nodes []*snapshot.Node, simulated Simulated, now time.Time) []Standing {
 	e := newExplainer(cluster, pool, cluster.NodesOf(pool.Name), now)
-	if cluster.TotalsOf(pool.Name).Drifted > 0 && !pool.Static() {
-		e.verdicts = stuck(cluster)
-	}
+	e.Simulated = simulated
 	return lists.Map(nodes, e.standing)
-}
-
-// StandingOf explains one node of a pool. Unlike Standings, it does not look for places for the pods of a drifted node.
-func StandingOf(cluster *snapshot.Snapshot, pool *snapshot.Pool, node *snapshot.Node, now time.Time) Standing {
-	return newExplainer(cluster, pool, cluster.NodesOf(pool.Name), now).standing(node)
 }
 
 // Calendar returns the allowance for each reason over CalendarSpan.
@@ -90,11 +104,11 @@ func Calendar(cluster *snapshot.Snapshot, pool *snapshot.Pool, now time.Time) []
 }
 
 type explainer struct {
-	cluster  *snapshot.Snapshot
-	pool     *snapshot.Pool
-	now      time.Time
-	waits    map[karpv1.DisruptionReason]Standing // Why is empty if the budget has room
-	verdicts map[PodName]simulate.Verdict
+	cluster *snapshot.Snapshot
+	pool    *snapshot.Pool
+	now     time.Time
+	waits   map[karpv1.DisruptionReason]Standing // Why is empty if the budget has room
+	Simulated
 }
 
 func newExplainer(cluster *snapshot.Snapshot, pool *snapshot.Pool, nodes []*snapshot.Node, now time.Time) explainer {
@@ -173,7 +187,7 @@ func (e explainer) unplaced(node *snapshot.Node) (stranded, unsure string) {
 	var names []string
 	var reason string
 	for _, pod := range node.Pods {
-		switch verdict, troubled := e.verdicts[PodName{pod.Namespace, pod.Name}]; {
+		switch verdict, troubled := e.stuck[PodName{pod.Namespace, pod.Name}]; {
 		case verdict.Stranded:
 			names, reason = append(names, pod.Key()), cmp.Or(reason, verdict.Reason)
 		case troubled && unsure == "":
@@ -215,10 +229,7 @@ func (e explainer) current(node *snapshot.Node) Standing {
 		return wait
 	case reason == karpv1.DisruptionReasonEmpty:
 		return Standing{Phase: Waiting, Why: "it is empty, and due for removal"}
-	case node.Spot():
-		return Standing{Phase: InUse, Why: "it goes if its pods fit on other nodes. Swapping it for a cheaper spot node needs " +
-			"the SpotToSpotConsolidation feature gate, and 15 cheaper instance types to choose from"}
 	default:
-		return Standing{Phase: InUse, Why: "it goes when Karpenter finds a cheaper place for its pods"}
+		return Standing{Phase: InUse, Why: cmp.Or(e.keeps[node.Name], "it goes when Karpenter finds a cheaper place for its pods")}
 	}
 }

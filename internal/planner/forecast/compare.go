@@ -19,7 +19,7 @@ func (b Basis) Compare(unchanged, changed Outcomes) plan.Forecast {
 	likely := changed.Likely()
 	f := plan.Forecast{
 		Prices: catalogue.PricesOf(changed.scene.Cluster).Source, Now: SizeOf(b.Cluster), Load: LoadOf(b.Cluster),
-		Unchanged: unchanged.settled(), After: changed.settled(), Seconds: changed.seconds(b.concerned(changed.scene.Cluster)),
+		Unchanged: unchanged.Settled(), After: changed.Settled(), Seconds: b.Seconds(changed),
 		Launched: []plan.Launched{}, Mix: mixOf(b.Cluster, likely.Settlement), Moves: movesOf(b.Cluster, likely.Consolidated), Notes: changed.notes(),
 	}
 	counts := tally(lists.Map(likely.Launched, sortOfLaunch))
@@ -33,7 +33,8 @@ func (b Basis) Compare(unchanged, changed Outcomes) plan.Forecast {
 // slack widens the runs' range by a share of the turnover, for what the simulation leaves out, such as races between the controllers.
 const slack = 0.015
 
-func (o Outcomes) settled() plan.Settled {
+// Settled gives the ranges.
+func (o Outcomes) Settled() plan.Settled {
 	likely := o.Likely()
 	s := plan.Settled{
 		Nodes:    plan.Range[int]{Min: likely.Nodes, Likely: likely.Nodes, Max: likely.Nodes},
@@ -64,8 +65,9 @@ func (b Basis) concerned(after *snapshot.Snapshot) (pools []string) {
 	return pools
 }
 
-// seconds goes by some pools, if anything happens in them: another's window next week is no part of the change.
-func (o Outcomes) seconds(pools []string) plan.Range[int] {
+// Seconds goes by the edited pools, if anything happens in them: another's window next week is no part of the change.
+func (b Basis) Seconds(o Outcomes) plan.Range[int] {
+	pools := b.concerned(o.scene.Cluster)
 	lengths := lists.Map(o.runs, func(run Outcome) time.Duration {
 		var own, all time.Duration
 		for pool, end := range run.Ends {

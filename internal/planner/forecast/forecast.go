@@ -39,20 +39,20 @@ type Progress func(done, of int)
 // Forecast sets after beside the cluster as it is. Given that itself, it says what is left of all that is under way. progress may be nil.
 func (b Basis) Forecast(ctx context.Context, after *snapshot.Snapshot, progress Progress) (plan.Forecast, error) {
 	var (
-		runs, done         = b.Runs(effort), atomic.Int64{}
+		done               atomic.Int64
 		unchanged, changed Outcomes
 		unchangedErr, err  error
 		running            conc.WaitGroup
 	)
 	step := func() {
 		if progress != nil {
-			progress(int(done.Add(1)), 2*runs)
+			progress(int(done.Add(1)), 2*b.runs())
 		}
 	}
 	if after != b.Cluster {
-		running.Go(func() { unchanged, unchangedErr = b.Settle(ctx, b.Scene(b.Cluster), runs, step) })
+		running.Go(func() { unchanged, unchangedErr = b.Settle(ctx, b.Scene(b.Cluster), step) })
 	}
-	changed, err = b.Settle(ctx, b.Scene(after), runs, step)
+	changed, err = b.Settle(ctx, b.Scene(after), step)
 	running.Wait()
 	if err := cmp.Or(err, unchangedErr); err != nil {
 		return plan.Forecast{}, err
@@ -66,8 +66,7 @@ func (b Basis) Forecast(ctx context.Context, after *snapshot.Snapshot, progress 
 // Chance is tried in at most so many runs, and in fewer where the nodes and pods of them all would exceed the effort.
 const mostRuns, effort = 25, 30_000
 
-// Runs is how many an effort, in nodes and pods, is enough for.
-func (b Basis) Runs(effort int) int {
+func (b Basis) runs() int {
 	return max(1, min(mostRuns, effort/(1+b.Cluster.Total.Nodes+b.Cluster.Total.Pods+len(b.Cluster.Pending))))
 }
 
@@ -102,7 +101,8 @@ type Outcome struct {
 func (o Outcomes) Likely() Outcome { return o.runs[len(o.runs)/2] }
 
 // Settle runs a scene some times. Every scene gets the same seeds, so that a change of no effect shows none.
-func (b Basis) Settle(ctx context.Context, scene simulate.Scene, runs int, step func()) (Outcomes, error) {
+// step, if set, is called after each run.
+func (b Basis) Settle(ctx context.Context, scene simulate.Scene, step func()) (Outcomes, error) {
 	o, settler, prices := Outcomes{scene: scene}, simulate.NewSettler(scene), catalogue.PricesOf(scene.Cluster)
 	now := sizeOf(prices, scene.Cluster.Nodes, nil)
 	run := func(seed int, hopeful bool) (Outcome, error) {
@@ -110,7 +110,7 @@ func (b Basis) Settle(ctx context.Context, scene simulate.Scene, runs int, step 
 		size, kept := sizeOf(prices, s.Kept, s.Launched), sizeOf(prices, s.Kept, nil)
 		return Outcome{Settlement: s, Size: size, turnover: now.Hourly + size.Hourly - 2*kept.Hourly}, err
 	}
-	for seed := range runs {
+	for seed := range b.runs() {
 		outcome, err := run(seed, o.wary != nil)
 		if err == nil && seed == 0 && outcome.Doubted {
 			wary := outcome
@@ -125,12 +125,21 @@ func (b Basis) Settle(ctx context.Context, scene simulate.Scene, runs int, step 
 			return Outcomes{}, err
 		}
 		o.runs = append(o.runs, outcome)
-		step()
+		if step != nil {
+			step()
+		}
 	}
 	slices.SortStableFunc(o.runs, func(a, b Outcome) int {
 		return cmp.Or(cmp.Compare(a.Size.Unpriced, b.Size.Unpriced), cmp.Compare(a.Hourly, b.Hourly), cmp.Compare(a.Nodes, b.Nodes))
 	})
 	return o, nil
+}
+
+// Strands reports whether some run leaves more pods Pending, or more nodes drifted, than any of another scene's.
+func (o Outcomes) Strands(other Outcomes) bool {
+	return slices.ContainsFunc(o.all(), func(run Outcome) bool {
+		return !slices.ContainsFunc(other.all(), func(theirs Outcome) bool { return run.Pending <= theirs.Pending && run.Drifted <= theirs.Drifted })
+	})
 }
 
 // all has the wary run too.

@@ -175,7 +175,11 @@ func settings() *fixture.Cluster {
 		amiSelectorTerms: [{alias: al2023@latest}], subnetSelectorTerms: [{tags: {use: nodes}}], securityGroupSelectorTerms: [{name: nodes}]}}`)
 	objects.Add(fixture.Autoscaler("cluster-autoscaler:v1.34.0", []string{"./cluster-autoscaler"}, nil))
 	for n := range pools {
-		objects.Pool(poolName(n), fixture.Class(provider.AWS, "default"), fixture.Requirements(fixture.In(karpv1.CapacityTypeLabelKey, "spot", "on-demand")))
+		requirements := []string{fixture.In(karpv1.CapacityTypeLabelKey, "spot", "on-demand")}
+		if n > 0 { // The first has every type to roll on to, and the others leave savings to be found.
+			requirements = append(requirements, fixture.In(provider.AWS.FamilyKey, "m6i"))
+		}
+		objects.Pool(poolName(n), fixture.Class(provider.AWS, "default"), fixture.Requirements(requirements...))
 	}
 	return &objects
 }

@@ -26,6 +26,10 @@ func propose(kind, name, spec string) api.PlanRequest {
 	return api.PlanRequest{Documents: []document.Document{document.New(document.Ref{Kind: kind, Name: name}, fixture.YAML(spec))}}
 }
 
+func rollOfOnePool() api.PlanRequest {
+	return propose("PoolOverride", "o", fmt.Sprintf("{pool: pool-0, labels: {roll: r%d}}", rand.Int32()))
+}
+
 func because(request api.PlanRequest, reason string) api.ApplyRequest {
 	return api.ApplyRequest{PlanRequest: request, Reason: reason, AcknowledgeWarnings: true}
 }
@@ -59,7 +63,7 @@ func (t *trial) measurePlans(ctx context.Context, b berth) error {
 		request api.PlanRequest
 		all     timings
 	}{
-		{row: "Plan that replaces a tenth of the nodes", request: propose("PoolOverride", "o", fmt.Sprintf("{pool: pool-0, labels: {roll: r%d}}", rand.Int32()))},
+		{row: "Plan that replaces a tenth of the nodes", request: rollOfOnePool()},
 		{row: "Plan for an autoscaler profile", request: propose("AutoscalerProfile", "p", "settings: {scale-down-utilization-threshold: 0.6}")},
 	}
 	for i, tick := 0, time.Tick(time.Second); i < rounds*len(plans); i++ {
@@ -80,7 +84,7 @@ func (t *trial) measurePlans(ctx context.Context, b berth) error {
 
 // measurePages has pool-0 in the middle of a rollout, which is when its pages have the most to explain.
 func (t *trial) measurePages(ctx context.Context, b berth) error {
-	if _, err := b.Apply(ctx, because(propose("PoolOverride", "o", fmt.Sprintf("{pool: pool-0, labels: {roll: r%d}}", rand.Int32())), "Roll")); err != nil {
+	if _, err := b.Apply(ctx, because(rollOfOnePool(), "Roll")); err != nil {
 		return err
 	}
 	if err := t.markDrifted(ctx); err != nil {

@@ -1,0 +1,58 @@
+package planner
+
+import (
+	"context"
+
+	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner/schema"
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// Suppose returns a cluster as it would be if a document outranked all others, or nil if that would be refused.
+// It goes by the snapshot alone, and so can be asked many times over.
+func (p *Planner) Suppose(ctx context.Context, cluster *snapshot.Snapshot, d document.Document) (*snapshot.Snapshot, error) {
+	kind, err := p.kind(d.Kind)
+	if err != nil {
+		return nil, err
+	}
+	t := &clusterPlan{
+		Planner: &Planner{Kinds: p.Kinds, Records: NoRecords{}}, source: frozen{cluster, kind.Objects(cluster)},
+		edits: plan.Edits{{Ref: d.Ref(), Spec: d.Spec, Clusters: []string{cluster.Cluster}}},
+		at:    p.timeOf(cluster), before: cluster, after: cluster, target: plan.Target{Cluster: cluster.Cluster},
+	}
+	if err := t.gather(); err != nil {
+		return nil, err
+	}
+	for _, ref := range t.objects() {
+		if err := t.attempt(func() error { return t.tryObject(ctx, ref) }); err != nil {
+			return nil, err
+		}
+	}
+	if t.blocked() {
+		return nil, nil
+	}
+	return t.after, nil
+}
+
+// frozen is a snapshot as a Source, which takes any write as it is.
+type frozen struct {
+	cluster *snapshot.Snapshot
+	objects []plan.Object
+}
+
+func (f frozen) Name() string { return f.cluster.Cluster }
+
+func (f frozen) Snapshot() *snapshot.Snapshot { return f.cluster }
+
+func (f frozen) Read(_ context.Context, ref plan.ObjectRef) (tree.Value, error) {
+	return lists.Find(f.objects, func(o plan.Object) bool { return o.Ref == ref }).Body, nil
+}
+
+func (frozen) Preview(_ context.Context, _ plan.ObjectRef, _, desired tree.Value) (tree.Value, error) {
+	return desired, nil
+}
+
+func (frozen) Schema(context.Context, plan.ObjectRef) (*schema.Schema, error) { return nil, nil }
