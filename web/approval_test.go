@@ -81,12 +81,12 @@ func TestApprovals(t *testing.T) {
 		c := s.propose(t, token, override("waits", "weight: 5"), because, history.Waiting)
 		s.has(t, "waits", "null", "weight")
 		for _, self := range []auth.Actor{token, author, {Name: "other-token", Role: auth.Admin, Via: auth.Token, Owner: author.Name}} {
-			refused(t, s.Changes.Approve(ctx, self, c.ID, ""), fault.Forbidden, "Nobody approves their own")
+			refused(t, s.Changes.As(ctx, self).Approve(c.ID, ""), fault.Forbidden, "Nobody approves their own")
 		}
-		refused(t, s.Changes.Approve(ctx, auth.Actor{Name: "v", Role: auth.Auditor}, c.ID, ""), fault.Forbidden, "cannot make changes")
-		refused(t, s.Changes.Revertible(ctx, c.ID), fault.Conflict, "has not been made")
+		refused(t, s.Changes.As(ctx, auth.Actor{Name: "v", Role: auth.Auditor}).Approve(c.ID, ""), fault.Forbidden, "cannot make changes")
+		refused(t, s.Changes.As(ctx, root).Revertible(c.ID), fault.Conflict, "has not been made")
 		for range 2 {
-			Check(t, s.Changes.Approve(ctx, second, c.ID, "Fine by me"))
+			Check(t, s.Changes.As(ctx, second).Approve(c.ID, "Fine by me"))
 		}
 		c = s.reread(t, c)
 		if c.Status != history.Applied || c.Approver != second.Name || len(c.Log) != 1 {
@@ -95,8 +95,8 @@ func TestApprovals(t *testing.T) {
 		s.has(t, "waits", "5", "weight")
 
 		revert := s.propose(t, author, change.Proposal{Revert: c.ID}, because, history.Waiting)
-		Check(t, s.Changes.Reject(ctx, second, revert.ID, "Keep it"))
-		refused(t, s.Changes.Approve(ctx, root, revert.ID, ""), fault.Conflict, "it is rejected")
+		Check(t, s.Changes.As(ctx, second).Reject(revert.ID, "Keep it"))
+		refused(t, s.Changes.As(ctx, root).Approve(revert.ID, ""), fault.Conflict, "it is rejected")
 		s.has(t, "waits", "5", "weight")
 	})
 
@@ -122,7 +122,7 @@ func TestApprovals(t *testing.T) {
 			s.addPool(t, name)
 			c := s.propose(t, author, override(name, "labels: {a: b}"), because, history.Waiting)
 			test.meanwhile(t, name)
-			refused(t, s.Changes.Approve(ctx, second, c.ID, ""), fault.Conflict, test.why)
+			refused(t, s.Changes.As(ctx, second).Approve(c.ID, ""), fault.Conflict, test.why)
 			s.has(t, name, "null", "template", "metadata", "labels")
 			s.as(t, auth.Editor).get(views.ChangePath(c.ID)).is(http.StatusOK, "lapsed", test.why).follow("Propose it again").is(http.StatusOK, "Ask a second editor")
 		})
@@ -132,7 +132,7 @@ func TestApprovals(t *testing.T) {
 		s.addPool(t, "twice")
 		one := s.propose(t, author, override("twice", "weight: 1"), because, history.Waiting)
 		other := s.propose(t, author, override("twice", "limits: {cpu: 99}"), because, history.Waiting)
-		Check(t, s.Changes.Approve(ctx, second, one.ID, ""))
+		Check(t, s.Changes.As(ctx, second).Approve(one.ID, ""))
 		other = s.reread(t, other)
 		if other.Approval != history.Lapsed {
 			t.Errorf("it is %s", other.Approval)
@@ -146,8 +146,8 @@ func TestApprovals(t *testing.T) {
 		s.configure(t, "requireApproval: true, requireTicket: true, editorsBreakGlass: true")
 		c := s.propose(t, author, override("glass", "weight: 1"), urgent, history.Applied)
 		s.as(t, auth.Viewer).get("/inbox").is(http.StatusOK, "Broken glass to review", "Checkout is down")
-		refused(t, s.Changes.ReviewGlass(ctx, author, c.ID, ""), fault.Forbidden, "their own")
-		Check(t, s.Changes.ReviewGlass(ctx, second, c.ID, "It was right"))
+		refused(t, s.Changes.As(ctx, author).ReviewGlass(c.ID, ""), fault.Forbidden, "their own")
+		Check(t, s.Changes.As(ctx, second).ReviewGlass(c.ID, "It was right"))
 		if inbox := s.as(t, auth.Viewer).get("/inbox").text(); strings.Contains(inbox, "Checkout is down") {
 			t.Error(inbox)
 		}
@@ -177,7 +177,7 @@ func TestApprovals(t *testing.T) {
 	t.Run("an editor is held to their clusters", func(t *testing.T) {
 		limited := auth.Actor{Name: "limited", Role: auth.Editor, Scope: "env=dev"}
 		s.refuses(t, limited, override("glass", "weight: 7"), because, fault.Forbidden, "only clusters where env=dev")
-		refused(t, s.Changes.Comment(ctx, limited, 2, "x"), fault.Forbidden, "only clusters where")
+		refused(t, s.Changes.As(ctx, limited).Comment(2, "x"), fault.Forbidden, "only clusters where")
 		limited.Scope = "env in (dev,prod)"
 		s.propose(t, limited, override("glass", "weight: 7"), because, history.Applied)
 	})

@@ -128,7 +128,7 @@ func TestNoEditIsLost(t *testing.T) {
 		drift := func() planner.Drift {
 			s.pass(10 * time.Second)
 			s.pass(10 * time.Second) // A deletion takes a second look.
-			all, err := s.Changes.Drifts(t.Context(), clusterName)
+			all, err := s.Changes.As(t.Context(), root).Drifts(clusterName)
 			Check(t, err)
 			return all[slices.IndexFunc(all, func(d planner.Drift) bool { return d.Document.Name == "accepted" })]
 		}

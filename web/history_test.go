@@ -133,7 +133,7 @@ func TestTemporaryDocuments(t *testing.T) {
 	s.has(t, "beneath", "2", "weight")
 	s.has(t, "revised", "2", "weight")
 	Eventually(t, func() error {
-		left, err := s.Changes.Temporaries(t.Context())
+		left, err := s.Changes.As(t.Context(), root).Temporaries()
 		Check(t, err)
 		return Unless(len(left) == 3 && !slices.ContainsFunc(left, func(d change.Temporary) bool { return d.Stopped == "" }), "%+v", left)
 	})
@@ -158,7 +158,7 @@ func TestSearchAndExport(t *testing.T) {
 	glass := change.ApplyOptions{Reason: hostile, BreakGlass: hostile, Ticket: `https://tickets.example/"><script>alert(1)</script>`, AcknowledgeAll: true}
 	s.Patch(t, pool.Ref("default"), fmt.Sprintf("spec: {template: {metadata: {annotations: {note: %q}}}}", hostile))
 	last := s.propose(t, root, override("default", "limits: {cpu: 64}, weight: 2"), glass, history.Applied)
-	Check(t, s.Changes.Comment(t.Context(), second, last.ID, hostile))
+	Check(t, s.Changes.As(t.Context(), second).Comment(last.ID, hostile))
 
 	auditor := s.as(t, auth.Auditor)
 	today := time.Now().UTC().Format(time.DateOnly)

@@ -37,7 +37,7 @@ func TestRequests(t *testing.T) {
 	// again has a request rejected, proposes it again, and returns the new one.
 	again := func(t *testing.T, p change.Proposal, meanwhile func()) history.Change {
 		c := s.propose(t, author, p, because, history.Waiting)
-		Check(t, s.Changes.Reject(ctx, second, c.ID, "Not now"))
+		Check(t, s.Changes.As(ctx, second).Reject(c.ID, "Not now"))
 		meanwhile()
 		s.as(t, auth.Editor).get(views.ChangePath(c.ID)).is(ok, "rejected by second").follow("Propose it again").confirm("Ask a second editor")
 		return s.latest()
@@ -46,7 +46,7 @@ func TestRequests(t *testing.T) {
 	t.Run("a change is found on the day that it took effect", func(t *testing.T) {
 		c := s.propose(t, author, override("dated", "weight: 1"), because, history.Waiting)
 		s.pass(72 * time.Hour)
-		Check(t, s.Changes.Approve(ctx, second, c.ID, ""))
+		Check(t, s.Changes.As(ctx, second).Approve(c.ID, ""))
 		if applied := s.reread(t, c); !c.AppliedAt.IsZero() || applied.AppliedAt.Sub(applied.Time) < 72*time.Hour || !applied.Time.Equal(c.Time) {
 			t.Errorf("it was asked for at %s and applied at %s", applied.Time, applied.AppliedAt)
 		}
@@ -60,7 +60,7 @@ func TestRequests(t *testing.T) {
 
 	t.Run("a withdrawn request is told from a rejected one", func(t *testing.T) {
 		c := s.propose(t, author, override("dated", "weight: 2"), because, history.Waiting)
-		Check(t, s.Changes.Reject(ctx, author, c.ID, ""))
+		Check(t, s.Changes.As(ctx, author).Reject(c.ID, ""))
 		found := s.awaitChange(t, history.Filter{Outcome: "withdrawn"})
 		if found.ID != c.ID || found.Status != history.Rejected || found.ClosedAs != history.Withdrawn || found.ClosedBy != author.Name {
 			t.Errorf("got %s", tree.Of(found))
@@ -69,16 +69,16 @@ func TestRequests(t *testing.T) {
 
 	t.Run("proposing it again leaves a later change alone", func(t *testing.T) {
 		c := again(t, override("again", "weight: 1"), func() {
-			Check(t, s.Changes.Approve(ctx, root, s.propose(t, second, override("again", "limits: {cpu: 9}"), because, history.Waiting).ID, ""))
+			Check(t, s.Changes.As(ctx, root).Approve(s.propose(t, second, override("again", "limits: {cpu: 9}"), because, history.Waiting).ID, ""))
 		})
-		Check(t, s.Changes.Approve(ctx, second, c.ID, ""))
+		Check(t, s.Changes.As(ctx, second).Approve(c.ID, ""))
 		s.has(t, "again", "1", "weight")
 		s.has(t, "again", `"9"`, "limits", "cpu")
 	})
 
 	t.Run("proposing it again names the outside edit that it overwrites", func(t *testing.T) {
 		c := s.propose(t, author, override("overtaken", "weight: 1"), because, history.Waiting)
-		Check(t, s.Changes.Reject(ctx, second, c.ID, "Not now"))
+		Check(t, s.Changes.As(ctx, second).Reject(c.ID, "Not now"))
 		s.kubectl(t, "overtaken", "spec: {weight: 7}")
 		s.as(t, auth.Editor).get(views.ChangePath(c.ID)).follow("Propose it again").
 			is(ok, fmt.Sprintf("Since change %d, kubectl has changed spec.weight of NodePool/overtaken. This change overwrites that.", c.ID))
@@ -90,11 +90,11 @@ func TestRequests(t *testing.T) {
 			v.get("/pools/moved/edit").set("weight", weight).press("Review").confirm("Ask a second editor")
 			return s.latest().ID
 		}
-		Check(t, s.Changes.Approve(ctx, second, ask("1"), ""))
+		Check(t, s.Changes.As(ctx, second).Approve(ask("1"), ""))
 		s.kubectl(t, "moved", "spec: {weight: 7}")
 		rejected := ask("2")
-		Check(t, s.Changes.Reject(ctx, second, rejected, "Not now"))
-		Check(t, s.Changes.Approve(ctx, second, ask("3"), ""))
+		Check(t, s.Changes.As(ctx, second).Reject(rejected, "Not now"))
+		Check(t, s.Changes.As(ctx, second).Approve(ask("3"), ""))
 		v.get(views.ChangePath(rejected)).follow("Propose it again").is(http.StatusConflict, "spec.weight of NodePool/moved has been changed since")
 	})
 
@@ -138,8 +138,8 @@ func TestRequests(t *testing.T) {
 		s.configure(t, "labels: {env: prod}")
 		c := s.latest()
 		s.as(t, auth.Viewer).get("/inbox").is(ok, "Broken glass to review", "loosens the rules")
-		refused(t, s.Changes.ReviewGlass(ctx, root, c.ID, ""), fault.Forbidden, "their own")
-		Check(t, s.Changes.ReviewGlass(ctx, second, c.ID, ""))
+		refused(t, s.Changes.As(ctx, root).ReviewGlass(c.ID, ""), fault.Forbidden, "their own")
+		Check(t, s.Changes.As(ctx, second).ReviewGlass(c.ID, ""))
 		s.as(t, auth.Viewer).get("/changes").is(ok, "reviewed by second")
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/live/removal"
+	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/static"
 	"github.com/berth-dev/berth/web/access"
 	"github.com/berth-dev/berth/web/changes"
@@ -56,7 +57,7 @@ func New(config Config) *echo.Echo {
 	e.GET("/readyz", config.readyz)
 	e.GET(static.Prefix+"*", serveStatic)
 
-	forms := &editor.Editor{Site: s}
+	forms := &editor.Editor{Site: s, FormURLs: map[string]func(plan.Edit, string) string{}}
 	access.Routes(s)
 	live.Routes(s, config.Removals)
 	for _, add := range []func(*editor.Editor){pools.Routes, profiles.Routes, zones.Routes, runtimes.Routes, fleet.Routes, documents.Routes, changes.Routes} {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/web/site"
 )
@@ -121,12 +122,7 @@ func (r *groupRules) String() string { return "" }
 func (r *groupRules) Type() string   { return "GROUP=ROLE" }
 
 func (r *groupRules) Set(value string) error {
-	for text := range strings.SplitSeq(strings.TrimRight(value, "; \n"), ";") {
-		rule, err := auth.ParseGroupRule(text)
-		if err != nil {
-			return err
-		}
-		*r = append(*r, rule)
-	}
-	return nil
+	rules, err := lists.TryMap(strings.Split(strings.TrimRight(value, "; \n"), ";"), auth.ParseGroupRule)
+	*r = append(*r, rules...)
+	return err
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind"
+	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner/manifest"
 )
 
@@ -33,10 +35,7 @@ func applyCommand() *cobra.Command {
 		if err != nil || bundle.Empty() {
 			return request, cmp.Or(err, errNoInput)
 		}
-		var notes []string
-		for _, f := range manifest.Notes(bundle.Skipped) {
-			notes = append(notes, "skipped "+strings.Join(f.Details, "; "))
-		}
+		notes := lists.Map(manifest.Notes(bundle.Skipped), func(f plan.Finding) string { return "skipped " + strings.Join(f.Details, "; ") })
 		for _, m := range bundle.Manifests {
 			converter := kind.ConverterOf(m.Object.At("apiVersion").Text())
 			if converter == nil {
@@ -50,9 +49,7 @@ func applyCommand() *cobra.Command {
 			request.Documents = append(request.Documents, d)
 			notes = append(append(notes, conversion...), d.Ref().String()+": a document is sparse, so what the class has and the manifest lacks stays.")
 		}
-		for _, note := range notes { // Not on standard output, which may be JSON.
-			fmt.Fprintln(cmd.ErrOrStderr(), "note:", oneLine(note))
-		}
+		printNotes(cmd, notes)
 		return request, nil
 	})
 }

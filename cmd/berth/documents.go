@@ -3,13 +3,12 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/berth-dev/berth/internal/api"
-	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/kind/importer"
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 func importCommand() *cobra.Command {
@@ -30,13 +29,10 @@ func importCommand() *cobra.Command {
 	cmd.Flags().StringVar(&options.Database, "database", "", "for instance templates: the KubeBlocks Cluster")
 	cmd.Flags().StringVar(&options.Component, "component", "", "for instance templates: its component")
 	require(cmd, "file")
-	cmd.RunE = work(func(cmd *cobra.Command, _ []string) (err error) {
-		inputs := make([]importer.Input, len(*files))
-		for i, name := range *files {
-			inputs[i], err = readImport(name, cmd.InOrStdin())
-			if err != nil {
-				return err
-			}
+	cmd.RunE = work(func(cmd *cobra.Command, _ []string) error {
+		inputs, err := lists.TryMap(*files, func(name string) (importer.Input, error) { return readInput(name, cmd.InOrStdin()) })
+		if err != nil {
+			return err
 		}
 		result, err := importer.Convert(options, inputs...)
 		if err != nil {
@@ -45,21 +41,6 @@ func importCommand() *cobra.Command {
 		return printDocuments(cmd, result.YAML(), result.Remarks())
 	})
 	return cmd
-}
-
-func readImport(name string, input io.Reader) (importer.Input, error) {
-	if name == "-" {
-		name = "standard input"
-	} else {
-		file, err := os.Open(name)
-		if err != nil {
-			return importer.Input{}, err
-		}
-		defer file.Close()
-		input = file
-	}
-	content, err := io.ReadAll(io.LimitReader(input, document.MaxBytes+1))
-	return importer.Input{Name: name, Content: content}, err
 }
 
 func exportCommand() *cobra.Command {
@@ -79,11 +60,15 @@ func exportCommand() *cobra.Command {
 	})
 }
 
-// printDocuments keeps the notes off standard output, which is for `berth plan -f -`.
-func printDocuments(cmd *cobra.Command, text string, notes []string) error {
+// printNotes keeps them off standard output, which may be for a program.
+func printNotes(cmd *cobra.Command, notes []string) {
 	for _, note := range notes {
 		fmt.Fprintln(cmd.ErrOrStderr(), "note:", oneLine(note))
 	}
+}
+
+func printDocuments(cmd *cobra.Command, text string, notes []string) error {
+	printNotes(cmd, notes)
 	_, err := io.WriteString(cmd.OutOrStdout(), text)
 	return err
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/kind"
+	"github.com/berth-dev/berth/internal/kind/importer"
 	"github.com/berth-dev/berth/internal/planner/manifest"
 )
 
@@ -23,14 +24,9 @@ func filesFlag(cmd *cobra.Command, name, shorthand, usage string) func() (manife
 	paths := cmd.Flags().StringArrayP(name, shorthand, nil, usage)
 	must(cmd.MarkFlagFilename(name, extensions...))
 	return func() (bundle manifest.Bundle, err error) {
-		files := walk{&bundle, map[string]bool{}}
+		files := walk{&bundle, cmd.InOrStdin(), map[string]bool{}}
 		for _, path := range *paths {
-			if path == "-" {
-				err = addInput(&bundle, "standard input", cmd.InOrStdin())
-			} else {
-				err = files.add(path)
-			}
-			if err != nil {
+			if err := files.add(path); err != nil {
 				return bundle, err
 			}
 		}
@@ -41,7 +37,8 @@ func filesFlag(cmd *cobra.Command, name, shorthand, usage string) func() (manife
 // walk reads files, each once however many ways lead to it.
 type walk struct {
 	*manifest.Bundle
-	seen map[string]bool
+	stdin io.Reader
+	seen  map[string]bool
 }
 
 // add takes a file whatever its name. Of a folder it takes what its kustomization lists, or else all the YAML and JSON that is not hidden.
@@ -52,8 +49,12 @@ func (w walk) add(path string) error {
 		return nil
 	}
 	w.seen[real] = true
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return addFile(w.Bundle, path)
+	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
+		input, err := readInput(path, w.stdin)
+		if err != nil {
+			return err
+		}
+		return w.Add(input.Name, input.Content, kind.All)
 	}
 	names, err := contents(path)
 	for _, name := range names {
@@ -92,19 +93,21 @@ func contents(dir string) (names []string, err error) {
 	return names, err
 }
 
-func addFile(bundle *manifest.Bundle, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
+// readInput reads a file, or for - standard input.
+func readInput(name string, input io.Reader) (importer.Input, error) {
+	if name == "-" {
+		name = "standard input"
+	} else {
+		file, err := os.Open(name)
+		if err != nil {
+			return importer.Input{}, err
+		}
+		defer file.Close()
+		input = file
 	}
-	defer file.Close()
-	return addInput(bundle, path, file)
-}
-
-func addInput(bundle *manifest.Bundle, name string, input io.Reader) error {
 	content, err := io.ReadAll(io.LimitReader(input, document.MaxBytes+1))
 	if err != nil {
-		return fmt.Errorf("read %s: %w", name, err)
+		return importer.Input{}, fmt.Errorf("read %s: %w", name, err)
 	}
-	return bundle.Add(name, content, kind.All)
+	return importer.Input{Name: name, Content: content}, nil
 }

@@ -2,14 +2,13 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/live/pending"
 )
@@ -34,9 +33,7 @@ func listCommand(cmd *cobra.Command, filters []filter, list func(from answerer, 
 			return err
 		}
 		if l, alone := from.(local); alone {
-			for _, gap := range l.gaps {
-				fmt.Fprintln(cmd.ErrOrStderr(), "note:", oneLine(gap))
-			}
+			printNotes(cmd, l.gaps)
 		}
 		query := url.Values{"page": {"1"}}
 		for name, value := range values {
@@ -62,13 +59,7 @@ func nodesCommand() *cobra.Command {
 			all.Items = append(all.Items, next.Items...)
 		}
 		// Nodes that come meanwhile push others on to the next page.
-		seen := map[string]bool{}
-		all.Items = slices.DeleteFunc(all.Items, func(n inventory.Node) bool {
-			repeated := seen[n.Name]
-			seen[n.Name] = true
-			return repeated
-		})
-		all.Pages = 1
+		all.Items, all.Pages = append([]inventory.Node{}, lists.DistinctBy(all.Items, func(n inventory.Node) string { return n.Name })...), 1
 		switch {
 		case err != nil:
 			return err

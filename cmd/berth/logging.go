@@ -9,8 +9,6 @@ import (
 	"github.com/berth-dev/berth/internal/visible"
 )
 
-var logLevels = map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
-
 // logOptions are the flags of `berth serve` that shape its log.
 type logOptions struct{ format, level *choice }
 
@@ -28,6 +26,7 @@ func (o logOptions) loggers(out io.Writer) (own, libraries *slog.Logger) {
 		}
 		return slog.New(slog.NewTextHandler(out, options))
 	}
-	level := logLevels[o.level.value]
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(o.level.value)) // The flag takes only slog's names.
 	return from(level), from(max(level, slog.LevelInfo))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/live/pending"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -64,10 +65,7 @@ func printPending(out io.Writer, r pending.Report, filtered bool) error {
 
 func caseLines(c pending.Case) []string {
 	const mostPools = 5
-	var workloads []string
-	for _, ref := range c.Workloads {
-		workloads = append(workloads, ref.String())
-	}
+	workloads := lists.Map(c.Workloads, snapshot.WorkloadRef.String)
 	if more := c.WorkloadCount - len(workloads); more > 0 {
 		workloads = append(workloads, fmt.Sprint(more, " more"))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/kind/settings"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
 )
@@ -49,10 +50,7 @@ func warnOfSelector(cmd *cobra.Command, db *store.Store, scope string) error {
 
 // warnOfGroups logs each --oidc-group whose selector matches no cluster.
 func warnOfGroups(rules []auth.GroupRule, served []*snapshot.Snapshot, log *slog.Logger) {
-	var clusters auth.Fleet
-	for _, cluster := range served {
-		clusters = append(clusters, cluster.Settings.LabelSet())
-	}
+	clusters := auth.Fleet(lists.Map(served, func(s *snapshot.Snapshot) map[string]string { return s.Settings.LabelSet() }))
 	for _, rule := range rules {
 		if clusters.Misses(rule.Scope) {
 			log.Warn("the selector of an --oidc-group matches no cluster, so it allows no changes", "group", rule.Group, "selector", rule.Scope)

@@ -61,7 +61,8 @@ func (o sourceOptions) open(cmd *cobra.Command) (answerer, error) {
 	case len(o.snapshots) > 0 && o.context+o.kubeconfig != "":
 		return nil, misuse{errors.New("--snapshot stands in for a cluster, so leave --context and --kubeconfig out")}
 	case len(o.snapshots) > 0:
-		cluster, err := openSnapshot(cmd.Context(), o.snapshots)
+		spareMemory()
+		cluster, err := file.Open(cmd.Context(), o.snapshots...)
 		if err != nil {
 			return nil, err
 		}
@@ -87,11 +88,6 @@ func (o sourceOptions) open(cmd *cobra.Command) (answerer, error) {
 	default:
 		return client, nil
 	}
-}
-
-func openSnapshot(ctx context.Context, paths []string) (*file.Cluster, error) {
-	spareMemory()
-	return file.Open(ctx, paths...)
 }
 
 // gapsOf gives the kinds that the cluster may simply not have one line between them.

@@ -16,6 +16,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/backend/file"
 	"github.com/berth-dev/berth/internal/backend/kube"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document/tree"
@@ -121,7 +122,7 @@ func (o uiOptions) backends(ctx context.Context) (backends []change.Backend, _ e
 		all, backends = append(all, cluster), append(backends, readOnly{cluster})
 	}
 	if len(o.snapshots) > 0 {
-		cluster, err := openSnapshot(ctx, o.snapshots)
+		cluster, err := file.Open(ctx, o.snapshots...)
 		if err != nil {
 			return nil, err
 		}

@@ -13,7 +13,11 @@ import (
 )
 
 // Again returns the proposal that a request which came to nothing was made from, as it applies now.
-func (s *Service) Again(ctx context.Context, id int64) (Proposal, error) {
+func (v View) Again(id int64) (Proposal, error) {
+	if err := v.actor.MustEdit(); err != nil {
+		return Proposal{}, err
+	}
+	s, ctx := v.service, v.ctx
 	c, err := s.History.Change(ctx, id)
 	switch {
 	case err != nil:

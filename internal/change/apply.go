@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/history"
@@ -108,7 +110,7 @@ func (s *Service) beginning(actor auth.Actor, p Proposal, options ApplyOptions, 
 	o = order{starts: !body.Waits, clusters: d.Clusters(), renews: p.renewal != nil}
 	if len(waves) > 1 {
 		o.clusters = waves[0]
-		body.Waves, body.SoakSeconds = waves, int64(options.soakOr(0).Seconds())
+		body.Waves, body.SoakSeconds = waves, int64(ptr.Deref(options.Soak, 0).Seconds())
 	}
 	intended := history.NewEvent(0, actor.Name, body)
 	intended.Key = options.Key

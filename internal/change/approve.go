@@ -15,19 +15,19 @@ import (
 )
 
 // act records what someone does to a change, as that stands. It takes no turn and calls no cluster, so it waits for none.
-func (s *Service) act(ctx context.Context, actor auth.Actor, id int64, text string, do func(c history.Change, text string) ([]store.Event, error)) error {
+func (v View) act(id int64, text string, do func(c history.Change, text string) ([]store.Event, error)) error {
 	text = strings.TrimSpace(text)
 	if utf8.RuneCountInString(text) > MaxReason {
 		return ErrReason
 	}
-	c, err := s.History.Change(ctx, id)
+	c, err := v.service.History.Change(v.ctx, id)
 	if err != nil {
 		return err
 	}
-	if err := s.MayDiscuss(actor, c.Plan()); err != nil {
+	if err := v.service.MayDiscuss(v.actor, c.Plan()); err != nil {
 		return err
 	}
-	return s.History.Decide(ctx, id, func(c history.Change) ([]store.Event, error) { return do(c, text) })
+	return v.service.History.Decide(v.ctx, id, func(c history.Change) ([]store.Event, error) { return do(c, text) })
 }
 
 // recordIfUnmoved records a decision that was made of a change as it was a moment ago.
@@ -51,27 +51,27 @@ func mustWait(c history.Change) error {
 var errApproved = errors.New("approved already")
 
 // Approve makes a waiting change, if the plan of its next wave still holds. If it does not, the request lapses, and the error says why.
-func (s *Service) Approve(ctx context.Context, actor auth.Actor, id int64, comment string) error {
+func (v View) Approve(id int64, comment string) error {
 	comment = strings.TrimSpace(comment)
 	if utf8.RuneCountInString(comment) > MaxReason {
 		return ErrReason
 	}
-	planned := func() (draft, error) { return s.draftApproval(ctx, actor, id) }
-	_, err := s.inTurn(ctx, planned, func(d draft, held *turn) error {
-		c, approval := d.basis, d.basis.Decision(actor, history.Approved, comment)
+	planned := func() (draft, error) { return v.service.draftApproval(v.ctx, v.actor, id) }
+	_, err := v.service.inTurn(v.ctx, planned, func(d draft, held *turn) error {
+		c, approval := d.basis, d.basis.Decision(v.actor, history.Approved, comment)
 		if i := slices.IndexFunc(d.Findings(), isUnavailable); i >= 0 {
 			return fault.New(fault.Unavailable, "%s", d.Findings()[i].Message)
 		}
-		if err := s.clearOfUnsettled(ctx, s.store.Reader, d); err != nil {
+		if err := v.service.clearOfUnsettled(v.ctx, v.service.store.Reader, d); err != nil {
 			return err
 		}
-		if why := staleness(c, d, s.now()); why != "" {
-			return cmp.Or(s.recordIfUnmoved(ctx, c, c.Decision(auth.Berth, history.Lapsed, why)),
+		if why := staleness(c, d, v.service.now()); why != "" {
+			return cmp.Or(v.service.recordIfUnmoved(v.ctx, c, c.Decision(auth.Berth, history.Lapsed, why)),
 				fault.New(fault.Conflict, "The request has lapsed, and nothing was applied. %s Propose it again.", why))
 		}
 		// One that was resumed goes on when the waves before it have settled.
 		o := order{change: id, events: []store.Event{approval}, starts: len(c.Waiting()) == len(c.Targets), clusters: d.Clusters()}
-		_, err := s.commit(ctx, o, d, held)
+		_, err := v.service.commit(v.ctx, o, d, held)
 		return err
 	})
 	if errors.Is(err, errApproved) {
@@ -101,31 +101,31 @@ func (s *Service) draftApproval(ctx context.Context, actor auth.Actor, id int64)
 }
 
 // Reject ends a request. The person who made it withdraws it.
-func (s *Service) Reject(ctx context.Context, actor auth.Actor, id int64, why string) error {
-	return s.act(ctx, actor, id, why, func(c history.Change, why string) ([]store.Event, error) {
-		return []store.Event{c.Decision(actor, c.Closing(actor), why)}, mustWait(c)
+func (v View) Reject(id int64, why string) error {
+	return v.act(id, why, func(c history.Change, why string) ([]store.Event, error) {
+		return []store.Event{c.Decision(v.actor, c.Closing(v.actor), why)}, mustWait(c)
 	})
 }
 
 // Comment adds to a change's record.
-func (s *Service) Comment(ctx context.Context, actor auth.Actor, id int64, text string) error {
-	return s.act(ctx, actor, id, text, func(_ history.Change, text string) ([]store.Event, error) {
+func (v View) Comment(id int64, text string) error {
+	return v.act(id, text, func(_ history.Change, text string) ([]store.Event, error) {
 		if text == "" {
 			return nil, fault.New(fault.Invalid, "The comment is empty. Write one first.")
 		}
-		return []store.Event{history.NewEvent(id, actor.Name, history.Commented{Text: text})}, nil
+		return []store.Event{history.NewEvent(id, v.actor.Name, history.Commented{Text: text})}, nil
 	})
 }
 
 // ReviewGlass signs off a change for which glass was broken.
-func (s *Service) ReviewGlass(ctx context.Context, actor auth.Actor, id int64, comment string) error {
-	return s.act(ctx, actor, id, comment, func(c history.Change, comment string) ([]store.Event, error) {
+func (v View) ReviewGlass(id int64, comment string) error {
+	return v.act(id, comment, func(c history.Change, comment string) ([]store.Event, error) {
 		switch {
 		case !c.Unreviewed():
 			return nil, fault.New(fault.Conflict, "Change %d has no broken glass left to review.", id)
-		case c.Own(actor):
+		case c.Own(v.actor):
 			return nil, fault.New(fault.Forbidden, "Nobody reviews their own broken glass. Ask another editor.")
 		}
-		return []store.Event{history.NewEvent(id, actor.Name, history.Commented{Text: comment, ReviewsGlass: true})}, nil
+		return []store.Event{history.NewEvent(id, v.actor.Name, history.Commented{Text: comment, ReviewsGlass: true})}, nil
 	})
 }

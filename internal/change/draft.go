@@ -8,6 +8,7 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/history"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/words"
@@ -127,18 +128,12 @@ func (s *Service) redraft(ctx context.Context, c history.Change, clusters []stri
 }
 
 // catchUp gives a cluster the latest revision of each document that it differs on. It makes no new ones.
-func (s *Service) catchUp(ctx context.Context, name string) (edits []plan.Edit, err error) {
+func (s *Service) catchUp(ctx context.Context, name string) ([]plan.Edit, error) {
 	cluster, err := s.Planner.Snapshot(name)
 	if err != nil {
 		return nil, err
 	}
 	pending, err := s.History.Pending(ctx, cluster)
-	for _, difference := range pending {
-		latest, err := s.store.LatestRevision(ctx, difference.Document)
-		if err != nil {
-			return nil, err
-		}
-		edits = append(edits, planner.Unrevised(latest))
-	}
-	return edits, err
+	latest, latestErr := lists.TryMap(pending, func(d planner.Difference) (document.Revision, error) { return s.store.LatestRevision(ctx, d.Document) })
+	return lists.Map(latest, planner.Unrevised), cmp.Or(err, latestErr)
 }

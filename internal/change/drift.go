@@ -10,19 +10,19 @@ import (
 )
 
 // Drifts lists a cluster's.
-func (s *Service) Drifts(ctx context.Context, cluster string) (all []planner.Drift, err error) {
-	ledgers, err := s.store.Ledgers(ctx, cluster)
+func (v View) Drifts(cluster string) (all []planner.Drift, err error) {
+	ledgers, err := v.service.store.Ledgers(v.ctx, cluster)
 	if err != nil || len(ledgers) == 0 {
 		return nil, err
 	}
-	baselines, err := s.store.Baselines(ctx, cluster)
+	baselines, err := v.service.store.Baselines(v.ctx, cluster)
 	for _, ref := range planner.SortedRefs(ledgers) {
 		// What has only just arrived through Git has no baseline yet.
-		if baselines[ref].Content != tree.Absent || !s.mayHave(cluster, ref) {
+		if baselines[ref].Content != tree.Absent || !v.service.mayHave(cluster, ref) {
 			all = append(all, planner.DriftsOf(cluster, ledgers[ref], baselines[ref].Content, baselines[ref].Change)...)
 		}
 	}
-	return all, err
+	return seen(v, all), err
 }
 
 func (s *Service) mayHave(name string, ref plan.ObjectRef) bool {

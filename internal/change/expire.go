@@ -43,15 +43,16 @@ func (t Temporary) key(what string) string {
 const forgetUnserved = 30 * 24 * time.Hour
 
 // Temporaries lists them, the first to end first.
-func (s *Service) Temporaries(ctx context.Context) ([]Temporary, error) {
-	all, err := s.temporaries(ctx)
+func (v View) Temporaries() ([]Temporary, error) {
+	all, err := v.service.temporaries(v.ctx)
 	for i, t := range all {
-		all[i].Change, err = s.changeThatSetEnd(ctx, t)
+		all[i].revision = document.Revision{}
+		all[i].Change, err = v.service.changeThatSetEnd(v.ctx, t)
 		if err != nil {
 			return nil, err
 		}
 	}
-	return all, err
+	return seen(v, all), err
 }
 
 func (s *Service) changeThatSetEnd(ctx context.Context, t Temporary) (int64, error) {

@@ -143,7 +143,7 @@ func TestExports(t *testing.T) {
 		r.Put(t, made.Targets[0].Exports[0].Text)
 		target := r.await(made.ID, "rolling", func(t history.Target) bool { return t.Rollout.Total == 2 })
 		holdings, err := r.History.Holdings(t.Context(), "test")
-		drifts, driftErr := r.Drifts(t.Context(), "test")
+		drifts, driftErr := r.As(t.Context(), editor).Drifts("test")
 		if err != nil || driftErr != nil || target.Status != history.Exported || target.Arrived.IsZero() || len(holdings.Documents) != 1 || len(drifts) > 0 {
 			t.Errorf("got %+v, %+v, %+v", target, holdings, drifts)
 		}
@@ -177,7 +177,7 @@ func TestExports(t *testing.T) {
 		r.at.Store(time.Now().Add(2 * time.Hour).Unix())
 		Background(t, r.Run)
 		Eventually(t, func() error {
-			all, err := r.Temporaries(t.Context())
+			all, err := r.As(t.Context(), editor).Temporaries()
 			return Unless(err == nil && len(all) == 1 && strings.Contains(all[0].Stopped, "never had"), "%+v, %v", all, err)
 		})
 		r.has(r.spec().At("template", "metadata"), "")

@@ -55,7 +55,7 @@ var (
 func (c ApplyOptions) covers(p plan.Plan) error {
 	findings := p.Findings()
 	errs, warnings := findings.Of(plan.Error), findings.Of(plan.Warning).Codes()
-	reason, soak, stale := strings.TrimSpace(c.Reason), c.soakOr(0), c.outdatedBy(p)
+	reason, soak, stale := strings.TrimSpace(c.Reason), ptr.Deref(c.Soak, 0), c.outdatedBy(p)
 	switch {
 	case slices.Contains(errs.Codes(), planner.CodeUnavailable):
 		return fault.New(fault.Unavailable, "%s", errs[slices.IndexFunc(errs, isUnavailable)].Message)
@@ -80,10 +80,6 @@ func (c ApplyOptions) covers(p plan.Plan) error {
 }
 
 func isUnavailable(f plan.Finding) bool { return f.Code == planner.CodeUnavailable }
-
-func (c ApplyOptions) soakOr(otherwise time.Duration) time.Duration {
-	return ptr.Deref(c.Soak, otherwise)
-}
 
 // outdatedBy says why a fresh plan is not the one that was reviewed.
 func (c ApplyOptions) outdatedBy(fresh plan.Plan) error {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/history"
@@ -77,7 +79,7 @@ func (s *Service) needsExcuse(t history.Target) string {
 // resumption is the order that records the fresh plan as the one to go on with.
 func (s *Service) resumption(actor auth.Actor, p Proposal, options ApplyOptions, d draft) (_ order, err error) {
 	c, gates := d.basis, d.Gates()
-	soak := options.soakOr(c.Soak())
+	soak := ptr.Deref(options.Soak, c.Soak())
 	to := history.Staged{
 		Stage: history.Running, Why: strings.TrimSpace(options.Reason), SoakSeconds: int64(soak.Seconds()),
 		Plans: slices.Clone(d.Targets), Steps: d.Steps, Typed: d.Findings().Phrases(), Skipped: p.Skip,

@@ -17,10 +17,10 @@ import (
 )
 
 // Revertible says why a change cannot be reverted. It is nil if it can.
-func (s *Service) Revertible(ctx context.Context, id int64) error {
-	c, err := s.History.Change(ctx, id)
+func (v View) Revertible(id int64) error {
+	c, err := v.service.History.Change(v.ctx, id)
 	if err == nil {
-		_, err = s.undo(ctx, c, Proposal{})
+		_, err = v.service.undo(v.ctx, c, Proposal{})
 	}
 	return err
 }

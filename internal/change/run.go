@@ -45,7 +45,7 @@ func (s *Service) Run(ctx context.Context) {
 		running.Go(func() { s.repeat(ctx, j) })
 	}
 	running.Wait()
-	s.errands.wait()
+	s.errands.running.Wait()
 	_ = s.headLogger()(context.WithoutCancel(ctx)) // There is no one left to tell of a failure.
 }
 
@@ -53,7 +53,7 @@ func (s *Service) Run(ctx context.Context) {
 func (s *Service) RunOnce(ctx context.Context) {
 	for _, j := range s.jobs {
 		s.report(ctx, j.name, j.run(ctx))
-		s.errands.wait()
+		s.errands.running.Wait()
 	}
 }
 
@@ -80,8 +80,6 @@ type errands struct {
 	names   sync.Map
 	running sync.WaitGroup
 }
-
-func (e *errands) wait() { e.running.Wait() }
 
 // startErrand does nothing while one of that name is under way.
 func (s *Service) startErrand(ctx context.Context, name string, run func() error) {

@@ -1,11 +1,13 @@
 package change
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -102,25 +104,20 @@ func (v View) revision(r document.Revision) document.Revision {
 	return r
 }
 
-// Pending lists the documents that some clusters should have and have not, or the reverse.
-func (v View) Pending(clusters ...*snapshot.Snapshot) ([]planner.Difference, error) {
-	all, err := v.service.History.Pending(v.ctx, clusters...)
-	return seen(v, all), err
+// Outstanding is what has yet to settle in a cluster.
+type Outstanding struct {
+	UnderWay []history.Change
+	Drifts   []planner.Drift
+	// Differences are the documents that it should have and has not, or the reverse.
+	Differences []planner.Difference
 }
 
-// Drifts is Service.Drifts.
-func (v View) Drifts(cluster string) ([]planner.Drift, error) {
-	all, err := v.service.Drifts(v.ctx, cluster)
-	return seen(v, all), err
-}
-
-// Temporaries is Service.Temporaries.
-func (v View) Temporaries() ([]Temporary, error) {
-	all, err := v.service.Temporaries(v.ctx)
-	for i := range all {
-		all[i].revision = document.Revision{}
-	}
-	return seen(v, all), err
+// Outstanding returns a cluster's.
+func (v View) Outstanding(cluster *snapshot.Snapshot) (Outstanding, error) {
+	underWay, err := v.UnderWay(cluster.Cluster)
+	drifts, driftsErr := v.Drifts(cluster.Cluster)
+	pending, pendingErr := v.service.History.Pending(v.ctx, cluster)
+	return Outstanding{underWay, drifts, seen(v, pending)}, cmp.Or(err, driftsErr, pendingErr)
 }
 
 // Plan is Service.Plan.
@@ -132,3 +129,12 @@ func (v View) Plan(p Proposal) (plan.Plan, error) {
 	}
 	return planned, err
 }
+
+// Apply is Service.Apply.
+func (v View) Apply(p Proposal, options ApplyOptions) (history.Change, plan.Plan, error) {
+	return v.service.Apply(v.ctx, v.actor, p, options)
+}
+
+func (v View) MayChange(p plan.Plan) error    { return v.service.MayChange(v.actor, p) }
+func (v View) MayDiscuss(p plan.Plan) error   { return v.service.MayDiscuss(v.actor, p) }
+func (v View) MayBreakGlass(p plan.Plan) bool { return v.service.MayBreakGlass(v.actor, p) }

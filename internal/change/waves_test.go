@@ -111,8 +111,8 @@ func TestWaves(t *testing.T) {
 		prod.settings.Store(&snapshot.Settings{RequireApproval: true})
 		c := begin(r, "weight: 5", new(time.Hour))
 		reaches(r, c.ID, history.Running, history.Waiting, "")
-		Check(t, r.Approve(t.Context(), approver, c.ID, ""))
-		Check(t, r.Pause(t.Context(), editor, c.ID, ""))
+		Check(t, r.As(t.Context(), approver).Approve(c.ID, ""))
+		Check(t, r.As(t.Context(), editor).Pause(c.ID, ""))
 		prod.Patch(t, pool.Ref(r.name), "spec: {weight: 9}")
 
 		noSoak := change.ApplyOptions{Reason: "because", AcknowledgeAll: true, Soak: new(time.Duration(0))}
@@ -120,7 +120,7 @@ func TestWaves(t *testing.T) {
 		Check(t, err)
 		reaches(r, c.ID, history.Running, history.Partial, "")
 		r.has(prod.Get(t, pool.Ref(r.name)).At("spec", "weight"), "9")
-		Check(t, r.Approve(t.Context(), approver, c.ID, ""))
+		Check(t, r.As(t.Context(), approver).Approve(c.ID, ""))
 		reaches(r, c.ID, history.Done, history.Applied, "")
 		r.has(prod.Get(t, pool.Ref(r.name)).At("spec", "weight"), "5")
 	})
@@ -129,9 +129,9 @@ func TestWaves(t *testing.T) {
 		r, prod := start(t, first, pass)
 		prod.settings.Store(&snapshot.Settings{RequireApproval: true})
 		c := begin(r, "weight: 5", new(time.Hour))
-		Check(t, r.Approve(t.Context(), approver, c.ID, ""))
+		Check(t, r.As(t.Context(), approver).Approve(c.ID, ""))
 		resume := func(soak *time.Duration) history.Change {
-			Check(t, r.Pause(t.Context(), editor, c.ID, ""))
+			Check(t, r.As(t.Context(), editor).Pause(c.ID, ""))
 			r.has(tree.Of(r.plan(change.Proposal{Resume: c.ID}).Gates()), "{}")
 			resumed, _, err := r.Apply(t.Context(), editor, change.Proposal{Resume: c.ID}, change.ApplyOptions{Reason: "because", Soak: soak})
 			Check(t, err)
@@ -144,7 +144,7 @@ func TestWaves(t *testing.T) {
 		if cut.Approval != history.Requested || !slices.Equal(cut.ResumptionAsks(), []string{"The wait between waves goes from 1h to 0s."}) {
 			t.Errorf("it is %s, and asks for %q", cut.Approval, cut.ResumptionAsks())
 		}
-		Check(t, r.Reject(t.Context(), approver, c.ID, ""))
+		Check(t, r.As(t.Context(), approver).Reject(c.ID, ""))
 		if back := r.history()[0]; back.Stage != history.Paused || back.Approval != history.Approved || back.Soak() != time.Hour {
 			t.Errorf("after the refusal it is %s and %s, with a soak of %s", back.Stage, back.Approval, back.Soak())
 		}
@@ -154,7 +154,7 @@ func TestWaves(t *testing.T) {
 	run(t, "a request to resume names a rule that is new", func(t *testing.T, first server) {
 		r, prod := start(t, first, pass)
 		c := begin(r, "weight: 5", new(time.Hour))
-		Check(t, r.Pause(t.Context(), editor, c.ID, ""))
+		Check(t, r.As(t.Context(), editor).Pause(c.ID, ""))
 		prod.settings.Store(&snapshot.Settings{RequireApproval: true})
 		asked, _, err := r.Apply(t.Context(), editor, change.Proposal{Resume: c.ID}, change.ApplyOptions{Reason: "because"})
 		Check(t, err)
@@ -178,8 +178,8 @@ func TestWaves(t *testing.T) {
 		})
 		<-hanging
 		r.apply(r.put("healthy", "clusters: [test], consolidateAfter: 5m"))
-		Check(t, r.Comment(t.Context(), editor, 1, "It hangs"))
-		Check(t, r.Pause(t.Context(), editor, 1, ""))
+		Check(t, r.As(t.Context(), editor).Comment(1, "It hangs"))
+		Check(t, r.As(t.Context(), editor).Pause(1, ""))
 		close(release)
 		applying.Wait()
 		reaches(r, 1, history.Paused, history.Partial, "")

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -46,29 +47,21 @@ func (l *Log) LatestRevision(ctx context.Context, ref document.Ref) (document.Re
 	return l.Store.LatestRevision(ctx, ref)
 }
 
-// Pending lists the differences in some clusters, but for those that a change under way is about to close.
-func (l *Log) Pending(ctx context.Context, clusters ...*snapshot.Snapshot) (pending []planner.Difference, err error) {
+// Pending lists the differences in a cluster, but for those that a change under way is about to close.
+func (l *Log) Pending(ctx context.Context, cluster *snapshot.Snapshot) (pending []planner.Difference, err error) {
 	latest, err := l.Store.LatestRevisions(ctx)
-	if err != nil {
+	open, openErr := ReadOpen(ctx, l.Store.Reader)
+	held, heldErr := l.Store.Holdings(ctx, cluster.Cluster)
+	if err := cmp.Or(err, openErr, heldErr); err != nil {
 		return nil, err
 	}
-	open, err := ReadOpen(ctx, l.Store.Reader)
-	if err != nil {
-		return nil, err
-	}
-	for _, cluster := range clusters {
-		held, err := l.Store.Holdings(ctx, cluster.Cluster)
-		if err != nil {
-			return nil, err
-		}
-		for _, revision := range latest {
-			coming := slices.ContainsFunc(open, func(c Change) bool {
-				return c.Stage.Open() && c.ID == revision.Change && c.In(cluster.Cluster).Cluster != ""
-			})
-			coming = coming || Awaits(open, cluster.Cluster, revision)
-			if why := planner.Differs(revision, held, cluster); why != "" && !coming && cluster.Settings.Mode != snapshot.Observe {
-				pending = append(pending, planner.Difference{Cluster: cluster.Cluster, Document: revision.Ref, Why: why})
-			}
+	for _, revision := range latest {
+		coming := slices.ContainsFunc(open, func(c Change) bool {
+			return c.Stage.Open() && c.ID == revision.Change && c.In(cluster.Cluster).Cluster != ""
+		})
+		coming = coming || Awaits(open, cluster.Cluster, revision)
+		if why := planner.Differs(revision, held, cluster); why != "" && !coming && cluster.Settings.Mode != snapshot.Observe {
+			pending = append(pending, planner.Difference{Cluster: cluster.Cluster, Document: revision.Ref, Why: why})
 		}
 	}
 	return pending, nil

@@ -2,6 +2,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
@@ -58,20 +60,16 @@ func (l *Log) ChangeWithKey(ctx context.Context, key string) (Change, error) {
 }
 
 // UnderWay returns the changes that are still being applied or watched in a cluster, oldest first.
-func (l *Log) UnderWay(ctx context.Context, cluster string) (changes []Change, err error) {
+func (l *Log) UnderWay(ctx context.Context, cluster string) ([]Change, error) {
 	watches, err := l.Store.Watches(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, watch := range slices.DeleteFunc(watches, func(w store.Watch) bool { return w.Cluster != cluster }) {
-		c, err := l.Change(ctx, watch.Change)
-		if err != nil {
-			return nil, err
-		}
+	return lists.TryMap(lists.Filter(watches, func(w store.Watch) bool { return w.Cluster == cluster }), func(w store.Watch) (Change, error) {
+		c, err := l.Change(ctx, w.Change)
 		c.Targets = []Target{*c.In(cluster)}
-		changes = append(changes, c)
-	}
-	return changes, nil
+		return c, err
+	})
 }
 
 // Open returns the changes that have waves to come, wait for approval, or have broken glass to review, oldest first.
@@ -84,32 +82,22 @@ func (l *Log) Open(ctx context.Context) ([]Change, error) {
 }
 
 // ReadOpen is Open for a transaction, and does not ask who has departed.
-func ReadOpen(ctx context.Context, r store.Reader) (changes []Change, err error) {
+func ReadOpen(ctx context.Context, r store.Reader) ([]Change, error) {
 	ids, err := r.OpenChanges(ctx)
-	for _, id := range ids {
-		c, err := ReadChange(ctx, r, id)
-		if err != nil {
-			return nil, err
-		}
-		changes = append(changes, c)
-	}
-	return changes, err
+	changes, readErr := readEach(ctx, r, ids)
+	return changes, cmp.Or(err, readErr)
 }
 
 // ReadUnsettled returns the changes with a write whose outcome is not recorded: it is under way, or its answer was lost.
-func ReadUnsettled(ctx context.Context, r store.Reader) (changes []Change, err error) {
+func ReadUnsettled(ctx context.Context, r store.Reader) ([]Change, error) {
 	watches, err := r.Watches(ctx)
-	for _, watch := range watches {
-		if watch.Settled || len(changes) > 0 && changes[len(changes)-1].ID == watch.Change {
-			continue
-		}
-		c, err := ReadChange(ctx, r, watch.Change)
-		if err != nil {
-			return nil, err
-		}
-		changes = append(changes, c)
-	}
-	return changes, err
+	unsettled := lists.Filter(watches, func(w store.Watch) bool { return !w.Settled })
+	changes, readErr := readEach(ctx, r, slices.Compact(lists.Map(unsettled, func(w store.Watch) int64 { return w.Change })))
+	return changes, cmp.Or(err, readErr)
+}
+
+func readEach(ctx context.Context, r store.Reader, ids []int64) ([]Change, error) {
+	return lists.TryMap(ids, func(id int64) (Change, error) { return ReadChange(ctx, r, id) })
 }
 
 // changes adds, to what their own events say, what others' do.

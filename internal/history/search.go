@@ -97,15 +97,8 @@ func (l *Log) requestedIn(ctx context.Context, facets []store.Facet, first, last
 	if len(ids) > limit {
 		ids, next = ids[:limit], ids[limit-1]
 	}
-	changes = []Change{}
-	for _, id := range ids {
-		c, err := l.Change(ctx, id)
-		if err != nil {
-			return nil, 0, err
-		}
-		changes = append(changes, c)
-	}
-	return changes, next, err
+	changes, readErr := lists.TryMap(ids, func(id int64) (Change, error) { return l.Change(ctx, id) })
+	return changes, next, cmp.Or(err, readErr)
 }
 
 // requestedEarlier returns the changes below an id that waited, for approval or a wave, and took effect in the filter's period.

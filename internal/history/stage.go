@@ -12,8 +12,6 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
-func sameSteps(a, b []planner.Step) bool { return tree.Of(a) == tree.Of(b) }
-
 // Stage is how far a change in several waves has come.
 type Stage string
 
@@ -91,7 +89,7 @@ func (c Change) Departure(fresh plan.Target, steps []planner.Step) string {
 		return errs[0].Message
 	case fresh.Export != old.Export:
 		return "The cluster's mode has changed."
-	case !sameSteps(c.Steps[fresh.Cluster], steps) || !slices.Equal(old.Impact.VolumesDeleted, fresh.Impact.VolumesDeleted):
+	case tree.Of(c.Steps[fresh.Cluster]) != tree.Of(steps) || !slices.Equal(old.Impact.VolumesDeleted, fresh.Impact.VolumesDeleted):
 		return "What it changes has been edited since."
 	case fresh.Gates.Approval && !old.Gates.Approval:
 		return "The cluster has come to require approval."

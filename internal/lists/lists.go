@@ -12,6 +12,18 @@ func Map[From, To any](items []From, convert func(From) To) []To {
 	return converted
 }
 
+// TryMap is Map for a conversion that can fail. It stops at the first error.
+func TryMap[From, To any](items []From, convert func(From) (To, error)) (_ []To, err error) {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i], err = convert(item)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return converted, nil
+}
+
 // Strings returns texts of a named type as plain ones.
 func Strings[T ~string](texts []T) []string {
 	return Map(texts, func(text T) string { return string(text) })
@@ -36,11 +48,15 @@ func Find[T any](items []T, matches func(T) bool) (none T) {
 }
 
 // Distinct returns each item once, where it first comes, or nil if there is none.
-func Distinct[T comparable](items []T) []T {
-	seen := map[T]bool{}
+func Distinct[T comparable](items []T) []T { return DistinctBy(items, func(item T) T { return item }) }
+
+// DistinctBy is Distinct for items that count as the same if their keys are.
+func DistinctBy[T any, Key comparable](items []T, keyOf func(T) Key) []T {
+	seen := map[Key]bool{}
 	return Filter(items, func(item T) bool {
-		first := !seen[item]
-		seen[item] = true
+		key := keyOf(item)
+		first := !seen[key]
+		seen[key] = true
 		return first
 	})
 }

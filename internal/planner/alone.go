@@ -32,7 +32,7 @@ func (NoRecords) Holdings(context.Context, string) (Holdings, error) { return Ho
 func (NoRecords) Recall(context.Context, int64) (Past, error) { return Past{}, nil }
 
 // Pending implements Records.
-func (NoRecords) Pending(context.Context, ...*snapshot.Snapshot) ([]Difference, error) {
+func (NoRecords) Pending(context.Context, *snapshot.Snapshot) ([]Difference, error) {
 	return nil, nil
 }
 

@@ -22,7 +22,7 @@ type Records interface {
 	Holdings(ctx context.Context, cluster string) (Holdings, error)
 	Recall(ctx context.Context, change int64) (Past, error)
 	// Pending lists the differences in some clusters, but for those that a change under way is about to close.
-	Pending(context.Context, ...*snapshot.Snapshot) ([]Difference, error)
+	Pending(context.Context, *snapshot.Snapshot) ([]Difference, error)
 	// Drains are how long the latest of a cluster's nodes took to go.
 	Drains(ctx context.Context, cluster string) ([]time.Duration, error)
 }

@@ -201,12 +201,7 @@ func (s *Snapshot) EventsOf(node *Node) []*Event {
 		events = append(events, s.events[node.Claim.Name]...)
 	}
 	slices.SortFunc(events, func(a, b *Event) int { return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.Message, b.Message)) })
-	seen := map[string]bool{}
-	return slices.DeleteFunc(events, func(e *Event) bool {
-		older := seen[e.Reason]
-		seen[e.Reason] = true
-		return older
-	})
+	return lists.DistinctBy(events, func(e *Event) string { return e.Reason })
 }
 
 func find[T any](sorted []*T, key string, keyOf func(*T) string) *T {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 	pages "github.com/berth-dev/berth/views/access"
 	"github.com/berth-dev/berth/web/site"
@@ -21,11 +23,8 @@ func (s *handlers) users(c echo.Context) error {
 	return s.Render(c, http.StatusOK, pages.Users(users, s.fleetLabels(c), !s.Accounts.SSOOnly))
 }
 
-func (s *handlers) fleetLabels(c echo.Context) (clusters auth.Fleet) {
-	for _, cluster := range s.View(c).Snapshots() {
-		clusters = append(clusters, cluster.Settings.LabelSet())
-	}
-	return clusters
+func (s *handlers) fleetLabels(c echo.Context) auth.Fleet {
+	return lists.Map(s.View(c).Snapshots(), func(cluster *snapshot.Snapshot) map[string]string { return cluster.Settings.LabelSet() })
 }
 
 // grantControls show a grant, or on a POST what was sent and what is wrong with it.

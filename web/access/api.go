@@ -45,22 +45,18 @@ func (s *handlers) apiAudit(c echo.Context) (page api.Page[auth.Entry], err erro
 }
 
 func (s *handlers) apiReport(c echo.Context) (report api.Report, err error) {
-	ctx := c.Request().Context()
 	from, to, err := queryPeriod(c)
-	to = cmp.Or(to, s.Now())
 	if err != nil {
 		return report, err
 	}
-	report.Chain, err = s.Accounts.Chain(ctx, site.VisitorOf(c).Actor, c.QueryParam("verify") != "")
-	if err != nil {
-		return report, err
-	}
-	report.Tenures, err = s.Accounts.RoleHolders(ctx, from, to)
-	if err != nil {
-		return report, err
-	}
-	report.Gaps, err = s.View(c).Gaps(from, to)
-	return report, err
+	return s.reportOn(c, from, cmp.Or(to, s.Now()))
+}
+
+func (s *handlers) reportOn(c echo.Context, from, to time.Time) (api.Report, error) {
+	chain, err := s.Accounts.Chain(c.Request().Context(), site.VisitorOf(c).Actor, c.QueryParam("verify") != "")
+	tenures, tenuresErr := s.Accounts.RoleHolders(c.Request().Context(), from, to)
+	gaps, gapsErr := s.View(c).Gaps(from, to)
+	return api.Report{Chain: chain, Tenures: tenures, Gaps: gaps}, cmp.Or(err, tenuresErr, gapsErr)
 }
 
 func (s *handlers) apiUsers(c echo.Context) (api.Page[auth.User], error) {

@@ -19,7 +19,7 @@ import (
 const reportRows = 1000
 
 func (s *handlers) report(c echo.Context) (err error) {
-	ctx, actor, zone := c.Request().Context(), site.VisitorOf(c).Actor, site.ReadersZone(c)
+	zone := site.ReadersZone(c)
 	today := s.Now().In(zone)
 	first := &views.Control{Name: "from", Label: "First day", Value: cmp.Or(c.QueryParam("from"), today.AddDate(0, -1, 0).Format(time.DateOnly))}
 	last := &views.Control{Name: "to", Label: "Last day", Value: cmp.Or(c.QueryParam("to"), today.Format(time.DateOnly))}
@@ -29,26 +29,13 @@ func (s *handlers) report(c echo.Context) (err error) {
 	if page.Invalid {
 		return s.Render(c, http.StatusUnprocessableEntity, pages.Report(page))
 	}
-	page.Chain, err = s.Accounts.Chain(ctx, actor, c.QueryParam("verify") != "")
-	if err != nil {
+	changes, more, err := s.View(c).Search(history.Filter{From: from, To: to}, 0, reportRows)
+	glass, _, glassErr := s.View(c).Search(history.Filter{From: from, To: to, Outcome: history.BrokeGlass}, 0, reportRows)
+	report, reportErr := s.reportOn(c, from, to)
+	if err := cmp.Or(reportErr, err, glassErr); err != nil {
 		return err
 	}
-	page.Changes, page.More, err = s.View(c).Search(history.Filter{From: from, To: to}, 0, reportRows)
-	if err != nil {
-		return err
-	}
-	page.Glass, _, err = s.View(c).Search(history.Filter{From: from, To: to, Outcome: history.BrokeGlass}, 0, reportRows)
-	if err != nil {
-		return err
-	}
-	page.Tenures, err = s.Accounts.RoleHolders(ctx, from, to)
-	if err != nil {
-		return err
-	}
-	page.Gaps, err = s.View(c).Gaps(from, to)
-	if err != nil {
-		return err
-	}
+	page.Report, page.Changes, page.More, page.Glass = report, changes, more, glass
 	return s.Render(c, http.StatusOK, pages.Report(page))
 }
 

@@ -27,17 +27,6 @@ func (s *handlers) changeOf(c echo.Context) (history.Change, error) {
 	return s.View(c).Change(id)
 }
 
-// ofChange makes a handler of one that is about the change which the path names.
-func (s *handlers) ofChange(handler func(echo.Context, history.Change) error) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		found, err := s.changeOf(c)
-		if err != nil {
-			return err
-		}
-		return handler(c, found)
-	}
-}
-
 func (s *handlers) change(c echo.Context) error { return s.showChange(c, nil) }
 
 // showChange keeps what the person wrote, beside the refusal of what they tried.
@@ -71,10 +60,7 @@ func (s *handlers) showChange(c echo.Context, refusal error) error {
 // reopenURL leads to the form with the change's revision in it.
 func (s *handlers) reopenURL(c history.Change) string {
 	for _, edit := range c.Documents {
-		for _, formURL := range s.FormURLs {
-			if len(edit.Clusters) == 0 {
-				break
-			}
+		if formURL := s.FormURLs[edit.Kind]; formURL != nil && len(edit.Clusters) > 0 {
 			if url := formURL(edit, strconv.FormatInt(c.ID, 10)); url != "" {
 				return url
 			}

@@ -80,10 +80,7 @@ func (s *handlers) version(c echo.Context) (v history.Version, at time.Time, err
 	return v, at, err
 }
 
-func (s *handlers) object(c echo.Context) error {
+func (s *handlers) object(c echo.Context) (pages.ObjectPage, error) {
 	version, at, err := s.version(c)
-	if err != nil {
-		return err
-	}
-	return s.Render(c, http.StatusOK, pages.Object(pages.ObjectPage{Object: c.QueryParam("object"), At: at.In(site.ReadersZone(c)), Version: version}))
+	return pages.ObjectPage{Object: c.QueryParam("object"), At: at.In(site.ReadersZone(c)), Version: version}, err
 }

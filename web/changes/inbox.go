@@ -1,8 +1,9 @@
 package changes
 
 import (
+	"cmp"
 	"fmt"
-	"net/http"
+	"slices"
 
 	"github.com/labstack/echo/v4"
 
@@ -10,34 +11,17 @@ import (
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/history"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/views"
-	pages "github.com/berth-dev/berth/views/changes"
 	"github.com/berth-dev/berth/web/editor"
 )
 
-func (s *handlers) inbox(c echo.Context) error {
-	inbox, err := s.inboxOf(c)
-	if err != nil {
-		return err
-	}
-	return s.Render(c, http.StatusOK, pages.Inbox(inbox))
-}
-
-func (s *handlers) inboxOf(c echo.Context) (inbox api.Inbox, err error) {
-	inbox.Changes, err = s.View(c).Open()
-	if err != nil {
-		return inbox, err
-	}
-	for _, cluster := range s.View(c).Clusters() {
-		drifts, err := s.View(c).Drifts(cluster)
-		if err != nil {
-			return inbox, err
-		}
-		inbox.Drifts = append(inbox.Drifts, drifts...)
-	}
-	inbox.Temporaries, err = s.View(c).Temporaries()
-	return inbox, err
+func (s *handlers) inboxOf(c echo.Context) (api.Inbox, error) {
+	changes, err := s.View(c).Open()
+	drifts, driftsErr := lists.TryMap(s.View(c).Clusters(), s.View(c).Drifts)
+	temporaries, temporariesErr := s.View(c).Temporaries()
+	return api.Inbox{Changes: changes, Drifts: slices.Concat(drifts...), Temporaries: temporaries}, cmp.Or(err, driftsErr, temporariesErr)
 }
 
 func documentOf(c echo.Context) document.Ref {

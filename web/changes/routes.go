@@ -2,6 +2,7 @@
 package changes
 
 import (
+	pages "github.com/berth-dev/berth/views/changes"
 	"github.com/berth-dev/berth/web/editor"
 	"github.com/berth-dev/berth/web/site"
 )
@@ -13,14 +14,14 @@ type handlers struct {
 // Routes adds its pages and its part of the API.
 func Routes(e *editor.Editor) {
 	s := &handlers{Editor: e}
-	s.Live("/inbox", s.inbox)
+	s.Live("/inbox", site.Page(s.Site, s.inboxOf, pages.Inbox))
 	s.Live("/changes", s.history)
-	s.Live("/changes/object", s.object)
+	s.Live("/changes/object", site.Page(s.Site, s.object, pages.Object))
 	s.Live("/changes/:id", s.change)
 	s.Get("/changes/export", site.Auditors, s.exportChanges)
-	s.Form("/changes/:id/again", site.Editors, s.ofChange(s.again))
-	s.Form("/changes/:id/revert", site.Editors, s.ofChange(s.revert))
-	s.Form("/changes/:id/resume", site.Editors, s.ofChange(s.resume))
+	s.Form("/changes/:id/again", site.Editors, site.With(s.changeOf, s.again))
+	s.Form("/changes/:id/revert", site.Editors, site.With(s.changeOf, s.revert))
+	s.Form("/changes/:id/resume", site.Editors, site.With(s.changeOf, s.resume))
 	s.Form("/documents/:kind/:name/remove", site.Editors, s.remove)
 	s.Form("/documents/:kind/:name/reapply", site.Editors, s.resolveDrift(false))
 	s.Form("/documents/:kind/:name/accept", site.Editors, s.resolveDrift(true))

@@ -24,7 +24,7 @@ var steerings = map[string]steering{
 }
 
 func (s *handlers) steer(act steering) echo.HandlerFunc {
-	return s.ofChange(func(c echo.Context, found history.Change) error {
+	return site.With(s.changeOf, func(c echo.Context, found history.Change) error {
 		switch err := act(s.View(c), found.ID, site.Posted(c, "why")); fault.CodeOf(err) {
 		case "":
 			return c.Redirect(http.StatusSeeOther, views.ChangePath(found.ID))

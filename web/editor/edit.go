@@ -24,8 +24,8 @@ type Editor struct {
 	*site.Site
 	// WithHolds returns a proposal that also holds back the roll that it starts.
 	WithHolds func(echo.Context, change.Proposal) (change.Proposal, error)
-	// FormURLs each lead to one kind's form with a change's revision in it, and are empty for an edit of another kind.
-	FormURLs []func(edit plan.Edit, change string) string
+	// FormURLs, by kind, lead to its form with a change's revision in it. They are empty for an edit that no form shows.
+	FormURLs map[string]func(edit plan.Edit, change string) string
 }
 
 // editing is one request to a form that shows its impact as it is typed into.

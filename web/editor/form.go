@@ -112,10 +112,8 @@ func RevisionFrom[Spec any](c echo.Context, view change.View, ref document.Ref, 
 	if err != nil {
 		return spec, err
 	}
-	for _, edit := range old.Documents {
-		if edit.Ref == ref {
-			return decode(edit.Spec)
-		}
+	if old.HasEdit(ref) {
+		return decode(old.Edit(ref).Spec)
 	}
 	return spec, fault.New(fault.NotFound, "Change %d has no document %s.", id, ref)
 }

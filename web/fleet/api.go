@@ -11,23 +11,15 @@ import (
 	"github.com/berth-dev/berth/web/pools"
 )
 
-func (s *handlers) apiClusters(c echo.Context) (clusters []api.Cluster, err error) {
-	for _, cluster := range s.View(c).Snapshots() {
+func (s *handlers) apiClusters(c echo.Context) ([]api.Cluster, error) {
+	return lists.TryMap(s.View(c).Snapshots(), func(cluster *snapshot.Snapshot) (api.Cluster, error) {
 		health := cluster.Health
-		entry := api.Cluster{
+		outstanding, err := s.View(c).Outstanding(cluster)
+		return api.Cluster{
 			Name: cluster.Cluster, State: health.State, AsOf: health.Since, Problem: cmp.Or(health.Problem, health.NoKarpenter),
 			Nodes: cluster.Total.Nodes, Pods: cluster.Total.Pods, Pending: len(cluster.Pending), Settings: cluster.Settings,
-		}
-		entry.Differences, err = s.View(c).Pending(cluster)
-		if err != nil {
-			return nil, err
-		}
-		entry.Drifts, err = s.View(c).Drifts(cluster.Cluster)
-		if err != nil {
-			return nil, err
-		}
-		entry.Pools = lists.Map(cluster.Pools, func(p *snapshot.Pool) api.Pool { return pools.Summary(cluster, p) })
-		clusters = append(clusters, entry)
-	}
-	return clusters, nil
+			Differences: outstanding.Differences, Drifts: outstanding.Drifts,
+			Pools: lists.Map(cluster.Pools, func(p *snapshot.Pool) api.Pool { return pools.Summary(cluster, p) }),
+		}, err
+	})
 }

@@ -1,7 +1,7 @@
 package live
 
 import (
-	"net/http"
+	"cmp"
 
 	"github.com/labstack/echo/v4"
 
@@ -65,24 +65,10 @@ func (s *handlers) nodePage(c echo.Context, cluster *snapshot.Snapshot) (page pa
 
 func (s *handlers) removalsOf(c echo.Context) (removal.History, error) {
 	cluster, err := s.Cluster(c)
-	if err != nil {
-		return removal.History{}, err
-	}
-	q, err := listQuery(c)
-	if err != nil {
-		return removal.History{}, err
-	}
-	before, err := site.WholeNumber("before", c.QueryParam("before"))
-	if err != nil {
+	q, queryErr := listQuery(c)
+	before, beforeErr := site.WholeNumber("before", c.QueryParam("before"))
+	if err := cmp.Or(err, queryErr, beforeErr); err != nil {
 		return removal.History{}, err
 	}
 	return s.Removals.History(c.Request().Context(), removal.Query{Cluster: cluster.Cluster, Node: q.Node, Workload: q.Workload, Before: before})
-}
-
-func (s *handlers) removals(c echo.Context) error {
-	history, err := s.removalsOf(c)
-	if err != nil {
-		return err
-	}
-	return s.Render(c, http.StatusOK, pages.Removals(history))
 }

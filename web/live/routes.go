@@ -26,7 +26,7 @@ func Routes(base *site.Site, removals removal.Log) {
 	s.Live("/pending", show(s, pendingOf, pages.Pending))
 	s.Live("/nodes", show(s, listed(nodesPage), pages.Nodes))
 	s.Live("/nodes/:name", show(s, s.nodePage, pages.Node))
-	s.Live("/removals", s.removals)
+	s.Live("/removals", site.Page(s.Site, s.removalsOf, pages.Removals))
 
 	s.API("GET /search", site.Members, site.ReplyLive(base, searchOf))
 	s.API("GET /workloads", site.Members, site.ReplyLive(base, listed(inventory.Workloads)))

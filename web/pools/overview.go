@@ -1,7 +1,7 @@
 package pools
 
 import (
-	"net/http"
+	"cmp"
 
 	"github.com/labstack/echo/v4"
 
@@ -9,23 +9,8 @@ import (
 	pages "github.com/berth-dev/berth/views/pools"
 )
 
-func (s *handlers) overview(c echo.Context, cluster *snapshot.Snapshot) error {
+func (s *handlers) overview(c echo.Context, cluster *snapshot.Snapshot) (pages.OverviewPage, error) {
 	overrides, err := overridesIn(s.View(c), cluster.Cluster)
-	if err != nil {
-		return err
-	}
-	underWay, err := s.View(c).UnderWay(cluster.Cluster)
-	if err != nil {
-		return err
-	}
-	page := pages.OverviewPage{Cluster: cluster, Overrides: overrides.all, UnderWay: underWay}
-	page.Differences, err = s.View(c).Pending(cluster)
-	if err != nil {
-		return err
-	}
-	page.Drifts, err = s.View(c).Drifts(cluster.Cluster)
-	if err != nil {
-		return err
-	}
-	return s.Render(c, http.StatusOK, pages.Overview(page))
+	outstanding, outstandingErr := s.View(c).Outstanding(cluster)
+	return pages.OverviewPage{Cluster: cluster, Overrides: overrides.all, Outstanding: outstanding}, cmp.Or(err, outstandingErr)
 }

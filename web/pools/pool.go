@@ -29,15 +29,9 @@ func (s *handlers) pool(c echo.Context, cluster *snapshot.Snapshot) error {
 		return s.Render(c, status, pages.MissingPool(cluster, name))
 	}
 	overrides, err := overridesIn(s.View(c), cluster.Cluster)
-	if err != nil {
-		return err
-	}
-	underWay, err := s.View(c).UnderWay(cluster.Cluster)
-	if err != nil {
-		return err
-	}
-	number, err := site.WholeNumber("page", c.QueryParam("page"))
-	if err != nil {
+	underWay, underWayErr := s.View(c).UnderWay(cluster.Cluster)
+	number, numberErr := site.WholeNumber("page", c.QueryParam("page"))
+	if err := cmp.Or(err, underWayErr, numberErr); err != nil {
 		return err
 	}
 

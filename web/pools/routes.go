@@ -5,6 +5,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/views"
+	pages "github.com/berth-dev/berth/views/pools"
 	"github.com/berth-dev/berth/web/cache"
 	"github.com/berth-dev/berth/web/editor"
 	"github.com/berth-dev/berth/web/site"
@@ -19,8 +20,8 @@ type handlers struct {
 func Routes(e *editor.Editor) {
 	s := &handlers{Editor: e}
 	e.WithHolds = s.withHolds
-	e.FormURLs = append(e.FormURLs, formURL)
-	s.Live("/", s.InCluster(s.overview))
+	e.FormURLs[pool.KindName] = formURL
+	s.Live("/", site.ClusterPage(s.Site, s.overview, pages.Overview))
 	s.Live("/pools/:name", s.InCluster(s.pool))
 	s.Form("/pools/:name/edit", site.Editors, s.InCluster(s.editPool))
 	s.Form("/new-pool", site.Editors, s.InCluster(s.newPool))
@@ -33,7 +34,7 @@ func Routes(e *editor.Editor) {
 
 func formURL(edit plan.Edit, from string) string {
 	spec, err := pool.Decode(edit.Spec)
-	if edit.Kind != pool.KindName || err != nil || !spec.Edits() {
+	if err != nil || !spec.Edits() {
 		return ""
 	}
 	return views.In(edit.Clusters[0], views.PoolPath(spec.Pool)+"/edit", "override", edit.Name, "from", from)

@@ -2,7 +2,6 @@ package profiles
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 
 	"github.com/labstack/echo/v4"
@@ -20,12 +19,8 @@ import (
 	"github.com/berth-dev/berth/web/site"
 )
 
-func (s *handlers) autoscaler(c echo.Context, cluster *snapshot.Snapshot) error {
-	page, err := s.autoscalerPage(c, cluster, site.Brisk)
-	if err != nil {
-		return err
-	}
-	return s.Render(c, http.StatusOK, pages.Autoscaler(page))
+func (s *handlers) autoscaler(c echo.Context, cluster *snapshot.Snapshot) (pages.AutoscalerPage, error) {
+	return s.autoscalerPage(c, cluster, site.Brisk)
 }
 
 func (s *handlers) autoscalerPage(c echo.Context, cluster *snapshot.Snapshot, wait site.Patience) (pages.AutoscalerPage, error) {

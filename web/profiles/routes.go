@@ -5,6 +5,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind/autoscaler"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/views"
+	pages "github.com/berth-dev/berth/views/profiles"
 	"github.com/berth-dev/berth/web/cache"
 	"github.com/berth-dev/berth/web/editor"
 	"github.com/berth-dev/berth/web/site"
@@ -18,15 +19,12 @@ type handlers struct {
 // Routes adds its pages and its part of the API.
 func Routes(e *editor.Editor) {
 	s := &handlers{Editor: e}
-	e.FormURLs = append(e.FormURLs, formURL)
-	s.Live("/autoscaler", s.InCluster(s.autoscaler))
+	e.FormURLs[autoscaler.KindName] = formURL
+	s.Live("/autoscaler", site.ClusterPage(s.Site, s.autoscaler, pages.Autoscaler))
 	s.Form("/autoscaler/edit", site.Editors, s.InCluster(s.editProfile))
 	s.API("GET /autoscaler", site.Members, site.ReplyLive(s.Site, s.apiAutoscaler))
 }
 
 func formURL(edit plan.Edit, from string) string {
-	if edit.Kind != autoscaler.KindName {
-		return ""
-	}
 	return views.In(edit.Clusters[0], "/autoscaler/edit", "profile", edit.Name, "from", from)
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind/runtimeclass"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/views"
+	pages "github.com/berth-dev/berth/views/runtimes"
 	"github.com/berth-dev/berth/web/cache"
 	"github.com/berth-dev/berth/web/editor"
 	"github.com/berth-dev/berth/web/site"
@@ -18,15 +19,12 @@ type handlers struct {
 // Routes adds its pages and its part of the API.
 func Routes(e *editor.Editor) {
 	s := &handlers{Editor: e}
-	e.FormURLs = append(e.FormURLs, formURL)
-	s.Live("/runtime-classes", s.InCluster(s.runtimeClasses))
+	e.FormURLs[runtimeclass.KindName] = formURL
+	s.Live("/runtime-classes", site.ClusterPage(s.Site, s.runtimePage, pages.RuntimeClasses))
 	s.Form("/runtime-classes/edit", site.Editors, s.InCluster(s.editRuntimeClass))
 	s.API("GET /runtime-classes", site.Members, site.ReplyLive(s.Site, s.apiRuntimeClasses))
 }
 
 func formURL(edit plan.Edit, from string) string {
-	if edit.Kind != runtimeclass.KindName {
-		return ""
-	}
 	return views.In(edit.Clusters[0], "/runtime-classes/edit", "class", edit.Name, "from", from)
 }

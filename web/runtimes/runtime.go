@@ -3,7 +3,6 @@ package runtimes
 import (
 	"cmp"
 	"maps"
-	"net/http"
 	"slices"
 
 	"github.com/labstack/echo/v4"
@@ -17,14 +16,6 @@ import (
 	pages "github.com/berth-dev/berth/views/runtimes"
 	"github.com/berth-dev/berth/web/site"
 )
-
-func (s *handlers) runtimeClasses(c echo.Context, cluster *snapshot.Snapshot) error {
-	page, err := s.runtimePage(c, cluster)
-	if err != nil {
-		return err
-	}
-	return s.Render(c, http.StatusOK, pages.RuntimeClasses(page))
-}
 
 func (s *handlers) runtimePage(c echo.Context, cluster *snapshot.Snapshot) (pages.RuntimePage, error) {
 	holdings, err := s.View(c).Holdings(cluster.Cluster)

@@ -16,13 +16,7 @@ import (
 
 // Reply makes a handler of what works a body out.
 func Reply[T any](body func(echo.Context) (T, error)) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		value, err := body(c)
-		if err != nil {
-			return err
-		}
-		return c.JSON(http.StatusOK, value)
-	}
+	return With(body, func(c echo.Context, value T) error { return c.JSON(http.StatusOK, value) })
 }
 
 // ReplyLive is Reply for a question about a cluster. It keeps a script from taking an old or half-read state for the present.

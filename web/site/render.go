@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 )
@@ -52,13 +53,7 @@ func (s *Site) Cluster(c echo.Context) (*snapshot.Snapshot, error) {
 
 // InCluster makes a handler of one that is about the cluster which the request names.
 func (s *Site) InCluster(handler func(echo.Context, *snapshot.Snapshot) error) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		cluster, err := s.Cluster(c)
-		if err != nil {
-			return err
-		}
-		return handler(c, cluster)
-	}
+	return With(s.Cluster, handler)
 }
 
 // View is what the visitor may read.
@@ -66,11 +61,10 @@ func (s *Site) View(c echo.Context) change.View {
 	return s.changes.As(c.Request().Context(), VisitorOf(c).Actor)
 }
 
-func (s *Site) ClusterOptions(c echo.Context) (options []views.Option) {
-	for _, cluster := range s.View(c).Snapshots() {
-		options = append(options, views.Option{Value: cluster.Cluster, Label: cluster.Title()})
-	}
-	return options
+func (s *Site) ClusterOptions(c echo.Context) []views.Option {
+	return lists.Map(s.View(c).Snapshots(), func(cluster *snapshot.Snapshot) views.Option {
+		return views.Option{Value: cluster.Cluster, Label: cluster.Title()}
+	})
 }
 
 func (s *Site) Title(c echo.Context, name string) string {
@@ -78,4 +72,27 @@ func (s *Site) Title(c echo.Context, name string) string {
 		return cluster.Title()
 	}
 	return name
+}
+
+// Page makes a handler of what works a page's content out, and what renders that.
+func Page[T any](s *Site, content func(echo.Context) (T, error), page func(T) templ.Component) echo.HandlerFunc {
+	return With(content, func(c echo.Context, value T) error { return s.Render(c, http.StatusOK, page(value)) })
+}
+
+// ClusterPage is Page for the cluster which the request names.
+func ClusterPage[T any](s *Site, content func(echo.Context, *snapshot.Snapshot) (T, error), page func(T) templ.Component) echo.HandlerFunc {
+	return s.InCluster(func(c echo.Context, cluster *snapshot.Snapshot) error {
+		return Page(s, func(c echo.Context) (T, error) { return content(c, cluster) }, page)(c)
+	})
+}
+
+// With makes a handler of one that is about something which has to be found first.
+func With[T any](find func(echo.Context) (T, error), handler func(echo.Context, T) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		found, err := find(c)
+		if err != nil {
+			return err
+		}
+		return handler(c, found)
+	}
 }

@@ -18,9 +18,9 @@ type handlers struct {
 // Routes adds its pages and its part of the API.
 func Routes(e *editor.Editor) {
 	s := &handlers{Editor: e}
-	e.FormURLs = append(e.FormURLs, formURL)
+	e.FormURLs[zone.KindName] = formURL
 	s.Live("/zones", s.InCluster(s.zones))
-	s.Live("/zones/layout", s.InCluster(s.layout))
+	s.Live("/zones/layout", site.ClusterPage(s.Site, s.layout, pages.Layout))
 	s.Form("/zones/edit", site.Editors, s.InCluster(s.editZones))
 	s.API("GET /zones", site.Members, site.ReplyLive(s.Site, s.apiTallies))
 	s.API("GET /zones/layout", site.Members, site.ReplyLive(s.Site, s.apiLayout))
@@ -28,7 +28,7 @@ func Routes(e *editor.Editor) {
 
 func formURL(edit plan.Edit, from string) string {
 	spec, err := zone.Decode(edit.Spec)
-	if edit.Kind != zone.KindName || err != nil {
+	if err != nil {
 		return ""
 	}
 	return pages.SubjectURL(edit.Clusters[0], "/zones/edit", spec.Subject, "document", edit.Name, "from", from)

@@ -32,16 +32,12 @@ func (s *handlers) zones(c echo.Context, cluster *snapshot.Snapshot) error {
 	return s.Render(c, http.StatusOK, pages.Zones(page))
 }
 
-func (s *handlers) layout(c echo.Context, cluster *snapshot.Snapshot) (err error) {
-	page := pages.LayoutPage{Cluster: cluster, Subject: subjectOf(c)}
-	if !cluster.Health.Loaded() {
-		return s.Render(c, http.StatusOK, pages.Layout(page))
+func (s *handlers) layout(c echo.Context, cluster *snapshot.Snapshot) (page pages.LayoutPage, err error) {
+	page = pages.LayoutPage{Cluster: cluster, Subject: subjectOf(c)}
+	if cluster.Health.Loaded() {
+		page.Report, page.Documents, err = s.inspect(c, cluster, page.Subject)
 	}
-	page.Report, page.Documents, err = s.inspect(c, cluster, page.Subject)
-	if err != nil {
-		return err
-	}
-	return s.Render(c, http.StatusOK, pages.Layout(page))
+	return page, err
 }
 
 func subjectOf(c echo.Context) plan.Subject {
