@@ -2,6 +2,7 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -67,12 +68,7 @@ func DocumentPath(ref document.Ref, verb string) string {
 }
 
 func ClusterTitle(ctx context.Context, name string) string {
-	for _, cluster := range FrameOf(ctx).Clusters {
-		if cluster.Value == name {
-			return cluster.text()
-		}
-	}
-	return name
+	return cmp.Or(lists.Find(FrameOf(ctx).Clusters, func(cluster Option) bool { return cluster.Value == name }).Label, name)
 }
 
 func Serves(ctx context.Context, name string) bool {

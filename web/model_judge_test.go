@@ -252,7 +252,7 @@ func (j *judge) noteLanded(id int64, live, desired tree.Value) {
 
 // noteEndings takes all for lasting while nothing is temporary.
 func (j *judge) noteEndings() {
-	temporaries, err := j.site.Changes.Temporaries(j.site.t.Context())
+	temporaries, err := j.site.Changes.As(j.site.t.Context(), root).Temporaries()
 	Check(j.site.t, err)
 	if len(temporaries) == 0 {
 		clear(j.replaced)

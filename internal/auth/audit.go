@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/store"
 )
 
@@ -59,10 +60,8 @@ func (a Accounts) Audit(ctx context.Context, by Actor, f AuditFilter) ([]Entry, 
 func (a Accounts) entries(ctx context.Context, f AuditFilter) (entries []Entry, err error) {
 	query := store.AccessQuery{Person: f.Person, From: f.From, To: f.To, Before: f.Before, Limit: f.Limit}
 	for category, types := range categories {
-		for _, t := range types {
-			if f.Category == "" || f.Category == category {
-				query.Types = append(query.Types, string(t))
-			}
+		if f.Category == "" || f.Category == category {
+			query.Types = append(query.Types, lists.Strings(types)...)
 		}
 	}
 	if query.Types == nil {

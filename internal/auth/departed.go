@@ -39,10 +39,9 @@ func (a Accounts) accountDeparted(ctx context.Context, name string) (string, err
 
 func (a Accounts) tokenDeparted(ctx context.Context, actor Actor) (string, error) {
 	tokens, err := a.Store.Credentials(ctx, forToken, a.Now())
-	if err != nil {
-		return "", err
-	}
 	switch {
+	case err != nil:
+		return "", err
 	case !anyEdits(tokens, actor):
 		return "the token " + actor.Name + " has been revoked or has expired", nil
 	case actor.Owner == "":

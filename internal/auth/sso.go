@@ -79,11 +79,8 @@ func (a Accounts) accountOf(ctx context.Context, tx store.Tx, who identity) (sto
 // freeName adds a suffix to a name that an account or a token has, because people can often choose their own at the provider.
 func (a Accounts) freeName(ctx context.Context, tx store.Tx, who identity) (string, error) {
 	users, err := tx.Users(ctx)
-	if err != nil {
-		return "", err
-	}
-	tokens, err := tx.Credentials(ctx, forToken, a.Now())
-	if err != nil {
+	tokens, tokensErr := tx.Credentials(ctx, forToken, a.Now())
+	if err := cmp.Or(err, tokensErr); err != nil {
 		return "", err
 	}
 	taken := func(name string) bool {

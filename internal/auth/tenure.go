@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Tenure is a stretch of time in which an account or a token had one role and scope.
@@ -34,13 +36,7 @@ func (a Accounts) RoleHolders(ctx context.Context, from, to time.Time) ([]Tenure
 	}
 	r.expire(a.Now())
 
-	var tenures []Tenure
-	for _, t := range r.tenures {
-		if t.From.Before(to) && (t.To.IsZero() || t.To.After(from)) {
-			tenures = append(tenures, *t)
-		}
-	}
-	return tenures, nil
+	return lists.Pick(r.tenures, func(t *Tenure) (Tenure, bool) { return *t, t.From.Before(to) && (t.To.IsZero() || t.To.After(from)) }), nil
 }
 
 // holder is an account or a token, part-way through a replay.

@@ -5,11 +5,13 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
+	"errors"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/store"
 )
 
@@ -155,20 +157,15 @@ func (a Accounts) revoke(ctx context.Context, by Actor, chosen func(store.Creden
 		if err != nil {
 			return err
 		}
-		outcome := ifNone
-		for _, c := range tokens {
-			if !chosen(c) {
-				continue
-			}
-			if err := tx.Revoke(ctx, c.Digest); err != nil {
-				return err
-			}
-			outcome = a.record(ctx, tx, TokenRevoked, by.Name, Facts{Name: c.Name, Token: c.ID, Owner: c.Owner, Before: givenTo(c)})
-			if outcome != nil {
-				break
-			}
+		tokens = lists.Filter(tokens, chosen)
+		if len(tokens) == 0 {
+			return ifNone
 		}
-		return outcome
+		for _, c := range tokens {
+			facts := Facts{Name: c.Name, Token: c.ID, Owner: c.Owner, Before: givenTo(c)}
+			err = errors.Join(err, tx.Revoke(ctx, c.Digest), a.record(ctx, tx, TokenRevoked, by.Name, facts))
+		}
+		return err
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/snapshot/provider"
 )
@@ -55,12 +56,7 @@ type seenKey struct {
 var sightings = newMemo[seenKey, *seen](32)
 
 func seenIn(cluster *snapshot.Snapshot, cloud provider.Provider) *seen {
-	var foreign []string
-	for _, pool := range cluster.Pools {
-		if pool.ClassRef().Group != cloud.Group {
-			foreign = append(foreign, pool.Name)
-		}
-	}
+	foreign := lists.Pick(cluster.Pools, func(pool *snapshot.Pool) (string, bool) { return pool.Name, pool.ClassRef().Group != cloud.Group })
 	key := seenKey{count: len(cluster.Nodes), group: cloud.Group, foreign: strings.Join(foreign, " ")}
 	if key.count > 0 {
 		key.first = weak.Make(&cluster.Nodes[0])

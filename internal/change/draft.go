@@ -90,11 +90,7 @@ func (s *Service) exportedIn(ctx context.Context, changes ...int64) (clusters []
 		if err != nil {
 			return nil, err
 		}
-		for _, t := range c.Targets {
-			if t.Export {
-				clusters = append(clusters, t.Cluster)
-			}
-		}
+		clusters = append(clusters, lists.Pick(c.Targets, func(t history.Target) (string, bool) { return t.Cluster, t.Export })...)
 	}
 	return clusters, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/history"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/store"
 )
@@ -93,11 +94,7 @@ func (s *Service) resumption(actor auth.Actor, p Proposal, options ApplyOptions,
 	if err != nil {
 		return order{}, err
 	}
-	for _, t := range c.Targets {
-		if s.needsExcuse(t) != "" {
-			to.Excused = append(to.Excused, t.Cluster)
-		}
-	}
+	to.Excused = lists.Pick(c.Targets, func(t history.Target) (string, bool) { return t.Cluster, s.needsExcuse(t) != "" })
 	resumed := to.Event(c.ID, actor)
 	resumed.Key = options.Key
 	return order{change: c.ID, events: []store.Event{resumed}}, nil

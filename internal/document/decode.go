@@ -149,3 +149,9 @@ func (Shape[Spec]) Check(spec tree.Value) error {
 	_, err := Decode[Spec](spec, "spec")
 	return err
 }
+
+// Setting implements plan.Kind, for all but a kind that configures Berth itself.
+func (Shape[Spec]) Setting() bool { return false }
+
+// Tidy implements plan.Kind, for a kind whose values have one spelling.
+func (Shape[Spec]) Tidy(spec tree.Value) tree.Value { return Tidy[Spec](spec, Trim) }

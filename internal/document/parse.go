@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Text returns an input as UTF-8. PowerShell writes UTF-16, with a byte-order mark.
@@ -152,20 +153,13 @@ func syntaxHint(input []byte) string {
 }
 
 // Parse reads a stream that has only Berth's documents. It does not look into their specs.
-func Parse(input []byte) (documents []Document, _ error) {
+func Parse(input []byte) ([]Document, error) {
 	entries, err := Split(input)
 	if err != nil {
 		return nil, err
 	}
-	for _, entry := range entries {
-		d, err := entry.Document()
-		if err != nil {
-			return nil, err
-		}
-		documents = append(documents, d)
-	}
-	if len(documents) == 0 {
+	if len(entries) == 0 {
 		return nil, fault.New(fault.Invalid, "the input holds no document; start one with apiVersion: %s", APIVersion)
 	}
-	return documents, nil
+	return lists.TryMap(entries, Entry.Document)
 }

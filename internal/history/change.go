@@ -132,12 +132,8 @@ func (t Target) tookEffect() time.Time {
 }
 
 // effects lists when the change took effect in each cluster that has it, the earliest first.
-func (c Change) effects() (times []time.Time) {
-	for _, t := range c.Targets {
-		if !t.tookEffect().IsZero() {
-			times = append(times, t.tookEffect())
-		}
-	}
+func (c Change) effects() []time.Time {
+	times := lists.Pick(c.Targets, func(t Target) (time.Time, bool) { return t.tookEffect(), !t.tookEffect().IsZero() })
 	slices.SortFunc(times, time.Time.Compare)
 	return times
 }
@@ -205,12 +201,9 @@ func (c Change) In(cluster string) *Target {
 
 // Errors says what went wrong, cluster by cluster. A write that may yet turn out to have been made has not.
 func (c Change) Errors() string {
-	var lines []string
-	for _, t := range c.Targets {
-		if t.Error != "" && t.Status != Applying {
-			lines = append(lines, t.Cluster+": "+t.Error)
-		}
-	}
+	lines := lists.Pick(c.Targets, func(t Target) (string, bool) {
+		return t.Cluster + ": " + t.Error, t.Error != "" && t.Status != Applying
+	})
 	return strings.Join(lines, "\n")
 }
 
@@ -229,13 +222,8 @@ func (c Change) Undecided() []string { return c.clustersThatAre(Applying) }
 // Waiting names the clusters that have yet to be written.
 func (c Change) Waiting() []string { return c.clustersThatAre(Waiting) }
 
-func (c Change) clustersThatAre(status Status) (clusters []string) {
-	for _, t := range c.Targets {
-		if t.Status == status {
-			clusters = append(clusters, t.Cluster)
-		}
-	}
-	return clusters
+func (c Change) clustersThatAre(status Status) []string {
+	return lists.Pick(c.Targets, func(t Target) (string, bool) { return t.Cluster, t.Status == status })
 }
 
 // open reports whether the change still needs something of Berth or of a person.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
@@ -34,11 +35,7 @@ func (l *Log) Recall(ctx context.Context, id int64) (planner.Past, error) {
 // Past is the change as a plan needs it.
 func (c Change) Past() planner.Past {
 	past := planner.Past{ID: c.ID, Reverts: c.Reverts, Actor: c.Actor, Documents: c.Documents, Steps: c.Steps, Undecided: c.Undecided()}
-	for _, t := range c.Targets {
-		if len(t.Written) > 0 {
-			past.Written = append(past.Written, t.Cluster)
-		}
-	}
+	past.Written = lists.Pick(c.Targets, func(t Target) (string, bool) { return t.Cluster, len(t.Written) > 0 })
 	return past
 }
 

@@ -29,11 +29,26 @@ func Strings[T ~string](texts []T) []string {
 	return Map(texts, func(text T) string { return string(text) })
 }
 
+// As returns texts as those of a named type, or nil if there is none.
+func As[To, From ~string](texts []From) []To {
+	return append([]To(nil), Map(texts, func(text From) To { return To(text) })...)
+}
+
 // Filter returns the items to keep, in their order, or nil if there is none.
 func Filter[T any](items []T, keep func(T) bool) (kept []T) {
 	for _, item := range items {
 		if keep(item) {
 			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// Pick is Map for only the items that convert says to keep. It returns nil if there is none.
+func Pick[From, To any](items []From, convert func(From) (_ To, keep bool)) (kept []To) {
+	for _, item := range items {
+		if converted, keep := convert(item); keep {
+			kept = append(kept, converted)
 		}
 	}
 	return kept

@@ -42,7 +42,7 @@ func Changes(object ObjectRef, before, after tree.Value) []Change {
 		return new(v.Text())
 	}
 	differences := Diff(Content(before), Content(after))
-	if object.Kind == provider.AWS.Kind || object.Kind == provider.Azure.Kind {
+	if slices.ContainsFunc(provider.All, func(p provider.Provider) bool { return p.Kind == object.Kind && p.HashesEmpties }) {
 		differences = append(differences, empties("/spec", before.At("spec"), after.At("spec"))...)
 	}
 	var changes []Change

@@ -57,13 +57,8 @@ func (f Findings) Of(severity Severity) Findings {
 }
 
 // Phrases lists what has to be typed, each once.
-func (f Findings) Phrases() (phrases []string) {
-	for _, finding := range f.Of(Error) {
-		if finding.Phrase != "" && !slices.Contains(phrases, finding.Phrase) {
-			phrases = append(phrases, finding.Phrase)
-		}
-	}
-	return phrases
+func (f Findings) Phrases() []string {
+	return lists.Distinct(lists.Pick(f.Of(Error), func(e Finding) (string, bool) { return e.Phrase, e.Phrase != "" }))
 }
 
 // Unpassed returns the errors that the typed phrases do not pass.
@@ -72,13 +67,8 @@ func (f Findings) Unpassed(typed []string) Findings {
 }
 
 // About returns the messages on one setting, each once.
-func (f Findings) About(setting string) (messages []string) {
-	for _, finding := range f {
-		if finding.Setting == setting && !slices.Contains(messages, finding.Message) {
-			messages = append(messages, finding.Message)
-		}
-	}
-	return messages
+func (f Findings) About(setting string) []string {
+	return lists.Distinct(lists.Pick(f, func(finding Finding) (string, bool) { return finding.Message, finding.Setting == setting }))
 }
 
 // Codes lists each code once.

@@ -45,13 +45,8 @@ func (r NodeRoll) disrupts(pools []string) bool {
 
 func (r NodeRoll) replaces() bool { return len(r.NodesReplaced)+len(r.NodesMaybeReplaced) > 0 }
 
-func (r NodeRoll) deletions() (c clauses) {
-	for _, pool := range r.Pools {
-		if pool.Deleted {
-			c = append(c, "deletes the pool "+pool.Name)
-		}
-	}
-	return c
+func (r NodeRoll) deletions() clauses {
+	return lists.Pick(r.Pools, func(p PoolImpact) (string, bool) { return "deletes the pool " + p.Name, p.Deleted })
 }
 
 func (r NodeRoll) clauses() (c clauses) {
@@ -144,35 +139,22 @@ type Span struct {
 }
 
 // RolledPools names the pools of which nodes will or may be replaced.
-func (r NodeRoll) RolledPools() (names []string) {
-	for _, p := range r.Pools {
-		if p.Replaced > 0 {
-			names = append(names, p.Name)
-		}
-	}
-	return names
+func (r NodeRoll) RolledPools() []string {
+	return lists.Pick(r.Pools, func(p PoolImpact) (string, bool) { return p.Name, p.Replaced > 0 })
 }
 
 // CatalogueNotes say what the places of the pods that move were worked out from.
-func (r NodeRoll) CatalogueNotes() (notes []string) {
-	for _, p := range r.Pools {
-		if p.Replaced > 0 && p.Catalogue.Source != "" {
-			notes = append(notes, p.Catalogue.Note())
-		}
-	}
-	return lists.Distinct(notes)
+func (r NodeRoll) CatalogueNotes() []string {
+	rolled := lists.Filter(r.Pools, func(p PoolImpact) bool { return p.Replaced > 0 && p.Catalogue.Source != "" })
+	return lists.Distinct(lists.Map(rolled, func(p PoolImpact) string { return p.Catalogue.Note() }))
 }
 
 // Forces reports whether a line of the diff is a cause of some node's replacement.
 func (r NodeRoll) Forces(change Change) bool {
-	for _, node := range r.Nodes {
-		for _, cause := range node.Causes {
-			if cause.Object == change.Object && cause.Path == change.Path && cause.Entry == change.Entry {
-				return true
-			}
-		}
+	causes := func(c Cause) bool {
+		return c.Object == change.Object && c.Path == change.Path && c.Entry == change.Entry
 	}
-	return false
+	return slices.ContainsFunc(r.Nodes, func(node NodeImpact) bool { return slices.ContainsFunc(node.Causes, causes) })
 }
 
 // pace counts the nodes of the pools that roll, and says how fast they go.

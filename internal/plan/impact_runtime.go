@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -17,11 +18,10 @@ type RuntimeChanges struct {
 	Runtimes []RuntimeImpact `json:"runtimeClasses,omitempty"`
 }
 
-func (r RuntimeChanges) measures() (all []measure) {
-	for _, class := range r.Runtimes {
-		all = append(all, measure{name: "workloads whose next pod is worse off", size: len(class.Workloads)})
-	}
-	return all
+func (r RuntimeChanges) measures() []measure {
+	return lists.Map(r.Runtimes, func(class RuntimeImpact) measure {
+		return measure{name: "workloads whose next pod is worse off", size: len(class.Workloads)}
+	})
 }
 
 // disrupts is false, because a class acts only on new pods.
@@ -127,13 +127,8 @@ func (o Prospect) Worse(other Prospect) bool {
 }
 
 // Facing names the workloads that have a prospect.
-func (r RuntimeImpact) Facing(prospect Prospect) (workloads []string) {
-	for _, next := range r.Workloads {
-		if next.Prospect == prospect {
-			workloads = append(workloads, next.Workload)
-		}
-	}
-	return workloads
+func (r RuntimeImpact) Facing(prospect Prospect) []string {
+	return lists.Pick(r.Workloads, func(next NextPod) (string, bool) { return next.Workload, next.Prospect == prospect })
 }
 
 // Reach is a clause on the eligible nodes: "kata has 2 eligible nodes, down from 5".

@@ -17,6 +17,8 @@ type Kind interface {
 	Setting() bool
 	// Subject names the members of a spec that say what it is about, and ask for nothing.
 	Subject() []string
+	// Tidy returns a spec in its clean form, which is the one that is checked and kept.
+	Tidy(spec tree.Value) tree.Value
 	// Check says why a spec cannot be read at all: an unknown field, or a value of the wrong type.
 	Check(spec tree.Value) error
 	// Want turns a spec into what it asks of one cluster. A wrong value is an error finding, and then nothing is asked for.
@@ -45,14 +47,6 @@ type Converter interface {
 type Namesake interface {
 	// Named returns the kind as it reads the document of that name.
 	Named(name string) Kind
-}
-
-// Tidy returns a spec in its clean form, which is the one that is checked and kept, if its kind takes values as people write them.
-func Tidy(kind Kind, spec tree.Value) tree.Value {
-	if tidier, ok := kind.(interface{ Tidy(tree.Value) tree.Value }); ok {
-		return tidier.Tidy(spec)
-	}
-	return spec
 }
 
 // Desired is what a document asks of a cluster.

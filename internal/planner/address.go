@@ -24,7 +24,7 @@ func (p *Planner) Addressed(d document.Document, fallback string) (tree.Value, e
 	refuse := func(why error) (tree.Value, error) {
 		return tree.Absent, fault.About(d.Ref().String(), why)
 	}
-	d.Spec = plan.Tidy(kind, d.Spec)
+	d.Spec = kind.Tidy(d.Spec)
 	// First, so that a misspelt `clusters` is reported as such.
 	if err := kind.Check(d.Spec); err != nil {
 		return refuse(err)

@@ -70,8 +70,8 @@ func (p *Planner) takeBase(ctx context.Context, r *Request) (baseless []string, 
 	for i, d := range r.Put {
 		base, based := bases[d.Ref()]
 		if kind, err := p.kind(d.Kind); err == nil {
-			d.Spec = plan.Tidy(kind, d.Spec)
-			base = plan.Tidy(kind, base)
+			d.Spec = kind.Tidy(d.Spec)
+			base = kind.Tidy(base)
 		}
 		if rule := visible.Document(d.Kind); !rule.Shows(d.Spec) {
 			current, err := p.Records.LatestRevision(ctx, d.Ref())

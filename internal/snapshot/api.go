@@ -13,6 +13,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot/provider"
 )
@@ -32,6 +33,10 @@ type Resource struct {
 	Writes []string
 	// Tells ends the sentence "Without it, it is unknown".
 	Tells string
+	// NamedBy, if set, reports whether a pod refers to one, so that its cluster must have some.
+	NamedBy func(*Pod) bool
+	// Upgrade, if set, rewrites a manifest of a version that Kubernetes no longer serves.
+	Upgrade func(tree.Value) tree.Value
 
 	store store
 }
@@ -56,9 +61,11 @@ var AllResources = append([]*Resource{
 		Tells: "which pods a change moves, and whether they fit elsewhere",
 		store: joined(typed(TrimPod), func(b *Builder) *Table[Pod] { return b.Pods })},
 	{APIVersion: "v1", Kind: "PersistentVolume", Plural: "persistentvolumes", Need: Needed, Tells: "which zone a pod's volume ties it to",
-		store: published(typed(trimVolume), func(s *Snapshot, all map[string]*Volume) { s.volumes = maps.Clone(all) })},
+		NamedBy: func(p *Pod) bool { return p.Node != "" && len(p.VolumeClaims) > 0 },
+		store:   published(typed(trimVolume), func(s *Snapshot, all map[string]*Volume) { s.volumes = maps.Clone(all) })},
 	{APIVersion: "v1", Kind: "PersistentVolumeClaim", Plural: "persistentvolumeclaims", Namespaced: true, Need: Needed, Tells: "which volumes pods have",
-		store: published(typed(trimVolumeClaim), func(s *Snapshot, all map[string]*VolumeClaim) { s.claims = maps.Clone(all) })},
+		NamedBy: func(p *Pod) bool { return len(p.VolumeClaims) > 0 },
+		store:   published(typed(trimVolumeClaim), func(s *Snapshot, all map[string]*VolumeClaim) { s.claims = maps.Clone(all) })},
 	{APIVersion: "policy/v1", Kind: "PodDisruptionBudget", Plural: PDBResource, Namespaced: true, Need: Needed, Tells: "whether a budget holds a drain up",
 		store: published(typed(TrimPDB), func(s *Snapshot, all map[string]*PDB) {
 			s.pdbs = groupBy(all, func(p *PDB) string { return p.Namespace })
@@ -78,7 +85,7 @@ var AllResources = append([]*Resource{
 	{APIVersion: "karpenter.sh/v1alpha1", Kind: "NodeOverlay", Plural: "nodeoverlays", Need: Extra, Tells: "what overlays make of prices and capacity",
 		store: published(converted(trimOverlay), publishOverlays)},
 	{APIVersion: "node.k8s.io/v1", Kind: RuntimeClassKind, Plural: RuntimeClassResource, Edited: true, Writes: []string{"patch", "create"},
-		Tells: "what a runtime class adds to new pods",
+		Tells: "what a runtime class adds to new pods", NamedBy: func(p *Pod) bool { return p.RuntimeClass != "" }, Upgrade: upgradeRuntimeClass,
 		store: whole(typed(TrimRuntimeClass), "", func(s *Snapshot) *[]*RuntimeClass { return &s.RuntimeClasses })},
 	{APIVersion: "autoscaling/v2", Kind: "HorizontalPodAutoscaler", Plural: PodScalerResource, Namespaced: true,
 		Tells: "whether one overrules a count of replicas",

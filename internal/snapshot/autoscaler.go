@@ -35,8 +35,8 @@ func (s *Snapshot) Autoscaler(key string) *Autoscaler {
 // RunsAutoscaler goes by the image's name, in any registry, or else by the program's.
 func RunsAutoscaler(image string, command []string) bool {
 	const program = "cluster-autoscaler"
-	image, _, _ = strings.Cut(image, "@")
-	name, _, _ := strings.Cut(path.Base(image), ":")
+	repository, _ := SplitImage(image)
+	name := path.Base(repository)
 	return strings.Contains(name, program) && !strings.HasSuffix(name, "operator") && !strings.HasSuffix(name, "expander") ||
 		len(command) > 0 && path.Base(command[0]) == program
 }

@@ -3,6 +3,7 @@ package snapshot
 import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/visible"
 )
 
@@ -33,10 +34,5 @@ func (b *Builder) updateLaunches(s *Snapshot) {
 	if !b.Claims.flush() {
 		return
 	}
-	s.unlaunched = nil
-	for _, claim := range b.Claims.values() {
-		if claim.Course.LaunchFailure != nil {
-			s.unlaunched = append(s.unlaunched, claim)
-		}
-	}
+	s.unlaunched = lists.Filter(b.Claims.values(), func(claim *Claim) bool { return claim.Course.LaunchFailure != nil })
 }

@@ -58,7 +58,7 @@ func KarpenterOf(d *appsv1.Deployment) *Karpenter {
 	if i < 0 {
 		return nil
 	}
-	_, tag := splitImage(containers[i].Image)
+	_, tag := SplitImage(containers[i].Image)
 	k := &Karpenter{Namespace: d.Namespace, Version: cmp.Or(releaseOf(tag), releaseOf(d.Labels["app.kubernetes.io/version"]))}
 	recorded, err := tree.As[KarpenterOptions](tree.Value(d.Annotations[OptionsAnnotation]))
 	k.KarpenterOptions = recorded
@@ -72,12 +72,13 @@ func KarpenterOf(d *appsv1.Deployment) *Karpenter {
 }
 
 func runsKarpenter(c corev1.Container) bool {
-	repository, _ := splitImage(c.Image)
+	repository, _ := SplitImage(c.Image)
 	return strings.HasSuffix(repository, "karpenter/controller") ||
 		slices.ContainsFunc(c.Env, func(e corev1.EnvVar) bool { return e.Name == "KARPENTER_SERVICE" })
 }
 
-func splitImage(image string) (repository, tag string) {
+// SplitImage leaves any digest out.
+func SplitImage(image string) (repository, tag string) {
 	image, _, _ = strings.Cut(image, "@")
 	folder, name := path.Split(image)
 	name, tag, _ = strings.Cut(name, ":")

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -40,6 +41,15 @@ func TrimRuntimeClass(class *nodev1.RuntimeClass) *RuntimeClass {
 	}
 }
 
+// upgradeRuntimeClass lifts what v1alpha1 had under spec. v1beta1 has v1's shape.
+func upgradeRuntimeClass(object tree.Value) tree.Value {
+	members := object.Members()
+	maps.Copy(members, members["spec"].Members())
+	members["apiVersion"], members["handler"] = tree.Of(nodev1.SchemeGroupVersion.String()), cmp.Or(members["handler"], members["runtimeHandler"])
+	members["spec"], members["runtimeHandler"] = tree.Absent, tree.Absent
+	return tree.WithoutNulls(tree.Object(members))
+}
+
 // Key is its name.
 func (c *RuntimeClass) Key() string { return c.Name }
 
@@ -77,6 +87,14 @@ func (s *Snapshot) Admit(template *Shape) (admitted *Shape, refusal string) {
 	pod.Tolerations = slices.Concat(template.Tolerations, class.Tolerations)
 	pod.setOverhead(class.Overhead)
 	return &pod, ""
+}
+
+// AdmissionDoubt says why Admit cannot tell what becomes of a template. It is empty if it can.
+func (s *Snapshot) AdmissionDoubt(template *Shape) string {
+	if template.RuntimeClass == "" || s.Sees(RuntimeClassResource) {
+		return ""
+	}
+	return s.Health.Lacks("runtime classes") + ", and it names " + template.RuntimeClass + "."
 }
 
 func (s *Shape) setOverhead(overhead corev1.ResourceList) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // flags are the cluster-autoscaler's whose values are visible, provided that they look as the flag's values do.
@@ -62,11 +63,7 @@ type word struct {
 
 // CommandLine writes a container's words as a viewer may see them.
 func CommandLine(words []string) string {
-	texts := make([]string, len(words))
-	for i, w := range judgeWords(words) {
-		texts[i] = w.text
-	}
-	return strings.Join(texts, " ")
+	return strings.Join(lists.Map(judgeWords(words), func(w word) string { return w.text }), " ")
 }
 
 // Flag returns a flag's value if it is visible, and otherwise Hidden.

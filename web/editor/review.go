@@ -126,12 +126,10 @@ func (s *Editor) offer(c echo.Context, r Review, page *views.ReviewPage) {
 }
 
 // skippable names the clusters that cannot take a plan, if there are others that can.
-func skippable(p plan.Plan) (clusters []string) {
-	for _, t := range p.Targets {
-		if len(t.Findings.Unpassed(t.Findings.Phrases())) > 0 {
-			clusters = append(clusters, t.Cluster)
-		}
-	}
+func skippable(p plan.Plan) []string {
+	clusters := lists.Pick(p.Targets, func(t plan.Target) (string, bool) {
+		return t.Cluster, len(t.Findings.Unpassed(t.Findings.Phrases())) > 0
+	})
 	if len(clusters) == len(p.Targets) {
 		return nil
 	}

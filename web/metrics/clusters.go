@@ -20,17 +20,9 @@ func perCluster(name, help string) *prometheus.Desc {
 	return prometheus.NewDesc("berth_cluster_"+name, help, []string{"cluster"}, nil)
 }
 
-// clusters collects each cluster's health and size.
-type clusters struct{ changes *change.Service }
-
-func (clusters) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{clusterState, clusterCurrent, clusterPools, clusterNodes, clusterPods, clusterPending} {
-		out <- desc
-	}
-}
-
-func (c clusters) Collect(out chan<- prometheus.Metric) {
-	for _, s := range c.changes.Planner.Snapshots() {
+// collectClusters gives each cluster's health and size.
+func collectClusters(changes *change.Service, out chan<- prometheus.Metric) {
+	for _, s := range changes.Planner.Snapshots() {
 		for _, state := range []snapshot.State{snapshot.Loading, snapshot.Live, snapshot.Stale, snapshot.Failed} {
 			value := 0
 			if state == s.Health.State {

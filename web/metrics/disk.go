@@ -11,20 +11,13 @@ var (
 	diskFree = prometheus.NewDesc("berth_disk_free_bytes", "The space left on the data directory's disk.", nil, nil)
 )
 
-type disk struct{ db *store.Store }
-
-func (disk) Describe(out chan<- *prometheus.Desc) {
-	out <- diskFull
-	out <- diskFree
-}
-
-func (d disk) Collect(out chan<- prometheus.Metric) {
+func collectDisk(db *store.Store, out chan<- prometheus.Metric) {
 	full := 0
-	if d.db.Full() {
+	if db.Full() {
 		full = 1
 	}
 	out <- gauge(diskFull, full)
-	free, err := d.db.FreeBytes()
+	free, err := db.FreeBytes()
 	if err != nil {
 		out <- prometheus.NewInvalidMetric(diskFree, err)
 		return

@@ -13,16 +13,12 @@ import (
 
 var changesByStatus = prometheus.NewDesc("berth_changes", "Changes in history, by their present status.", []string{"status"}, nil)
 
-// changeCounts counts changes from the search index, so that a scrape reads no events.
-type changeCounts struct{ db *store.Store }
-
-func (changeCounts) Describe(out chan<- *prometheus.Desc) { out <- changesByStatus }
-
-func (h changeCounts) Collect(out chan<- prometheus.Metric) {
+// collectChanges counts them from the search index, so that a scrape reads no events.
+func collectChanges(db *store.Store, out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	for _, status := range history.Statuses {
-		count, err := h.count(ctx, status)
+		count, err := countChanges(ctx, db, status)
 		if err != nil {
 			out <- prometheus.NewInvalidMetric(changesByStatus, err)
 			return
@@ -31,10 +27,10 @@ func (h changeCounts) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-func (h changeCounts) count(ctx context.Context, status history.Status) (count int, _ error) {
+func countChanges(ctx context.Context, db *store.Store, status history.Status) (count int, _ error) {
 	outcome := []store.Facet{{Name: "outcome", Value: string(status)}}
 	for last := int64(math.MaxInt64); last > 0; {
-		ids, reached, err := h.db.ChangesWith(ctx, outcome, 1, last, math.MaxInt32)
+		ids, reached, err := db.ChangesWith(ctx, outcome, 1, last, math.MaxInt32)
 		if err != nil {
 			return 0, err
 		}

@@ -28,7 +28,7 @@ func TestCountsPastWhatOneSearchWalks(t *testing.T) {
 		t.Fatal(err)
 	}
 	for status, want := range counts {
-		if got, err := (changeCounts{db}).count(t.Context(), status); got != want || err != nil {
+		if got, err := countChanges(t.Context(), db, status); got != want || err != nil {
 			t.Errorf("%d are %s, want %d; error: %v", got, status, want, err)
 		}
 	}

@@ -37,8 +37,12 @@ func New(version string, changes *change.Service, db *store.Store) *Metrics {
 	}
 	build := prometheus.NewGauge(prometheus.GaugeOpts{Name: "berth_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version}})
 	build.Set(1)
-	m.registry.MustRegister(m.requests, m.seconds, build, clusters{changes}, changeCounts{db}, disk{db},
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	state := prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
+		collectClusters(changes, out)
+		collectChanges(db, out)
+		collectDisk(db, out)
+	})
+	m.registry.MustRegister(m.requests, m.seconds, build, state, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
 

@@ -71,14 +71,10 @@ func referredKinds(s *snapshot.Snapshot) sets.Set[string] {
 	}
 	for pod := range s.PodIndex.Pods() {
 		kinds.Insert(pod.Owner.Kind, pod.Controller.Kind)
-		if pod.RuntimeClass != "" {
-			kinds.Insert(snapshot.RuntimeClassKind)
-		}
-		if len(pod.VolumeClaims) > 0 {
-			kinds.Insert("PersistentVolumeClaim")
-		}
-		if pod.Node != "" && len(pod.VolumeClaims) > 0 {
-			kinds.Insert("PersistentVolume")
+		for _, r := range snapshot.AllResources {
+			if r.NamedBy != nil && r.NamedBy(pod) {
+				kinds.Insert(r.Kind)
+			}
 		}
 	}
 	if kinds.Has("InstanceSet") {

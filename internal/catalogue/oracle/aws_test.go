@@ -88,7 +88,7 @@ func TestEveryTypeOfTheTableIsAsTheProviderMakesIt(t *testing.T) {
 		for _, o := range settings {
 			t.Run(name, func(t *testing.T) {
 				compared := map[string]bool{}
-				for _, region := range append([]string{"us-east-1"}, table.EC2Regions()...) {
+				for _, region := range append([]string{"us-east-1"}, table.Regions("ec2")...) {
 					if !slices.ContainsFunc(table.EC2(region), func(l table.EC2Listing) bool { return !compared[l.Name] }) {
 						continue
 					}

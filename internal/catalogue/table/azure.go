@@ -44,8 +44,5 @@ var (
 // Azure lists the sizes of a region such as "westeurope" by name, or none if the table lacks the region.
 func Azure(region string) []AzureListing { return azureRegions(region) }
 
-// AzureRegions lists the regions that the table has.
-func AzureRegions() []string { return regionsOf("azure") }
-
 // AzureSizeNamed returns a size of any region, or nil.
 func AzureSizeNamed(name string) *AzureSize { return azureSizes()[name] }

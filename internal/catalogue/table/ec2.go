@@ -68,8 +68,5 @@ var (
 // EC2 lists a region's types by name, or none if the table lacks the region.
 func EC2(region string) []EC2Listing { return ec2Regions(region) }
 
-// EC2Regions lists the regions that the table has.
-func EC2Regions() []string { return regionsOf("ec2") }
-
 // EC2TypeNamed returns a type of any region, or nil.
 func EC2TypeNamed(name string) *EC2Type { return ec2Types()[name] }

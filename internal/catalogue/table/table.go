@@ -63,7 +63,8 @@ func read[T any](name string) (value T) {
 	return value
 }
 
-func regionsOf(cloud string) (regions []string) {
+// Regions lists those that the table has of "ec2" or "azure".
+func Regions(cloud string) (regions []string) {
 	for _, file := range archive().File {
 		if path.Dir(file.Name) == cloud {
 			regions = append(regions, strings.TrimSuffix(path.Base(file.Name), ".json"))
@@ -76,7 +77,7 @@ func regionsOf(cloud string) (regions []string) {
 func byRegion[T any](cloud string, join func(map[string]Offer) T) func(region string) T {
 	loaders := sync.OnceValue(func() map[string]func() T {
 		all := map[string]func() T{}
-		for _, region := range regionsOf(cloud) {
+		for _, region := range Regions(cloud) {
 			all[region] = sync.OnceValue(func() T { return join(read[map[string]Offer](cloud + "/" + region)) })
 		}
 		return all

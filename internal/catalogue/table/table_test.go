@@ -31,17 +31,17 @@ func TestARegionListsItsTypesWithTheirFacts(t *testing.T) {
 }
 
 func TestEveryListingIsWhole(t *testing.T) {
-	if len(EC2Regions()) < 25 || len(AzureRegions()) < 40 || len(data) > 2<<20 {
-		t.Fatalf("%d and %d regions in %d bytes", len(EC2Regions()), len(AzureRegions()), len(data))
+	if len(Regions("ec2")) < 25 || len(Regions("azure")) < 40 || len(data) > 2<<20 {
+		t.Fatalf("%d and %d regions in %d bytes", len(Regions("ec2")), len(Regions("azure")), len(data))
 	}
-	for _, region := range EC2Regions() {
+	for _, region := range Regions("ec2") {
 		for _, l := range EC2(region) {
 			if l.CPUs == 0 || l.MemoryMiB == 0 || l.Arch == "" || l.OnDemand <= 0 || l.Network.Cards[l.Network.DefaultCard] == 0 {
 				t.Errorf("%s has %+v at %+v", region, l.EC2Type, l.Offer)
 			}
 		}
 	}
-	for _, region := range AzureRegions() {
+	for _, region := range Regions("azure") {
 		for _, l := range Azure(region) {
 			if l.CPUs < 2 || l.MemoryGiB == 0 || l.OnDemand <= 0 || strings.HasPrefix(l.Name, "Standard_N") != (l.GPU.Count > 0) {
 				t.Errorf("%s has %+v at %+v", region, l.AzureSize, l.Offer)

@@ -3,6 +3,7 @@ package autoscaler
 import (
 	"slices"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -59,12 +60,7 @@ func (j judge) inEitherOrder(r rules) []plan.NodeVerdict {
 
 // contest names only the nodes that want what this one lacked.
 func (c contender) contest(all []contender) string {
-	var names []string
-	for _, other := range all {
-		if other.node == c.node || c.losesTo(other) {
-			names = append(names, other.node.Name)
-		}
-	}
+	names := lists.Pick(all, func(other contender) (string, bool) { return other.node.Name, other.node == c.node || c.losesTo(other) })
 	switch {
 	case len(names) < 2:
 		return "Whether it can go depends on the order in which the autoscaler takes the nodes, which varies."

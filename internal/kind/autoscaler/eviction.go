@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -197,10 +198,5 @@ func (e evictor) localVolume(pod *snapshot.Pod) string {
 		local = slices.Concat(local, pod.LocalMemory)
 	}
 	exempt := strings.Split(pod.Annotations[annotation+"safe-to-evict-local-volumes"], ",") // The autoscaler trims no spaces.
-	for _, name := range local {
-		if e.skipLocalStorage && !slices.Contains(exempt, name) {
-			return name
-		}
-	}
-	return ""
+	return lists.Find(local, func(name string) bool { return e.skipLocalStorage && !slices.Contains(exempt, name) })
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/visible"
 )
@@ -23,13 +24,12 @@ type bounds struct {
 // bounds gathers the groups' limits from Azure, the status and the --nodes flags, the surest first.
 func (t Target) bounds(status Status) (all []bounds) {
 	if t.OnAKS() {
-		for _, pool := range t.Body.At("status", "pools").Items() {
-			all = append(all, bounds{
+		return lists.Map(t.Body.At("status", "pools").Items(), func(pool tree.Value) bounds {
+			return bounds{
 				name: pool.At("name").Text(), min: size(pool.At("minCount").Text()), max: size(pool.At("maxCount").Text()),
 				fixed: pool.At("enableAutoScaling") != "true",
-			})
-		}
-		return all
+			}
+		})
 	}
 	for _, group := range status.Groups {
 		all = append(all, bounds{name: group.Name, min: group.Min, max: group.Max})

@@ -2,10 +2,10 @@ package autoscaler
 
 import (
 	"fmt"
-	"path"
 	"regexp"
 	"strconv"
-	"strings"
+
+	"github.com/berth-dev/berth/internal/snapshot"
 )
 
 // Version is the cluster-autoscaler's, 1.Minor.Patch. Minor is 0 if it is not known, and Patch -1.
@@ -25,8 +25,7 @@ func parseVersion(text string) Version {
 }
 
 func imageVersion(image string) Version {
-	image, _, _ = strings.Cut(image, "@")
-	_, tag, _ := strings.Cut(path.Base(image), ":")
+	_, tag := snapshot.SplitImage(image)
 	return parseVersion(tag)
 }
 

@@ -37,9 +37,6 @@ type Kind struct{ document.Shape[Spec] }
 // Name implements plan.Kind.
 func (Kind) Name() string { return KindName }
 
-// Setting implements plan.Kind.
-func (Kind) Setting() bool { return false }
-
 // Subject implements plan.Kind.
 func (Kind) Subject() []string { return []string{"deployment"} }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -172,12 +173,10 @@ type container struct {
 
 // isContainer is for flags that were copied out of a Deployment with the line above them.
 func isContainer(_ string, members object) bool {
-	for _, w := range append(members["command"].Items(), members["args"].Items()...) {
-		if _, known := autoscaler.KeyFor(tree.FlagName(strings.TrimSpace(w.Text()))); known {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(append(members["command"].Items(), members["args"].Items()...), func(w tree.Value) bool {
+		_, known := autoscaler.KeyFor(tree.FlagName(strings.TrimSpace(w.Text())))
+		return known
+	})
 }
 
 func (c *conversion) container(p part) error {

@@ -69,7 +69,7 @@ func (a *assessment) pool(next *snapshot.Pool) {
 		c.changes = plan.Changes(Ref(next.Name), c.old.Body, next.Body)
 	}
 	class := newClassDrift(next, a.before.Class(next), a.after.Class(next))
-	touched := c.created || len(c.changes) > 0 || class.any()
+	touched := c.created || len(c.changes) > 0 || class.changed
 	a.checkRemovals(c)
 
 	replaced := len(a.impact.Nodes)
@@ -134,11 +134,7 @@ func nodeImpact(node *snapshot.Node, causes ...plan.Cause) plan.NodeImpact {
 	if node.Claim != nil {
 		impact.Claim = node.Claim.Name
 	}
-	for _, pod := range node.Pods {
-		if pod.Moves() {
-			impact.Pods++
-		}
-	}
+	impact.Pods = len(lists.Filter(node.Pods, (*snapshot.Pod).Moves))
 	return impact
 }
 
@@ -235,12 +231,10 @@ func (a *assessment) reportBlockers() {
 
 func (a *assessment) reportSharedClasses() {
 	for _, class := range a.after.Classes {
-		var sharing []string
-		for _, pool := range a.after.Pools {
-			if old := a.before.Class(pool); pool.ClassKey() == class.Key() && old != nil && old.Body != class.Body {
-				sharing = append(sharing, pool.Name)
-			}
-		}
+		sharing := lists.Pick(a.after.Pools, func(pool *snapshot.Pool) (string, bool) {
+			old := a.before.Class(pool)
+			return pool.Name, pool.ClassKey() == class.Key() && old != nil && old.Body != class.Body
+		})
 		if len(sharing) > 1 {
 			a.findings.Add(plan.Warning, "shared-node-class", "%s is shared: the change reaches the pools %s.",
 				class.Key(), words.And(sharing)).Details = sharing

@@ -44,8 +44,6 @@ const (
 	no
 )
 
-func (d classDrift) any() bool { return d.changed }
-
 var diskFields = []string{"blockDeviceMappings", "osDiskSizeGB", "ephemeralStorage"}
 
 func newClassDrift(pool *snapshot.Pool, before, after *snapshot.Class) classDrift {

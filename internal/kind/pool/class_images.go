@@ -46,12 +46,7 @@ func (t terms) rivals(id string, claim *snapshot.Claim) bool {
 
 // image is zero unless the status lists it.
 func (t terms) image(id string) cloudResource {
-	for _, image := range t.selected {
-		if image.ID == id {
-			return image
-		}
-	}
-	return cloudResource{}
+	return lists.Find(t.selected, func(image cloudResource) bool { return image.ID == id })
 }
 
 // releaseOf is the version of a node's image, or empty if it is not known.

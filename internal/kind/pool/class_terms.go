@@ -136,13 +136,8 @@ func (t terms) candidates() []cloudResource {
 // keepsSubnet goes by the node's zone, since a claim does not say which subnet it has.
 func (t terms) keepsSubnet(claim *snapshot.Claim) (answer, string) {
 	zone := claim.Labels[corev1.LabelTopologyZone]
-	var answers []answer
-	for _, subnet := range t.candidates() {
-		if subnet.Zone == zone || subnet.Zone == "" {
-			answers = append(answers, t.keeps(subnet))
-		}
-	}
-	answers = lists.Distinct(answers)
+	inZone := lists.Filter(t.candidates(), func(subnet cloudResource) bool { return subnet.Zone == zone || subnet.Zone == "" })
+	answers := lists.Distinct(lists.Map(inZone, t.keeps))
 	switch {
 	case len(t.old) > 0 && t.cover(t.old), slices.Equal(answers, []answer{yes}):
 		return yes, ""

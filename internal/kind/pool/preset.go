@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/snapshot/provider"
@@ -105,20 +106,10 @@ func (w *planning) create(existing *snapshot.Pool) *snapshot.Pool {
 
 // Draft returns the pool that would be created, or nil and why not.
 func (c Create) Draft(name string, cluster *snapshot.Snapshot) (*snapshot.Pool, plan.Findings) {
-	var (
-		v                validator
-		presets, classes []string
-		matches          []*snapshot.Class
-	)
-	for _, preset := range Presets {
-		presets = append(presets, preset.Name)
-	}
-	for _, class := range cluster.Classes {
-		classes = append(classes, class.Key())
-		if c.NodeClass == class.Ref.Name || c.NodeClass == class.Key() {
-			matches = append(matches, class)
-		}
-	}
+	var v validator
+	presets := lists.Map(Presets, func(p Preset) string { return p.Name })
+	classes := lists.Map(cluster.Classes, (*snapshot.Class).Key)
+	matches := lists.Filter(cluster.Classes, func(class *snapshot.Class) bool { return c.NodeClass == class.Ref.Name || c.NodeClass == class.Key() })
 	v.target(Spec{Pool: name})
 	chosen := slices.Index(presets, c.Preset)
 	if chosen < 0 {

@@ -115,9 +115,5 @@ func (r Requirement) Strings() []string { return lists.Strings(r.Values) }
 
 // In makes the commonest requirement.
 func In(key string, values ...string) Requirement {
-	r := Requirement{Key: key, Operator: corev1.NodeSelectorOpIn}
-	for _, value := range values {
-		r.Values = append(r.Values, document.Scalar(value))
-	}
-	return r
+	return Requirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: lists.As[document.Scalar](values)}
 }

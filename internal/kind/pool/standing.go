@@ -96,11 +96,9 @@ func Explain(cluster *snapshot.Snapshot, pool *snapshot.Pool, nodes []*snapshot.
 func Calendar(cluster *snapshot.Snapshot, pool *snapshot.Pool, now time.Time) []plan.BudgetLine {
 	pacer := newPacer(pool, cluster.NodesOf(pool.Name))
 	from, to := CalendarSpan(now)
-	var lines []plan.BudgetLine
-	for _, reason := range budget.Reasons {
-		lines = append(lines, plan.BudgetLine{Reason: string(reason), After: pacer.spans(reason, from, to)})
-	}
-	return lines
+	return lists.Map(budget.Reasons, func(reason karpv1.DisruptionReason) plan.BudgetLine {
+		return plan.BudgetLine{Reason: string(reason), After: pacer.spans(reason, from, to)}
+	})
 }
 
 type explainer struct {

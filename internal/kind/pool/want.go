@@ -23,9 +23,6 @@ type Kind struct{ document.Shape[Spec] }
 // Name implements plan.Kind.
 func (Kind) Name() string { return KindName }
 
-// Setting implements plan.Kind.
-func (Kind) Setting() bool { return false }
-
 // Ref locates a NodePool.
 func Ref(name string) plan.ObjectRef {
 	return plan.ObjectRef{APIVersion: "karpenter.sh/v1", Kind: snapshot.PoolKind, Resource: "nodepools", Name: name}

@@ -13,6 +13,7 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/kind/pool/budget"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
@@ -106,13 +107,8 @@ func (w Window) render(pools []*snapshot.Pool, now time.Time) ([]Budget, plan.Fi
 	_, offset := local.Zone()
 	open := budget.Weekly(read.days, read.start, read.length, time.Duration(offset)*time.Second)
 
-	var (
-		findings plan.Findings
-		opens    []string
-	)
-	for _, period := range open.Periods() {
-		opens = append(opens, fmt.Sprintf("%q for %s", period.Schedule, words.Duration(period.Length)))
-	}
+	var findings plan.Findings
+	opens := lists.Map(open.Periods(), func(p budget.Period) string { return fmt.Sprintf("%q for %s", p.Schedule, words.Duration(p.Length)) })
 	findings.Add(plan.Info, "window", "In UTC the window opens at %s. Zero budgets close the rest of the week.", words.And(opens))
 	budgets := zeroBudgets(open.Complement().Periods(), w.Governed())
 	severity := plan.Info // Whoever put the window there has been warned.
@@ -149,14 +145,12 @@ func nextClockChange(local time.Time) time.Time {
 }
 
 func zeroBudgets(periods []budget.Period, reasons []karpv1.DisruptionReason) []Budget {
-	budgets := make([]Budget, len(periods))
-	for i, period := range periods {
-		budgets[i] = Budget{
+	return lists.Map(periods, func(period budget.Period) Budget {
+		return Budget{
 			Nodes:    "0",
 			Reasons:  slices.Clone(reasons),
 			Schedule: period.Schedule,
 			Duration: document.Scalar(words.Duration(period.Length)),
 		}
-	}
-	return budgets
+	})
 }

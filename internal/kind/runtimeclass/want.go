@@ -26,9 +26,6 @@ func (Kind) Name() string { return KindName }
 // Named implements plan.Namesake.
 func (Kind) Named(name string) plan.Kind { return Kind{class: name} }
 
-// Setting implements plan.Kind.
-func (Kind) Setting() bool { return false }
-
 // Subject implements plan.Kind.
 func (Kind) Subject() []string { return []string{"class"} }
 

@@ -47,9 +47,6 @@ func (Kind) Setting() bool { return true }
 // Subject implements plan.Kind.
 func (Kind) Subject() []string { return nil }
 
-// Tidy gives a spec's values their clean form.
-func (Kind) Tidy(spec tree.Value) tree.Value { return document.Tidy[Spec](spec, document.Trim) }
-
 // Want implements plan.Kind.
 func (Kind) Want(value tree.Value, _ *snapshot.Snapshot, _ time.Time) (desired plan.Desired) {
 	spec, _ := Decode(value) // Check has passed it.

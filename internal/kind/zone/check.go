@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -38,14 +39,12 @@ func (g group) checkRules() (findings plan.Findings) {
 			continue // Beside a rule of its own on its own pods, one on others' is meant.
 		}
 		for _, term := range slices.DeleteFunc(terms, g.isOwn) {
-			if selector := metav1.FormatLabelSelector(term.LabelSelector); !slices.Contains(idle, selector) {
-				idle = append(idle, selector)
-			}
+			idle = append(idle, metav1.FormatLabelSelector(term.LabelSelector))
 		}
 	}
 	if len(idle) > 0 {
 		findings.Add(plan.Warning, "anti-affinity-matches-none", "%s has an anti-affinity that matches none of its own pods, so it does not keep "+
-			"them apart. Correct the selector in %s.", g.Subject, Ref(g.Subject)).Details = idle
+			"them apart. Correct the selector in %s.", g.Subject, Ref(g.Subject)).Details = lists.Distinct(idle)
 	}
 	return findings
 }

@@ -82,18 +82,19 @@ type part struct {
 	InstanceUpdateStrategy               struct{ Type string }
 	PersistentVolumeClaimRetentionPolicy struct{ WhenScaled string }
 
-	runtimeClass string
 	// shardsApart and shardTemplates are the sharding's own.
 	shardsApart, shardTemplates bool
 }
 
-func readPart(body tree.Value, s plan.Subject) (p part, err error) {
-	entry := partField(s).Get(body)
-	if s.Sharding == "" {
-		entry = entry.Items()[0]
+func partIn(body tree.Value, s plan.Subject) tree.Value {
+	if s.Sharding != "" {
+		return partField(s).Get(body)
 	}
-	p, err = tree.As[part](entry)
-	p.runtimeClass = body.At("spec", "runtimeClassName").Text()
+	return partField(s).Get(body).Items()[0]
+}
+
+func readPart(body tree.Value, s plan.Subject) (part, error) {
+	p, err := tree.As[part](partIn(body, s))
 	if s.Sharding != "" {
 		p.shardsApart = slices.Contains(strings.Split(body.At("metadata", "annotations", shardsApartAnnotation).Text(), ","), s.Sharding)
 		p.shardTemplates = len(shardingField(s).Inside("shardTemplates").Get(body).Items()) > 0
@@ -102,7 +103,7 @@ func readPart(body tree.Value, s plan.Subject) (p part, err error) {
 }
 
 func databaseGroup(cluster *snapshot.Snapshot, database *snapshot.Database, s plan.Subject) group {
-	g := group{Subject: s, pods: podsIn(cluster, s.Namespace), inherited: sharedPolicy.Get(database.Body)}
+	g := group{Subject: s, pods: podsIn(cluster, s.Namespace), database: database.Body, inherited: sharedPolicy.Get(database.Body)}
 	g.peers = peers{
 		selector: &metav1.LabelSelector{MatchLabels: map[string]string{instanceLabel: s.Database, componentLabel: s.Component}},
 		sharded:  s.Sharding != "",

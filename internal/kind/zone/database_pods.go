@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -42,7 +43,7 @@ func (g group) member(name, component string, template instance) member {
 		Requests: overlay(g.part.Resources.Requests, template.Resources.Requests),
 		Limits:   overlay(g.part.Resources.Limits, template.Resources.Limits),
 	}}}
-	spec.RuntimeClassName = &g.part.runtimeClass
+	spec.RuntimeClassName = new(g.database.At("spec", "runtimeClassName").Text())
 	marks := labels.Set{instanceLabel: g.Database, managedByLabel: "kubeblocks", componentLabel: component, podNameLabel: name}
 	m := member{name: name, template: template.Name, nodeName: spec.NodeName, deferred: g.deferral != ""}
 	if g.Sharding != "" {
@@ -68,20 +69,15 @@ func overlay[M ~map[K]V, K comparable, V any](under, over M) M {
 }
 
 func (g group) claimsOf(pod string, template instance) (claims []claim) {
-	add := func(c claim) {
-		if !slices.ContainsFunc(claims, func(other claim) bool { return other.name == c.name }) {
-			claims = append(claims, c)
-		}
-	}
 	for _, t := range slices.Concat(template.VolumeClaimTemplates, g.part.VolumeClaimTemplates) {
-		add(claim{name: t.Name + "-" + pod, own: true, class: t.Spec.StorageClassName})
+		claims = append(claims, claim{name: t.Name + "-" + pod, own: true, class: t.Spec.StorageClassName})
 	}
 	if running := g.pods[pod]; running != nil {
 		for _, name := range running.VolumeClaims {
-			add(claim{name: name, own: strings.HasSuffix(name, "-"+pod)})
+			claims = append(claims, claim{name: name, own: strings.HasSuffix(name, "-"+pod)})
 		}
 	}
-	return claims
+	return lists.DistinctBy(claims, func(c claim) string { return c.name })
 }
 
 // sizeFromPods adds the sidecars, which the spec does not show: they are what a running pod asks for beyond it.

@@ -68,13 +68,7 @@ func deletePart(cluster *snapshot.Snapshot, subject plan.Subject, impact *plan.I
 }
 
 func unforeseenIn(subject plan.Subject, before, after tree.Value) (fields []string) {
-	entry := func(body tree.Value) tree.Value {
-		if subject.Sharding != "" {
-			return partField(subject).Get(body)
-		}
-		return partField(subject).Get(body).Items()[0]
-	}
-	name, old, next := subject.Component+subject.Sharding+".", entry(before), entry(after)
+	name, old, next := subject.Component+subject.Sharding+".", partIn(before, subject), partIn(after, subject)
 	foreseen := []string{"replicas", "schedulingPolicy", "labels", "annotations", "instances"}
 	fields = differing(name, old, next, foreseen...)
 	if subject.Sharding != "" {

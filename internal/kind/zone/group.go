@@ -36,6 +36,7 @@ type group struct {
 
 	// The rest is for a database.
 	part      part
+	database  tree.Value
 	inherited tree.Value // the policy that all its components share
 }
 
@@ -160,22 +161,20 @@ func volumeZones(cluster *snapshot.Snapshot, affinity *corev1.NodeSelector) []st
 	if affinity == nil {
 		return nil
 	}
-	zones := map[string]bool{}
+	zones := sets.New[string]()
 	for _, term := range affinity.NodeSelectorTerms {
 		i := slices.IndexFunc(term.MatchExpressions, func(e corev1.NodeSelectorRequirement) bool {
 			return isZoneKey(e.Key) && e.Operator == corev1.NodeSelectorOpIn
 		})
 		if i >= 0 {
-			for _, zone := range term.MatchExpressions[i].Values {
-				zones[zone] = true
-			}
+			zones.Insert(term.MatchExpressions[i].Values...)
 			continue
 		}
 		selector := nodeaffinity.NewLazyErrorNodeSelector(&corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}})
 		for _, node := range cluster.Nodes {
 			candidate := corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}}
 			if matches, _ := selector.Match(&candidate); matches && node.Zone() != "" { // A term that cannot be read matches nothing.
-				zones[node.Zone()] = true
+				zones.Insert(node.Zone())
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot/provider"
 )
 
@@ -43,15 +44,12 @@ func pinned(policy tree.Value, zones ...string) tree.Value {
 		if len(zones) > 0 {
 			kept = append(kept, tree.Of(corev1.NodeSelectorRequirement{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: zones}))
 		}
-		term = expressions.Set(term, list(kept))
-		if !slices.Contains(edited, term) {
-			edited = append(edited, term)
-		}
+		edited = append(edited, expressions.Set(term, list(kept)))
 	}
 	if slices.Contains(edited, "{}") { // One alternative asked for nothing but a zone, so now any node will do.
 		edited = nil
 	}
-	return orAbsent(requiredTerms.Set(nodeSelector.Set(policy, tree.Of(selector)), list(edited)))
+	return orAbsent(requiredTerms.Set(nodeSelector.Set(policy, tree.Of(selector)), list(lists.Distinct(edited))))
 }
 
 // selectedZones returns those of the candidates that a policy's pods may run in.

@@ -77,10 +77,7 @@ func (a *assessment) attach(n *simulate.Newcomer, claims []claim) (doubt string)
 			n.Within = append(n.Within, class.Allowed)
 		}
 	}
-	if n.Shape.RuntimeClass != "" && !a.cluster.Sees(snapshot.RuntimeClassResource) {
-		return a.cluster.Health.Lacks("runtime classes") + ", and it names " + n.Shape.RuntimeClass + "."
-	}
-	return doubt
+	return cmp.Or(a.cluster.AdmissionDoubt(n.Shape), doubt)
 }
 
 func (a *assessment) classOf(c claim) *snapshot.StorageClass {

@@ -30,10 +30,6 @@ func (v *validator) refuse(code, setting, format string, args ...any) {
 	v.findings.Add(plan.Error, code, format, args...).Setting = setting
 }
 
-func (v *validator) invalid(setting, format string, args ...any) {
-	v.refuse("invalid-value", setting, format, args...)
-}
-
 func (s Spec) validate(enabled []string) plan.Findings {
 	v := &validator{Spec: s, enabled: enabled}
 	v.subject()
@@ -44,7 +40,7 @@ func (s Spec) validate(enabled []string) plan.Findings {
 		v.isEnabled("availabilityZones", zone)
 	}
 	if s.SingleZone && len(enabled) == 0 {
-		v.invalid("singleZone", "This cluster shows no zone to choose. Name its zones in its Cluster document.")
+		v.findings.Invalid("singleZone", "This cluster shows no zone to choose. Name its zones in its Cluster document.")
 	}
 	for i, template := range s.Templates {
 		v.template(i, template)
@@ -56,16 +52,16 @@ func (v *validator) subject() {
 	kind, name := workloadOf(v.Subject)
 	switch {
 	case v.Namespace == "":
-		v.invalid("namespace", "Name the namespace of the database or workload.")
+		v.findings.Invalid("namespace", "Name the namespace of the database or workload.")
 	case (v.Workload == "") == (v.Database == ""):
-		v.invalid("database", "Name either a KubeBlocks database, or a workload such as StatefulSet/orders.")
+		v.findings.Invalid("database", "Name either a KubeBlocks database, or a workload such as StatefulSet/orders.")
 	case v.Database != "" && (v.Component == "") == (v.Sharding == ""):
-		v.invalid("component", "Name either a component or a sharding of %s.", v.Database)
+		v.findings.Invalid("component", "Name either a component or a sharding of %s.", v.Database)
 	case v.Database != "":
 	case !slices.Contains(WorkloadKinds, kind) || name == "":
-		v.invalid("workload", "%q is not a workload. Write StatefulSet/NAME or Deployment/NAME.", v.Workload)
+		v.findings.Invalid("workload", "%q is not a workload. Write StatefulSet/NAME or Deployment/NAME.", v.Workload)
 	case v.Component+v.Sharding != "":
-		v.invalid("component", "Only a database has components and shardings. Leave it out.")
+		v.findings.Invalid("component", "Only a database has components and shardings. Leave it out.")
 	case len(v.Templates) > 0:
 		v.refuse("needs-kubeblocks", "templates", "Templates need KubeBlocks: all the pods of a %s are made alike. "+
 			"Leave them out, and set availabilityZones, zoneSpread and antiAffinity.", kind)
@@ -74,13 +70,13 @@ func (v *validator) subject() {
 
 func (v *validator) count(setting string, replicas *int32) {
 	if replicas != nil && (*replicas < 0 || *replicas > maxReplicas) {
-		v.invalid(setting, "%d is not a number of replicas. Use 0 to %d.", *replicas, maxReplicas)
+		v.findings.Invalid(setting, "%d is not a number of replicas. Use 0 to %d.", *replicas, maxReplicas)
 	}
 }
 
 func (v *validator) strictness(setting string, value Strictness) {
 	if value != "" && !slices.Contains(Strictnesses, string(value)) {
-		v.invalid(setting, "%q is not a choice for %s. Use %s.", value, setting, words.Or(Strictnesses))
+		v.findings.Invalid(setting, "%q is not a choice for %s. Use %s.", value, setting, words.Or(Strictnesses))
 	}
 }
 
@@ -101,27 +97,27 @@ func (v *validator) template(i int, t Template) {
 	at := fmt.Sprintf("templates.%d.", i)
 	switch {
 	case !templateName.MatchString(t.Name):
-		v.invalid(at+"name", "%q is not a template's name. Use up to 54 lower-case letters, digits and inner hyphens.", t.Name)
+		v.findings.Invalid(at+"name", "%q is not a template's name. Use up to 54 lower-case letters, digits and inner hyphens.", t.Name)
 	case slices.ContainsFunc(v.Templates[:i], func(other Template) bool { return other.Name == t.Name }):
-		v.invalid(at+"name", "Two templates are named %s. Rename one.", t.Name)
+		v.findings.Invalid(at+"name", "Two templates are named %s. Rename one.", t.Name)
 	}
 	v.count(at+"replicas", t.Replicas)
 	v.zone(at+"availabilityZone", t.AvailabilityZone)
 	for j, variable := range t.Env {
 		switch setting := fmt.Sprintf("%senv.%d.name", at, j); {
 		case len(validation.IsRelaxedEnvVarName(variable.Name)) > 0:
-			v.invalid(setting, "This is not a variable's name. Use printable characters other than '='.")
+			v.findings.Invalid(setting, "This is not a variable's name. Use printable characters other than '='.")
 		case slices.ContainsFunc(t.Env[:j], func(other Variable) bool { return other.Name == variable.Name }):
-			v.invalid(setting, "%s is given twice. Keep one.", variable.Name)
+			v.findings.Invalid(setting, "%s is given twice. Keep one.", variable.Name)
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(t.Labels)) {
 		switch setting := at + "labels." + key; {
 		case !v.isKey(setting, key):
 		case key == instanceLabel || key == managedByLabel || strings.Contains(key, "kubeblocks.io/"):
-			v.invalid(setting, "KubeBlocks finds its pods by the label %s. Leave it out.", key)
+			v.findings.Invalid(setting, "KubeBlocks finds its pods by the label %s. Leave it out.", key)
 		case len(validation.IsValidLabelValue(string(t.Labels[key]))) > 0:
-			v.invalid(setting, "%q is not a label's value. Use up to 63 letters, digits, '-', '_' and '.'.", t.Labels[key])
+			v.findings.Invalid(setting, "%q is not a label's value. Use up to 63 letters, digits, '-', '_' and '.'.", t.Labels[key])
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(t.Annotations)) {
@@ -132,7 +128,7 @@ func (v *validator) template(i int, t Template) {
 func (v *validator) isKey(setting, key string) bool {
 	valid := len(validation.IsQualifiedName(key)) == 0
 	if !valid {
-		v.invalid(setting, "%q is not a key. Write one such as tier or example.com/tier.", key)
+		v.findings.Invalid(setting, "%q is not a key. Write one such as tier or example.com/tier.", key)
 	}
 	return valid
 }

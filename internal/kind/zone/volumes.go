@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -65,10 +66,7 @@ func (a *assessment) safeSequence(newPods int) []string {
 			"To keep the volumes, set persistentVolumeClaimRetentionPolicy.whenScaled to Retain in " + Ref(a.will.Subject).String() + " first.",
 		}
 	}
-	shards := map[string]bool{}
-	for _, m := range a.will.members {
-		shards[m.shard] = true
-	}
+	shards := lists.DistinctBy(a.will.members, func(m member) string { return m.shard })
 	return []string{
 		fmt.Sprintf("Keep the present templates as they are, add the new replicas beside them, and raise replicas to %d. That deletes nothing.",
 			(len(a.was.members)+newPods)/len(shards)),

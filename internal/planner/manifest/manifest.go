@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	nodev1 "k8s.io/api/node/v1"
-
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -36,6 +34,9 @@ func (m Manifest) At(path string) string {
 var plannables = slices.DeleteFunc(slices.Clone(snapshot.AllResources), func(r *snapshot.Resource) bool {
 	return !r.Edited || r.Kind == snapshot.StatefulSetKind
 })
+
+// Subjects are the plannables as people know them.
+var Subjects = []string{"NodePools", "node classes", "the autoscaler's Deployment", "RuntimeClasses", "KubeBlocks Clusters"}
 
 // lookUp goes by group and kind, whatever the version.
 func lookUp(apiVersion, kind string) (snapshot.Resource, bool) {
@@ -69,8 +70,8 @@ func (m Manifest) In(cluster *snapshot.Snapshot) Resolution {
 		return Resolution{Manifest: m, Caveat: "It has no metadata.name."}
 	case strings.ContainsAny(name+m.Object.At("metadata", "namespace").Text(), "${}<> "):
 		return Resolution{Manifest: m, Caveat: "Its name or namespace is a placeholder. Fill that in first."}
-	case version != p.APIVersion && kind == snapshot.RuntimeClassKind:
-		r.Object = currentRuntimeClass(m.Object)
+	case version != p.APIVersion && p.Upgrade != nil:
+		r.Object = p.Upgrade(m.Object)
 		r.Caveat = fmt.Sprintf("Kubernetes no longer serves %s, so it is planned as %s. Convert it with `berth import`.", version, p.APIVersion)
 	case version != p.APIVersion:
 		return Resolution{Manifest: m, Caveat: fmt.Sprintf("It is written as %s, and Berth can plan only %s.", version, p.APIVersion)}
@@ -116,15 +117,6 @@ func soleNamespace(cluster *snapshot.Snapshot, ref plan.ObjectRef) string {
 		return ""
 	}
 	return found[0]
-}
-
-// currentRuntimeClass lifts what v1alpha1 had under spec. v1beta1 has v1's shape.
-func currentRuntimeClass(object tree.Value) tree.Value {
-	members := object.Members()
-	maps.Copy(members, members["spec"].Members())
-	members["apiVersion"], members["handler"] = tree.Of(nodev1.SchemeGroupVersion.String()), cmp.Or(members["handler"], members["runtimeHandler"])
-	members["spec"], members["runtimeHandler"] = tree.Absent, tree.Absent
-	return tree.WithoutNulls(tree.Object(members))
 }
 
 // Over returns a live object with the manifest's content. What the manifest lacks is removed, unless there is

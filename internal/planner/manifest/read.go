@@ -59,7 +59,7 @@ func (b *Bundle) add(source string, entry document.Entry, kinds []plan.Kind) err
 		if err := b.tally.addDocument(d); err != nil || ours < 0 {
 			return entry.Locate(err)
 		}
-		return entry.Locate(kinds[ours].Check(plan.Tidy(kinds[ours], d.Spec)))
+		return entry.Locate(kinds[ours].Check(kinds[ours].Tidy(d.Spec)))
 	case strings.HasPrefix(version, "kustomize.config.k8s.io/") || slices.Contains(KustomizationFiles, filepath.Base(source)):
 		return errKustomization
 	case known:
@@ -138,8 +138,7 @@ func Notes(skipped []string) (findings plan.Findings) {
 		}
 		byKind[kind] = append(byKind[kind], name)
 	}
-	f := findings.Add(plan.Info, "skipped",
-		"Skipped %s. Berth plans NodePools, node classes, the autoscaler's Deployment, RuntimeClasses and KubeBlocks Clusters.", words.Count(len(skipped), "object"))
+	f := findings.Add(plan.Info, "skipped", "Skipped %s. Berth plans %s.", words.Count(len(skipped), "object"), words.And(Subjects))
 	for i, kind := range slices.Sorted(maps.Keys(byKind)) {
 		if i == mostKinds {
 			f.Details = append(f.Details, fmt.Sprintf("and %d more kinds", len(byKind)-mostKinds))

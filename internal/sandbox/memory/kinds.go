@@ -14,20 +14,10 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/yaml"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/sandbox"
+	"github.com/berth-dev/berth/internal/snapshot"
 )
-
-// builtIn has the kinds that Berth watches or that tests put.
-var builtIn = map[string][]string{
-	"v1":                      {"Namespace", "Node", "Pod", "PersistentVolume", "PersistentVolumeClaim", "Event", "ConfigMap", "ReplicationController"},
-	"apps/v1":                 {"Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"},
-	"batch/v1":                {"Job", "CronJob"},
-	"policy/v1":               {"PodDisruptionBudget"},
-	"autoscaling/v2":          {"HorizontalPodAutoscaler"},
-	"storage.k8s.io/v1":       {"StorageClass", "CSINode"},
-	"node.k8s.io/v1":          {"RuntimeClass"},
-	"apiextensions.k8s.io/v1": {"CustomResourceDefinition"},
-}
 
 // kind is immutable, and shared between servers.
 type kind struct {
@@ -40,12 +30,12 @@ type kind struct {
 
 // standardKinds compiles Karpenter's CRDs once for the process.
 var standardKinds = sync.OnceValues(func() (kinds []*kind, err error) {
-	for version, names := range builtIn {
-		for _, name := range names {
-			gvk := schema.FromAPIVersionAndKind(version, name)
-			plural, _ := meta.UnsafeGuessKindToResource(gvk)
-			kinds = append(kinds, &kind{GroupVersionKind: gvk, resource: plural.GroupResource(), hasStatus: true, types: managedfields.NewDeducedTypeConverter()})
-		}
+	builtIn := lists.Pick(snapshot.AllResources, func(r *snapshot.Resource) (schema.GroupVersionKind, bool) { return r.GroupVersionKind(), !r.Custom() })
+	// Berth does not watch these two, but tests put them.
+	builtIn = append(builtIn, schema.FromAPIVersionAndKind("v1", "Namespace"), schema.FromAPIVersionAndKind("apiextensions.k8s.io/v1", "CustomResourceDefinition"))
+	for _, gvk := range lists.Distinct(builtIn) {
+		plural, _ := meta.UnsafeGuessKindToResource(gvk)
+		kinds = append(kinds, &kind{GroupVersionKind: gvk, resource: plural.GroupResource(), hasStatus: true, types: managedfields.NewDeducedTypeConverter()})
 	}
 	for _, crd := range sandbox.KarpenterCRDs {
 		defined, crdErr := customKind(yaml.YAMLToJSON(crd))

@@ -18,6 +18,8 @@ type Provider struct {
 
 	// Of its node class.
 	Group, Version, Kind, Resource string
+	// HashesEmpties is set if an empty member of a node class, such as `tags: {}`, changes its hash.
+	HashesEmpties bool
 
 	// Keys are the labels, beyond Kubernetes' own, that it gives every instance type that has a value for them.
 	Keys []string
@@ -56,6 +58,7 @@ const (
 var (
 	AWS = Provider{
 		Name: "AWS", Group: "karpenter.k8s.aws", Version: "v1", Kind: "EC2NodeClass", Resource: "ec2nodeclasses",
+		HashesEmpties: true,
 		Keys:          append(under("karpenter.k8s.aws", awsInstanceKeys...), AWSZoneID),
 		FamilyKey:     "karpenter.k8s.aws/instance-family",
 		SizeKey:       "karpenter.k8s.aws/instance-size",
@@ -80,6 +83,7 @@ var (
 	}
 	Azure = Provider{
 		Name: "Azure", Group: "karpenter.azure.com", Version: "v1beta1", Kind: "AKSNodeClass", Resource: "aksnodeclasses",
+		HashesEmpties: true,
 		Keys: under("karpenter.azure.com",
 			"sku-cpu", "sku-family", "sku-gpu-count", "sku-gpu-manufacturer", "sku-gpu-name", "sku-hyperv-generation",
 			"sku-memory", "sku-name", "sku-networking-accelerated", "sku-series", "sku-storage-ephemeralos-maxsize",

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/document"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/words"
 	"github.com/berth-dev/berth/views"
@@ -46,11 +47,8 @@ func WhereOf(target document.Target) Where {
 	if target.Assignment == nil {
 		return w
 	}
-	rows := func(selectors document.Selectors) (rows []Selector) {
-		for _, s := range selectors.Selectors {
-			rows = append(rows, Selector{s.Key, s.Op(), strings.Join(s.Values(), ", ")})
-		}
-		return rows
+	rows := func(selectors document.Selectors) []Selector {
+		return lists.Map(selectors.Selectors, func(s document.Selector) Selector { return Selector{s.Key, s.Op(), strings.Join(s.Values(), ", ")} })
 	}
 	w.By, w.Affinity, w.Toleration = byAssignment, rows(target.Assignment.Affinity), rows(target.Assignment.Toleration)
 	return w
@@ -80,10 +78,7 @@ func (w Where) Target(now time.Time) (target document.Target, mistakes plan.Find
 	}
 	read := func(list string, rows []Selector, operators []string) (all document.Selectors) {
 		for i, row := range rows {
-			s := document.Selector{Key: row.Key, Operator: document.Scalar(row.Operator)}
-			for _, value := range Split(row.Values) {
-				s.Value = append(s.Value, document.Scalar(value))
-			}
+			s := document.Selector{Key: row.Key, Operator: document.Scalar(row.Operator), Value: lists.As[document.Scalar](Split(row.Values))}
 			// A blank row is a mistake too: without it, the assignment would select every cluster.
 			if err := s.Validate(operators); err != nil {
 				mistakes.Invalid(fmt.Sprintf("where.%s.%d.key", list, i), "%s", words.Sentence(err.Error()))

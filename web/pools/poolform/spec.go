@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/web/editor/form"
@@ -40,7 +41,7 @@ func (f Form) Fill(spec pool.Spec) Values {
 	}
 	f.fillRequirements(&v, spec)
 	for _, b := range spec.Budgets {
-		v.Budgets = append(v.Budgets, Budget{string(b.Nodes), b.Schedule, string(b.Duration), convert[string](b.Reasons)})
+		v.Budgets = append(v.Budgets, Budget{string(b.Nodes), b.Schedule, string(b.Duration), lists.As[string](b.Reasons)})
 	}
 	for _, term := range spec.AMISelectorTerms {
 		v.Images = append(v.Images, imageOf(term))
@@ -97,10 +98,10 @@ func imageOf(term pool.AMITerm) Image {
 
 func windowOf(w *pool.Window, readersZone string) Window {
 	if w == nil {
-		return Window{TimeZone: readersZone, Reasons: convert[string](pool.Window{}.Governed())}
+		return Window{TimeZone: readersZone, Reasons: lists.As[string](pool.Window{}.Governed())}
 	}
 	window := Window{
-		Start: string(w.Start), Duration: string(w.Duration), TimeZone: cmp.Or(w.TimeZone, "UTC"), Reasons: convert[string](w.Governed()),
+		Start: string(w.Start), Duration: string(w.Duration), TimeZone: cmp.Or(w.TimeZone, "UTC"), Reasons: lists.As[string](w.Governed()),
 	}
 	for _, name := range w.Days {
 		day, _ := pool.ParseDay(name) // It was valid when it was applied.
@@ -270,11 +271,7 @@ func (w Window) spec() *pool.Window {
 		return nil
 	}
 	window := &pool.Window{Start: document.Scalar(w.Start), Duration: document.Scalar(w.Duration), TimeZone: w.TimeZone}
-	for _, day := range weekdays {
-		if slices.Contains(w.Days, day) {
-			window.Days = append(window.Days, day)
-		}
-	}
+	window.Days = lists.Filter(weekdays, func(day string) bool { return slices.Contains(w.Days, day) })
 	if governed := append([]karpv1.DisruptionReason{}, reasons(w.Reasons)...); !slices.Equal(governed, window.Governed()) {
 		window.Reasons = governed
 	}
@@ -283,12 +280,5 @@ func (w Window) spec() *pool.Window {
 
 // reasons sorts them, since a browser sends checkboxes in its own order. None gives nil.
 func reasons(names []string) []karpv1.DisruptionReason {
-	return convert[karpv1.DisruptionReason](slices.Sorted(slices.Values(names)))
-}
-
-func convert[To, From ~string](from []From) (to []To) {
-	for _, item := range from {
-		to = append(to, To(item))
-	}
-	return to
+	return lists.As[karpv1.DisruptionReason](slices.Sorted(slices.Values(names)))
 }

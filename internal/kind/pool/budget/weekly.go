@@ -76,14 +76,12 @@ func (w *Week) Periods() []Period {
 		}
 		days[r] = append(days[r], minute/minutesPerDay)
 	}
-	periods := make([]Period, len(runs))
-	for i, r := range runs {
-		periods[i] = Period{
+	return lists.Map(runs, func(r run) Period {
+		return Period{
 			Schedule: fmt.Sprintf("%d %d * * %s", r.start%60, r.start/60, cronDays(days[r])),
 			Length:   time.Duration(r.length) * time.Minute,
 		}
-	}
-	return periods
+	})
 }
 
 func cronDays(days []int) string {
