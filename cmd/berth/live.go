@@ -17,7 +17,7 @@ import (
 type filter struct{ flag, shorthand, usage string }
 
 // listCommand completes a command that prints a list of one cluster's, with all its pages.
-func listCommand(cmd *cobra.Command, filters []filter, list func(from answerer, query url.Values, asJSON bool) error) *cobra.Command {
+func listCommand[T any](cmd *cobra.Command, filters []filter, list func(answerer, url.Values) (T, error), asText func(T, url.Values) error) *cobra.Command {
 	var source sourceOptions
 	source.addFlags(cmd)
 	output, values := outputFlag(cmd, "json"), map[string]*string{"cluster": clusterFlag(cmd, "which of the server's clusters (default: the first)")}
@@ -39,7 +39,14 @@ func listCommand(cmd *cobra.Command, filters []filter, list func(from answerer, 
 		for name, value := range values {
 			query.Set(name, *value)
 		}
-		return list(from, query, output.value == "json")
+		switch all, err := list(from, query); {
+		case err != nil:
+			return err
+		case output.value == "json":
+			return printJSON(cmd.OutOrStdout(), all)
+		default:
+			return asText(all, query)
+		}
 	})
 	return cmd
 }
@@ -50,7 +57,7 @@ func nodesCommand() *cobra.Command {
 	return listCommand(cmd, []filter{
 		{"pool", "", "only this pool's nodes, or with - those of none"}, {"zone", "", "only the nodes in this zone"},
 		{"state", "", "only the nodes in this state, such as drifted"}, {"sort", "", "the column to sort by, after a minus for descending order"},
-	}, func(from answerer, query url.Values, asJSON bool) error {
+	}, func(from answerer, query url.Values) (inventory.List[inventory.Node], error) {
 		all, err := from.Nodes(cmd.Context(), query)
 		for page := 2; err == nil && page <= all.Pages; page++ {
 			var next inventory.List[inventory.Node]
@@ -60,14 +67,9 @@ func nodesCommand() *cobra.Command {
 		}
 		// Nodes that come meanwhile push others on to the next page.
 		all.Items, all.Pages = append([]inventory.Node{}, lists.DistinctBy(all.Items, func(n inventory.Node) string { return n.Name })...), 1
-		switch {
-		case err != nil:
-			return err
-		case asJSON:
-			return printJSON(cmd.OutOrStdout(), all)
-		default:
-			return printNodes(cmd.OutOrStdout(), all.Items)
-		}
+		return all, err
+	}, func(all inventory.List[inventory.Node], _ url.Values) error {
+		return printNodes(cmd.OutOrStdout(), all.Items)
 	})
 }
 
@@ -77,7 +79,7 @@ func pendingCommand() *cobra.Command {
 	return listCommand(cmd, []filter{
 		{"namespace", "n", "only the pods of this namespace"}, {"workload", "", "only the pods of this namespace/Kind/name"},
 		{"cause", "", "only the pods with this cause, such as limit"},
-	}, func(from answerer, query url.Values, asJSON bool) error {
+	}, func(from answerer, query url.Values) (pending.Report, error) {
 		all, err := from.Pending(cmd.Context(), query)
 		for page := 2; err == nil && page <= all.Pages; page++ {
 			var next pending.Report
@@ -86,13 +88,8 @@ func pendingCommand() *cobra.Command {
 			all.Cases = append(all.Cases, next.Cases...)
 		}
 		all.Pages = 1
-		switch {
-		case err != nil:
-			return err
-		case asJSON:
-			return printJSON(cmd.OutOrStdout(), all)
-		default:
-			return printPending(cmd.OutOrStdout(), all, query.Get("namespace")+query.Get("workload") != "")
-		}
+		return all, err
+	}, func(all pending.Report, query url.Values) error {
+		return printPending(cmd.OutOrStdout(), all, query.Get("namespace")+query.Get("workload") != "")
 	})
 }

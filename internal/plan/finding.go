@@ -46,6 +46,13 @@ func (f *Findings) Add(severity Severity, code, format string, args ...any) *Fin
 	return &(*f)[len(*f)-1]
 }
 
+// List adds a finding about some details, unless there are none.
+func (f *Findings) List(details []string, severity Severity, code, format string, args ...any) {
+	if len(details) > 0 {
+		f.Add(severity, code, format, args...).Details = details
+	}
+}
+
 // Invalid adds the error that a setting's value cannot be used.
 func (f *Findings) Invalid(setting, format string, args ...any) {
 	f.Add(Error, "invalid-value", format, args...).Setting = setting

@@ -121,9 +121,8 @@ func uncompared(subject string, changes []plan.Change) (findings plan.Findings) 
 			fields = append(fields, change.Concealed().Field())
 		}
 	}
-	if len(fields) > 0 {
-		findings.Add(plan.Info, "hidden-values", "%s has values that viewers do not see. This plan does not compare them with the cluster's, "+
-			"and takes them as changed; give the files as they were (--base) for Berth to tell.", subject).Details = slices.Compact(fields)
-	}
+	findings.List(slices.Compact(fields), plan.Info, "hidden-values",
+		"%s has values that viewers do not see. This plan does not compare them with the cluster's, "+
+			"and takes them as changed; give the files as they were (--base) for Berth to tell.", subject)
 	return findings
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/berth-dev/berth/internal/document/gitops"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner/manifest"
 	"github.com/berth-dev/berth/internal/words"
@@ -152,22 +153,15 @@ func (t *clusterPlan) refusesToRead(ref plan.ObjectRef, live tree.Value) bool {
 
 // doubtRemovals points out that a field which Git never had may stay. Only a base can tell.
 func (t *clusterPlan) doubtRemovals(ref plan.ObjectRef, live tree.Value, changes []plan.Change) {
-	var fields []string
 	kept := map[string]bool{} // A list whose entry is replaced has a line for the new one too.
 	for _, change := range changes {
 		kept[change.Path] = kept[change.Path] || change.After != nil
 	}
-	for _, change := range changes {
-		if change.After == nil && change.Entry == "" && !slices.Contains(fields, change.Field()) && !kept[change.Path] {
-			fields = append(fields, change.Field())
-		}
-	}
-	if len(fields) > 0 {
-		t.target.Findings.Add(plan.Info, "removed-fields",
-			"The manifest lacks %s of %s, which the plan takes as removed. If Git never had %s, %s leaves %[3]s in place; give the files as they "+
-				"were (--base) for Berth to tell.", words.Count(len(fields), "field"), ref, words.Pick(len(fields), "it", "them"),
-			cmp.Or(gitops.OwnerOfBody(live).String(), "an apply")).Details = fields
-	}
+	fields := lists.Distinct(lists.Pick(changes, func(c plan.Change) (string, bool) { return c.Field(), c.After == nil && c.Entry == "" && !kept[c.Path] }))
+	t.target.Findings.List(fields, plan.Info, "removed-fields",
+		"The manifest lacks %s of %s, which the plan takes as removed. If Git never had %s, %s leaves %[3]s in place; give the files as they "+
+			"were (--base) for Berth to tell.", words.Count(len(fields), "field"), ref, words.Pick(len(fields), "it", "them"),
+		cmp.Or(gitops.OwnerOfBody(live).String(), "an apply"))
 }
 
 func (t *clusterPlan) tryDeletion(ctx context.Context, ref plan.ObjectRef) (err error) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -70,14 +71,8 @@ func (m *merger) merge(fieldEdits []ownedEdit) {
 }
 
 func (m *merger) field(old plan.Record, fieldEdits []ownedEdit) plan.Record {
-	var setters, adders []ownedEdit
-	for _, fieldEdit := range fieldEdits {
-		if fieldEdit.Adds {
-			adders = append(adders, fieldEdit)
-		} else {
-			setters = append(setters, fieldEdit)
-		}
-	}
+	setters := lists.Filter(fieldEdits, func(c ownedEdit) bool { return !c.Adds })
+	adders := lists.Filter(fieldEdits, func(c ownedEdit) bool { return c.Adds })
 	record, value := m.value(old, setters)
 	if entries := m.additions(old, &record, adders); len(entries) > 0 {
 		value = tree.Of(append(value.Items(), entries...))

@@ -69,12 +69,9 @@ func (p *Planner) sourceOf(cluster string) (Source, error) {
 func (p *Planner) Serves(cluster string) bool { return slices.Contains(p.Clusters(), cluster) }
 
 func (p *Planner) kind(name string) (plan.Kind, error) {
-	var names []string
-	for _, kind := range p.Kinds {
-		names = append(names, kind.Name())
-		if kind.Name() == name {
-			return kind, nil
-		}
+	names := lists.Map(p.Kinds, plan.Kind.Name)
+	if i := slices.Index(names, name); i >= 0 {
+		return p.Kinds[i], nil
 	}
 	return nil, fault.New(fault.Invalid, "%q is not a kind of document that Berth knows. Use %s.", name, words.Or(names))
 }

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -21,7 +22,7 @@ type Records interface {
 	Revisions(context.Context, document.Ref) ([]document.Revision, error)
 	Holdings(ctx context.Context, cluster string) (Holdings, error)
 	Recall(ctx context.Context, change int64) (Past, error)
-	// Pending lists the differences in some clusters, but for those that a change under way is about to close.
+	// Pending lists the differences in a cluster, but for those that a change under way is about to close.
 	Pending(context.Context, *snapshot.Snapshot) ([]Difference, error)
 	// Drains are how long the latest of a cluster's nodes took to go.
 	Drains(ctx context.Context, cluster string) ([]time.Duration, error)
@@ -66,10 +67,7 @@ func Differs(latest document.Revision, held []document.Revision, cluster *snapsh
 
 // RevisionOf has an Absent spec if the document is not among the revisions.
 func RevisionOf(revisions []document.Revision, ref document.Ref) document.Revision {
-	if i := slices.IndexFunc(revisions, func(r document.Revision) bool { return r.Ref == ref }); i >= 0 {
-		return revisions[i]
-	}
-	return document.Revision{Ref: ref}
+	return cmp.Or(lists.Find(revisions, func(r document.Revision) bool { return r.Ref == ref }), document.Revision{Ref: ref})
 }
 
 // Holdings is what Berth has put in a cluster.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
@@ -44,16 +45,11 @@ func (t *clusterPlan) diffSettings(ctx context.Context) error {
 		return err
 	}
 	after, err := t.Records.Pending(ctx, t.before)
-	var details []string
-	for _, difference := range after {
-		if !slices.Contains(before, difference) && !t.edits.Has(difference.Document) {
-			details = append(details, difference.Document.String()+": "+difference.Why)
-		}
-	}
-	if len(details) > 0 {
-		t.target.Findings.Add(plan.Info, "assignment-changes",
-			"The cluster comes to match other documents. Berth shows the difference on the fleet page, and does not apply it unasked.").Details = details
-	}
+	details := lists.Pick(after, func(d Difference) (string, bool) {
+		return d.Document.String() + ": " + d.Why, !slices.Contains(before, d) && !t.edits.Has(d.Document)
+	})
+	t.target.Findings.List(details, plan.Info, "assignment-changes",
+		"The cluster comes to match other documents. Berth shows the difference on the fleet page, and does not apply it unasked.")
 	return err
 }
 

@@ -98,9 +98,7 @@ func (s *handlers) reviewImport(c echo.Context, page pages.ImportPage) error {
 		return fault.New(fault.Invalid, "There is no document to review. Add what the assignment is for, after a line with ---.")
 	}
 	r := editor.Review{Title: "Review the import", Proposal: change.Proposal{Put: page.Result.Documents}}
-	if remarks := page.Result.Remarks(); len(remarks) > 0 {
-		r.Notes.Add(plan.Info, "converted", "Berth has made documents of the input.").Details = remarks
-	}
+	r.Notes.List(page.Result.Remarks(), plan.Info, "converted", "Berth has made documents of the input.")
 	r.Redisplay = func(status int, p plan.Plan) error {
 		page.Errors = editor.Headlines(p.Findings().Unpassed(p.Findings().Phrases()))
 		return s.Render(c, status, pages.Import(page))

@@ -7,6 +7,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -35,10 +36,7 @@ func FromKubeconfig(path string, contexts []string) []*Cluster {
 	}
 
 	var clusters []*Cluster
-	for i, name := range contexts {
-		if slices.Contains(contexts[:i], name) {
-			continue
-		}
+	for _, name := range lists.Distinct(contexts) {
 		config, err := clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
 		if file.Contexts[name] == nil && name == InCluster {
 			config, err = rest.InClusterConfig()

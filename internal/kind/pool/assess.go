@@ -195,11 +195,9 @@ func (a *assessment) reportHeld(pool plan.PoolImpact, replaced []plan.NodeImpact
 	}
 	held := lists.Map(replaced, func(n plan.NodeImpact) *snapshot.Node { return a.after.Node(n.Name) })
 	expiring := expiries(held, func(t time.Time) bool { return pool.NextWindow.IsZero() || t.Before(pool.NextWindow) })
-	if len(expiring) > 0 {
-		a.findings.Add(plan.Info, "expires-while-held",
-			"%s will expire all the same if still there: a node keeps the expireAfter that it was launched with, and expiry ignores budgets.",
-			words.Count(len(expiring), "held node")).Details = expiring
-	}
+	a.findings.List(expiring, plan.Info, "expires-while-held",
+		"%s will expire all the same if still there: a node keeps the expireAfter that it was launched with, and expiry ignores budgets.",
+		words.Count(len(expiring), "held node"))
 }
 
 // expiries lists the nodes whose expiry falls in a period, soonest first.
@@ -212,14 +210,9 @@ func expiries(nodes []*snapshot.Node, within func(time.Time) bool) []string {
 }
 
 func (a *assessment) reportBlockers() {
-	if details := a.blocked[codePDB]; details != nil {
-		a.findings.Add(plan.Warning, codePDB,
-			"PodDisruptionBudgets will hold the roll up. Loosen them, or add replicas.").Details = details
-	}
-	if details := a.blocked[codeDoNotDisrupt]; details != nil {
-		a.findings.Add(plan.Warning, codeDoNotDisrupt,
-			"The karpenter.sh/do-not-disrupt annotation will hold the roll up until it is removed, the pod ends, or a grace period is over.").Details = details
-	}
+	a.findings.List(a.blocked[codePDB], plan.Warning, codePDB, "PodDisruptionBudgets will hold the roll up. Loosen them, or add replicas.")
+	a.findings.List(a.blocked[codeDoNotDisrupt], plan.Warning, codeDoNotDisrupt,
+		"The karpenter.sh/do-not-disrupt annotation will hold the roll up until it is removed, the pod ends, or a grace period is over.")
 	if blind := a.after.Health.Blind; len(blind) > 0 {
 		a.findings.Add(plan.Warning, "incomplete-view",
 			"%s, so this preview may miss nodes or pods. %s", a.after.Health.Lacks(blind...), a.after.Health.Remedy())

@@ -155,11 +155,9 @@ func (a *assessment) checkExpiries(c poolChange) {
 	expiring := expiries(c.nodes, func(t time.Time) bool {
 		return t.After(a.now) && t.Sub(a.now) <= freezeHorizon && budget.At(protective, 1, karpv1.DisruptionReasonDrifted, t) == 0
 	})
-	if len(expiring) > 0 {
-		a.findings.Add(plan.Warning, "expires-in-freeze",
-			"%s of %s will expire while the budget is zero, and be drained all the same: expiry ignores budgets. "+
-				"Have them replaced beforehand.", words.Count(len(expiring), "node"), c.next.Name).Details = expiring
-	}
+	a.findings.List(expiring, plan.Warning, "expires-in-freeze",
+		"%s of %s will expire while the budget is zero, and be drained all the same: expiry ignores budgets. "+
+			"Have them replaced beforehand.", words.Count(len(expiring), "node"), c.next.Name)
 }
 
 // checkConsolidation owns up to what is not predicted.

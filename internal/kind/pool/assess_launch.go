@@ -148,11 +148,9 @@ func (a *assessment) checkDaemonSets(c poolChange) {
 			dropped = append(dropped, name+" selects labels that new nodes will not have")
 		}
 	}
-	if len(dropped) > 0 {
-		a.findings.Add(plan.Warning, "daemonset-dropped",
-			"%s will run on no new node of %s. Pods that depend on one, such as a storage or network driver, will not start there. Change them first.",
-			words.Count(len(dropped), "DaemonSet"), c.next.Name).Details = dropped
-	}
+	a.findings.List(dropped, plan.Warning, "daemonset-dropped",
+		"%s will run on no new node of %s. Pods that depend on one, such as a storage or network driver, will not start there. Change them first.",
+		words.Count(len(dropped), "DaemonSet"), c.next.Name)
 }
 
 // checkSpot notes the pods on on-demand nodes that the pool may now put on spot, or must.

@@ -74,10 +74,9 @@ func (a *assessment) reportDeleted() {
 			continue
 		}
 		users := lists.Map(Users(a.before)[class.Name], (*User).Key)
-		if len(users) > 0 {
-			a.findings.Add(plan.Warning, "next-pod-rejected", "Without %s, the next pod of %s will be rejected at admission. Running pods are not touched.",
-				class.Name, words.Count(len(users), "workload")).Details = users
-		}
+		a.findings.List(users, plan.Warning, "next-pod-rejected",
+			"Without %s, the next pod of %s will be rejected at admission. Running pods are not touched.",
+			class.Name, words.Count(len(users), "workload"))
 	}
 }
 

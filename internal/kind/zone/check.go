@@ -42,10 +42,8 @@ func (g group) checkRules() (findings plan.Findings) {
 			idle = append(idle, metav1.FormatLabelSelector(term.LabelSelector))
 		}
 	}
-	if len(idle) > 0 {
-		findings.Add(plan.Warning, "anti-affinity-matches-none", "%s has an anti-affinity that matches none of its own pods, so it does not keep "+
-			"them apart. Correct the selector in %s.", g.Subject, Ref(g.Subject)).Details = lists.Distinct(idle)
-	}
+	findings.List(lists.Distinct(idle), plan.Warning, "anti-affinity-matches-none",
+		"%s has an anti-affinity that matches none of its own pods, so it does not keep them apart. Correct the selector in %s.", g.Subject, Ref(g.Subject))
 	return findings
 }
 
@@ -97,9 +95,8 @@ func (a *assessment) checkDiscarded() {
 		if i < 0 {
 			continue
 		}
-		if lost := a.will.beyond(old.SchedulingPolicy, cmp.Or(a.will.part.Instances[i].SchedulingPolicy, a.will.componentPolicy())); len(lost) > 0 {
-			a.findings.Add(plan.Warning, "policy-discarded", "The template %s loses the scheduling policy that it had of its own. "+
-				"To keep any of this, put it in the component's.", old.Name).Details = lost
-		}
+		lost := a.will.beyond(old.SchedulingPolicy, cmp.Or(a.will.part.Instances[i].SchedulingPolicy, a.will.componentPolicy()))
+		a.findings.List(lost, plan.Warning, "policy-discarded",
+			"The template %s loses the scheduling policy that it had of its own. To keep any of this, put it in the component's.", old.Name)
 	}
 }

@@ -30,10 +30,9 @@ func assessForeign(before, after *snapshot.Snapshot) (impact plan.Impact, findin
 			unforeseen = append(unforeseen, differing("spec.", old.Body.At("spec"), next.Body.At("spec"),
 				"componentSpecs", "shardings", "schedulingPolicy", "terminationPolicy", "backup", "services")...)
 		}
-		if len(unforeseen) > 0 {
-			findings.Add(plan.Warning, "impact-unknown", "Berth predicts replicas and their placement. What KubeBlocks does to the pods of %s about %s is unknown.",
-				old.Key(), words.Pick(len(unforeseen), "this field", "these fields")).Details = unforeseen
-		}
+		findings.List(unforeseen, plan.Warning, "impact-unknown",
+			"Berth predicts replicas and their placement. What KubeBlocks does to the pods of %s about %s is unknown.",
+			old.Key(), words.Pick(len(unforeseen), "this field", "these fields"))
 	}
 	for _, next := range after.Databases {
 		if old := before.Database(next.Key()); old != next {
@@ -61,10 +60,8 @@ func deletePart(cluster *snapshot.Snapshot, subject plan.Subject, impact *plan.I
 		}
 	}
 	impact.Layouts, impact.VolumesDeleted = append(impact.Layouts, layout), append(impact.VolumesDeleted, volumes...)
-	if len(volumes) > 0 {
-		findings.Add(plan.Error, "volumes-deleted", "This change deletes %s, and with it %s, unless its termination or retention policy keeps them.",
-			subject, words.Count(len(volumes), "volume")).Details = volumes
-	}
+	findings.List(volumes, plan.Error, "volumes-deleted", "This change deletes %s, and with it %s, unless its termination or retention policy keeps them.",
+		subject, words.Count(len(volumes), "volume"))
 }
 
 func unforeseenIn(subject plan.Subject, before, after tree.Value) (fields []string) {

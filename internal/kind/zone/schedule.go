@@ -108,9 +108,7 @@ func (a *assessment) checkPlaces() {
 		for _, s := range a.where(func(s *step) bool { return s.Outlook == outlook }) {
 			*pods, details = append(*pods, a.key(s.Name)), append(details, s.Name+": "+s.Reason)
 		}
-		if len(details) > 0 {
-			a.findings.Add(plan.Warning, code, "%s", message(len(details))).Details = details
-		}
+		a.findings.List(details, plan.Warning, code, "%s", message(len(details)))
 	}
 	report(plan.NoPlace, &a.impact.PodsStranded, "pods-stranded", a.strandedMessage)
 	a.impact.PodsPending = slices.Clone(a.impact.PodsStranded)

@@ -77,13 +77,12 @@ func (m Manifest) In(cluster *snapshot.Snapshot) Resolution {
 		return Resolution{Manifest: m, Caveat: fmt.Sprintf("It is written as %s, and Berth can plan only %s.", version, p.APIVersion)}
 	}
 	r.Ref.Name = name
+	namespace := tree.Absent
 	if p.Namespaced {
 		r.Ref.Namespace = cmp.Or(m.Object.At("metadata", "namespace").Text(), soleNamespace(cluster, r.Ref), "default")
+		namespace = tree.Of(r.Ref.Namespace)
 	}
-	r.Object = tree.Member("metadata", "namespace").Set(r.Object, tree.Absent)
-	if p.Namespaced {
-		r.Object = tree.Member("metadata", "namespace").Set(r.Object, tree.Of(r.Ref.Namespace))
-	}
+	r.Object = tree.Member("metadata", "namespace").Set(r.Object, namespace)
 	return r
 }
 
@@ -92,12 +91,9 @@ func Relevant(object tree.Value) bool {
 	if object.At("kind").Text() != snapshot.DeploymentKind {
 		return true
 	}
-	for _, container := range object.At("spec", "template", "spec", "containers").Items() {
-		if snapshot.RunsAutoscaler(container.At("image").Text(), tree.CommandLine(tree.Member("args").Set(container, tree.Absent))) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(object.At("spec", "template", "spec", "containers").Items(), func(container tree.Value) bool {
+		return snapshot.RunsAutoscaler(container.At("image").Text(), tree.CommandLine(tree.Member("args").Set(container, tree.Absent)))
+	})
 }
 
 // soleNamespace is for a manifest that leaves its namespace to the command that applies it, as many charts do.
