@@ -51,7 +51,7 @@ func Each(ctx context.Context, input []byte, allowance Allowance, visit func(Ent
 		return err
 	}
 	var repeated, count int
-	decoder := yaml.NewDecoder(interruptible{ctx, bytes.NewReader(joinSurrogates(input))})
+	decoder := yaml.NewDecoder(Interruptible(ctx, bytes.NewReader(joinSurrogates(input))))
 	for {
 		var node yaml.Node
 		err := decoder.Decode(&node)
@@ -82,7 +82,9 @@ func Each(ctx context.Context, input []byte, allowance Allowance, visit func(Ent
 	}
 }
 
-// interruptible stops the parser in the middle of a document.
+// Interruptible ends a long read with its context, and so stops a parser in the middle of a document.
+func Interruptible(ctx context.Context, in io.Reader) io.Reader { return interruptible{ctx, in} }
+
 type interruptible struct {
 	ctx context.Context
 	io.Reader

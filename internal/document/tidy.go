@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document/spelling"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -31,11 +32,7 @@ func (respell Respell) tidy(value tree.Value, t reflect.Type, path string) tree.
 	case value == tree.Absent || t == reflect.TypeFor[tree.Value]():
 		return value
 	case value.IsList() && t.Kind() == reflect.Slice:
-		items := value.Items()
-		for i, item := range items {
-			items[i] = respell.tidy(item, t.Elem(), path)
-		}
-		return tree.List(items)
+		return tree.List(lists.Map(value.Items(), func(item tree.Value) tree.Value { return respell.tidy(item, t.Elem(), path) }))
 	case value.IsObject() && (t.Kind() == reflect.Struct || t.Kind() == reflect.Map):
 		return respell.tidyMembers(value.Members(), t, path)
 	case value.IsList() || value.IsObject():

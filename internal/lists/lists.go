@@ -62,6 +62,16 @@ func Find[T any](items []T, matches func(T) bool) (none T) {
 	return none
 }
 
+// GroupBy returns the items that have each key, in their order.
+func GroupBy[T any, Key comparable](items []T, keyOf func(T) Key) map[Key][]T {
+	groups := map[Key][]T{}
+	for _, item := range items {
+		key := keyOf(item)
+		groups[key] = append(groups[key], item)
+	}
+	return groups
+}
+
 // Distinct returns each item once, where it first comes, or nil if there is none.
 func Distinct[T comparable](items []T) []T { return DistinctBy(items, func(item T) T { return item }) }
 

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Table holds a Builder's objects of one resource, by namespace/name. It is safe for concurrent use.
@@ -71,10 +73,5 @@ func (t *Table[T]) flush() bool {
 func (t *Table[T]) values() []*T { return slices.Collect(maps.Values(t.items)) }
 
 func groupBy[T any](items map[string]*T, keyOf func(*T) string) map[string][]*T {
-	groups := map[string][]*T{}
-	for _, key := range slices.Sorted(maps.Keys(items)) {
-		item := items[key]
-		groups[keyOf(item)] = append(groups[keyOf(item)], item)
-	}
-	return groups
+	return lists.GroupBy(lists.Map(slices.Sorted(maps.Keys(items)), func(key string) *T { return items[key] }), keyOf)
 }

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/fault"
 )
 
@@ -71,7 +72,7 @@ func (l *loader) readFile(ctx context.Context, path string) (err error) {
 	if info, err := in.Stat(); err == nil && info.ModTime().After(l.modified) {
 		l.modified = info.ModTime()
 	}
-	err = l.readStream(interruptible{ctx, in})
+	err = l.readStream(document.Interruptible(ctx, in))
 	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || err == nil && l.awaitsTrailer {
 		return errCutShort
 	}
@@ -99,17 +100,4 @@ func (l *loader) readStream(in io.Reader) error {
 	default:
 		return l.readYAML(r)
 	}
-}
-
-// interruptible ends a long read with its context.
-type interruptible struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (r interruptible) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return r.Reader.Read(p)
 }

@@ -58,10 +58,8 @@ func (l *loader) add(text []byte, list envelope) error {
 		return l.readJSON(bytes.NewReader(text))
 	case object.Kind == definitionKind:
 		return l.addDefinition(text)
-	case object.Kind == "ConfigMap" && (name == headerName || name == trailerName):
+	case object.Kind == "ConfigMap" && (name == headerName || name == trailerName || name == typesName):
 		return l.addRecord(name, text)
-	case object.Kind == "ConfigMap" && name == typesName:
-		return l.addListings(text)
 	case object.Kind == "ConfigMap":
 		l.listed["configmaps"] = true // Berth reads two, which a cluster need not have.
 	}

@@ -42,20 +42,6 @@ type listings struct {
 	Metrics *snapshot.Listing `json:"metrics,omitempty"`
 }
 
-func (l *loader) addListings(text []byte) error {
-	var configMap corev1.ConfigMap
-	err := json.Unmarshal(text, &configMap)
-	err = errors.Join(err, json.Unmarshal([]byte(configMap.Data[recordKey]), &l.listings))
-	unsized := func(t snapshot.ListedType) bool { return t.Name == "" || t.Resources.Memory().IsZero() }
-	if file := l.listings.File; err == nil && file != nil && slices.ContainsFunc(file.Types, unsized) {
-		err = errors.New("an instance type has no name or no memory")
-	}
-	if err != nil {
-		return fmt.Errorf("its ConfigMap %s is damaged (%w). Take the snapshot again", typesName, err)
-	}
-	return nil
-}
-
 func recordOf[T header | trailer | listings](name string, record T) tree.Value {
 	return tree.Of(corev1.ConfigMap{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
@@ -66,14 +52,15 @@ func recordOf[T header | trailer | listings](name string, record T) tree.Value {
 
 func (l *loader) addRecord(name string, text []byte) error {
 	var configMap corev1.ConfigMap
-	earlier := l.header.Salt
+	earlier, into := l.header.Salt, map[string]any{headerName: &l.header, trailerName: &l.trailer, typesName: &l.listings}
 	err := json.Unmarshal(text, &configMap)
-	if record := []byte(configMap.Data[recordKey]); name == headerName {
-		err = errors.Join(err, json.Unmarshal(record, &l.header))
-	} else {
-		err = errors.Join(err, json.Unmarshal(record, &l.trailer))
+	err = errors.Join(err, json.Unmarshal([]byte(configMap.Data[recordKey]), into[name]))
+	unsized := func(t snapshot.ListedType) bool { return t.Name == "" || t.Resources.Memory().IsZero() }
+	if name != typesName {
+		l.awaitsTrailer = l.trailer.Counts == nil
+	} else if file := l.listings.File; err == nil && file != nil && slices.ContainsFunc(file.Types, unsized) {
+		err = errors.New("an instance type has no name or no memory")
 	}
-	l.awaitsTrailer = l.trailer.Counts == nil
 	switch {
 	case err != nil:
 		return fmt.Errorf("its ConfigMap %s is damaged (%w). Take the snapshot again", name, err)

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Tool is a program that applies objects, and undoes direct edits of them.
@@ -86,13 +87,9 @@ func OwnerOfBody(body tree.Value) Owner {
 
 // KeepManagers cuts an object's managed fields down to what OwnerOf needs.
 func KeepManagers(object metav1.Object) {
-	var kept []metav1.ManagedFieldsEntry
-	for _, entry := range object.GetManagedFields() {
-		if entry.Subresource == "" {
-			kept = append(kept, metav1.ManagedFieldsEntry{Manager: entry.Manager})
-		}
-	}
-	object.SetManagedFields(kept)
+	object.SetManagedFields(lists.Pick(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) (metav1.ManagedFieldsEntry, bool) {
+		return metav1.ManagedFieldsEntry{Manager: entry.Manager}, entry.Subresource == ""
+	}))
 }
 
 // Reaction is a clause, after the owner's name, on what it does about a direct edit of a built-in or a custom resource.

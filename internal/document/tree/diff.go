@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Difference is one value that was added, removed or changed.
@@ -80,7 +82,7 @@ func diffLists(path string, before, after []Value) []Difference {
 	removed, _ := Without(before, after)
 	added, _ := Without(after, before)
 	var out []Difference
-	was, now := byKey(removed), byKey(added)
+	was, now := lists.GroupBy(removed, entryKey), lists.GroupBy(added, entryKey)
 	for _, key := range union(was, now) {
 		if key != "" && len(was[key]) == 1 && len(now[key]) == 1 {
 			old, next := withoutKeys(was[key][0]), withoutKeys(now[key][0])
@@ -114,22 +116,18 @@ func withoutKeys(item Value) Value {
 	return Of(members)
 }
 
-func byKey(items []Value) map[string][]Value {
-	groups := map[string][]Value{}
-	for _, item := range items {
-		var key []string
-		if name := FlagName(item.Text()); name != "" {
-			key = append(key, name)
-		}
-		members := item.Members()
-		for _, name := range entryKeys {
-			if members[name] != Absent {
-				key = append(key, members[name].Text())
-			}
-		}
-		groups[strings.Join(key, ":")] = append(groups[strings.Join(key, ":")], item)
+func entryKey(item Value) string {
+	var key []string
+	if name := FlagName(item.Text()); name != "" {
+		key = append(key, name)
 	}
-	return groups
+	members := item.Members()
+	for _, name := range entryKeys {
+		if members[name] != Absent {
+			key = append(key, members[name].Text())
+		}
+	}
+	return strings.Join(key, ":")
 }
 
 func union[V any](a, b map[string]V) []string {

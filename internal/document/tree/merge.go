@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Conflict is a place that both sides of a merge changed, to different ends. The merge has Ours there.
@@ -187,12 +189,7 @@ func sole(entries []Value) Value {
 }
 
 func group(list Value, keyOf func(Value) string) map[string][]Value {
-	groups := map[string][]Value{}
-	for _, item := range list.Items() {
-		key := keyOf(item)
-		groups[key] = append(groups[key], item)
-	}
-	return groups
+	return lists.GroupBy(list.Items(), keyOf)
 }
 
 // keys tells entries apart by identity. Where both sides have changed or removed a family's only entry, they have edited the same row.

@@ -91,11 +91,7 @@ func WithoutNulls(v Value) Value {
 	case !strings.Contains(string(v), "null"):
 		return v
 	case v.IsList():
-		items := v.Items()
-		for i, item := range items {
-			items[i] = WithoutNulls(item)
-		}
-		return List(items)
+		return List(lists.Map(v.Items(), WithoutNulls))
 	case v.IsObject():
 		members := v.Members()
 		for name, member := range members {
@@ -166,19 +162,15 @@ func (v Value) At(path ...string) Value {
 
 // Text writes the value for people: {nodes: 0, reasons: [Drifted]}. The number 32 and the string "32" read alike.
 func (v Value) Text() string {
-	var parts []string
 	switch {
 	case v.IsObject():
-		members := v.Members()
-		for _, name := range slices.Sorted(maps.Keys(members)) {
-			parts = append(parts, name+": "+members[name].Text())
+		var parts []string
+		for name, member := range v.All() {
+			parts = append(parts, name+": "+member.Text())
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	case v.IsList():
-		for _, item := range v.Items() {
-			parts = append(parts, item.Text())
-		}
-		return "[" + strings.Join(parts, ", ") + "]"
+		return "[" + strings.Join(lists.Map(v.Items(), Value.Text), ", ") + "]"
 	case strings.HasPrefix(string(v), `"`):
 		return v.unquoted()
 	default:

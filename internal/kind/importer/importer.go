@@ -97,13 +97,7 @@ func convert(ctx context.Context, allowance document.Allowance, options Options,
 		lines := append([]string{"the input has nothing to import; Berth reads " + Formats}, c.Remarks()...)
 		return Result{}, fault.New(fault.Invalid, "%s", strings.Join(lines, "\n"))
 	}
-	if err := c.name(); err != nil {
-		return Result{}, err
-	}
-	if err := c.aim(); err != nil {
-		return Result{}, err
-	}
-	if err := c.checkDocuments(); err != nil {
+	if err := cmp.Or(c.name(), c.aim(), c.checkDocuments()); err != nil {
 		return Result{}, err
 	}
 	return c.Result, nil

@@ -8,15 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 )
 
 // ceilings gives plan.Layout.Ceilings.
 func (a *assessment) ceilings() (all map[string]map[string]int) {
-	shards := map[string][]*step{}
-	for _, s := range a.where(func(s *step) bool { return s.next != nil }) {
-		shards[s.Shard] = append(shards[s.Shard], s)
-	}
+	shards := lists.GroupBy(a.where(func(s *step) bool { return s.next != nil }), func(s *step) string { return s.Shard })
 	for shard, steps := range shards {
 		if ceilings := a.ceilingsOf(steps); len(ceilings) > 0 {
 			if all == nil {

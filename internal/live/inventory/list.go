@@ -119,6 +119,15 @@ func columnOf[Column any](all map[string]Column, sort string) (_ Column, sign in
 // states are the conditions that a list can be filtered by.
 type states[T any] map[string]func(T) bool
 
+// statesOf is for items that are each in one state.
+func statesOf[T any, State ~string](all []State, stateOf func(T) State) states[T] {
+	s := states[T]{}
+	for _, state := range all {
+		s[string(state)] = func(item T) bool { return stateOf(item) == state }
+	}
+	return s
+}
+
 func (s states[T]) test(state string) (func(T) bool, error) {
 	if state == "" {
 		return func(T) bool { return true }, nil

@@ -76,13 +76,7 @@ var nodeColumns = columns[*snapshot.Node]{
 	"memory": func(a, b *snapshot.Node) int { return cmp.Compare(a.MemoryShare, b.MemoryShare) },
 }
 
-var nodeStates = func() states[*snapshot.Node] {
-	all := states[*snapshot.Node]{}
-	for _, state := range NodeStates {
-		all[string(state)] = func(node *snapshot.Node) bool { return nodeState(node) == state }
-	}
-	return all
-}()
+var nodeStates = statesOf(NodeStates, nodeState)
 
 // covers reports whether a node is where the query looks.
 func (q Query) covers(node *snapshot.Node) bool {

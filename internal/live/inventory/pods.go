@@ -61,13 +61,7 @@ func byNode(cluster *snapshot.Snapshot) podKey {
 	return func(c *snapshot.PodEntry) int64 { return ranks[c.Node] }
 }
 
-var podStates = func() states[*snapshot.PodEntry] {
-	all := states[*snapshot.PodEntry]{}
-	for _, state := range snapshot.PodStates {
-		all[string(state)] = func(c *snapshot.PodEntry) bool { return c.State() == state }
-	}
-	return all
-}()
+var podStates = statesOf(snapshot.PodStates, (*snapshot.PodEntry).State)
 
 // listed is an entry's place in the index, which stands for its pod's name in an order.
 type listed struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/visible"
 	"github.com/berth-dev/berth/internal/words"
@@ -130,14 +131,13 @@ func Notes(skipped []string) (findings plan.Findings) {
 		return nil
 	}
 	const mostNames, mostKinds = 5, 100
-	byKind := map[string][]string{}
-	for _, name := range skipped {
-		kind, _, _ := strings.Cut(name, "/")
+	byKind := lists.GroupBy(skipped, func(name string) string {
 		if strings.Contains(name, " ") {
-			kind = name
+			return name
 		}
-		byKind[kind] = append(byKind[kind], name)
-	}
+		kind, _, _ := strings.Cut(name, "/")
+		return kind
+	})
 	f := findings.Add(plan.Info, "skipped", "Skipped %s. Berth plans %s.", words.Count(len(skipped), "object"), words.And(Subjects))
 	for i, kind := range slices.Sorted(maps.Keys(byKind)) {
 		if i == mostKinds {

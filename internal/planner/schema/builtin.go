@@ -2,8 +2,6 @@ package schema
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -30,10 +28,9 @@ func (s *Schema) undecodable(node *spec.Schema, value tree.Value, at string) (fi
 			fields = append(fields, s.undecodable(node.Items.Schema, item, fmt.Sprintf("%s[%d]", at, i))...)
 		}
 	}
-	members := value.Members()
-	for _, name := range slices.Sorted(maps.Keys(members)) {
+	for name, part := range value.All() {
 		child, _ := member(node, name)
-		fields = append(fields, s.undecodable(child, members[name], strings.TrimPrefix(at+"."+name, "."))...)
+		fields = append(fields, s.undecodable(child, part, strings.TrimPrefix(at+"."+name, "."))...)
 	}
 	return fields
 }

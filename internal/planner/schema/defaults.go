@@ -9,6 +9,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // Default returns an object as the API server would store it. Without that, leaving a default out would look like a change.
@@ -27,11 +28,7 @@ func (s *Schema) Default(live, desired tree.Value) (tree.Value, error) {
 func withDefaults(node *spec.Schema, value tree.Value) tree.Value {
 	switch {
 	case node != nil && value.IsList() && node.Items != nil:
-		items := value.Items()
-		for i, item := range items {
-			items[i] = withDefaults(node.Items.Schema, item)
-		}
-		return tree.List(items)
+		return tree.List(lists.Map(value.Items(), func(item tree.Value) tree.Value { return withDefaults(node.Items.Schema, item) }))
 	case node != nil && value.IsObject() && len(node.AllOf) == 0:
 		members := value.Members()
 		for name, property := range node.Properties {

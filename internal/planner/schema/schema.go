@@ -100,11 +100,10 @@ func (s *Schema) unknown(node *spec.Schema, value tree.Value, at string) (fields
 			fields = append(fields, s.unknown(node.Items.Schema, item, fmt.Sprintf("%s[%d]", at, i))...)
 		}
 	}
-	members := value.Members()
-	for _, name := range slices.Sorted(maps.Keys(members)) {
+	for name, part := range value.All() {
 		below := strings.TrimPrefix(at+"."+name, ".")
 		if child, open := member(node, name); child != nil || open {
-			fields = append(fields, s.unknown(child, members[name], below)...)
+			fields = append(fields, s.unknown(child, part, below)...)
 		} else {
 			fields = append(fields, document.UnknownField(below, name, slices.Sorted(maps.Keys(node.Properties))))
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
@@ -159,9 +160,7 @@ func (b builder) field(f field) pages.Field {
 
 // offered keeps Berth's choices to those that the cluster's CRD has, if that is known.
 func offered(inCluster, known []string) []views.Option {
-	return views.Options(slices.DeleteFunc(slices.Clone(known), func(choice string) bool {
-		return inCluster != nil && !slices.Contains(inCluster, choice)
-	})...)
+	return views.Options(lists.Filter(known, func(choice string) bool { return inCluster == nil || slices.Contains(inCluster, choice) })...)
 }
 
 func (b builder) picks() (shown []pages.Picker) {
