@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/fault"
-	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/store"
 )
 
@@ -29,12 +28,15 @@ func userOf(u store.User) User { return User{Name: u.Name, Grant: grantOf(u), Is
 func NewPassword() string { return strings.ToLower(rand.Text()) }
 
 // Users lists the accounts, for an admin.
-func (a Accounts) Users(ctx context.Context, by Actor) ([]User, error) {
+func (a Accounts) Users(ctx context.Context, by Actor) (users []User, err error) {
 	if err := by.MustAdminister(); err != nil {
 		return nil, err
 	}
 	stored, err := a.Store.Users(ctx)
-	return lists.Map(stored, userOf), err
+	for _, u := range stored {
+		users = append(users, userOf(u))
+	}
+	return users, err
 }
 
 // User returns an account, for an admin or for its holder.

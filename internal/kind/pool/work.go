@@ -15,7 +15,7 @@ func (Kind) Work(before, after *snapshot.Snapshot, _ time.Time) (work simulate.W
 			continue
 		}
 		class, will := newClassDrift(next, before.Class(next), after.Class(next)), newStandard(old, next)
-		touched := old.Body != next.Body || class.any()
+		touched := old.Body != next.Body || class.changed
 		for _, node := range after.NodesOf(next.Name) {
 			if !judged(node) {
 				continue
