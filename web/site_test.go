@@ -60,7 +60,7 @@ func newSiteAt(t *testing.T, box Box, now func() time.Time) *site {
 		Store: db, Backends: []change.Backend{s.member}, Now: now, Log: log,
 		Kinds: kind.All,
 	}
-	accounts := auth.Accounts{Store: db, Now: time.Now, Throttle: &auth.Throttle{}}
+	accounts := auth.Accounts{Store: db, Now: time.Now, Throttle: &auth.Throttle{}, HashCost: auth.HashCost{Kibibytes: 8, Passes: 1}}
 	s.changes.Departed = accounts.Departed
 	s.Config = web.Config{
 		Changes:    change.New(s.changes),

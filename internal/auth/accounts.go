@@ -21,6 +21,8 @@ type Accounts struct {
 	SSOOnly bool
 	// Throttle limits guesses at passwords. Without one there is no limit.
 	Throttle *Throttle
+	// HashCost is for tests that sign in hundreds of times. A server leaves it zero, for the full cost.
+	HashCost HashCost
 }
 
 // The purposes of credentials. One is never accepted for another.

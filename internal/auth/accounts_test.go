@@ -91,7 +91,7 @@ func TestNoSecretIsStored(t *testing.T) {
 		content, _ := os.ReadFile(file)
 		stored += string(content)
 	}
-	for secret, wanted := range map[string]bool{password: false, session: false, token: false, "$argon2id$": true} {
+	for secret, wanted := range map[string]bool{password: false, session: false, token: false, "$argon2id$v=19$m=19456,t=2,p=1$": true} {
 		if strings.Contains(stored, secret) != wanted {
 			t.Errorf("%q in the database: want %v", secret, wanted)
 		}

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/base64"
@@ -16,10 +17,11 @@ import (
 // MinPassword is the fewest characters that a password may have.
 const MinPassword = 12
 
-type cost struct{ kibibytes, passes uint32 }
+// HashCost is what it takes to hash a password.
+type HashCost struct{ Kibibytes, Passes uint32 }
 
 // currentCost is OWASP's for argon2id. Each hash names its own, so this can be raised.
-var currentCost = cost{kibibytes: 19 << 10, passes: 2}
+var currentCost = HashCost{Kibibytes: 19 << 10, Passes: 2}
 
 const costFormat = "m=%d,t=%d,p=1"
 
@@ -34,29 +36,29 @@ func CheckPassword(password string) error {
 	return nil
 }
 
-func hashPassword(password string) string {
+func (a Accounts) hashPassword(password string) string {
 	salt := make([]byte, 16)
 	rand.Read(salt)
-	return currentCost.hash(password, salt)
+	return cmp.Or(a.HashCost, currentCost).hash(password, salt)
 }
 
 // hash writes the PHC string format.
-func (c cost) hash(password string, salt []byte) string {
+func (c HashCost) hash(password string, salt []byte) string {
 	hashing <- struct{}{}
 	defer func() { <-hashing }()
-	key := argon2.IDKey([]byte(password), salt, c.passes, c.kibibytes, 1, 32)
+	key := argon2.IDKey([]byte(password), salt, c.Passes, c.Kibibytes, 1, 32)
 	encode := base64.RawStdEncoding.EncodeToString
-	return fmt.Sprintf("$argon2id$v=%d$"+costFormat+"$%s$%s", argon2.Version, c.kibibytes, c.passes, encode(salt), encode(key))
+	return fmt.Sprintf("$argon2id$v=%d$"+costFormat+"$%s$%s", argon2.Version, c.Kibibytes, c.Passes, encode(salt), encode(key))
 }
 
-func passwordMatches(stored, password string) bool {
+func (a Accounts) passwordMatches(stored, password string) bool {
 	parts := strings.Split(stored, "$")
 	if len(parts) != 6 {
-		hashPassword(password) // An unknown name must take as long as a wrong password.
+		a.hashPassword(password) // An unknown name must take as long as a wrong password.
 		return false
 	}
-	var c cost
-	_, costErr := fmt.Sscanf(parts[3], costFormat, &c.kibibytes, &c.passes)
+	var c HashCost
+	_, costErr := fmt.Sscanf(parts[3], costFormat, &c.Kibibytes, &c.Passes)
 	salt, saltErr := base64.RawStdEncoding.DecodeString(parts[4])
 	return costErr == nil && saltErr == nil && subtle.ConstantTimeCompare([]byte(c.hash(password, salt)), []byte(stored)) == 1
 }

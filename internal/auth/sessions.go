@@ -63,7 +63,7 @@ func (a Accounts) authenticate(ctx context.Context, name, password string) (stor
 	switch {
 	case !a.Throttle.take(name, addressOf(ctx), a.Now()):
 		return user, a.refuse(ctx, SignInThrottled, facts, ErrThrottled)
-	case !passwordMatches(user.Password, password):
+	case !a.passwordMatches(user.Password, password):
 		return user, a.refuse(ctx, SignInFailed, facts, errWrongPassword)
 	case user.Disabled:
 		return user, a.refuse(ctx, SignInFailed, facts, errDisabled)

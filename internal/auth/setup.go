@@ -43,7 +43,7 @@ func (a Accounts) checkSetup(ctx context.Context, r store.Reader, secret string)
 
 // Setup creates the first admin and returns a new session's secret.
 func (a Accounts) Setup(ctx context.Context, secret, name, password string) (session string, err error) {
-	user, err := newUser(name, password, Grant{Role: Admin})
+	user, err := a.newUser(name, password, Grant{Role: Admin})
 	if err != nil {
 		return "", err
 	}

@@ -61,7 +61,7 @@ func (a Accounts) AddUser(ctx context.Context, by Actor, name, password string, 
 	if err := by.MustAdminister(); err != nil {
 		return err
 	}
-	user, err := newUser(name, password, grant)
+	user, err := a.newUser(name, password, grant)
 	if err != nil {
 		return err
 	}
@@ -72,11 +72,11 @@ func (a Accounts) AddUser(ctx context.Context, by Actor, name, password string, 
 	return nil
 }
 
-func newUser(name, password string, grant Grant) (store.User, error) {
+func (a Accounts) newUser(name, password string, grant Grant) (store.User, error) {
 	if err := cmp.Or(CheckName(name), CheckPassword(password), grant.check()); err != nil {
 		return store.User{}, err
 	}
-	return store.User{Name: name, Role: string(grant.Role), Scope: grant.Scope, Password: hashPassword(password)}, nil
+	return store.User{Name: name, Role: string(grant.Role), Scope: grant.Scope, Password: a.hashPassword(password)}, nil
 }
 
 func (a Accounts) addUser(ctx context.Context, tx store.Tx, user store.User, by string) error {
@@ -192,7 +192,7 @@ func (a Accounts) ChangePassword(ctx context.Context, session, present, next str
 }
 
 func (a Accounts) setPassword(ctx context.Context, event EventType, by, name, password, keepSession string) error {
-	hash := hashPassword(password)
+	hash := a.hashPassword(password)
 	return a.Store.Update(ctx, func(tx store.Tx) error {
 		user, err := existing(ctx, tx.Reader, name)
 		if err != nil {
