@@ -312,7 +312,9 @@ func TestViewersGetNoSecret(t *testing.T) {
 			has(t, fmt.Sprint("an editor's plan ", i), string(tree.Of(planned(t, editor, request))), secret)
 			passedOn, err := editor.PlanWith(t.Context(), request, api.PlanOptions{AsViewer: true, Forecast: true})
 			Check(t, err)
-			if tree.Of(passedOn) != tree.Of(planned(t, ci, request)) {
+			viewers, err := ci.PlanWith(t.Context(), request, api.PlanOptions{Forecast: true})
+			Check(t, err)
+			if tree.Of(passedOn) != tree.Of(viewers) {
 				t.Errorf("plan %d for a pull request is not a viewer's: %s", i, tree.Of(passedOn))
 			}
 		}
