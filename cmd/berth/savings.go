@@ -16,15 +16,10 @@ func savingsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "savings", Short: "Find the changes that would lower a cluster's price, by planning them", Args: cobra.NoArgs}
 	cmd.Example = `  berth savings --context prod
   berth savings -o json | jq '.savings[0].document' | berth plan -f -`
-	return listCommand(cmd, nil, func(from answerer, query url.Values, asJSON bool) error {
-		switch report, err := from.Savings(cmd.Context(), query.Get("cluster")); {
-		case err != nil:
-			return err
-		case asJSON:
-			return printJSON(cmd.OutOrStdout(), report)
-		default:
-			return printSavings(cmd.OutOrStdout(), report)
-		}
+	return listCommand(cmd, nil, func(from answerer, query url.Values) (savings.Report, error) {
+		return from.Savings(cmd.Context(), query.Get("cluster"))
+	}, func(report savings.Report, _ url.Values) error {
+		return printSavings(cmd.OutOrStdout(), report)
 	})
 }
 
