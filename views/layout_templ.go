@@ -147,7 +147,7 @@ type NavSection struct{ Name, Path string }
 
 var sections = []NavSection{
 	{"Pools", "/"}, {"Workloads", "/workloads"}, {"Nodes", "/nodes"}, {"Autoscaler", "/autoscaler"}, {"Zones", "/zones"},
-	{"Runtimes", "/runtime-classes"}, {"Fleet", "/fleet"}, {"Inbox", "/inbox"}, {"History", "/changes"},
+	{"Runtimes", "/runtime-classes"}, {"Savings", "/savings"}, {"Fleet", "/fleet"}, {"Inbox", "/inbox"}, {"History", "/changes"},
 }
 
 // strays are the pages whose path does not start with their section's.

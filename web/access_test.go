@@ -51,7 +51,7 @@ var rules = map[string]audience{
 	"GET /pending": readers, "GET /nodes": readers, "GET /nodes/:name": readers, "GET /removals": readers,
 	"GET /api/v1/search": readers, "GET /api/v1/workloads": readers, "GET /api/v1/workloads/:namespace/:kind/:name": readers, "GET /api/v1/pods": readers,
 	"GET /api/v1/pending": readers, "GET /api/v1/nodes": readers, "GET /api/v1/nodes/:name": readers, "GET /api/v1/node-map": readers,
-	"GET /api/v1/removals": readers,
+	"GET /api/v1/removals": readers, "GET /savings": readers, "GET /api/v1/savings": readers, "GET /working/:id": readers,
 
 	"GET /preview": readers, "POST /preview": readers,
 	"GET /inbox": readers, "GET /changes/object": readers, "GET /api/v1/object": readers,

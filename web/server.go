@@ -25,6 +25,7 @@ import (
 	"github.com/berth-dev/berth/web/pools"
 	"github.com/berth-dev/berth/web/profiles"
 	"github.com/berth-dev/berth/web/runtimes"
+	"github.com/berth-dev/berth/web/savings"
 	"github.com/berth-dev/berth/web/site"
 	"github.com/berth-dev/berth/web/zones"
 )
@@ -60,6 +61,7 @@ func New(config Config) *echo.Echo {
 	forms := &editor.Editor{Site: s, FormURLs: map[string]func(plan.Edit, string) string{}}
 	access.Routes(s)
 	live.Routes(s, config.Removals)
+	savings.Routes(s)
 	for _, add := range []func(*editor.Editor){pools.Routes, profiles.Routes, zones.Routes, runtimes.Routes, fleet.Routes, documents.Routes, changes.Routes} {
 		add(forms)
 	}

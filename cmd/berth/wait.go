@@ -52,6 +52,8 @@ func progressOf(c history.Change, t history.Target) string {
 		return "handed over; waiting for the cluster to match"
 	case r.Total > 0 && r.Warming && !r.Finished.IsZero():
 		return r.Progress() + ", waiting for the moved pods"
+	case r.Total > 0 && t.Remaining(time.Now()) != "":
+		return r.Progress() + ", " + string(r.State) + ", " + t.Remaining(time.Now())
 	case r.Total > 0:
 		return r.Progress() + ", " + string(r.State)
 	case r.Takeover.State != "":

@@ -45,6 +45,11 @@ func (s *Service) commit(ctx context.Context, o order, d draft, held *turn) (id 
 	if o.starts {
 		s.writeAll(ctx, history.Change{ID: id, Documents: d.Edits, Steps: d.Steps}, o.clusters, d, held)
 	}
+	for _, q := range d.Questions {
+		if !o.renews { // It only keeps a window at its local time.
+			s.forecastLater(id, q)
+		}
+	}
 	return id, nil
 }
 

@@ -79,7 +79,7 @@ func (l *driftWatcher) look(ctx context.Context, cluster *snapshot.Snapshot, ref
 // arrive gives the cluster an exported change's documents, and starts to follow its rollout. It needs the turn.
 func (l *driftWatcher) arrive(ctx context.Context, c history.Change, steps []planner.Step, shown []tree.Value, before *snapshot.Snapshot) error {
 	cluster := l.backend.Name()
-	impact, err := l.reassess(before, shown)
+	impact, err := l.reassess(c.ID, before, shown)
 	if err != nil {
 		return fmt.Errorf("assess change %d as it arrives: %w", c.ID, err)
 	}
@@ -112,7 +112,7 @@ func (l *driftWatcher) arrive(ctx context.Context, c history.Change, steps []pla
 
 // reassess predicts afresh: a pull request can take days, and the nodes of its plan be long gone.
 // Without the state just before, as after a restart, the plan's own prediction has to do.
-func (s *Service) reassess(before *snapshot.Snapshot, shown []tree.Value) (_ *plan.Impact, err error) {
+func (s *Service) reassess(change int64, before *snapshot.Snapshot, shown []tree.Value) (_ *plan.Impact, err error) {
 	if before == nil {
 		return nil, nil
 	}
@@ -123,6 +123,7 @@ func (s *Service) reassess(before *snapshot.Snapshot, shown []tree.Value) (_ *pl
 			return nil, err
 		}
 	}
+	s.forecastLater(change, s.Planner.Ask(before, after))
 	impact, _ := s.Planner.Assess(before, after, s.now())
 	return &impact, nil
 }

@@ -33,6 +33,7 @@ func (s *Service) newJobs() []job {
 			job{"settling changes in " + name, 250 * time.Millisecond, func(ctx context.Context) error { return s.settleIn(ctx, backend) }},
 			job{"watching " + name + " for outside changes", lookEvery, s.newDriftWatcher(backend).tick},
 			job{"following rollouts in " + name, 500 * time.Millisecond, func(ctx context.Context) error { return s.followRollouts(ctx, backend) }},
+			job{"forecasting in " + name, time.Second, s.forecasters[name].tick},
 			job{"renewing documents in " + name, 2 * time.Second, s.newScheduler(backend).tick})
 	}
 	return jobs

@@ -65,9 +65,10 @@ type Service struct {
 	now      func() time.Time
 	started  time.Time
 
-	turns   *turns
-	errands errands
-	jobs    []job
+	turns       *turns
+	errands     errands
+	jobs        []job
+	forecasters map[string]*forecaster // by cluster
 }
 
 // New returns a Service. Run does its background work.
@@ -75,9 +76,10 @@ func New(config Config) *Service {
 	s := &Service{backends: config.Backends, store: config.Store, log: config.Log, now: config.Now, started: config.Now(), turns: newTurns()}
 	s.Planner = &planner.Planner{Kinds: config.Kinds, ReadOnly: config.ReadOnly, Alone: config.Alone, Now: config.Now}
 	s.History = &history.Log{Store: config.Store, Clusters: s.Planner.Snapshots, Announce: config.Announce, Departed: config.Departed, Now: config.Now}
-	s.Planner.Records = s.History
+	s.Planner.Records, s.forecasters = s.History, map[string]*forecaster{}
 	for _, backend := range config.Backends {
 		s.Planner.Sources = append(s.Planner.Sources, backend)
+		s.forecasters[backend.Name()] = &forecaster{Service: s, backend: backend}
 	}
 	s.jobs = s.newJobs()
 	return s

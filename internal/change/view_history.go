@@ -1,6 +1,7 @@
 package change
 
 import (
+	"errors"
 	"iter"
 	"slices"
 	"time"
@@ -12,6 +13,9 @@ import (
 // Change returns one change.
 func (v View) Change(id int64) (history.Change, error) {
 	c, err := v.service.History.Change(v.ctx, id)
+	if err == nil {
+		err = v.service.History.AddForecasts(v.ctx, c)
+	}
 	return v.changes([]history.Change{c})[0], err
 }
 
@@ -35,6 +39,9 @@ func (v View) Search(f history.Filter, before int64, limit int) (changes []histo
 // UnderWay returns the changes that are still being applied or watched in a cluster.
 func (v View) UnderWay(cluster string) ([]history.Change, error) {
 	changes, err := v.service.History.UnderWay(v.ctx, cluster)
+	for _, c := range changes {
+		err = errors.Join(err, v.service.History.AddForecasts(v.ctx, c))
+	}
 	return v.changes(changes), err
 }
 

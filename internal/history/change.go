@@ -111,6 +111,8 @@ type Target struct {
 	Error   string       `json:"error,omitempty"`
 	Written []string     `json:"written,omitempty"`
 	Rollout plan.Rollout `json:"rollout,omitzero"`
+	// Actual stands beside the forecast. Both are only in a change that is asked for by its id.
+	Actual *plan.Actual `json:"actual,omitempty"`
 	// Arrived is when the cluster came to match an exported change. Superseded is the change that ended the wait instead.
 	Arrived    time.Time `json:"arrived,omitzero"`
 	Superseded int64     `json:"superseded,omitempty"`
@@ -123,8 +125,8 @@ type Target struct {
 	unfenced bool
 }
 
-// tookEffect is when the cluster got the change, or some of it. It is zero if it has not.
-func (t Target) tookEffect() time.Time {
+// TookEffect is when the cluster got the change, or some of it. It is zero if it has not.
+func (t Target) TookEffect() time.Time {
 	if t.Status == Applied || t.Status == External || len(t.Written) > 0 {
 		return t.Started
 	}
@@ -133,7 +135,7 @@ func (t Target) tookEffect() time.Time {
 
 // effects lists when the change took effect in each cluster that has it, the earliest first.
 func (c Change) effects() []time.Time {
-	times := lists.Pick(c.Targets, func(t Target) (time.Time, bool) { return t.tookEffect(), !t.tookEffect().IsZero() })
+	times := lists.Pick(c.Targets, func(t Target) (time.Time, bool) { return t.TookEffect(), !t.TookEffect().IsZero() })
 	slices.SortFunc(times, time.Time.Compare)
 	return times
 }

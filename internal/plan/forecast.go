@@ -6,7 +6,10 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/berth-dev/berth/internal/catalogue"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -25,12 +28,13 @@ type Forecast struct {
 	// These are of the likely outcome.
 	Launched []Launched `json:"launched"`
 	Mix      []Mix      `json:"mix,omitempty"`
-	// Moves are the workloads with pods that consolidation moves, the most first.
-	Moves []WorkloadImpact `json:"moves,omitempty"`
+	// PodsMoved counts those that consolidation moves. Moves are the first hundred of their workloads, the most moved first.
+	PodsMoved int              `json:"podsMoved"`
+	Moves     []WorkloadImpact `json:"moves,omitempty"`
 
 	// Notes say what the figures leave out.
 	Notes []string `json:"notes,omitempty"`
-	// Load is what the workloads asked for. The forecast holds for as long as they ask the same.
+	// Load is what the workloads ask for once the change is made. The forecast holds for as long as they ask the same.
 	Load Load `json:"load"`
 }
 
@@ -90,22 +94,29 @@ type Load struct {
 	Memory     int64 `json:"memory"` // bytes
 }
 
+// Add counts a pod in with sign 1, and out with -1.
+func (l *Load) Add(shape *snapshot.Shape, sign int) {
+	l.Pods += sign
+	l.Millicores += int64(sign) * shape.Requests[corev1.ResourceCPU]
+	l.Memory += int64(sign) * shape.Requests[corev1.ResourceMemory]
+}
+
 // Effect is what the change itself adds to the price of an hour. A saving is negative.
 func (f Forecast) Effect() float64 { return f.After.Hourly.Likely - f.Unchanged.Hourly.Likely }
 
 // Duration is the likely one.
 func (f Forecast) Duration() time.Duration { return time.Duration(f.Seconds.Likely) * time.Second }
 
-// PodsMoved counts those of Moves.
-func (f Forecast) PodsMoved() (pods int) {
-	for _, w := range f.Moves {
-		pods += w.Moving
-	}
-	return pods
-}
-
 // Still reports whether no node is likely to come or go.
 func (f Forecast) Still() bool { return len(f.Launched) == 0 && f.After.Nodes.Likely == f.Now.Nodes }
+
+// Holds reports whether a cluster has settled in the range: of the price, or where there is none, of the nodes.
+func (f Forecast) Holds(size Size) bool {
+	if f.Priced() {
+		return f.After.Hourly.Holds(size.Hourly)
+	}
+	return f.After.Nodes.Holds(size.Nodes)
+}
 
 // Priced reports whether any node, now or after, has a price.
 func (f Forecast) Priced() bool { return f.Now.Hourly+f.After.Hourly.Max > 0 }

@@ -19,10 +19,13 @@ type Question struct {
 	at            time.Time
 }
 
-// Underway asks where a cluster will settle if it is left alone, and how soon.
-func (p *Planner) Underway(cluster *snapshot.Snapshot) Question {
-	return Question{Cluster: cluster.Cluster, planner: p, before: cluster, after: cluster, at: p.timeOf(cluster)}
+// Ask is about the difference between two snapshots of a cluster.
+func (p *Planner) Ask(before, after *snapshot.Snapshot) Question {
+	return Question{Cluster: before.Cluster, planner: p, before: before, after: after, at: p.timeOf(before)}
 }
+
+// Underway asks where a cluster will settle if it is left alone, and how soon.
+func (p *Planner) Underway(cluster *snapshot.Snapshot) Question { return p.Ask(cluster, cluster) }
 
 // timeOf is the moment of a file, since its statuses and timers are of then.
 func (p *Planner) timeOf(cluster *snapshot.Snapshot) time.Time {

@@ -25,6 +25,10 @@ func (t trial) sound() bool { return len(t.left) == 0 && !t.early && !t.refused 
 
 // rehearse changes nothing.
 func (r *run) rehearse(going []*member, tenants []tenant, mostClaims int) (t trial) {
+	r.trials++
+	if r.Progress != nil && r.trials%64 == 0 { // A run takes a few trials for each node.
+		r.Progress(1 - math.Exp(-float64(r.trials)/float64(2*len(r.cluster.Nodes))))
+	}
 	mark := r.mark()
 	for _, m := range going {
 		r.takeOut(m)

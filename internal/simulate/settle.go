@@ -45,6 +45,8 @@ type Scene struct {
 	Drains []time.Duration
 	// Freed are supposed away.
 	Freed []Blocker
+	// Progress, if set, is told now and then how far a run has come, from 0 to 1. That is an estimate.
+	Progress func(share float64)
 }
 
 // Settlement is one way in which a cluster comes to rest.
@@ -126,6 +128,7 @@ type run struct {
 	// the next search waits until manyAt commands, and reaches only a little beyond the last find.
 	manyFailed        bool
 	manyAt, manyReach int
+	trials            int
 	explains          bool
 
 	consolidated map[*snapshot.Pod]bool

@@ -36,10 +36,10 @@ func (s *handlers) planManifests(c echo.Context) error {
 	case next.Empty() && base.Empty() && len(next.Skipped) == 0:
 		page.Next.Errors = []string{"Paste a manifest, or choose a file."}
 	default:
-		p, err := s.View(c).Plan(change.Proposal{
+		p, forecast, err := s.PlanAhead(c, change.Proposal{
 			Put: next.Documents, Manifests: planner.Manifests{Next: next.Manifests, Base: base.AsBase(), Skipped: next.Skipped}, Cluster: s.ClusterName(c),
-		})
-		page.Plan = &p
+		}, views.Forecasts)
+		page.Plan, page.Forecast = &p, forecast
 		if err == nil {
 			return s.Render(c, http.StatusOK, pages.Manifests(page))
 		} else if fault.CodeOf(err) == fault.Internal {

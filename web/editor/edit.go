@@ -76,7 +76,10 @@ func (s *Editor) edit(c echo.Context, e editing) (err error) {
 	if Reviewing(action) && len(e.mistakes) == 0 {
 		return s.Review(c, Review{Title: e.title, Proposal: proposal, Redisplay: redisplay})
 	}
-	p, err := s.View(c).Plan(proposal)
+	p, forecast, err := s.PlanAhead(c, proposal, views.BriefForecasts)
+	if len(e.mistakes) == 0 {
+		common.Forecast = forecast
+	}
 	switch {
 	case err != nil:
 		return err

@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 
@@ -100,6 +101,18 @@ func rebase[T any](opened, edited, present T) (T, []tree.Conflict, error) {
 	merged, conflicts := tree.Merge(tree.Of(opened), tree.Of(edited), tree.Of(present))
 	result, err := tree.As[T](merged)
 	return result, conflicts, err
+}
+
+// Suggestion returns the spec that a link to a form has, or a zero one. It is only typed in, and checked like any other input.
+func Suggestion[Spec any](c echo.Context, decode func(tree.Value) (Spec, error)) (spec Spec, _ error) {
+	value, err := tree.Parse([]byte(cmp.Or(c.QueryParam("suggest"), "{}")))
+	if err == nil {
+		spec, err = decode(value)
+	}
+	if err != nil {
+		return spec, fault.New(fault.Invalid, "The link's suggestion cannot be read. Open it again from the Savings page.")
+	}
+	return spec, nil
 }
 
 // RevisionFrom returns a document as the change that a form's URL names left it.

@@ -75,7 +75,7 @@ func (s *Editor) Review(c echo.Context, r Review) (err error) {
 
 	status := http.StatusOK
 	if !site.Applying(action) {
-		page.Plan, err = s.View(c).Plan(r.Proposal)
+		page.Plan, page.Forecast, err = s.PlanAhead(c, r.Proposal, views.Forecasts)
 		if err != nil {
 			return err
 		}
@@ -88,6 +88,7 @@ func (s *Editor) Review(c echo.Context, r Review) (err error) {
 		if page.Plan.Summary == "" || status == http.StatusInternalServerError {
 			return refusal
 		}
+		_, page.Forecast, _ = s.PlanAhead(c, r.Proposal, views.Forecasts) // The refusal is the news, should this fail too.
 	}
 
 	// After "apply" the form was fine, and the page with the typed reason on it is the one to keep.

@@ -1,6 +1,7 @@
 package pools
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -42,9 +43,14 @@ func (s *handlers) editPool(c echo.Context, cluster *snapshot.Snapshot) error {
 			if c.QueryParam("from") != "" {
 				return s.rewound(c, e)
 			}
-			values := e.form.Fill(e.form.Effective())
+			suggestion, err := editor.Suggestion(c, pool.Decode)
+			spec, _, overlayErr := pool.Rewind(e.form.Effective(), pool.Spec{}, suggestion)
+			values := e.form.Fill(spec)
 			suggested = values.Suggest(c.QueryParams())
-			return values, nil
+			for _, setting := range suggestion.Settings() {
+				suggested = append(suggested, string(setting)+" "+setting.Describe(suggestion.Value(setting)))
+			}
+			return values, cmp.Or(err, overlayErr)
 		},
 		Parse: form.Parse[poolform.Values],
 		Read: func(values *poolform.Values, action form.RowAction, opened pool.Spec) (pool.Spec, plan.Findings) {

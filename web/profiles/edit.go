@@ -2,6 +2,7 @@ package profiles
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/kind/autoscaler"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -55,6 +57,15 @@ func (s *handlers) editProfile(c echo.Context, cluster *snapshot.Snapshot) error
 	if err != nil {
 		return err
 	}
+	suggestion, err := editor.Suggestion(c, autoscaler.Decode)
+	if err != nil {
+		return err
+	}
+	// A second profile that set the same key would conflict with the first.
+	owned := lists.Find(e.keys, func(k pages.KeyState) bool { return k.Profile != "" && suggestion.Settings[k.Name] != "" })
+	if e.isNew && owned.Profile != "" && c.Request().Method == http.MethodGet {
+		return c.Redirect(http.StatusSeeOther, views.In(cluster.Cluster, "/autoscaler/edit", "profile", owned.Profile, "suggest", c.QueryParam("suggest")))
+	}
 	var mistakes plan.Findings
 	ref := document.Ref{Kind: autoscaler.KindName, Name: e.name}
 	if err := document.CheckName(e.name); err != nil {
@@ -67,7 +78,13 @@ func (s *handlers) editProfile(c echo.Context, cluster *snapshot.Snapshot) error
 	}
 	return editor.Serve(s.Editor, c, editor.Form[autoscaler.Settings, profileState]{
 		Title: "Review the profile " + e.name, Ref: ref, Spec: e.latest, Target: &e.current.Target, Present: e.present(),
-		Fill:  func() (autoscaler.Settings, error) { return s.prefill(c, e) },
+		Fill: func() (autoscaler.Settings, error) {
+			values, err := s.prefill(c, e)
+			filled := autoscaler.Settings{}
+			maps.Copy(filled, values)
+			maps.Copy(filled, suggestion.Settings)
+			return filled, err
+		},
 		Parse: parseSettings,
 		Read: func(values *autoscaler.Settings, _ form.RowAction, opened profileState) (profileState, plan.Findings) {
 			return profileState{Settings: *values, Live: opened.Live}, mistakes

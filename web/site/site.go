@@ -8,6 +8,7 @@ import (
 	"github.com/gorilla/sessions"
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
+	"k8s.io/utils/lru"
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
@@ -32,11 +33,15 @@ type Site struct {
 	cookies   *sessions.CookieStore
 	fragments cache.Cache[fragmentKey, fragment]
 	gates     gates
+	slowParts *lru.Cache // of *slowPart, by id
+	// forecasts leaves the pages their share of the processor.
+	forecasts Turns
 }
 
 // New gives e what every request passes. The keys sign and encrypt the cookie, and measured may be nil.
 func New(e *echo.Echo, o Options, changes *change.Service, keys [2][]byte, measured *metrics.Metrics) *Site {
 	s := &Site{Options: o, echo: e, changes: changes, metrics: measured, cookies: newCookieStore(keys, o.Access.BasePath), gates: newGates()}
+	s.slowParts, s.forecasts = newSlowParts(), make(Turns, 2)
 	e.HTTPErrorHandler = s.handleError
 	e.Pre(concealQuotations)
 	mountAt(e, o.Access.BasePath)
@@ -46,5 +51,6 @@ func New(e *echo.Echo, o Options, changes *change.Service, keys [2][]byte, measu
 			return err
 		},
 	}), secureHeaders, s.noteAddress)
+	s.Get("/working/:id", Members, s.working)
 	return s
 }

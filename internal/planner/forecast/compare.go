@@ -18,9 +18,10 @@ import (
 func (b Basis) Compare(unchanged, changed Outcomes) plan.Forecast {
 	likely := changed.Likely()
 	f := plan.Forecast{
-		Prices: catalogue.PricesOf(changed.scene.Cluster).Source, Now: SizeOf(b.Cluster), Load: LoadOf(b.Cluster),
+		Prices: catalogue.PricesOf(changed.scene.Cluster).Source, Now: SizeOf(b.Cluster), Load: loadAfter(changed.scene),
 		Unchanged: unchanged.Settled(), After: changed.Settled(), Seconds: b.Seconds(changed),
-		Launched: []plan.Launched{}, Mix: mixOf(b.Cluster, likely.Settlement), Moves: movesOf(b.Cluster, likely.Consolidated), Notes: changed.notes(),
+		Launched: []plan.Launched{}, Mix: mixOf(b.Cluster, likely.Settlement), Notes: changed.notes(),
+		PodsMoved: len(likely.Consolidated), Moves: movesOf(b.Cluster, likely.Consolidated),
 	}
 	counts := tally(lists.Map(likely.Launched, sortOfLaunch))
 	for _, sort := range slices.SortedFunc(maps.Keys(counts), compareSorts) {
@@ -125,5 +126,5 @@ func movesOf(cluster *snapshot.Snapshot, pods []*snapshot.Pod) (moves []plan.Wor
 	slices.SortFunc(moves, func(a, b plan.WorkloadImpact) int {
 		return cmp.Or(cmp.Compare(b.Moving, a.Moving), cmp.Compare(a.Name, b.Name))
 	})
-	return moves
+	return moves[:min(len(moves), 100)]
 }

@@ -5,11 +5,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/sourcegraph/conc"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/berth-dev/berth/internal/catalogue"
 	"github.com/berth-dev/berth/internal/lists"
@@ -33,26 +31,20 @@ type Basis struct {
 	Drains []time.Duration
 }
 
-// Progress is told, from any goroutine, how many runs are done.
-type Progress func(done, of int)
+// Progress is told, from any goroutine, about how much is done, from 0 to 1.
+type Progress func(share float64)
 
 // Forecast sets after beside the cluster as it is. Given that itself, it says what is left of all that is under way. progress may be nil.
 func (b Basis) Forecast(ctx context.Context, after *snapshot.Snapshot, progress Progress) (plan.Forecast, error) {
 	var (
-		done               atomic.Int64
 		unchanged, changed Outcomes
 		unchangedErr, err  error
 		running            conc.WaitGroup
 	)
-	step := func() {
-		if progress != nil {
-			progress(int(done.Add(1)), 2*b.runs())
-		}
-	}
 	if after != b.Cluster {
-		running.Go(func() { unchanged, unchangedErr = b.Settle(ctx, b.Scene(b.Cluster), step) })
+		running.Go(func() { unchanged, unchangedErr = b.Settle(ctx, b.Scene(b.Cluster), nil) })
 	}
-	changed, err = b.Settle(ctx, b.Scene(after), step)
+	changed, err = b.Settle(ctx, b.Scene(after), progress)
 	running.Wait()
 	if err := cmp.Or(err, unchangedErr); err != nil {
 		return plan.Forecast{}, err
@@ -101,8 +93,11 @@ type Outcome struct {
 func (o Outcomes) Likely() Outcome { return o.runs[len(o.runs)/2] }
 
 // Settle runs a scene some times. Every scene gets the same seeds, so that a change of no effect shows none.
-// step, if set, is called after each run.
-func (b Basis) Settle(ctx context.Context, scene simulate.Scene, step func()) (Outcomes, error) {
+func (b Basis) Settle(ctx context.Context, scene simulate.Scene, progress Progress) (Outcomes, error) {
+	done, runs := 0, b.runs()
+	if progress != nil {
+		scene.Progress = func(share float64) { progress((float64(done) + share) / float64(runs)) }
+	}
 	o, settler, prices := Outcomes{scene: scene}, simulate.NewSettler(scene), catalogue.PricesOf(scene.Cluster)
 	now := sizeOf(prices, scene.Cluster.Nodes, nil)
 	run := func(seed int, hopeful bool) (Outcome, error) {
@@ -110,11 +105,11 @@ func (b Basis) Settle(ctx context.Context, scene simulate.Scene, step func()) (O
 		size, kept := sizeOf(prices, s.Kept, s.Launched), sizeOf(prices, s.Kept, nil)
 		return Outcome{Settlement: s, Size: size, turnover: now.Hourly + size.Hourly - 2*kept.Hourly}, err
 	}
-	for seed := range b.runs() {
-		outcome, err := run(seed, o.wary != nil)
-		if err == nil && seed == 0 && outcome.Doubted {
+	for ; done < runs && !o.still(); done++ {
+		outcome, err := run(done, o.wary != nil)
+		if err == nil && done == 0 && outcome.Doubted {
 			wary := outcome
-			outcome, err = run(seed, true)
+			outcome, err = run(0, true)
 			if wary.Pending != outcome.Pending || wary.Drifted != outcome.Drifted || wary.Drifted+wary.Pending == 0 && wary.Size != outcome.Size {
 				o.wary = &wary
 			} else {
@@ -125,14 +120,17 @@ func (b Basis) Settle(ctx context.Context, scene simulate.Scene, step func()) (O
 			return Outcomes{}, err
 		}
 		o.runs = append(o.runs, outcome)
-		if step != nil {
-			step()
-		}
 	}
 	slices.SortStableFunc(o.runs, func(a, b Outcome) int {
 		return cmp.Or(cmp.Compare(a.Size.Unpriced, b.Size.Unpriced), cmp.Compare(a.Hourly, b.Hourly), cmp.Compare(a.Nodes, b.Nodes))
 	})
 	return o, nil
+}
+
+// still reports whether enough runs have moved no node to spare the others.
+func (o Outcomes) still() bool {
+	const enough = 8
+	return len(o.runs) >= enough && !slices.ContainsFunc(o.runs, func(run Outcome) bool { return len(run.Ends) > 0 })
 }
 
 // Strands reports whether some run leaves more pods Pending, or more nodes drifted, than any of another scene's.
@@ -172,9 +170,21 @@ func sizeOf(prices catalogue.Prices, kept []*snapshot.Node, launched []simulate.
 func LoadOf(cluster *snapshot.Snapshot) (load plan.Load) {
 	for pod := range cluster.AllPods() {
 		if !pod.PerNode() && !pod.Terminating {
-			load.Pods++
-			load.Millicores += pod.Requests[corev1.ResourceCPU]
-			load.Memory += pod.Requests[corev1.ResourceMemory]
+			load.Add(pod.Shape, 1)
+		}
+	}
+	return load
+}
+
+func loadAfter(scene simulate.Scene) plan.Load {
+	load := LoadOf(scene.Cluster)
+	for _, pod := range scene.Deleted {
+		load.Add(pod.Shape, -1)
+	}
+	for _, n := range scene.Newcomers {
+		load.Add(n.Shape, 1)
+		if n.Replaces != nil {
+			load.Add(n.Replaces.Shape, -1)
 		}
 	}
 	return load

@@ -109,7 +109,7 @@ func (f finder) tryEach(ctx context.Context, candidates []Saving, progress forec
 			s.Risk = plan.Risk{Level: plan.HighRisk, Why: fmt.Sprintf("%s without a controller would be lost. %s", words.Count(result.lost, "pod"), s.Risk.Why)}
 		}
 		if progress != nil {
-			progress(int(done.Add(1)), len(candidates)+1)
+			progress(float64(done.Add(1)) / float64(len(candidates)+1))
 		}
 		return *s, err
 	})

@@ -1,0 +1,197 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"hash/maphash"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/history"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
+	"github.com/berth-dev/berth/internal/planner/forecast"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/store"
+)
+
+// forecaster makes the forecasts of one cluster's changes after they are recorded, so that no apply waits, and sets what happens beside them.
+type forecaster struct {
+	*Service
+	backend Backend
+
+	mu    sync.Mutex
+	asked []asked
+
+	// nodes stands for those that the cluster had at the last look, which was at looked. moved is when that last changed.
+	nodes         uint64
+	looked, moved time.Time
+	// ends and due are the likely and the latest end of all that is under way, as foreseen at foreseen. rested is when that may be done again.
+	ends, due, foreseen, rested time.Time
+}
+
+type asked struct {
+	change int64
+	planner.Question
+}
+
+const (
+	// mostAsked bounds the snapshots that are held on to. Of more changes at once, the oldest go without a forecast.
+	mostAsked = 16
+	// calm is how long after the latest that a node was expected to come or go a cluster counts as settled.
+	calm = 30 * time.Second
+	// longestRoll is how long drifted nodes keep a comparison open.
+	longestRoll = 32 * 24 * time.Hour
+)
+
+// forecastLater takes the place of any earlier forecast of the change in that cluster.
+func (s *Service) forecastLater(change int64, q planner.Question) {
+	f := s.forecasters[q.Cluster]
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.asked = append(slices.Delete(f.asked, 0, max(0, len(f.asked)+1-mostAsked)), asked{change, q})
+}
+
+func (f *forecaster) tick(ctx context.Context) error {
+	f.mu.Lock()
+	waiting := f.asked
+	f.asked = nil
+	f.mu.Unlock()
+	for _, a := range waiting {
+		if err := f.make(ctx, a); err != nil {
+			return err
+		}
+	}
+	rows, err := f.store.WatchedForecasts(ctx, f.backend.Name())
+	if cluster := f.backend.Snapshot(); len(rows) > 0 && isLive(cluster) {
+		return f.compareAll(ctx, rows, cluster)
+	}
+	return err
+}
+
+func (f *forecaster) make(ctx context.Context, a asked) error {
+	made, err := a.Forecast(ctx, nil)
+	if err != nil {
+		return err
+	}
+	return f.put(ctx, store.Forecast{Change: a.change, Cluster: a.Cluster, Forecast: tree.Of(made), Watched: true})
+}
+
+func (f *forecaster) put(ctx context.Context, row store.Forecast) error {
+	return f.store.Update(ctx, func(tx store.Tx) error { return tx.PutForecast(ctx, row) })
+}
+
+// comparison is a row, decoded.
+type comparison struct {
+	row      store.Forecast
+	forecast *plan.Forecast
+	actual   *plan.Actual
+}
+
+func (f *forecaster) compareAll(ctx context.Context, rows []store.Forecast, cluster *snapshot.Snapshot) (err error) {
+	var begun []comparison
+	for _, row := range rows {
+		c, err := f.begin(ctx, row)
+		if err != nil {
+			return err
+		}
+		if c.actual != nil {
+			begun = append(begun, c)
+		}
+	}
+	if len(begun) == 0 {
+		return nil
+	}
+	if err := f.look(ctx, cluster); err != nil {
+		return err
+	}
+	size, load := forecast.SizeOf(cluster), forecast.LoadOf(cluster)
+	for _, c := range begun {
+		for _, other := range begun {
+			if other.actual.Began.After(c.actual.Began) && !slices.Contains(c.actual.Meanwhile, other.row.Change) {
+				c.actual.Meanwhile = append(c.actual.Meanwhile, other.row.Change)
+			}
+		}
+		f.compare(c, size, load, cluster)
+		if actual := tree.Of(c.actual); actual != c.row.Actual {
+			c.row.Actual, c.row.Watched = actual, !c.actual.Closed
+			err = errors.Join(err, f.put(ctx, c.row))
+		}
+	}
+	return err
+}
+
+// begin gives a comparison its Actual once the change has taken effect, and drops one whose change never will.
+func (f *forecaster) begin(ctx context.Context, row store.Forecast) (c comparison, err error) {
+	c.row = row
+	c.forecast, c.actual, err = history.DecodeForecast(row)
+	if err != nil || c.actual != nil {
+		return c, err
+	}
+	change, err := f.History.Change(ctx, row.Change)
+	switch t := change.In(row.Cluster); {
+	case err != nil:
+	case !t.TookEffect().IsZero():
+		c.actual = &plan.Actual{Size: c.forecast.Now, Began: t.TookEffect(), Moved: t.TookEffect()}
+	case t.Status == history.Failed, t.Status == history.Skipped, t.Superseded != 0:
+		row.Watched = false
+		err = f.put(ctx, row)
+	}
+	return c, err
+}
+
+var nodeSeed = maphash.MakeSeed()
+
+// look notes whether nodes have come or gone, and foresees afresh what is left. That takes a twentieth of a core at most.
+func (f *forecaster) look(ctx context.Context, cluster *snapshot.Snapshot) error {
+	now, nodes := f.now(), uint64(0)
+	for _, node := range cluster.Nodes {
+		nodes += maphash.String(nodeSeed, node.Name)
+	}
+	if now.Sub(f.looked) > calm { // What happened since the last look happened at an unknown time.
+		f.nodes, f.moved, f.foreseen = nodes, time.Time{}, time.Time{}
+	}
+	if nodes != f.nodes {
+		f.nodes, f.moved = nodes, now
+	}
+	f.looked = now
+	if f.foreseen.After(f.moved) || now.Before(f.rested) {
+		return nil
+	}
+	left, err := f.Planner.Underway(cluster).Forecast(ctx, nil)
+	f.ends, f.due = now.Add(left.Duration()), now.Add(time.Duration(left.Seconds.Max)*time.Second)
+	f.looked, f.foreseen, f.rested = f.now(), now.Add(time.Nanosecond), now.Add(20*f.now().Sub(now))
+	return err
+}
+
+func (f *forecaster) compare(c comparison, size plan.Size, load plan.Load, cluster *snapshot.Snapshot) {
+	a, now, seconds := c.actual, f.now(), c.forecast.Seconds
+	if f.moved.After(a.Moved) {
+		a.Moved = f.moved
+	} else if size != a.Size { // It moved while Berth was not looking.
+		a.Moved, a.Unsettled = now, now.Sub(a.Moved) > 2*calm
+	}
+	a.Size, a.Load = size, load
+	longest := time.Duration(seconds.Max) * time.Second
+	// Until a node moves, the snapshot may not even have the change yet.
+	ends, due := a.Began.Add(c.forecast.Duration()), a.Began.Add(longest)
+	if a.Moved.After(a.Began) {
+		ends, due = f.ends, f.due
+	}
+	a.Ends = cmp.Or(ends, a.Ends)
+	busy := slices.ContainsFunc(cluster.Nodes, func(n *snapshot.Node) bool { return n.Leaving() || n.Launching })
+	// A cluster whose workloads come and go never settles.
+	patience := 3*longest + 10*time.Minute
+	if cluster.Total.Drifted > 0 {
+		patience = max(patience, longestRoll)
+	}
+	switch {
+	case !busy && f.foreseen.After(f.moved) && now.After(due.Add(calm)):
+		a.Closed, a.Ends = true, time.Time{}
+	case now.Sub(a.Began) > patience:
+		a.Closed, a.Ends, a.Unsettled = true, time.Time{}, true
+	}
+}
