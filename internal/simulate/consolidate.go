@@ -101,14 +101,14 @@ func (r *run) weigh(going []*member) move {
 // narrowByPrice leaves a move's claim the types that are sure to cost less.
 func (r *run) narrowByPrice(m *move) verdict {
 	c := m.claims[0]
-	if c.imagined || slices.ContainsFunc(m.going, func(node *member) bool { return node.price == 0 }) {
-		return unpriced
-	}
-	markets := c.offer.Get(karpv1.CapacityTypeLabelKey)
-	spot := markets.Has(karpv1.CapacityTypeSpot)
+	spot := c.offer.Get(karpv1.CapacityTypeLabelKey).Has(karpv1.CapacityTypeSpot)
 	spotToSpot := spot && !slices.ContainsFunc(m.going, func(node *member) bool { return node.capacityType != karpv1.CapacityTypeSpot })
 	if spotToSpot && !r.cluster.Karpenter.Gates["SpotToSpotConsolidation"] {
+		r.result.SpotKept = true
 		return spotGateOff
+	}
+	if c.imagined || slices.ContainsFunc(m.going, func(node *member) bool { return node.price == 0 }) {
+		return unpriced
 	}
 	if spot { // So that a launch fails, and does not fall back on a dearer node.
 		c.offer = c.offer.with(r.terms.in(karpv1.CapacityTypeLabelKey, karpv1.CapacityTypeSpot))

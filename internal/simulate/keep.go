@@ -52,7 +52,8 @@ func (r *run) describeMove(m move) string {
 	case unpriced:
 		return homeless + ". Berth lacks the prices to tell whether a cheaper node would do"
 	case spotGateOff:
-		return homeless + ", and swapping one spot node for another needs the SpotToSpotConsolidation feature gate"
+		return fmt.Sprintf("%s. Swapping one spot node for another needs the SpotToSpotConsolidation feature gate, and %d cheaper instance types to choose from",
+			homeless, catalogue.SpotVariety)
 	case fewCheaper:
 		return fmt.Sprintf("%s. Karpenter swaps a spot node only if it has %d cheaper types to choose from, and it has %d", homeless, catalogue.SpotVariety, m.cheaper)
 	case noneCheaper:

@@ -66,6 +66,8 @@ type Settlement struct {
 	Blocked map[Blocker]int
 	// Unpriced is set if a consolidation could not be weighed for want of a price, and Endless if Karpenter would go on and on.
 	Unpriced, Endless bool
+	// SpotKept is set if a spot node has stayed for want of the SpotToSpotConsolidation feature gate.
+	SpotKept bool
 	// Doubted is set if a hopeful run might end otherwise.
 	Doubted bool
 }

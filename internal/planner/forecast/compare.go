@@ -95,7 +95,7 @@ func sortOfLaunch(l simulate.Launch) plan.NodeSort {
 }
 
 func compareSorts(a, b plan.NodeSort) int {
-	return cmp.Or(cmp.Compare(a.Pool, b.Pool), cmp.Compare(a.InstanceType, b.InstanceType), cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.CapacityType, b.CapacityType))
+	return slices.Compare([]string{a.Pool, a.InstanceType, a.Zone, a.CapacityType}, []string{b.Pool, b.InstanceType, b.Zone, b.CapacityType})
 }
 
 func tally[T comparable](items []T) map[T]int {

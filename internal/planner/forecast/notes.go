@@ -28,6 +28,8 @@ func (o Outcomes) notes() []string {
 	add(likely.Restless > 0, "%s unconsolidated: pods come and go there more often than consolidateAfter, or the wait has over %s to run.",
 		stay(likely.Restless, "node"), words.Roughly(simulate.LongestWait))
 	add(likely.Settlement.Unpriced, "Karpenter may also swap nodes for cheaper ones. Berth lacks the prices to tell.")
+	add(likely.SpotKept && o.scene.Cluster.Karpenter.Namespace == "",
+		"Berth does not see Karpenter's Deployment, so it takes SpotToSpotConsolidation to be off, as it is by default.")
 	add(likely.Endless, "Karpenter does not come to rest: it removes nodes that the scheduler then needs again. The figures are of one moment.")
 	add(slices.ContainsFunc(likely.Launched, func(l simulate.Launch) bool { return l.CapacityType == karpv1.CapacityTypeSpot }),
 		"New spot nodes are taken to be the cheapest that fit. The cloud may choose dearer ones that it has more of.")
