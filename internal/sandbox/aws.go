@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	region     = "eu-west-1"
+	// Region is the account's only one.
+	Region     = "eu-west-1"
 	eksVersion = "1.34"
 )
 
@@ -89,16 +90,12 @@ func (s *Sandbox) StartAWS(ctx context.Context) error {
 }
 
 // SuspendAWS ends the Karpenter that StartAWS started.
-func (s *Sandbox) SuspendAWS() { s.kill(s.aws) }
+func (s *Sandbox) SuspendAWS() { s.kill(s.karpenter) }
 
 // ResumeAWS starts it again. It finds its instances on their Nodes.
-func (s *Sandbox) ResumeAWS() (err error) {
-	s.aws, err = s.spawn(karpenterAWS, "--cluster-name", Context, "--eks-control-plane", batchWindow)
-	return err
+func (s *Sandbox) ResumeAWS() error {
+	return s.startKarpenter(karpenterAWS, "--cluster-name", Context, "--eks-control-plane")
 }
-
-// RanOnKwok reports whether an earlier start left nodes that only the kwok provider can manage.
-func (s *Sandbox) RanOnKwok() bool { return exists(s.path(catalogueFile)) }
 
 // InstallAWSCRDs installs those of Karpenter and of its AWS provider.
 func (s *Sandbox) InstallAWSCRDs(ctx context.Context) error {
@@ -125,7 +122,7 @@ func (s *Sandbox) writeAccount() error {
 		Types                                    []table.EC2Listing
 		Subnets, SecurityGroups, PlacementGroups []Resource
 		Images                                   []Image
-	}{region, eksVersion, zoneIDs, table.EC2(region), Subnets, SecurityGroups, placementGroups, Images})
+	}{Region, eksVersion, zoneIDs, table.EC2(Region), Subnets, SecurityGroups, placementGroups, Images})
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,9 @@ var Zones = []string{"eu-west-1a", "eu-west-1b", "eu-west-1c"}
 
 const catalogueFile = "instance-types.json"
 
+// CatalogueFile is the path of the instance types that StartControllers gives the kwok provider.
+func (s *Sandbox) CatalogueFile() string { return s.path(catalogueFile) }
+
 type family struct {
 	name, arch  string
 	gibPerCPU   int64

@@ -50,7 +50,7 @@ func (s *Sandbox) Reset(ctx context.Context, to Mark) error {
 			p.Kill()
 		}
 	}
-	s.processes = []*Process{s.processes[0], s.apiServer}
+	s.processes, s.Speed = []*Process{s.processes[0], s.apiServer}, 0
 	if err := os.RemoveAll(s.path(seededFile)); err != nil {
 		return err
 	}

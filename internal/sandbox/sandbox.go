@@ -30,6 +30,8 @@ type Sandbox struct {
 	Config  *rest.Config // has every permission
 	Client  *kubernetes.Clientset
 	Dynamic *dynamic.DynamicClient
+	// Speed is for the next start of Karpenter: the first 30 seconds of each of its waits pass that many times faster. Zero is the real clock.
+	Speed int
 
 	dir       string
 	programs  Programs
@@ -38,7 +40,7 @@ type Sandbox struct {
 	tokens    tokens
 	processes []*Process // in the order started
 	apiServer *Process
-	aws       *Process
+	karpenter *Process
 }
 
 // Start runs etcd and the API server, with their data in dir. A later start in the same dir finds the same objects.
@@ -116,16 +118,12 @@ func (s *Sandbox) kill(process *Process) {
 	s.processes = slices.DeleteFunc(s.processes, func(p *Process) bool { return p == process })
 }
 
-// Karpenter leaves a node alone for two batch windows after choosing it for a pod, which paces every roll.
-const batchWindow = "--batch-max-duration=5s"
-
 // StartControllers is StartScheduling, with Karpenter on its kwok provider, and their CRDs.
 func (s *Sandbox) StartControllers(ctx context.Context) error {
 	if err := errors.Join(s.InstallKarpenterCRDs(ctx), s.StartScheduling(), s.writeCatalogue()); err != nil {
 		return err
 	}
-	_, err := s.spawn(karpenter, "--instance-types-file-path", s.path(catalogueFile), batchWindow)
-	return err
+	return s.startKarpenter(karpenter, "--instance-types-file-path", s.CatalogueFile())
 }
 
 // StartScheduling runs the scheduler, the controller manager and kwok.
@@ -186,9 +184,13 @@ func (s *Sandbox) Err() error {
 }
 
 func (s *Sandbox) spawn(name string, args ...string) (*Process, error) {
+	return s.spawnWith(nil, name, args...)
+}
+
+func (s *Sandbox) spawnWith(env []string, name string, args ...string) (*Process, error) {
 	cmd := exec.Command(s.programs.paths[name], args...)
 	// A bare environment keeps the user's own kubeconfig and kwok settings out.
-	cmd.Env = append([]string{"HOME=" + s.dir, "KUBECONFIG=" + s.Kubeconfig(), "AWS_EC2_METADATA_DISABLED=true"}, s.programs.Env...)
+	cmd.Env = slices.Concat([]string{"HOME=" + s.dir, "KUBECONFIG=" + s.Kubeconfig(), "AWS_EC2_METADATA_DISABLED=true"}, s.programs.Env, env)
 	p, err := Spawn(cmd, s.path(name+".log"))
 	if err == nil {
 		s.processes = append(s.processes, p)

@@ -35,6 +35,7 @@ spec: {displayName: Staging, labels: {env: staging, region: eu}}
 type fleet struct {
 	production, staging *sandbox.Sandbox
 	kubeconfig          string
+	speed               int // of Karpenter's clock
 }
 
 // start must be followed by stop, also if it fails.
@@ -50,12 +51,8 @@ func (f *fleet) start(ctx context.Context, programs sandbox.Programs, dir string
 	)
 	starting.Go(func() { stagingErr = f.startStaging(ctx, programs, dir) })
 	fmt.Println("Starting the schedulers, the controllers, kwok and Karpenter")
-	if f.production.RanOnKwok() {
-		fmt.Println("This demo's nodes are the kwok provider's; after make demo-reset it runs on the AWS provider")
-		err = f.production.StartControllers(ctx)
-	} else {
-		err = f.production.StartAWS(ctx)
-	}
+	f.production.Speed = f.speed
+	err = f.production.StartAWS(ctx)
 	if err == nil {
 		fmt.Println("Waiting for the company's nodes and workloads")
 		err = f.production.Seed(ctx)

@@ -22,13 +22,14 @@ func main() {
 		binary      = flag.String("berth", "bin/berth", "the built `binary`")
 		dir         = flag.String("dir", ".demo", "where the demo keeps its data")
 		listen      = flag.String("listen", "127.0.0.1:8080", "Berth's `address`; a free port is taken if this one is busy")
+		speed       = flag.Int("speed", 0, "make Karpenter's short waits this many `times` shorter")
 		installOnly = flag.Bool("install-only", false, "fetch and build the sandbox's programs, then exit")
 	)
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	programs, err := sandbox.Install(ctx, os.Stdout)
 	if err == nil && !*installOnly {
-		err = run(ctx, programs, *binary, *dir, *listen)
+		err = run(ctx, programs, *binary, *dir, *listen, *speed)
 	}
 	interrupted := ctx.Err() != nil
 	stop()
@@ -38,7 +39,7 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, programs sandbox.Programs, binary, dir, listen string) error {
+func run(ctx context.Context, programs sandbox.Programs, binary, dir, listen string, speed int) error {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return err
@@ -52,7 +53,7 @@ func run(ctx context.Context, programs sandbox.Programs, binary, dir, listen str
 	}
 	defer lock.Close()
 
-	var clusters fleet
+	clusters := fleet{speed: speed}
 	defer clusters.stop()
 	if err := clusters.start(ctx, programs, dir); err != nil {
 		return err

@@ -7,6 +7,10 @@ package operator
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
 
 	"github.com/awslabs/operatorpkg/controller"
 	"github.com/go-logr/zapr"
@@ -31,9 +35,11 @@ type Operator struct {
 	Clock    clock.Clock
 	Recorder events.Recorder
 	Overlays *nodeoverlay.InstanceTypeStore
+
+	stateClock clock.Clock
 }
 
-// New reads the flags, which the context then holds, and KUBECONFIG.
+// New reads the flags, which the context then holds, KUBECONFIG and SANDBOX_SPEED.
 func New() (context.Context, Operator, error) {
 	ctx := injection.WithOptionsOrDie(context.Background(), options.Injectables...)
 	logger := zapr.NewLogger(logging.NewLogger(ctx, "controller"))
@@ -56,20 +62,38 @@ func New() (context.Context, Operator, error) {
 	if err := addIndexes(ctx, manager.GetFieldIndexer()); err != nil {
 		return nil, Operator{}, fmt.Errorf("add indexes: %w", err)
 	}
-	return ctx, Operator{
+	o := Operator{
 		Manager: manager,
 		Clock:   clock.RealClock{},
 		//nolint:staticcheck // Karpenter's recorder still takes the old events API.
 		Recorder: events.NewRecorder(manager.GetEventRecorderFor("karpenter")),
 		Overlays: nodeoverlay.NewInstanceTypeStore(),
-	}, nil
+
+		stateClock: clock.RealClock{},
+	}
+	if speed, _ := strconv.Atoi(os.Getenv("SANDBOX_SPEED")); speed > 0 { // It is unset for the real clock.
+		err = o.hurry(ctx, speed)
+	}
+	return ctx, o, err
+}
+
+// hurry makes Karpenter's short waits that many times shorter.
+func (o *Operator) hurry(ctx context.Context, speed int) error {
+	idle, err := os.Create(filepath.Join(os.Getenv("HOME"), "idle-passes"))
+	if err != nil {
+		return err
+	}
+	fast := &fastClock{speed: time.Duration(speed)}
+	o.Clock, o.Manager = fast, fastManager{Manager: o.Manager, clock: fast, idle: idle}
+	o.stateClock = nominatingClock{fastClock: fast, window: max(2*options.FromContext(ctx).BatchMaxDuration, 10*time.Second)}
+	return nil
 }
 
 // Run runs Karpenter's controllers and the provider's own, until one fails.
 func (o Operator) Run(ctx context.Context, provider cloudprovider.CloudProvider, own ...controller.Controller) error {
 	kube := o.GetClient()
 	overlaid := overlay.Decorate(provider, kube, o.Overlays)
-	cluster := state.NewCluster(o.Clock, kube, overlaid)
+	cluster := state.NewCluster(o.stateClock, kube, overlaid)
 	core := controllers.NewControllers(ctx, o.Manager, o.Clock, kube, o.Recorder, overlaid, provider, cluster, o.Overlays)
 	for _, c := range append(core, own...) {
 		if err := c.Register(ctx, o.Manager); err != nil {
