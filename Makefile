@@ -65,6 +65,10 @@ class-edits: sandbox ## Compare 100 random node class edits with the real AWS pr
 rolls: sandbox ## Compare 30 rolls with the real AWS provider; SEED chooses them
 	go test -count=1 -timeout 60m -v -run TestRollsOnAWS ./e2e -rolls 30 -seed $(or $(SEED),1)
 
+.PHONY: forecasts
+forecasts: sandbox ## Compare 30 forecasts with where the real Karpenter settles; SEED chooses them. Pass flags in ARGS
+	go test -count=1 -timeout 120m -parallel 4 -v -run TestForecasts ./e2e -speed 5 -forecasts 30 -reruns 10 -seed $(or $(SEED),1) $(ARGS)
+
 kills: sandbox ## Kill the server 200 times during applies, and hold history against the cluster; SEED chooses when
 	go test -count=1 -timeout 60m -v -run TestKills ./e2e -kills 200 -seed $(or $(SEED),1)
 
