@@ -9,8 +9,8 @@ import (
 	"k8s.io/utils/clock"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/berth-dev/berth/internal/kind/pool/budget"
 	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/simulate/budget"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 

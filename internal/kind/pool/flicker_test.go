@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/berth-dev/berth/internal/kind/pool"
-	"github.com/berth-dev/berth/internal/kind/pool/budget"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
+	"github.com/berth-dev/berth/internal/simulate/budget"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 

@@ -3,8 +3,8 @@ package pool
 import (
 	"time"
 
-	"github.com/berth-dev/berth/internal/kind/pool/budget"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/simulate/budget"
 	"github.com/berth-dev/berth/internal/words"
 )
 

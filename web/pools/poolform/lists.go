@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/kind/pool"
-	"github.com/berth-dev/berth/internal/kind/pool/budget"
 	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/simulate/budget"
 	"github.com/berth-dev/berth/views"
 )
 
