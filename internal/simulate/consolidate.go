@@ -39,8 +39,7 @@ func (r *run) rehearse(going []*member, tenants []tenant, mostClaims int) (t tri
 		t.reason = r.explain(t.left[0].demand).Reason
 	}
 	t.claims = r.takeClaims()
-	// In a large cluster some node is always starting, and Karpenter soon comes back to the same candidate.
-	t.early = r.stride == 1 && slices.ContainsFunc(r.filled, func(h *host) bool { return r.members[h.index].readyAt > r.clock })
+	t.early = slices.ContainsFunc(r.filled, func(h *host) bool { return r.members[h.index].readyAt > r.clock })
 	r.rollBack(mark)
 	r.result.Doubted = r.result.Doubted || slices.ContainsFunc(t.left, func(t tenant) bool { return t.required != nil && t.required.doubt != "" })
 	t.refused = len(t.left) == 0 && slices.ContainsFunc(t.claims, func(c *claim) bool { return cmp.Or(c.rejection(), c.offer.launcher.overLimit(nil)) != "" })

@@ -62,9 +62,6 @@ const mostAtOnce = 100
 
 // consolidateMany looks by halves for the longest run of the first candidates that can go together.
 func (r *run) consolidateMany() bool {
-	if r.manyFailed || r.commands < r.manyAt {
-		return false
-	}
 	var candidates []*member
 	for _, p := range r.pools {
 		if len(p.underused) > 0 {
@@ -76,26 +73,26 @@ func (r *run) consolidateMany() bool {
 		return false
 	}
 	r.sortByRank(candidates)
-	var best *move
+	var best move
 	for low, high := 1, min(len(candidates)-1, r.manyReach); low <= high; {
 		middle := (low + high) / 2
 		if m := r.weigh(candidates[:middle+1]); m.verdict == worthwhile {
-			best, low = &m, middle+1
+			best, low = m, middle+1
 		} else {
 			high = middle - 1
 		}
 	}
-	if best == nil {
-		r.manyFailed, r.manyAt = true, r.commands+r.stride/20
-		best = &move{}
-	} else {
+	if len(best.going) > 0 {
 		r.consolidate(best.going, best.claims)
 	}
 	if r.stride > 1 {
 		r.manyReach = min(2*len(best.going)+4, mostAtOnce)
 	}
-	return !r.manyFailed
+	return len(best.going) > 0
 }
+
+// stridesToRetry pass in a large cluster before a node that could not go is weighed again. All are, before a run ends.
+const stridesToRetry = 20
 
 func (r *run) consolidateOne(ctx context.Context) bool {
 	queueOf := func(p *poolState) *[]*member { return &p.underused }
@@ -104,7 +101,9 @@ func (r *run) consolidateOne(ctx context.Context) bool {
 			return false
 		}
 		move := r.weigh([]*member{m})
-		m.retryAt = r.commands + r.stride - 1
+		if move.verdict != tooEarly {
+			m.retryAt = r.commands + stridesToRetry*(r.stride-1)
+		}
 		if move.verdict == worthwhile {
 			r.consolidate(move.going, move.claims)
 		}

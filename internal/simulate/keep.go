@@ -55,7 +55,8 @@ func (r *run) describeMove(m move) string {
 		return fmt.Sprintf("%s. Swapping one spot node for another needs the SpotToSpotConsolidation feature gate, and %d cheaper instance types to choose from",
 			homeless, catalogue.SpotVariety)
 	case fewCheaper:
-		return fmt.Sprintf("%s. Karpenter swaps a spot node only if it has %d cheaper types to choose from, and it has %d", homeless, catalogue.SpotVariety, m.cheaper)
+		return fmt.Sprintf("%s. Karpenter swaps a spot node only if it has %d cheaper types to choose from, and it has %d",
+			homeless, catalogue.SpotVariety, m.cheaper)
 	case noneCheaper:
 		return homeless + ", and no cheaper node would hold " + words.Pick(len(c.arrivals), "it", "them")
 	}

@@ -131,7 +131,7 @@ func (p *poolState) queues() []queue {
 
 // survey finds the candidates of each method.
 func (r *run) survey() {
-	r.surveyed, r.manyFailed = r.commands, false
+	r.surveyed = r.commands
 	for _, p := range r.pools {
 		p.empty, p.drifted, p.underused, p.price, p.cost = nil, nil, nil, 0, 0
 	}

@@ -124,14 +124,12 @@ type run struct {
 	pending []tenant
 
 	// Karpenter looks at every node again after each command. Here that is done after a stride of them, which is
-	// one in a small cluster, so that the cost does not grow with the square of a large one's size.
+	// one below 100 nodes, so that the cost does not grow with the square of a large cluster's size.
 	commands, surveyed, retried, stride int
-	// manyFailed is set if no consolidation of several nodes has been found since the survey. In a large cluster
-	// the next search waits until manyAt commands, and reaches only a little beyond the last find.
-	manyFailed        bool
-	manyAt, manyReach int
-	trials            int
-	explains          bool
+	// manyReach is how many nodes are weighed together at most. In a large cluster that is a little beyond the last find.
+	manyReach int
+	trials    int
+	explains  bool
 
 	consolidated map[*snapshot.Pod]bool
 	result       Settlement
@@ -143,7 +141,7 @@ func (t *Settler) begin(seed int, hopeful bool) *run {
 	t.last = t.last.again(hopeful, rand.New(rand.NewPCG(uint64(seed), 1)))
 	nodes := len(t.scene.Cluster.Nodes)
 	r := &run{
-		simulation: t.last, Scene: t.scene, pace: paceOf(t.scene), stride: 1 + nodes*nodes/3000, manyReach: mostAtOnce,
+		simulation: t.last, Scene: t.scene, pace: paceOf(t.scene), stride: 1 + nodes/100, manyReach: mostAtOnce,
 		zones: map[string]int{}, traits: map[traitsKey]*traits{}, pdbFree: map[*snapshot.PDB]time.Duration{}, consolidated: map[*snapshot.Pod]bool{},
 		result: Settlement{Ends: map[string]time.Duration{}, Blocked: map[Blocker]int{}},
 	}
@@ -258,7 +256,7 @@ func (r *run) retryAll() bool {
 	if r.stride == 1 || r.commands-r.retried <= len(r.members)/100 {
 		return false
 	}
-	r.retried, r.manyAt = r.commands, 0
+	r.retried = r.commands
 	for _, m := range r.members {
 		m.retryAt = 0
 	}
@@ -289,6 +287,11 @@ func (r *run) settlement() Settlement {
 			s.Restless++
 		}
 	}
-	s.Doubted = s.Doubted || s.Pending+s.Drifted > 0
+	s.Doubted = s.Doubted || s.Drifted > 0 || slices.ContainsFunc(r.pending, r.mightRun)
 	return s
+}
+
+// mightRun is false for a pod that no hope would give a node.
+func (r *run) mightRun(t tenant) bool {
+	return r.required(t.demand).doubt != "" || slices.ContainsFunc(r.launchers, func(l *launcher) bool { return l.admits(t.demand, true) })
 }

@@ -1,7 +1,7 @@
 // Package simulate answers where pods go, which nodes are launched for them, and why some find no place.
 //
 // It has one step, place: a node that exists, then one that is being launched, then a new one, else the reason.
-// Drain, Provision, Schedule, Renew and Shrinker only decide which pods take that step, and in what order.
+// Drain, Provision, Schedule, Renew, Shrinker and Settler only decide which pods take that step, and in what order.
 //
 // A catalogue may be incomplete, and some outcomes depend on the order in which the controllers happen to work.
 // So a question is put twice: warily, with only what is sure, and hopefully, with every doubt settled in the

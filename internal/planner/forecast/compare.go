@@ -53,6 +53,12 @@ func (o Outcomes) Settled() plan.Settled {
 	return s
 }
 
+// Noise is by how much another scene's likely price may be lower by chance alone. The median of a few runs is less sure than that of many.
+func (o Outcomes) Noise() float64 {
+	hourly := o.Settled().Hourly
+	return (hourly.Likely - hourly.Min) * max(0.5, 1.5/math.Sqrt(float64(len(o.runs))))
+}
+
 func rounded(hourly float64) float64 { return math.Round(hourly*1e4) / 1e4 }
 
 // concerned names the pools that a change edits. It is empty for a change of something else.
@@ -83,7 +89,8 @@ func (b Basis) Seconds(o Outcomes) plan.Range[int] {
 	least, likely, most := lengths[0], lengths[len(lengths)/2], lengths[len(lengths)-1]
 	// How long pods take to stop and start is a guess, while a wait for a window is not.
 	doubt := min(likely, time.Hour)
-	return plan.Range[int]{Min: int(min(least, likely-doubt/3).Seconds()), Likely: int(likely.Seconds()), Max: int(max(most, likely+doubt).Seconds())}
+	least, most = min(least, likely-doubt/3), max(most, likely+doubt)
+	return plan.Range[int]{Min: int(least.Seconds()), Likely: int(likely.Seconds()), Max: int(most.Seconds())}
 }
 
 func sortOfNode(n *snapshot.Node) plan.NodeSort {

@@ -116,16 +116,10 @@ func (f finder) tryEach(ctx context.Context, candidates []Saving, progress forec
 	savings := append([]Saving{}, lists.Filter(tried, func(s Saving) bool {
 		included := lists.Find(tried, func(other Saving) bool { return other.ID == s.Includes }).Hourly
 		// It has to beat what chance alone might give.
-		return s.Monthly >= 1 && s.Hourly.Likely > max(included.Likely+(included.Max-included.Likely)/2, f.noise())
+		return s.Monthly >= 1 && s.Hourly.Likely > max(included.Likely+(included.Max-included.Likely)/2, f.unchanged.Noise())
 	})...)
 	slices.SortStableFunc(savings, func(a, b Saving) int { return cmp.Compare(b.Monthly, a.Monthly) })
 	return savings, cmp.Or(ctx.Err(), err)
-}
-
-// noise is how much lower than is likely the cluster may well settle by itself.
-func (f finder) noise() float64 {
-	hourly := f.unchanged.Settled().Hourly
-	return (hourly.Likely - hourly.Min) / 2
 }
 
 type result struct {

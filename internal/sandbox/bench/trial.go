@@ -38,7 +38,7 @@ func (t *trial) prepare(ctx context.Context, programs sandbox.Programs, dir stri
 
 // measure does all but the starts and kubectl.
 func (t *trial) measure(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{t.measureRelist, t.measureUse, t.measureHistory} {
+	for _, step := range []func(context.Context) error{t.measureRelist, t.measureForecasts, t.measureUse, t.measureHistory} {
 		if err := step(ctx); err != nil {
 			return err
 		}
