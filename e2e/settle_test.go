@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -133,13 +134,13 @@ type bill struct {
 
 type offering struct{ instanceType, capacityType string }
 
-// realBill prices the nodes with the list that the provider was given. No price there depends on the zone.
+// realBill prices the nodes with the list that the provider was given. No price there depends on the zone. A node of no type adds nothing.
 func realBill(t *testing.T, box Box, prices map[offering]float64) (b bill) {
 	nodes, err := box.Client.CoreV1().Nodes().List(t.Context(), metav1.ListOptions{})
 	Check(t, err)
 	for _, node := range nodes.Items {
-		bought := offering{node.Labels[corev1.LabelInstanceTypeStable], node.Labels[karpv1.CapacityTypeLabelKey]}
-		if prices[bought] == 0 {
+		bought := offering{node.Labels[corev1.LabelInstanceTypeStable], cmp.Or(node.Labels[karpv1.CapacityTypeLabelKey], onDemand)}
+		if prices[bought] == 0 && bought.instanceType != "" {
 			t.Fatalf("%s has no price as %v", node.Name, bought)
 		}
 		b.Nodes++

@@ -1,7 +1,6 @@
 package change
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"hash/maphash"
@@ -29,8 +28,15 @@ type forecaster struct {
 	// nodes stands for those that the cluster had at the last look, which was at looked. moved is when that last changed.
 	nodes         uint64
 	looked, moved time.Time
-	// ends and due are the likely and the latest end of all that is under way, as foreseen at foreseen. rested is when that may be done again.
-	ends, due, foreseen, rested time.Time
+	// outlooks are by change. rested is when they may be worked out again.
+	outlooks map[int64]outlook
+	rested   time.Time
+}
+
+// outlook is what is left to happen, as foreseen at some time.
+type outlook struct {
+	at time.Time
+	plan.Forecast
 }
 
 type asked struct {
@@ -105,7 +111,7 @@ func (f *forecaster) compareAll(ctx context.Context, rows []store.Forecast, clus
 	if len(begun) == 0 {
 		return nil
 	}
-	if err := f.look(ctx, cluster); err != nil {
+	if err := f.look(ctx, cluster, begun); err != nil {
 		return err
 	}
 	size, load := forecast.SizeOf(cluster), forecast.LoadOf(cluster)
@@ -146,52 +152,66 @@ func (f *forecaster) begin(ctx context.Context, row store.Forecast) (c compariso
 var nodeSeed = maphash.MakeSeed()
 
 // look notes whether nodes have come or gone, and foresees afresh what is left. That takes a twentieth of a core at most.
-func (f *forecaster) look(ctx context.Context, cluster *snapshot.Snapshot) error {
+func (f *forecaster) look(ctx context.Context, cluster *snapshot.Snapshot, begun []comparison) error {
 	now, nodes := f.now(), uint64(0)
 	for _, node := range cluster.Nodes {
 		nodes += maphash.String(nodeSeed, node.Name)
 	}
 	if now.Sub(f.looked) > calm { // What happened since the last look happened at an unknown time.
-		f.nodes, f.moved, f.foreseen = nodes, time.Time{}, time.Time{}
+		f.nodes, f.moved, f.outlooks = nodes, time.Time{}, nil
 	}
 	if nodes != f.nodes {
 		f.nodes, f.moved = nodes, now
 	}
 	f.looked = now
-	if f.foreseen.After(f.moved) || now.Before(f.rested) {
+	if now.Before(f.rested) {
 		return nil
 	}
-	left, err := f.Planner.Underway(cluster).Forecast(ctx, nil)
-	f.ends, f.due = now.Add(left.Duration()), now.Add(time.Duration(left.Seconds.Max)*time.Second)
-	f.looked, f.foreseen, f.rested = f.now(), now.Add(time.Nanosecond), now.Add(20*f.now().Sub(now))
-	return err
+	outlooks := map[int64]outlook{}
+	for _, c := range begun {
+		o, current := f.outlookOf(c)
+		if !current {
+			left, err := f.Planner.Underway(cluster, c.forecast.Pools...).Forecast(ctx, nil)
+			if err != nil {
+				return err
+			}
+			o = outlook{now, left}
+		}
+		outlooks[c.row.Change] = o
+	}
+	f.outlooks, f.looked, f.rested = outlooks, f.now(), now.Add(20*f.now().Sub(now))
+	return nil
+}
+
+// outlookOf also reports whether no node has come or gone since.
+func (f *forecaster) outlookOf(c comparison) (_ outlook, current bool) {
+	o, found := f.outlooks[c.row.Change]
+	return o, found && !o.at.Before(f.moved)
 }
 
 func (f *forecaster) compare(c comparison, size plan.Size, load plan.Load, cluster *snapshot.Snapshot) {
-	a, now, seconds := c.actual, f.now(), c.forecast.Seconds
+	a, now := c.actual, f.now()
 	if f.moved.After(a.Moved) {
 		a.Moved = f.moved
 	} else if size != a.Size { // It moved while Berth was not looking.
 		a.Moved, a.Unsettled = now, now.Sub(a.Moved) > 2*calm
 	}
 	a.Size, a.Load = size, load
-	longest := time.Duration(seconds.Max) * time.Second
-	// Until a node moves, the snapshot may not even have the change yet.
-	ends, due := a.Began.Add(c.forecast.Duration()), a.Began.Add(longest)
-	if a.Moved.After(a.Began) {
-		ends, due = f.ends, f.due
+	o, current := f.outlookOf(c)
+	if !a.Moved.After(a.Began) { // Until a node moves, the snapshot may not even have the change yet.
+		o = outlook{a.Began, *c.forecast}
 	}
-	a.Ends = cmp.Or(ends, a.Ends)
+	if !o.at.IsZero() {
+		a.Ends, a.RollEnds = o.at.Add(o.Duration()), o.at.Add(o.RollDuration())
+	}
 	busy := slices.ContainsFunc(cluster.Nodes, func(n *snapshot.Node) bool { return n.Leaving() || n.Launching })
 	// A cluster whose workloads come and go never settles.
-	patience := 3*longest + 10*time.Minute
+	patience := 3*c.forecast.Longest() + 10*time.Minute
 	if cluster.Total.Drifted > 0 {
 		patience = max(patience, longestRoll)
 	}
-	switch {
-	case !busy && f.foreseen.After(f.moved) && now.After(due.Add(calm)):
-		a.Closed, a.Ends = true, time.Time{}
-	case now.Sub(a.Began) > patience:
-		a.Closed, a.Ends, a.Unsettled = true, time.Time{}, true
+	settled := !busy && current && now.After(o.at.Add(o.Longest()+calm))
+	if settled || now.Sub(a.Began) > patience {
+		a.Closed, a.Ends, a.RollEnds, a.Unsettled = true, time.Time{}, time.Time{}, a.Unsettled || !settled
 	}
 }

@@ -50,5 +50,5 @@ func (t Target) Remaining(now time.Time) string {
 	if t.Actual == nil || t.Rollout.State != plan.Rolling && t.Rollout.State != plan.Held {
 		return ""
 	}
-	return t.Actual.Remaining(now)
+	return t.Actual.RollRemaining(now)
 }

@@ -18,8 +18,9 @@ type Actual struct {
 	// Began is when the change took effect, and Moved when a node last came or went.
 	Began time.Time `json:"began"`
 	Moved time.Time `json:"moved"`
-	// Ends is when the last node is now expected to, going by a forecast from the present state.
-	Ends time.Time `json:"ends,omitzero"`
+	// Ends is when the last node is now expected to, and RollEnds the last drifted one, going by a forecast from the present state.
+	Ends     time.Time `json:"ends,omitzero"`
+	RollEnds time.Time `json:"rollEnds,omitzero"`
 	// Closed is set once the figures are final. Unsettled is set if nodes still came and went then, or Berth was not looking.
 	Closed    bool `json:"closed"`
 	Unsettled bool `json:"unsettled,omitempty"`
@@ -31,11 +32,16 @@ type Actual struct {
 func (a Actual) Took() time.Duration { return a.Moved.Sub(a.Began) }
 
 // Remaining is "about 4 minutes left". It is empty if no more is expected.
-func (a Actual) Remaining(now time.Time) string {
-	if a.Closed || !a.Ends.After(now) {
+func (a Actual) Remaining(now time.Time) string { return timeLeft(a.Ends, now) }
+
+// RollRemaining is the same for the roll alone.
+func (a Actual) RollRemaining(now time.Time) string { return timeLeft(a.RollEnds, now) }
+
+func timeLeft(end, now time.Time) string {
+	if !end.After(now) {
 		return ""
 	}
-	return words.About(a.Ends.Sub(now)) + " left"
+	return words.About(end.Sub(now)) + " left"
 }
 
 // Since is a sentence on how the workloads differ from those of a forecast. It is empty if that is too little to matter.

@@ -24,6 +24,9 @@ type Forecast struct {
 	After     Settled `json:"after"`
 	// Seconds is how long it takes until the last node has come or gone.
 	Seconds Range[int] `json:"seconds"`
+	// Pools are those whose waits and windows have been sat out. RollSeconds is when their last drifted node is likely to go.
+	Pools       []string `json:"pools,omitempty"`
+	RollSeconds int      `json:"rollSeconds,omitempty"`
 
 	// These are of the likely outcome.
 	Launched []Launched `json:"launched"`
@@ -107,6 +110,9 @@ func (f Forecast) Effect() float64 { return f.After.Hourly.Likely - f.Unchanged.
 // Duration is the likely one.
 func (f Forecast) Duration() time.Duration { return time.Duration(f.Seconds.Likely) * time.Second }
 
+// Longest is the most that it is expected to take.
+func (f Forecast) Longest() time.Duration { return time.Duration(f.Seconds.Max) * time.Second }
+
 // Still reports whether no node is likely to come or go.
 func (f Forecast) Still() bool { return len(f.Launched) == 0 && f.After.Nodes.Likely == f.Now.Nodes }
 
@@ -121,8 +127,17 @@ func (f Forecast) Holds(size Size) bool {
 // Priced reports whether any node, now or after, has a price.
 func (f Forecast) Priced() bool { return f.Now.Hourly+f.After.Hourly.Max > 0 }
 
-// Summarize adds to the Headline what would happen anyway.
-func (f Forecast) Summarize() string { return strings.TrimSpace(f.Headline() + " " + f.credit()) }
+// RollDuration is zero if no node of the Pools is replaced for drift.
+func (f Forecast) RollDuration() time.Duration { return time.Duration(f.RollSeconds) * time.Second }
+
+// Summarize adds to the Headline how soon a roll is over, if that is much sooner, and what would happen anyway.
+func (f Forecast) Summarize() string {
+	summary := f.Headline()
+	if roll := f.RollDuration(); roll > 0 && f.Duration() > 2*roll+time.Minute {
+		summary += " The roll itself takes " + words.About(roll) + "."
+	}
+	return strings.TrimSpace(summary + " " + f.credit())
+}
 
 // Headline is "26 → about 22 nodes, $2,490 → about $2,200 a month, in about 7 minutes."
 func (f Forecast) Headline() string {
@@ -202,6 +217,7 @@ func Sum(forecasts []Forecast) (sum Forecast) {
 		if f.Seconds.Likely > sum.Seconds.Likely {
 			sum.Seconds = f.Seconds
 		}
+		sum.RollSeconds = max(sum.RollSeconds, f.RollSeconds)
 	}
 	sum.Summary = sum.Summarize()
 	return sum

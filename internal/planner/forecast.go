@@ -17,6 +17,7 @@ type Question struct {
 	// after is before itself for a question on what is under way.
 	before, after *snapshot.Snapshot
 	at            time.Time
+	watched       []string
 }
 
 // Ask is about the difference between two snapshots of a cluster.
@@ -24,8 +25,12 @@ func (p *Planner) Ask(before, after *snapshot.Snapshot) Question {
 	return Question{Cluster: before.Cluster, planner: p, before: before, after: after, at: p.timeOf(before)}
 }
 
-// Underway asks where a cluster will settle if it is left alone, and how soon.
-func (p *Planner) Underway(cluster *snapshot.Snapshot) Question { return p.Ask(cluster, cluster) }
+// Underway asks where a cluster will settle if it is left alone, and how soon. It sits out the waits of the pools that are named.
+func (p *Planner) Underway(cluster *snapshot.Snapshot, pools ...string) Question {
+	q := p.Ask(cluster, cluster)
+	q.watched = pools
+	return q
+}
 
 // timeOf is the moment of a file, since its statuses and timers are of then.
 func (p *Planner) timeOf(cluster *snapshot.Snapshot) time.Time {
@@ -47,7 +52,7 @@ func (q Question) Forecast(ctx context.Context, progress forecast.Progress) (pla
 // Basis is the cluster that the question starts from.
 func (q Question) Basis(ctx context.Context) (forecast.Basis, error) {
 	drains, err := q.planner.Records.Drains(ctx, q.Cluster)
-	return forecast.Basis{Cluster: q.before, Kinds: q.planner.Kinds, Now: q.at, Drains: drains}, err
+	return forecast.Basis{Cluster: q.before, Kinds: q.planner.Kinds, Now: q.at, Drains: drains, Watched: q.watched}, err
 }
 
 // AddForecasts waits for that of each target that has a question.

@@ -39,13 +39,15 @@ var workloads = []workload{
 // legacyNode is a node of the groups that the company has not moved to Karpenter, with the one workload that is on it.
 type legacyNode struct {
 	Group, Workload, Namespace, CPU string
+	// Unneeded is set if an autoscaler would remove it. None runs, so production, whose forecasts should come true, starts without it.
+	Unneeded bool
 	// Quirk is more of the pod's spec, such as keeps a node from being removed.
 	Quirk string
 }
 
 var legacyNodes = []legacyNode{
-	{Group: "general"},
-	{Group: "general", Workload: "wiki", Namespace: "data", CPU: "600m"},
+	{Group: "general", Unneeded: true},
+	{Group: "general", Workload: "wiki", Namespace: "data", CPU: "600m", Unneeded: true},
 	{Group: "general", Workload: "metrics-server", Namespace: "kube-system", CPU: "300m"},
 	{Group: "general", Workload: "thumbnails", Namespace: "storefront", CPU: "1", Quirk: "volumes: [{name: scratch, emptyDir: {}}]"},
 	{Group: "general", Workload: "mailer", Namespace: "storefront", CPU: "2200m"},
@@ -91,12 +93,14 @@ func (s *Sandbox) Seed(ctx context.Context) error {
 	return s.write(seededFile, nil)
 }
 
+const stagingTemplate = "staging.yaml.tmpl"
+
 // SeedNodeGroups gives an empty sandbox only the company's node groups and their autoscaler.
 func (s *Sandbox) SeedNodeGroups(ctx context.Context) error {
 	if exists(s.path(seededFile)) {
 		return nil
 	}
-	if err := s.applyTemplate(ctx, "staging.yaml.tmpl"); err != nil {
+	if err := s.applyTemplate(ctx, stagingTemplate); err != nil {
 		return err
 	}
 	return s.write(seededFile, nil)
@@ -109,13 +113,14 @@ func (s *Sandbox) applyTemplate(ctx context.Context, name string) error {
 	}
 	var manifest strings.Builder
 	err = templates.ExecuteTemplate(&manifest, name, struct {
+		Staging       bool
 		Workloads     []workload
 		Zones         []string
 		PendingLabel  string
 		Legacy        []legacyNode
 		DatabaseNodes []databaseNode
 		DatabasePods  []databasePod
-	}{workloads, Zones, pendingLabel, legacyNodes, databaseNodes, databasePods})
+	}{name == stagingTemplate, workloads, Zones, pendingLabel, legacyNodes, databaseNodes, databasePods})
 	if err != nil {
 		return err
 	}

@@ -193,6 +193,9 @@ func (r *run) evict(m *member, gone time.Duration) []tenant {
 		if m.node != nil && !m.node.Ready {
 			p.unready--
 		}
+		if m.drifted > 0 && p.watched {
+			r.result.Rolled = max(r.result.Rolled, gone)
+		}
 	}
 	return lists.Filter(r.tenants(m), func(t tenant) bool { return t.Owner.Name != "" })
 }

@@ -84,8 +84,9 @@ func (r *run) drainEnd(m *member, from time.Duration) time.Duration {
 type poolState struct {
 	*launcher
 	// wait is its consolidateAfter.
-	wait           time.Duration
-	nodes, unready int
+	wait             time.Duration
+	watched, waiting bool
+	nodes, unready   int
 	// draining has when each node that is on its way out is gone, the soonest first.
 	draining []time.Duration
 	// These are as of the survey, in the order in which Karpenter takes them.
@@ -98,22 +99,32 @@ type poolState struct {
 	minute time.Time
 }
 
-func newPoolState(l *launcher) *poolState {
-	p := &poolState{launcher: l, wait: never}
+func (r *run) newPoolState(l *launcher) *poolState {
+	p := &poolState{launcher: l, wait: never, watched: slices.Contains(r.Watched, l.pool.Name)}
 	if wait := l.pool.Spec.Disruption.ConsolidateAfter.Duration; wait != nil && !l.pool.Static() {
 		p.wait = *wait
 	}
 	return p
 }
 
+// shortWait is sat out in any pool.
+const shortWait = 10 * time.Minute
+
+// slow reports whether a pool's consolidateAfter is not sat out.
+func (p *poolState) slow() bool { return !p.watched && p.wait > shortWait }
+
 // allowed is how many more of a pool's nodes may go now.
 func (r *run) allowed(p *poolState, reason karpv1.DisruptionReason) int {
 	for len(p.draining) > 0 && p.draining[0] <= r.clock {
 		p.draining = p.draining[1:]
 	}
+	now := r.Now.Add(r.clock)
+	if !p.watched {
+		now = r.Now.Add(min(r.clock, r.most))
+	}
 	// A schedule is parsed each time that it is asked about.
-	if minute := r.Now.Add(r.clock).Truncate(time.Minute); minute != p.minute {
-		p.minute, p.active.Spec.Disruption.Budgets = minute, budget.Active(p.pool.Spec.Disruption.Budgets, r.Now.Add(r.clock))
+	if minute := now.Truncate(time.Minute); minute != p.minute {
+		p.minute, p.active.Spec.Disruption.Budgets = minute, budget.Active(p.pool.Spec.Disruption.Budgets, now)
 	}
 	return max(0, p.active.MustGetAllowedDisruptions(clock.RealClock{}, p.nodes+len(p.draining), reason)-len(p.draining)-p.unready)
 }
@@ -166,55 +177,4 @@ func (r *run) survey() {
 func (r *run) sortByRank(members []*member) {
 	shuffle(r.chance, members)
 	slices.SortFunc(members, func(a, b *member) int { return cmp.Compare(r.rank(a), r.rank(b)) })
-}
-
-// nextDrainEnd is when a budget that nodes wait for has room again.
-func (r *run) nextDrainEnd() time.Duration {
-	next := never
-	for _, p := range r.pools {
-		if len(p.queues()) > 0 && len(p.draining) > 0 {
-			next = min(next, p.draining[0])
-		}
-	}
-	return next
-}
-
-func (r *run) awaitDrain() bool { return r.advance(r.nextDrainEnd()) }
-
-// farthestWindow is how long a run waits for a budget to open.
-const farthestWindow = 32 * 24 * time.Hour
-
-// await moves the clock to the next time at which Karpenter has something new to look at, and reports whether there is one.
-func (r *run) await() bool {
-	next := r.nextDrainEnd()
-	for _, p := range r.pools {
-		for _, q := range p.queues() {
-			opens := budget.NextWindow(p.pool.Spec.Disruption.Budgets, max(p.nodes, 1), q.reason, r.Now.Add(r.clock)).Sub(r.Now)
-			if opens > r.clock && opens < farthestWindow {
-				next = min(next, opens)
-			}
-		}
-	}
-	var due []time.Duration
-	for _, m := range r.members {
-		// One that is no candidate may still be the place for another's pods.
-		for _, at := range [...]time.Duration{r.replaceableAt(m), r.consolidatableAt(m), m.readyAt, m.quietAt} {
-			if !m.gone && at > r.clock && at < never {
-				due = append(due, at)
-			}
-		}
-	}
-	if len(due) > 0 {
-		slices.Sort(due)
-		next = min(next, due[min(r.stride, len(due))-1])
-	}
-	return r.advance(next + time.Duration(r.chance.Int64N(int64(polling))))
-}
-
-func (r *run) advance(to time.Duration) bool {
-	if to >= never {
-		return false
-	}
-	r.clock = max(r.clock, to)
-	return true
 }

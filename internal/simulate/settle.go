@@ -43,6 +43,11 @@ type Scene struct {
 	Now time.Time
 	// Drains are how long some have taken in this cluster. Without any, the pods' grace periods tell.
 	Drains []time.Duration
+	// Watched are the pools whose waits and windows are sat out, however long. In others that is done only for a shortWait,
+	// but what falls due there in the meantime happens.
+	Watched []string
+	// Lengths, if set, are those of the runs that these are to be compared with, by seed. The other pools get just that time.
+	Lengths []time.Duration
 	// Freed are supposed away.
 	Freed []Blocker
 	// Progress, if set, is told now and then how far a run has come, from 0 to 1. That is an estimate.
@@ -56,6 +61,10 @@ type Settlement struct {
 	Launched []Launch
 	// Ends has when the last node of each pool has come or gone, and under "" the last of the others.
 	Ends map[string]time.Duration
+	// Rolled is when the last drifted node of a watched pool has gone, and Length when there was nothing more to wait for.
+	Rolled, Length time.Duration
+	// Waiting are the other pools that still have a long wait or a window ahead.
+	Waiting []string
 	// Consolidated are the pods that consolidation has moved, once or more.
 	Consolidated []*snapshot.Pod
 	// Pending counts the pods that are left without a node, and Drifted the nodes that could not be replaced.
@@ -122,6 +131,8 @@ type run struct {
 	clock   time.Duration
 	pdbFree map[*snapshot.PDB]time.Duration
 	pending []tenant
+	// The pools that are not watched have at least and at most so long.
+	least, most time.Duration
 
 	// Karpenter looks at every node again after each command. Here that is done after a stride of them, which is
 	// one below 100 nodes, so that the cost does not grow with the square of a large cluster's size.
@@ -141,11 +152,15 @@ func (t *Settler) begin(seed int, hopeful bool) *run {
 	t.last = t.last.again(hopeful, rand.New(rand.NewPCG(uint64(seed), 1)))
 	nodes := len(t.scene.Cluster.Nodes)
 	r := &run{
-		simulation: t.last, Scene: t.scene, pace: paceOf(t.scene), stride: 1 + nodes/100, manyReach: mostAtOnce,
+		simulation: t.last, Scene: t.scene, pace: paceOf(t.scene), stride: 1 + nodes/100, manyReach: mostAtOnce, most: never,
 		zones: map[string]int{}, traits: map[traitsKey]*traits{}, pdbFree: map[*snapshot.PDB]time.Duration{}, consolidated: map[*snapshot.Pod]bool{},
 		result: Settlement{Ends: map[string]time.Duration{}, Blocked: map[Blocker]int{}},
 	}
-	r.pools = lists.Map(r.launchers, newPoolState)
+	if len(r.Lengths) > 0 {
+		r.least = r.Lengths[seed%len(r.Lengths)]
+		r.most = r.least
+	}
+	r.pools = lists.Map(r.launchers, r.newPoolState)
 	for _, pod := range r.Deleted {
 		r.delete(pod)
 	}
@@ -265,7 +280,7 @@ func (r *run) retryAll() bool {
 
 func (r *run) settlement() Settlement {
 	s := r.result
-	s.Pending = len(r.pending)
+	s.Pending, s.Length = len(r.pending), r.clock
 	for _, m := range r.members {
 		switch {
 		case m.gone:
@@ -281,12 +296,16 @@ func (r *run) settlement() Settlement {
 		if !r.mayConsolidate(m) {
 			continue
 		}
+		if m.state.slow() && r.clock < m.quietAt && m.quietAt < never {
+			m.state.waiting = true
+		}
 		if blocker, until := r.blocker(m); until == never {
 			s.Blocked[blocker]++
 		} else if m.quietAt == never {
 			s.Restless++
 		}
 	}
+	s.Waiting = lists.Pick(r.pools, func(p *poolState) (string, bool) { return p.pool.Name, p.waiting || r.nextWindow(p) < never })
 	s.Doubted = s.Doubted || s.Drifted > 0 || slices.ContainsFunc(r.pending, r.mightRun)
 	return s
 }

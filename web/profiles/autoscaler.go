@@ -2,7 +2,6 @@ package profiles
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/labstack/echo/v4"
 
@@ -48,7 +47,7 @@ func (s *handlers) autoscalerPage(c echo.Context, cluster *snapshot.Snapshot, wa
 	if len(page.Status.Groups) == 0 {
 		page.Groups = target.NodeGroups(cluster)
 	}
-	page.Simulated = slices.ContainsFunc(target.Pods(cluster), func(p *snapshot.Pod) bool { return autoscaler.Simulated(cluster, p) })
+	page.Simulated = target.Simulated(cluster)
 	page.Profiles = holdings.OfKind(autoscaler.KindName)
 	return page, nil
 }

@@ -2,6 +2,7 @@ package autoscaler
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/berth-dev/berth/internal/plan"
@@ -59,7 +60,7 @@ func takeover(predicted plan.ScaleDown, applied time.Time, cluster *snapshot.Sna
 		return plan.Progress{State: plan.Broken, Undo: KindName, Detail: fmt.Sprintf("The autoscaler's pod %s crash-loops on the new flags.", newest.Key())}
 	case !newest.Ready:
 		return waiting("The pod " + newest.Key() + " is not Ready. " + newest.Unschedulable)
-	case Simulated(cluster, newest):
+	case simulated(cluster, newest):
 		detail := "The pod " + newest.Key() + " is Ready, but on a simulated node: no autoscaler process runs to confirm the flags."
 		return plan.Progress{State: plan.Simulated, Detail: detail}
 	case status.Unknown != "":
@@ -82,8 +83,12 @@ func (t Target) Pods(cluster *snapshot.Snapshot) (pods []*snapshot.Pod) {
 	return pods
 }
 
-// Simulated reports whether a pod is on a kwok node, where no container really runs.
-func Simulated(cluster *snapshot.Snapshot, pod *snapshot.Pod) bool {
+// Simulated reports whether the autoscaler has a pod on a kwok node, where no container really runs.
+func (t Target) Simulated(cluster *snapshot.Snapshot) bool {
+	return slices.ContainsFunc(t.Pods(cluster), func(p *snapshot.Pod) bool { return simulated(cluster, p) })
+}
+
+func simulated(cluster *snapshot.Snapshot, pod *snapshot.Pod) bool {
 	node := cluster.Node(pod.Node)
 	return node != nil && node.Labels["kwok.x-k8s.io/node"] == "fake"
 }

@@ -29,6 +29,9 @@ func (Kind) Work(_, after *snapshot.Snapshot, now time.Time) (work simulate.Work
 }
 
 func (t Target) removals(cluster *snapshot.Snapshot, now time.Time) (work simulate.Work) {
+	if t.Body.At("spec", "replicas") == "0" {
+		return work
+	}
 	verdicts := t.ScaleDown(cluster, now)
 	if verdicts.Unreadable != "" {
 		return simulate.Work{Unknowns: []string{"The cluster-autoscaler's nodes are taken to stay. " + verdicts.Unreadable}}
@@ -50,6 +53,9 @@ func (t Target) removals(cluster *snapshot.Snapshot, now time.Time) (work simula
 			drained++
 		}
 		work.ScaleDown = append(work.ScaleDown, removal)
+	}
+	if len(work.ScaleDown) > 0 && t.Simulated(cluster) {
+		work.Unknowns = []string{"The figures are for a cluster-autoscaler that runs. This one's pod is on a simulated node, so it will remove none."}
 	}
 	return work
 }

@@ -19,8 +19,9 @@ func (b Basis) Compare(unchanged, changed Outcomes) plan.Forecast {
 	likely := changed.Likely()
 	f := plan.Forecast{
 		Prices: catalogue.PricesOf(changed.scene.Cluster).Source, Now: SizeOf(b.Cluster), Load: loadAfter(changed.scene),
-		Unchanged: unchanged.Settled(), After: changed.Settled(), Seconds: b.Seconds(changed),
-		Launched: []plan.Launched{}, Mix: mixOf(b.Cluster, likely.Settlement), Notes: changed.notes(),
+		Unchanged: unchanged.Settled(), After: changed.Settled(), Seconds: changed.seconds(), Pools: b.Watched,
+		RollSeconds: int(changed.sorted(func(run Outcome) time.Duration { return run.Rolled })[len(changed.runs)/2].Seconds()),
+		Launched:    []plan.Launched{}, Mix: mixOf(b.Cluster, likely.Settlement), Notes: changed.notes(),
 		PodsMoved: len(likely.Consolidated), Moves: movesOf(b.Cluster, likely.Consolidated),
 	}
 	counts := tally(lists.Map(likely.Launched, sortOfLaunch))
@@ -61,31 +62,32 @@ func (o Outcomes) Noise() float64 {
 
 func rounded(hourly float64) float64 { return math.Round(hourly*1e4) / 1e4 }
 
-// concerned names the pools that a change edits. It is empty for a change of something else.
-func (b Basis) concerned(after *snapshot.Snapshot) (pools []string) {
-	for _, name := range lists.Distinct(append(b.Cluster.PoolNames(), after.PoolNames()...)) {
-		old, next := b.Cluster.Pool(name), after.Pool(name)
-		if old != next || b.Cluster.Class(old) != after.Class(next) {
-			pools = append(pools, name)
-		}
-	}
-	return pools
+// sorted has a length of time from each run, the shortest first.
+func (o Outcomes) sorted(length func(Outcome) time.Duration) []time.Duration {
+	return slices.Sorted(slices.Values(lists.Map(o.runs, length)))
 }
 
-// Seconds goes by the edited pools, if anything happens in them: another's window next week is no part of the change.
-func (b Basis) Seconds(o Outcomes) plan.Range[int] {
-	pools := b.concerned(o.scene.Cluster)
-	lengths := lists.Map(o.runs, func(run Outcome) time.Duration {
-		var own, all time.Duration
-		for pool, end := range run.Ends {
-			all = max(all, end)
-			if slices.Contains(pools, pool) {
-				own = max(own, end)
-			}
+// end is when the last node has come or gone, of the pools that count.
+func (o Outcome) end(counts func(pool string) bool) (last time.Duration) {
+	for pool, end := range o.Ends {
+		if counts(pool) {
+			last = max(last, end)
 		}
-		return cmp.Or(own, all)
-	})
-	slices.Sort(lengths)
+	}
+	return last
+}
+
+func anyPool(string) bool { return true }
+
+// OwnTime is how long the edited pools are likely to take, or the cluster if nothing happens in them.
+func (b Basis) OwnTime(o Outcomes) time.Duration {
+	edited := b.edited(o.scene.Cluster)
+	isEdited := func(pool string) bool { return slices.Contains(edited, pool) }
+	return o.sorted(func(run Outcome) time.Duration { return cmp.Or(run.end(isEdited), run.end(anyPool)) })[len(o.runs)/2]
+}
+
+func (o Outcomes) seconds() plan.Range[int] {
+	lengths := o.sorted(func(run Outcome) time.Duration { return run.end(anyPool) })
 	least, likely, most := lengths[0], lengths[len(lengths)/2], lengths[len(lengths)-1]
 	// How long pods take to stop and start is a guess, while a wait for a window is not.
 	doubt := min(likely, time.Hour)

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sourcegraph/conc"
-
 	"github.com/berth-dev/berth/internal/catalogue"
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
@@ -29,6 +27,8 @@ type Basis struct {
 	Now     time.Time
 	// Drains are as simulate.Scene has them.
 	Drains []time.Duration
+	// Watched are the pools whose waits are sat out, beside those that a change edits.
+	Watched []string
 }
 
 // Progress is told, from any goroutine, about how much is done, from 0 to 1.
@@ -36,23 +36,36 @@ type Progress func(share float64)
 
 // Forecast sets after beside the cluster as it is. Given that itself, it says what is left of all that is under way. progress may be nil.
 func (b Basis) Forecast(ctx context.Context, after *snapshot.Snapshot, progress Progress) (plan.Forecast, error) {
-	var (
-		unchanged, changed Outcomes
-		unchangedErr, err  error
-		running            conc.WaitGroup
-	)
-	if after != b.Cluster {
-		running.Go(func() { unchanged, unchangedErr = b.Settle(ctx, b.Scene(b.Cluster), nil) })
+	b.Watched = lists.Distinct(slices.Concat(b.Watched, b.edited(after)))
+	half := func(done float64) Progress {
+		return func(share float64) {
+			if progress != nil {
+				progress(done + share/2)
+			}
+		}
 	}
-	changed, err = b.Settle(ctx, b.Scene(after), progress)
-	running.Wait()
-	if err := cmp.Or(err, unchangedErr); err != nil {
+	changed, err := b.Settle(ctx, b.Scene(after), half(0))
+	if err != nil {
 		return plan.Forecast{}, err
 	}
 	if after == b.Cluster {
-		unchanged = changed
+		return b.Compare(changed, changed), nil
+	}
+	scene := b.Scene(b.Cluster)
+	scene.Lengths = changed.lengths
+	unchanged, err := b.Settle(ctx, scene, half(0.5))
+	if err != nil {
+		return plan.Forecast{}, err
 	}
 	return b.Compare(unchanged, changed), nil
+}
+
+// edited is empty for a change of something other than pools.
+func (b Basis) edited(after *snapshot.Snapshot) []string {
+	return lists.Filter(lists.Distinct(append(b.Cluster.PoolNames(), after.PoolNames()...)), func(name string) bool {
+		old, next := b.Cluster.Pool(name), after.Pool(name)
+		return old != next || b.Cluster.Class(old) != after.Class(next)
+	})
 }
 
 // Chance is tried in at most so many runs, and in fewer where the nodes and pods of them all would exceed the effort.
@@ -64,7 +77,7 @@ func (b Basis) runs() int {
 
 // Scene gathers the work of every kind.
 func (b Basis) Scene(after *snapshot.Snapshot) simulate.Scene {
-	scene := simulate.Scene{Cluster: after, Now: b.Now, Drains: b.Drains}
+	scene := simulate.Scene{Cluster: after, Now: b.Now, Drains: b.Drains, Watched: b.Watched}
 	for _, kind := range b.Kinds {
 		if worker, works := kind.(Worker); works {
 			scene.Add(worker.Work(b.Cluster, after, b.Now))
@@ -79,6 +92,8 @@ type Outcomes struct {
 	// runs are by rising price. wary is set if they are hopeful, since that made a difference.
 	runs []Outcome
 	wary *Outcome
+	// lengths are the runs', by seed.
+	lengths []time.Duration
 }
 
 // Outcome is a settlement with its price.
@@ -119,7 +134,7 @@ func (b Basis) Settle(ctx context.Context, scene simulate.Scene, progress Progre
 		if err != nil {
 			return Outcomes{}, err
 		}
-		o.runs = append(o.runs, outcome)
+		o.runs, o.lengths = append(o.runs, outcome), append(o.lengths, outcome.Length)
 	}
 	slices.SortStableFunc(o.runs, func(a, b Outcome) int {
 		return cmp.Or(cmp.Compare(a.Size.Unpriced, b.Size.Unpriced), cmp.Compare(a.Hourly, b.Hourly), cmp.Compare(a.Nodes, b.Nodes))

@@ -128,3 +128,37 @@ func TestAForecastCanBeCancelled(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// withSlowPool adds a pool whose empty node goes in an hour from now.
+func withSlowPool(c *fixture.Cluster) *snapshot.Snapshot {
+	c.Pool("slow", `spec: {disruption: {consolidateAfter: 2h}}`, fixture.Template(`taints: [{key: slow, effect: NoSchedule}]`))
+	c.Node(fixture.Node{Name: "idle", Pool: "slow"})
+	return c.Snapshot()
+}
+
+func TestTheFiguresAndTheTimeAreOfOneMoment(t *testing.T) {
+	f := forecastOf(t, withSlowPool(halfFull(never)), soon)
+	says(t, f.Summary+strings.Join(f.Notes, " "), "5 → about 3 nodes", "minute", "What Karpenter does later in slow")
+	if f.Unchanged.Nodes.Likely != 5 {
+		t.Errorf("unchanged: %+v", f.Unchanged)
+	}
+
+	t.Log("what falls due in the other pool while the edited one waits is on both sides")
+	const threeHours = `spec: {disruption: {consolidateAfter: 3h}}`
+	says(t, forecastOf(t, withSlowPool(halfFull(never)), threeHours).Summary, "5 → about 2 nodes", "hours", "the change itself saves about $292")
+
+	t.Log("and on neither if only the unchanged pool would have waited that long")
+	if f := forecastOf(t, withSlowPool(halfFull(threeHours)), soon); f.Effect() != 0 || f.After.Nodes.Likely != 3 {
+		t.Error(f.Summary)
+	}
+}
+
+func TestARollThatEndsLongBeforeConsolidationSaysSo(t *testing.T) {
+	c := halfFull(`spec: {disruption: {consolidateAfter: 3h}}`)
+	c.Node(fixture.Node{Name: "old", Zone: "c"}, fixture.Pod{CPU: "3"})
+	f := forecastOf(t, c.Snapshot(), fixture.Requirements(fixture.In(fixture.Zone, "a"), fixture.In("karpenter.sh/capacity-type", "on-demand")))
+	says(t, f.Summary, "hours. The roll itself takes ")
+	if f.RollSeconds == 0 || f.RollSeconds > 120 {
+		t.Errorf("the roll takes %d s", f.RollSeconds)
+	}
+}

@@ -20,13 +20,14 @@ func (o Outcomes) notes() []string {
 	}
 	stay := func(n int, noun string) string { return words.Count(n, noun) + words.Pick(n, " stays", " stay") }
 	add(len(health.Blind) > 0, "%s, so the figures are incomplete.", health.Lacks(health.Blind...))
-	add(likely.Drifted > 0, "%s, held by a zero budget, a PDB, an annotation or a pod with no other place. The figures are for that state.",
+	add(likely.Drifted > 0, "%s, held by a budget, a PDB, an annotation or a pod with no other place. The figures are for that state.",
 		stay(likely.Drifted, "drifted node"))
 	add(likely.Pending > 0, "%s Pending. Nodes for them are not in the price.", stay(likely.Pending, "pod"))
 	add(o.wary != nil, "Berth is not sure that every pod finds a place. The likely figures take it that they do, and the range has both.")
 	add(len(o.scene.MaybeDrifted) > 0, "Only the cloud can tell whether %s will be replaced. The range has both.", words.Count(len(o.scene.MaybeDrifted), "node"))
 	add(likely.Restless > 0, "%s unconsolidated: pods come and go there more often than consolidateAfter, or the wait has over %s to run.",
 		stay(likely.Restless, "node"), words.Roughly(simulate.LongestWait))
+	add(len(likely.Waiting) > 0, "What Karpenter does later in %s, after a long consolidateAfter or in a window, is not counted.", words.And(likely.Waiting))
 	add(likely.Settlement.Unpriced, "Karpenter may also swap nodes for cheaper ones. Berth lacks the prices to tell.")
 	add(likely.SpotKept && o.scene.Cluster.Karpenter.Namespace == "",
 		"Berth does not see Karpenter's Deployment, so it takes SpotToSpotConsolidation to be off, as it is by default.")

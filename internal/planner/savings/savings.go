@@ -25,7 +25,7 @@ import (
 
 // Find takes seconds on a large cluster, and ends with ctx. progress may be nil.
 func Find(ctx context.Context, p *planner.Planner, cluster *snapshot.Snapshot, progress forecast.Progress) (Report, error) {
-	basis, err := p.Underway(cluster).Basis(ctx)
+	basis, err := p.Underway(cluster, cluster.PoolNames()...).Basis(ctx) // What would come in an hour anyway is no saving.
 	if err != nil {
 		return Report{}, err
 	}
@@ -165,7 +165,7 @@ func (f finder) try(ctx context.Context, savings []Saving) (result, error) {
 	return result{lost: max(0, countBare(moved)-countBare(anyway)), Effect: Effect{
 		Hourly:  plan.Range[float64]{Min: saved(will.Hourly.Max), Likely: saved(will.Hourly.Likely), Max: saved(will.Hourly.Min)},
 		Monthly: math.Round(saved(will.Hourly.Likely)*words.HoursAMonth*100) / 100,
-		Nodes:   will.Nodes.Likely, PodsMoved: max(0, len(moved)-len(anyway)), Seconds: f.Seconds(outcomes).Likely,
+		Nodes:   will.Nodes.Likely, PodsMoved: max(0, len(moved)-len(anyway)), Seconds: int(f.OwnTime(outcomes).Seconds()),
 	}}, nil
 }
 

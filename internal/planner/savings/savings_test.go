@@ -40,6 +40,19 @@ func withSpot(c *fixture.Cluster) *fixture.Cluster {
 	return c
 }
 
+// autoscaled has three more nodes, each 60% full, of which one could go.
+func autoscaled(patch string) *fixture.Cluster {
+	c := four(whole)
+	c.Add(string(fixture.Patch(fixture.YAML(fixture.Autoscaler("cluster-autoscaler:v1.33.0", []string{"./cluster-autoscaler"}, nil)), patch)))
+	c.Add(`{apiVersion: apps/v1, kind: ReplicaSet, metadata: {namespace: default, name: old-h1, uid: u1}, spec: {replicas: 6}}`)
+	for _, name := range []string{"g0", "g1", "g2"} {
+		c.Host(name, "a", `metadata: {labels: {eks.amazonaws.com/nodegroup: general, node.kubernetes.io/instance-type: m-4}}`)
+		c.Pod(name, fixture.Pod{App: "old", CPU: "2400m"})
+		c.Pod(name, fixture.Pod{App: "old", CPU: "2400m"})
+	}
+	return c
+}
+
 func find(t *testing.T, c *fixture.Cluster) savings.Report {
 	alone := &planner.Planner{Kinds: kind.All, Records: planner.NoRecords{}, Now: func() time.Time { return fixture.Now }}
 	r, err := savings.Find(t.Context(), alone, c.Snapshot(), nil)
@@ -90,18 +103,8 @@ func TestWhatIsFound(t *testing.T) {
 		{"pods that do", func() *fixture.Cluster {
 			return four(fixture.Pod{CPU: "1900m", Patch: `metadata: {annotations: {karpenter.sh/do-not-disrupt: "true"}}`})
 		}, monthly{"do-not-disrupt/default/Deployment/web": 292}, 292},
-		{"a higher threshold", func() *fixture.Cluster {
-			c := four(whole)
-			c.Add(fixture.Autoscaler("cluster-autoscaler:v1.33.0", []string{"./cluster-autoscaler"}, []string{"--cloud-provider=aws"}))
-			c.Add(`{apiVersion: apps/v1, kind: ReplicaSet, metadata: {namespace: default, name: old-h1, uid: u1}, spec: {replicas: 6}}`)
-			const labels = `metadata: {labels: {eks.amazonaws.com/nodegroup: general, node.kubernetes.io/instance-type: m-4}}`
-			for _, name := range []string{"g0", "g1", "g2"} {
-				c.Host(name, "a", labels)
-				c.Pod(name, fixture.Pod{App: "old", CPU: "2400m"})
-				c.Pod(name, fixture.Pod{App: "old", CPU: "2400m"})
-			}
-			return c
-		}, monthly{"threshold": 146}, 146},
+		{"a higher threshold", func() *fixture.Cluster { return autoscaled("spec: {replicas: 1}") }, monthly{"threshold": 146}, 146},
+		{"not for an autoscaler that is off", func() *fixture.Cluster { return autoscaled("spec: {replicas: 0}") }, monthly{}, 0},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			r, got := find(t, tc.build()), monthly{}
