@@ -28,7 +28,7 @@ func printSavings(out io.Writer, r savings.Report) error {
 	fmt.Fprintln(&text, r.Summary)
 	for _, s := range r.Savings {
 		fmt.Fprintf(&text, "\n%s a month: %s\n", words.Monthly(s.Hourly.Likely), oneLine(s.Title))
-		fmt.Fprintf(&text, "  It %s, and leaves about %s.\n", s.Disruption(), words.Count(s.Nodes, "node"))
+		fmt.Fprintf(&text, "  It %s, and leaves %s.\n", s.Disruption(), r.NodesLeft(s.Effect))
 		fmt.Fprintf(&text, "  %s risk. %s\n", words.Capital(string(s.Risk.Level)), s.Risk.Why)
 		if !s.InTotal {
 			fmt.Fprintln(&text, "  It adds nothing to the larger ones, and is not in the total.")

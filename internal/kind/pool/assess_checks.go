@@ -175,7 +175,7 @@ func (a *assessment) checkConsolidation(c poolChange) {
 		return
 	}
 	a.findings.Add(plan.Info, "consolidation",
-		"Under the new settings, consolidation may also remove nodes of %s or swap them for cheaper ones. That is not predicted.", c.next.Name)
+		"Under the new settings, consolidation may also remove nodes of %s or swap them for cheaper ones. The forecast counts that in.", c.next.Name)
 	old, next := c.old.Spec.Disruption, c.next.Spec.Disruption
 	repacks := next.ConsolidationPolicy != karpv1.ConsolidationPolicyWhenEmpty
 	sooner := old.ConsolidateAfter.Duration == nil || *next.ConsolidateAfter.Duration < *old.ConsolidateAfter.Duration

@@ -79,9 +79,13 @@ func (o Outcome) end(counts func(pool string) bool) (last time.Duration) {
 
 func anyPool(string) bool { return true }
 
-// OwnTime is how long the edited pools are likely to take, or the cluster if nothing happens in them.
+// OwnTime is how long the edited pools and node groups are likely to take, or the cluster if nothing happens in them.
 func (b Basis) OwnTime(o Outcomes) time.Duration {
-	edited := b.edited(o.scene.Cluster)
+	after := o.scene.Cluster
+	edited := b.edited(after)
+	if !slices.Equal(b.Cluster.Autoscalers, after.Autoscalers) || b.Cluster.Managed.Body != after.Managed.Body {
+		edited = append(edited, "")
+	}
 	isEdited := func(pool string) bool { return slices.Contains(edited, pool) }
 	return o.sorted(func(run Outcome) time.Duration { return cmp.Or(run.end(isEdited), run.end(anyPool)) })[len(o.runs)/2]
 }

@@ -55,6 +55,18 @@ func (e Effect) Disruption() string {
 	return fmt.Sprintf("moves %s in %s", words.Count(e.PodsMoved, "pod"), words.About(time.Duration(e.Seconds)*time.Second))
 }
 
+// NodesLeft is "about 3 nodes fewer".
+func (r Report) NodesLeft(e Effect) string {
+	switch fewer := r.Unchanged.Nodes.Likely - e.Nodes; {
+	case fewer > 0:
+		return "about " + words.Count(fewer, "node") + " fewer"
+	case fewer < 0:
+		return "about " + words.Count(-fewer, "node") + " more"
+	default:
+		return "as many nodes"
+	}
+}
+
 func (r Report) summarize() string {
 	switch base := r.Unchanged.Hourly.Likely; {
 	case r.Now.Nodes == 0:

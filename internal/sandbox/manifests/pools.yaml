@@ -42,7 +42,7 @@ spec:
   weight: 50
   limits: {cpu: "160", memory: 640Gi}
   disruption:
-    consolidationPolicy: WhenEmptyOrUnderutilized
+    consolidationPolicy: WhenEmpty
     consolidateAfter: 1h
     budgets: [{nodes: 20%}]
   template:
@@ -65,7 +65,7 @@ spec:
   limits: {cpu: "48", memory: 256Gi}
   disruption:
     consolidationPolicy: WhenEmptyOrUnderutilized
-    consolidateAfter: 2h
+    consolidateAfter: Never
     budgets: [{nodes: "1"}]
   template:
     spec:
