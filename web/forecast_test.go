@@ -10,6 +10,7 @@ import (
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	"github.com/berth-dev/berth/internal/sandbox/memory"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
+	"github.com/berth-dev/berth/views"
 )
 
 // wasteful has a pool that never consolidates, with four nodes at $146 a month whose pods fit on two.
@@ -52,11 +53,17 @@ func TestAForecastIsItsAskersAndEndsWithItsForm(t *testing.T) {
 	t.Parallel()
 	s := wasteful(t)
 	editor := s.as(t, auth.Editor)
-	review := editor.get("/pools/default/edit").set("consolidateAfter", "1m").press("Review")
-	link := review.labelled("a", "Show the forecast").AttrOr("href", "")
+	form := editor.get("/pools/default/edit")
+	typed := func(wait string) (link string) {
+		form.set("consolidateAfter", wait).values.Set("do", "preview")
+		impact := form.send(http.MethodPost, "/pools/default/edit", form.values.Encode()).is(ok, "replaces no nodes").lacks(halved)
+		form.values.Set(views.SlowField, impact.doc.Find(".working input").AttrOr("value", ""))
+		return impact.labelled("a", "Show the forecast").AttrOr("href", "")
+	}
+	link := typed("1m")
 	s.as(t, auth.Editor).get(link).is(http.StatusNotFound, "no longer being worked out")
 	editor.get(link).is(ok, halved)
-	review.press("Back to the form").set("consolidateAfter", "2m").press("Review")
+	editor.get(typed("20m")).is(ok, halved)
 	editor.get(link).is(http.StatusNotFound, "no longer being worked out")
 }
 
@@ -64,5 +71,5 @@ func TestASuggestionIsCheckedLikeAnyInput(t *testing.T) {
 	t.Parallel()
 	editor := wasteful(t).as(t, auth.Editor)
 	editor.get(`/pools/default/edit?suggest={"consolidateAfter":"soon"}`).press("Review").is(http.StatusUnprocessableEntity, "consolidateAfter")
-	editor.get(`/pools/default/edit?suggest=nonsense`).is(http.StatusBadRequest, "link")
+	editor.get(`/pools/default/edit?suggest=nonsense`).is(http.StatusUnprocessableEntity, "suggestion cannot be read")
 }
