@@ -105,6 +105,9 @@ func mismatch(value tree.Value, t reflect.Type) string {
 		ok, want = value == "true" || value == "false", "true or false"
 	case kind == reflect.String:
 		ok, want = strings.HasPrefix(string(value), `"`), "text (put it in quotes)"
+	case kind == reflect.Float64:
+		_, err := tree.As[float64](value)
+		ok, want = err == nil, "a number, without a unit"
 	default:
 		_, err := tree.As[int32](value)
 		ok, want = err == nil, "a whole number"

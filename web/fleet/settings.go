@@ -3,7 +3,9 @@ package fleet
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -25,6 +27,7 @@ import (
 type settingsForm struct {
 	DisplayName, Zones, Mode       string
 	AKSResourceID, NodeGroupLabels string
+	OnDemandDiscountPercent        string
 	Labels, Taints                 []pair
 	Rules                          []string
 }
@@ -80,6 +83,9 @@ func fillSettings(s settings.Spec) settingsForm {
 		DisplayName: s.DisplayName, Zones: strings.Join(s.Zones, ", "), Mode: string(s.Mode),
 		AKSResourceID: s.AKSResourceID, NodeGroupLabels: strings.Join(s.NodeGroupLabels, ", "),
 	}
+	if s.OnDemandDiscount != 0 {
+		f.OnDemandDiscountPercent = strconv.FormatFloat(s.OnDemandDiscount, 'f', -1, 64)
+	}
 	if s.Mode == snapshot.Apply {
 		f.Mode = ""
 	}
@@ -100,6 +106,11 @@ func fillSettings(s settings.Spec) settingsForm {
 func (f settingsForm) spec() (s settings.Spec, mistakes plan.Findings) {
 	s.AKSResourceID, s.NodeGroupLabels = f.AKSResourceID, form.Split(f.NodeGroupLabels)
 	s.Settings = snapshot.Settings{DisplayName: f.DisplayName, Zones: form.Split(f.Zones), Mode: snapshot.Mode(f.Mode), Labels: map[string]document.Scalar{}}
+	discount, ok := percentage(f.OnDemandDiscountPercent)
+	if !ok {
+		mistakes.Invalid("onDemandDiscountPercent", "%q is not a number. Write a percentage such as 15 or 12.5.", f.OnDemandDiscountPercent)
+	}
+	s.OnDemandDiscount = discount
 	for _, label := range f.Labels {
 		if _, repeated := s.Labels[label.Key]; repeated {
 			mistakes.Invalid("labels."+label.Key, "The label %s is given twice. Keep one.", label.Key)
@@ -118,6 +129,15 @@ func (f settingsForm) spec() (s settings.Spec, mistakes plan.Findings) {
 	return s, mistakes
 }
 
+// percentage reads "12.5" or "12.5%". An empty one is 0.
+func percentage(text string) (_ float64, ok bool) {
+	value, err := strconv.ParseFloat(strings.TrimRight(cmp.Or(text, "0"), " %"), 64)
+	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+		return 0, false
+	}
+	return value, true
+}
+
 func (f settingsForm) view(common views.Editor, title string, errs plan.Findings, grown string) pages.SettingsForm {
 	rules := &views.Control{Name: "rules", Label: "Rules", Type: "checkbox", Checked: f.Rules}
 	for _, r := range rulesOf(&snapshot.Settings{}) {
@@ -130,6 +150,10 @@ func (f settingsForm) view(common views.Editor, title string, errs plan.Findings
 			{Value: string(snapshot.Observe), Label: "Observe: Berth only looks and plans"},
 		}},
 		{Name: "zones", Label: "Enabled zones", Unit: "with commas", Value: f.Zones, Help: "Where replicas may go. Empty means all that its nodes and pools show."},
+		{
+			Name: "onDemandDiscountPercent", Label: "On-demand discount", Unit: "percent", Value: f.OnDemandDiscountPercent,
+			Help: "Taken off the list price of every node that is not spot, in costs, forecasts and savings.",
+		},
 	}, Autoscaler: []*views.Control{
 		{
 			Name: "aksResourceId", Label: "AKS resource id", Value: f.AKSResourceID,

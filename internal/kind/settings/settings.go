@@ -83,6 +83,9 @@ func checkSettings(s snapshot.Settings) (findings plan.Findings) {
 	if s.Mode != "" && !slices.Contains(snapshot.Modes, string(s.Mode)) {
 		findings.Invalid("mode", "%q is not a mode. Use %s.", s.Mode, words.Or(snapshot.Modes))
 	}
+	if s.OnDemandDiscount < 0 || s.OnDemandDiscount >= 100 {
+		findings.Invalid("onDemandDiscountPercent", "%g is not a discount. Write a percentage from 0 to under 100, such as 15.", s.OnDemandDiscount)
+	}
 	if utf8.RuneCountInString(s.DisplayName) > maxDisplayName {
 		findings.Invalid("displayName", "The display name is too long. Use up to %d characters.", maxDisplayName)
 	}
