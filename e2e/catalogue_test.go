@@ -59,6 +59,8 @@ func TestACatalogueFile(t *testing.T) {
 			t.Errorf("%v gives %s", flags, got)
 		}
 	}
+	cli.berth("", "", "nodes", "--snapshot", plain).exits(0, "COST/MONTH", "$140")
+	cli.berth("", "", "nodes", "--snapshot", kept, "--sort=-cost").exits(0, "$146")
 	doctor(t, box.Kubeconfig(), "--catalogue", file).exits(0, "Instance types and prices are from the catalogue file")
 
 	for fix, args := range map[string][]string{

@@ -17,6 +17,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
+	"github.com/berth-dev/berth/views"
 )
 
 var everyLook = flag.Bool("every-look", false, "check every page as every role and in every state, not only as an admin of a full cluster")
@@ -130,8 +131,14 @@ func TestEveryPageIsAccessible(t *testing.T) {
 	admin.open("/inbox")
 	admin.sees(".drift", "undone outside Berth")
 	for role, b := range tabs {
-		if pages := b.crawl("full " + role); role == "admin" && len(pages) < 35 {
+		pages := b.crawl("full " + role)
+		if role == "admin" && len(pages) < 35 {
 			t.Errorf("only %d kinds of page were found: %v", len(pages), pages)
+		}
+		for _, tab := range views.CostTabs {
+			if !slices.Contains(pages, tab.Path) {
+				t.Errorf("no link leads a %s to %s", role, tab.Path)
+			}
 		}
 	}
 
@@ -159,7 +166,7 @@ func TestEveryPageIsAccessible(t *testing.T) {
 		admin.crawl("loading")
 	}
 	for _, path := range []string{
-		"/pods", "/nodes", "/pools/default", "/autoscaler", "/workloads/kube-system/Deployment/cluster-autoscaler", "/", "/search?q=node",
+		"/pods", "/nodes", "/cost", "/pools/default", "/autoscaler", "/workloads/kube-system/Deployment/cluster-autoscaler", "/", "/search?q=node",
 	} {
 		admin.open(path)
 		admin.sees("main", "read so far")

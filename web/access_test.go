@@ -53,6 +53,10 @@ var rules = map[string]audience{
 	"GET /api/v1/pending": readers, "GET /api/v1/nodes": readers, "GET /api/v1/nodes/:name": readers, "GET /api/v1/node-map": readers,
 	"GET /api/v1/removals": readers, "GET /savings": readers, "GET /api/v1/savings": readers, "GET /working/:id": readers,
 
+	"GET /cost": readers, "GET /cost/pools": readers, "GET /cost/namespaces": readers, "GET /cost/workloads": readers, "GET /cost/export": readers,
+	"GET /api/v1/cost": readers, "GET /api/v1/cost/pools": readers, "GET /api/v1/cost/namespaces": readers, "GET /api/v1/cost/workloads": readers,
+	"GET /api/v1/cost/export": readers, "GET /fleet/cost/export": readers, "GET /api/v1/fleet/cost": readers, "GET /api/v1/fleet/cost/export": readers,
+
 	"GET /preview": readers, "POST /preview": readers,
 	"GET /inbox": readers, "GET /changes/object": readers, "GET /api/v1/object": readers,
 	"GET /audit/report": auditors, "GET /audit/chain": auditors, "GET /changes/export": auditors,

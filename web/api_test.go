@@ -79,7 +79,7 @@ func (s script) call(request, body string, status int, parts ...string) tree.Val
 		}
 	}
 	for line := range strings.Lines(p.body) {
-		if url != "/openapi.json" {
+		if url != "/openapi.json" && !strings.HasPrefix(p.Header.Get("Content-Type"), "text/csv") {
 			s.conforms(line, append(operation, "responses", response, "content", p.Header.Get("Content-Type"))...)
 		}
 	}
@@ -177,6 +177,14 @@ func TestTheAPIIsAsItsOpenAPIDocumentSays(t *testing.T) {
 	viewer.call("GET /pods?sort=colour", "", invalid, `"path":"sort"`)
 	viewer.call("GET /pending?cause=fate", "", invalid, `"path":"cause"`)
 	viewer.call("GET /workloads/default/Deployment/none", "", http.StatusNotFound, "sees no Deployment")
+
+	t.Log("cost")
+	for request, want := range map[string]string{
+		"/cost": `"unpricedNodes":2`, "/cost/pools?kind=pool": `"name":"default"`, "/cost/namespaces?state=unpriced": `"unpricedPods":1`,
+		"/cost/workloads?sort=-cpu": `"name":"web"`, "/cost/export": "default-a", "/fleet/cost": `"clusters":[{`, "/fleet/cost/export": "default-b",
+	} {
+		viewer.call("GET "+request, "", ok, want)
+	}
 
 	t.Log("access")
 	admin.call("POST /users", "{name: dev, role: boss}", invalid, `"path":"role"`)

@@ -17,6 +17,7 @@ import (
 	"github.com/berth-dev/berth/static"
 	"github.com/berth-dev/berth/web/access"
 	"github.com/berth-dev/berth/web/changes"
+	"github.com/berth-dev/berth/web/costs"
 	"github.com/berth-dev/berth/web/documents"
 	"github.com/berth-dev/berth/web/editor"
 	"github.com/berth-dev/berth/web/fleet"
@@ -61,6 +62,7 @@ func New(config Config) *echo.Echo {
 	forms := &editor.Editor{Site: s, FormURLs: map[string]func(plan.Edit, string) string{}}
 	access.Routes(s)
 	live.Routes(s, config.Removals)
+	costs.Routes(s)
 	savings.Routes(s)
 	for _, add := range []func(*editor.Editor){pools.Routes, profiles.Routes, zones.Routes, runtimes.Routes, fleet.Routes, documents.Routes, changes.Routes} {
 		add(forms)

@@ -52,7 +52,8 @@ func listCommand[T any](cmd *cobra.Command, filters []filter, list func(answerer
 }
 
 func nodesCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "nodes", Short: "List the nodes, with their pools and how full they are", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "nodes", Short: "List the nodes, with their pools, how full they are and what they cost", Args: cobra.NoArgs}
+	cmd.Long = cmd.Short + ".\n\nA cost is the list price of compute in US dollars. A server takes off the cluster's on-demand discount."
 	cmd.Example = "  berth nodes --context prod --pool default --sort=-cpu\n  berth nodes --snapshot prod.json.gz --state drifted -o json"
 	return listCommand(cmd, []filter{
 		{"pool", "", "only this pool's nodes, or with - those of none"}, {"zone", "", "only the nodes in this zone"},

@@ -22,11 +22,12 @@ func printNodes(out io.Writer, nodes []inventory.Node) error {
 		_, err := fmt.Fprintln(out, "No node matches.")
 		return err
 	}
-	rows := [][]string{{"name", "pool", "zone", "type", "capacity", "state", "pods", "cpu", "memory", "age"}}
+	rows := [][]string{{"name", "pool", "zone", "type", "capacity", "state", "pods", "cpu", "memory", "age", "cost/month"}}
 	for _, n := range nodes {
 		rows = append(rows, []string{
 			n.Name, cmp.Or(n.Pool, "-"), cmp.Or(n.Zone, "-"), cmp.Or(n.InstanceType, "-"), cmp.Or(n.CapacityType, "-"), string(n.State),
 			strconv.Itoa(n.Pods), fmt.Sprintf("%.0f%%", 100*n.CPU), fmt.Sprintf("%.0f%%", 100*n.Memory), duration.HumanDuration(time.Since(n.Created)),
+			n.Cost.String(),
 		})
 	}
 	return printTable(out, rows, len(rows[0]))

@@ -3,6 +3,7 @@ package api
 import (
 	"time"
 
+	"github.com/berth-dev/berth/internal/live/cost"
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -14,6 +15,8 @@ type NodeDetail struct {
 	Node   *inventory.Node   `json:"node,omitempty"`
 	Labels map[string]string `json:"labels,omitempty"`
 	Taints []string          `json:"taints,omitempty"`
+	// Idle is the part of the node's cost that no pod requests.
+	Idle *cost.Amount `json:"idle,omitempty"`
 	// Standing says why a node of a pool is still there.
 	Standing Standing          `json:"standing,omitzero"`
 	Expires  time.Time         `json:"expires,omitzero"`

@@ -10,6 +10,7 @@ import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/importer"
+	"github.com/berth-dev/berth/internal/live/cost"
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/live/removal"
@@ -52,6 +53,7 @@ var (
 	namespace  = query("namespace", "Only this namespace.")
 	ofWorkload = query("workload", "Only this one: namespace/Kind/name.")
 	named      = query("q", "Part of a name, or of namespace/name.")
+	unpriced   = query("state", "unpriced: only those that have a node without a price, or a pod on one.")
 	located    = []parameter{query("pool", "Only this pool; - for none."), query("zone", "Only this zone; - for none.")}
 	nodeFilter = append([]parameter{cluster[0], named, query("state", "ready, launching, not-ready, cordoned, drifted or draining.")}, located...)
 	subject    = []parameter{
@@ -115,7 +117,7 @@ var routes = []route{
 	},
 	{
 		id: "listNodes", route: "GET /nodes", summary: "The nodes", reply: of[inventory.List[inventory.Node]](),
-		query: slices.Concat(nodeFilter, []parameter{sortedBy("pool, zone, pods, cpu, memory or age"), numbered}),
+		query: slices.Concat(nodeFilter, []parameter{sortedBy("pool, zone, pods, cpu, memory, cost or age"), numbered}),
 	},
 	{id: "findSavings", route: "GET /savings", summary: "The edits that lower the price, the largest first", query: cluster, reply: of[savings.Report]()},
 	{id: "getNode", route: "GET /nodes/{name}", summary: "A node, or why it went", query: cluster, reply: of[api.NodeDetail]()},
@@ -124,6 +126,24 @@ var routes = []route{
 		id: "listRemovals", route: "GET /removals", summary: "The nodes that went in the last 30 days, and why",
 		query: append(cluster, query("node", "Only this node."), ofWorkload, older), reply: of[removal.History](),
 	},
+
+	{id: "getCost", route: "GET /cost", summary: "What a cluster's nodes cost now, at list prices of compute", query: cluster, reply: of[cost.Summary]()},
+	{
+		id: "listPoolCosts", route: "GET /cost/pools", summary: "The cost of each pool and node group, the largest first", reply: of[inventory.List[cost.Group]](),
+		query: append(cluster, named, query("kind", "pool, group or other."), unpriced, sortedBy("nodes, idle or cost"), numbered),
+	},
+	{
+		id: "listNamespaceCosts", route: "GET /cost/namespaces", summary: "The cost of each namespace's requests, the largest first",
+		query: append(cluster, named, namespace, unpriced, sortedBy("pods, cpu, memory or cost"), numbered), reply: of[inventory.List[cost.Namespace]](),
+	},
+	{
+		id: "listWorkloadCosts", route: "GET /cost/workloads", summary: "The cost of each workload's requests, the largest first",
+		query: append(cluster, named, namespace, query("kind", "Only this kind."), unpriced, sortedBy("pods, cpu, memory or cost"), numbered),
+		reply: of[inventory.List[cost.Workload]](),
+	},
+	{id: "exportCost", route: "GET /cost/export", summary: "All of a cluster's costs as a file", query: cluster, reply: of[string](), streams: []string{"text/csv"}},
+	{id: "getFleetCost", route: "GET /fleet/cost", summary: "What each cluster costs, and all together", reply: of[cost.Fleet]()},
+	{id: "exportFleetCost", route: "GET /fleet/cost/export", summary: "Every cluster's costs as one file", reply: of[string](), streams: []string{"text/csv"}},
 
 	{id: "listDocuments", route: "GET /documents", summary: "The documents that a cluster has", query: cluster, reply: of[[]document.Document]()},
 	{id: "exportDocuments", route: "GET /documents/export", summary: "The latest revision of every document", reply: of[document.Bundle]()},

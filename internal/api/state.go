@@ -9,6 +9,7 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/runtimeclass"
+	"github.com/berth-dev/berth/internal/live/cost"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -55,6 +56,7 @@ type PoolDetail struct {
 	Spec     tree.Value    `json:"spec"`
 	Settings []Setting     `json:"settings,omitempty"`
 	Findings plan.Findings `json:"findings,omitempty"`
+	Cost     cost.Sum      `json:"cost"`
 }
 
 // Setting is an effective value, and where it comes from.

@@ -16,7 +16,13 @@ import (
 // heading is a column of a list, which is sorted by key if it has one. A key with a minus starts with the greatest.
 type heading struct{ title, key string }
 
-func currentSort(ctx context.Context) string { return cmp.Or(views.Asked(ctx, "sort"), "name") }
+func currentSort(ctx context.Context) string {
+	unasked := "name"
+	if strings.HasPrefix(views.FrameOf(ctx).URL.Path, "/cost/") {
+		unasked = inventory.CostliestFirst
+	}
+	return cmp.Or(views.Asked(ctx, "sort"), unasked)
+}
 
 func reversed(key string) string {
 	if rest, descending := strings.CutPrefix(key, "-"); descending {

@@ -6,8 +6,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/catalogue"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/live/cost"
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -16,6 +18,7 @@ import (
 )
 
 func nodesPage(cluster *snapshot.Snapshot, q inventory.Query) (page pages.NodesPage, err error) {
+	page.Prices = catalogue.PricesOf(cluster).Source
 	page.List, err = inventory.Nodes(cluster, q)
 	if err == nil {
 		page.Map, err = inventory.MapNodes(cluster, q)
@@ -33,7 +36,9 @@ func (s *handlers) nodeOf(c echo.Context, cluster *snapshot.Snapshot) (api.NodeD
 	case node == nil:
 		return detail, fault.New(fault.NotFound, "Berth sees no node %s in %s, and has not seen one go.", name, cluster.Cluster)
 	}
-	detail.Node, detail.Labels, detail.Events = new(inventory.NodeRow(node)), node.Labels, cluster.EventsOf(node)
+	prices := catalogue.PricesOf(cluster)
+	detail.Node, detail.Labels, detail.Events = new(inventory.NodeRow(prices, node)), node.Labels, cluster.EventsOf(node)
+	detail.Idle = cost.OfNode(cluster, prices, node).Idle
 	for _, taint := range node.Taints {
 		detail.Taints = append(detail.Taints, taint.ToString())
 	}
@@ -59,6 +64,7 @@ func (s *handlers) nodePage(c echo.Context, cluster *snapshot.Snapshot) (page pa
 		return page, err
 	}
 	page.Name, q.Node = c.Param("name"), c.Param("name")
+	page.Prices = catalogue.PricesOf(cluster).Source
 	page.List, err = inventory.Pods(cluster, q)
 	return page, err
 }

@@ -20,7 +20,7 @@ func (s *handlers) workloadOf(c echo.Context, cluster *snapshot.Snapshot) (workl
 	if name, err := url.PathUnescape(ref.Name); err == nil { // An owner of another kind may be named anything.
 		ref.Name = name
 	}
-	return workload.Reporter{Changes: s.View(c), Removals: s.Removals}.Report(c.Request().Context(), cluster, ref, before)
+	return workload.Reporter{Changes: s.View(c), Removals: s.Removals, Costs: s.RecentCost(cluster)}.Report(c.Request().Context(), cluster, ref, before)
 }
 
 func (s *handlers) workloadPage(c echo.Context, cluster *snapshot.Snapshot) (page pages.WorkloadPage, err error) {
@@ -32,6 +32,7 @@ func (s *handlers) workloadPage(c echo.Context, cluster *snapshot.Snapshot) (pag
 	if err != nil {
 		return page, err
 	}
+	page.Prices = s.RecentCost(cluster).Prices
 	page.List, err = page.Footprint.List(cluster, q)
 	return page, err
 }

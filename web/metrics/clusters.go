@@ -4,6 +4,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/live/cost"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -20,8 +21,8 @@ func perCluster(name, help string) *prometheus.Desc {
 	return prometheus.NewDesc("berth_cluster_"+name, help, []string{"cluster"}, nil)
 }
 
-// collectClusters gives each cluster's health and size.
-func collectClusters(changes *change.Service, out chan<- prometheus.Metric) {
+// collectClusters gives each cluster's health, size and cost.
+func collectClusters(changes *change.Service, costs *cost.Memo, out chan<- prometheus.Metric) {
 	for _, s := range changes.Planner.Snapshots() {
 		for _, state := range []snapshot.State{snapshot.Loading, snapshot.Live, snapshot.Stale, snapshot.Failed} {
 			value := 0
@@ -38,10 +39,11 @@ func collectClusters(changes *change.Service, out chan<- prometheus.Metric) {
 		out <- gauge(clusterNodes, s.Total.Nodes, s.Cluster)
 		out <- gauge(clusterPods, s.Total.Pods, s.Cluster)
 		out <- gauge(clusterPending, len(s.Pending), s.Cluster)
+		collectCost(costs.Of(s), out)
 	}
 }
 
-func gauge[N int | int64](desc *prometheus.Desc, value N, labels ...string) prometheus.Metric {
+func gauge[N int | int64 | float64](desc *prometheus.Desc, value N, labels ...string) prometheus.Metric {
 	metric, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
 	if err != nil {
 		return prometheus.NewInvalidMetric(desc, err)

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/live/cost"
 	"github.com/berth-dev/berth/internal/store"
 )
 
@@ -37,8 +38,9 @@ func New(version string, changes *change.Service, db *store.Store) *Metrics {
 	}
 	build := prometheus.NewGauge(prometheus.GaugeOpts{Name: "berth_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version}})
 	build.Set(1)
+	var costs cost.Memo
 	state := prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
-		collectClusters(changes, out)
+		collectClusters(changes, &costs, out)
 		collectChanges(db, out)
 		collectDisk(db, out)
 	})

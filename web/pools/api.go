@@ -32,7 +32,7 @@ func (s *handlers) apiPool(c echo.Context, cluster *snapshot.Snapshot) (api.Pool
 	}
 	overrides, err := overridesIn(s.View(c), cluster.Cluster)
 	spec := s.View(c).Object(snapshot.PoolKind, plan.Content(p.Body)).At("spec")
-	detail := api.PoolDetail{Pool: Summary(cluster, p), Spec: spec, Findings: pool.Check(cluster, p, s.Now())}
+	detail := api.PoolDetail{Pool: Summary(cluster, p), Spec: spec, Findings: pool.Check(cluster, p, s.Now()), Cost: s.Cost(cluster).Pool(p.Name)}
 	for _, row := range (poolform.Form{Cluster: cluster, Live: pool.NewLive(cluster, p, overrides.ledgers)}).Settings() {
 		detail.Settings = append(detail.Settings,
 			api.Setting{Name: string(row.Setting), Value: row.Value, Document: row.Origin.Override, Overwritten: row.Origin.Overwritten})

@@ -12,5 +12,6 @@ import (
 func (s *handlers) overview(c echo.Context, cluster *snapshot.Snapshot) (pages.OverviewPage, error) {
 	overrides, err := overridesIn(s.View(c), cluster.Cluster)
 	outstanding, outstandingErr := s.View(c).Outstanding(cluster)
-	return pages.OverviewPage{Cluster: cluster, Overrides: overrides.all, Outstanding: outstanding}, cmp.Or(err, outstandingErr)
+	page := pages.OverviewPage{Cluster: cluster, Costs: s.RecentCost(cluster), Overrides: overrides.all, Outstanding: outstanding}
+	return page, cmp.Or(err, outstandingErr)
 }

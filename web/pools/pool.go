@@ -39,6 +39,7 @@ func (s *handlers) pool(c echo.Context, cluster *snapshot.Snapshot) error {
 	page := pages.PoolPage{
 		Cluster:     cluster,
 		Pool:        p,
+		Costs:       s.RecentCost(cluster),
 		Findings:    pool.Check(cluster, p, now),
 		Settings:    form.Settings(),
 		Choice:      form.Choice(form.Effective()),

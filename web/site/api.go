@@ -23,16 +23,22 @@ func Reply[T any](body func(echo.Context) (T, error)) echo.HandlerFunc {
 // A page shows the state's age instead.
 func ReplyLive[T any](s *Site, body func(echo.Context, *snapshot.Snapshot) (T, error)) echo.HandlerFunc {
 	return Reply(func(c echo.Context) (none T, _ error) {
-		cluster, err := s.Cluster(c)
+		cluster, err := s.LiveCluster(c)
 		if err != nil {
 			return none, err
 		}
-		if cluster.Health.State != snapshot.Live {
-			return none, fault.New(fault.Unavailable, "%s is %s. Try again once GET /clusters has it as live. %s",
-				cluster.Cluster, cluster.Health.State, cluster.Health.Problem)
-		}
 		return body(c, cluster)
 	})
+}
+
+// LiveCluster is Cluster for the API, which refuses one that is not live.
+func (s *Site) LiveCluster(c echo.Context) (*snapshot.Snapshot, error) {
+	cluster, err := s.Cluster(c)
+	if err == nil && cluster.Health.State != snapshot.Live {
+		return nil, fault.New(fault.Unavailable, "%s is %s. Try again once GET /clusters has it as live. %s",
+			cluster.Cluster, cluster.Health.State, cluster.Health.Problem)
+	}
+	return cluster, err
 }
 
 const mostItems = 200

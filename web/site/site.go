@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/live/cost"
 	"github.com/berth-dev/berth/web/cache"
 	"github.com/berth-dev/berth/web/metrics"
 )
@@ -27,13 +28,15 @@ type Options struct {
 // Site is what the areas add their routes to. It keeps the change service to itself, so that they read only through a View.
 type Site struct {
 	Options
-	echo      *echo.Echo
-	changes   *change.Service
-	metrics   *metrics.Metrics
-	cookies   *sessions.CookieStore
-	fragments cache.Cache[fragmentKey, fragment]
-	gates     gates
-	slowParts *lru.Cache // of *slowPart, by id
+	echo        *echo.Echo
+	changes     *change.Service
+	metrics     *metrics.Metrics
+	cookies     *sessions.CookieStore
+	fragments   cache.Cache[fragmentKey, fragment]
+	costs       cost.Memo
+	recentCosts cache.Cache[string, *cost.Report] // by cluster
+	gates       gates
+	slowParts   *lru.Cache // of *slowPart, by id
 	// forecasts leaves the pages their share of the processor.
 	forecasts Turns
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/berth-dev/berth/internal/catalogue"
+	"github.com/berth-dev/berth/internal/live/cost"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -22,6 +24,8 @@ type Node struct {
 	CPU     float64   `json:"cpu"`
 	Memory  float64   `json:"memory"`
 	Created time.Time `json:"created"`
+	// Cost is the list price, less the cluster's discount. It is left out for a node that has none.
+	Cost *cost.Amount `json:"cost,omitempty"`
 }
 
 // NodeState sums a node up.
@@ -58,22 +62,25 @@ func nodeState(node *snapshot.Node) NodeState {
 }
 
 // NodeRow sums a node up.
-func NodeRow(node *snapshot.Node) Node {
+func NodeRow(prices catalogue.Prices, node *snapshot.Node) Node {
 	return Node{
 		Name: node.Name, Pool: node.Pool, Zone: node.Zone(), InstanceType: node.InstanceType(), CapacityType: node.CapacityType(),
 		State: nodeState(node), Pods: len(node.Pods), Created: node.Created,
-		CPU: node.CPUShare, Memory: node.MemoryShare,
+		CPU: node.CPUShare, Memory: node.MemoryShare, Cost: cost.PriceOf(prices, node),
 	}
 }
 
-var nodeColumns = columns[*snapshot.Node]{
-	"name":   func(a, b *snapshot.Node) int { return strings.Compare(a.Name, b.Name) },
-	"pool":   func(a, b *snapshot.Node) int { return strings.Compare(a.Pool, b.Pool) },
-	"zone":   func(a, b *snapshot.Node) int { return strings.Compare(a.Zone(), b.Zone()) },
-	"pods":   func(a, b *snapshot.Node) int { return cmp.Compare(len(a.Pods), len(b.Pods)) },
-	"age":    func(a, b *snapshot.Node) int { return b.Created.Compare(a.Created) },
-	"cpu":    func(a, b *snapshot.Node) int { return cmp.Compare(a.CPUShare, b.CPUShare) },
-	"memory": func(a, b *snapshot.Node) int { return cmp.Compare(a.MemoryShare, b.MemoryShare) },
+func nodeColumns(prices catalogue.Prices) columns[*snapshot.Node] {
+	return columns[*snapshot.Node]{
+		"name":   func(a, b *snapshot.Node) int { return strings.Compare(a.Name, b.Name) },
+		"pool":   func(a, b *snapshot.Node) int { return strings.Compare(a.Pool, b.Pool) },
+		"zone":   func(a, b *snapshot.Node) int { return strings.Compare(a.Zone(), b.Zone()) },
+		"pods":   func(a, b *snapshot.Node) int { return cmp.Compare(len(a.Pods), len(b.Pods)) },
+		"age":    func(a, b *snapshot.Node) int { return b.Created.Compare(a.Created) },
+		"cpu":    func(a, b *snapshot.Node) int { return cmp.Compare(a.CPUShare, b.CPUShare) },
+		"memory": func(a, b *snapshot.Node) int { return cmp.Compare(a.MemoryShare, b.MemoryShare) },
+		"cost":   func(a, b *snapshot.Node) int { return cost.PriceOf(prices, a).Compare(cost.PriceOf(prices, b)) },
+	}
 }
 
 var nodeStates = statesOf(NodeStates, nodeState)
@@ -97,10 +104,11 @@ func (q Query) nodes(cluster *snapshot.Snapshot) (iter.Seq[*snapshot.Node], erro
 
 // Nodes lists them.
 func Nodes(cluster *snapshot.Snapshot, q Query) (List[Node], error) {
-	order, orderErr := nodeColumns.order(q.Sort)
+	prices := catalogue.PricesOf(cluster)
+	order, orderErr := nodeColumns(prices).order(q.Sort)
 	nodes, stateErr := q.nodes(cluster)
 	if err := cmp.Or(orderErr, stateErr); err != nil {
 		return List[Node]{}, err
 	}
-	return pageOf(nodes, q.Page, order, NodeRow, new([]*snapshot.Node)), nil
+	return pageOf(nodes, q.Page, order, func(node *snapshot.Node) Node { return NodeRow(prices, node) }, new([]*snapshot.Node)), nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/berth-dev/berth/internal/catalogue"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -65,12 +66,13 @@ func Search(cluster *snapshot.Snapshot, text string) (r Results) {
 			}
 		}
 	}
+	prices := catalogue.PricesOf(cluster)
 	same := func(g Group) Group { return g }
 	return Results{
 		Namespaces: matches(namespaces, same),
 		Workloads:  matches(workloads, func(w *snapshot.Tally) snapshot.Tally { return *w }),
 		Pods:       matches(pods, func(pod *snapshot.Pod) Pod { return podRow(cluster, pod) }),
-		Nodes:      matches(nodes, NodeRow),
+		Nodes:      matches(nodes, func(node *snapshot.Node) Node { return NodeRow(prices, node) }),
 		Pools:      matches(pools, same),
 	}
 }

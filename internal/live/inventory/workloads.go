@@ -26,6 +26,11 @@ var workloadStates = states[*snapshot.Tally]{
 // WorkloadStates are those that workloads can be filtered by: all of its pods are ready, or some are pending, or not ready or not there.
 var WorkloadStates = []snapshot.PodState{snapshot.PodReady, snapshot.PodPending, snapshot.PodUnready}
 
+// names reports whether a workload passes the filters on its namespace, kind and name.
+func (q Query) names(text pattern, w snapshot.WorkloadRef) bool {
+	return is(q.Namespace, w.Namespace) && (q.Kind == "" || strings.EqualFold(q.Kind, w.Kind)) && text.matches(w.Namespace, w.Name)
+}
+
 // Workloads lists them.
 func Workloads(cluster *snapshot.Snapshot, q Query) (List[snapshot.Tally], error) {
 	order, orderErr := workloadColumns.order(q.Sort)
@@ -36,8 +41,7 @@ func Workloads(cluster *snapshot.Snapshot, q Query) (List[snapshot.Tally], error
 	text := patternOf(q.Text)
 	matching := func(yield func(*snapshot.Tally) bool) {
 		for w := range cluster.Tallies() {
-			wanted := is(q.Namespace, w.Namespace) && (q.Kind == "" || strings.EqualFold(q.Kind, w.Kind)) && text.matches(w.Namespace, w.Name)
-			if wanted && inState(w) && !yield(w) {
+			if q.names(text, w.WorkloadRef) && inState(w) && !yield(w) {
 				return
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/live/cost"
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -19,7 +20,9 @@ import (
 // Report is all that Berth knows of a workload.
 type Report struct {
 	Footprint
-	Why pending.Report `json:"whyPending"`
+	// Cost is that of its requests. It is left out if Berth sees no pod of it on a node.
+	Cost cost.Share     `json:"cost,omitzero"`
+	Why  pending.Report `json:"whyPending"`
 	// Moves are the running and waiting changes that will move its pods.
 	Moves []Move `json:"moves,omitempty"`
 	// PoolChanges are the latest to the pools that it runs in.
@@ -46,6 +49,7 @@ func brief(c history.Change) Brief {
 type Reporter struct {
 	Changes  change.View
 	Removals removal.Log
+	Costs    *cost.Report
 }
 
 // Report fails with fault.NotFound for a workload that neither exists nor is remembered. before pages its History.
@@ -58,6 +62,7 @@ func (r Reporter) Report(ctx context.Context, cluster *snapshot.Snapshot, ref sn
 	if !report.Exists && len(report.History.Removals) == 0 {
 		return Report{}, fault.New(fault.NotFound, "Berth sees no %s %s/%s in %s.", ref.Kind, ref.Namespace, ref.Name, cluster.Cluster)
 	}
+	report.Cost = r.Costs.Workload(ref)
 	report.Why = pending.Explain(cluster, pending.Query{Workload: ref})
 	underWay, err := r.Changes.UnderWay(cluster.Cluster)
 	if err != nil {
