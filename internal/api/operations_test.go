@@ -141,7 +141,7 @@ var routes = []route{
 		query: append(cluster, named, namespace, query("kind", "Only this kind."), unpriced, sortedBy("pods, cpu, memory or cost"), numbered),
 		reply: of[inventory.List[cost.Workload]](),
 	},
-	{id: "exportCost", route: "GET /cost/export", summary: "All of a cluster's costs as a file", query: cluster, reply: of[string](), streams: []string{"text/csv"}},
+	{id: "exportCost", route: "GET /cost/export", summary: "A cluster's costs as a file", query: cluster, reply: of[string](), streams: []string{"text/csv"}},
 	{id: "getFleetCost", route: "GET /fleet/cost", summary: "What each cluster costs, and all together", reply: of[cost.Fleet]()},
 	{id: "exportFleetCost", route: "GET /fleet/cost/export", summary: "Every cluster's costs as one file", reply: of[string](), streams: []string{"text/csv"}},
 

@@ -42,7 +42,8 @@ func (p PriceSource) Note() string {
 	if p.Discount > 0 {
 		discount = fmt.Sprintf(", less %g%% on demand", p.Discount)
 	}
-	return fmt.Sprintf("These are list prices of compute%s, in US dollars at %d hours a month, from %s, as of %s.", discount, words.HoursAMonth, origin, origin.date())
+	return fmt.Sprintf("These are list prices of compute%s, in US dollars at %d hours a month, from %s, as of %s.",
+		discount, words.HoursAMonth, origin, origin.date())
 }
 
 // PricesOf takes a file's or Karpenter's where there are any, and the built-in table's for the types that those lack.

@@ -135,11 +135,11 @@ func Node(cluster *snapshot.Snapshot, p NodePage) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = podListing(cluster, p.List).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = views.PriceNote(p.Prices).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = views.PriceNote(p.Prices).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = podListing(cluster, p.List).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -11,7 +11,8 @@ import (
 )
 
 var columns = []string{
-	"cluster", "as_of", "level", "namespace", "kind", "name", "pool", "monthly_usd", "idle_monthly_usd", "nodes", "unpriced_nodes", "pods", "unpriced_pods", "note",
+	"cluster", "as_of", "level", "namespace", "kind", "name", "pool", "monthly_usd", "idle_monthly_usd",
+	"nodes", "unpriced_nodes", "pods", "unpriced_pods", "note",
 }
 
 // row is of nodes, and has a sum, or of pods, and has a share.
