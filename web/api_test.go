@@ -150,7 +150,7 @@ func TestTheAPIIsAsItsOpenAPIDocumentSays(t *testing.T) {
 		"/autoscaler": `"name":"scan-interval","value":"10s"`, "/zones": "Deployment/cluster-autoscaler", "/runtime-classes": `"handler":"kata"`,
 		"/zones/layout?namespace=kube-system&workload=Deployment/cluster-autoscaler": `"replicas"`,
 		"/documents": `"weight":4`, "/documents/export": "scan-interval", "/changes?outcome=exported": `"id":3`, "/changes/1": "default-a",
-		"/object?object=NodePool/default": `"weight":4`,
+		"/object?object=NodePool/default": `"weight":4`, "/savings": "knows no prices",
 	} {
 		viewer.call("GET "+request, "", ok, want)
 	}

@@ -138,7 +138,8 @@ func (s *plantedSite) everyPage(t *testing.T, v *visitor) map[string]*page {
 	}
 	var queue []string
 	for _, route := range s.routes {
-		if route.Method == http.MethodGet && rules["GET "+route.Path] == readers {
+		// Only a link has the id of a part that is being worked out.
+		if route.Method == http.MethodGet && rules["GET "+route.Path] == readers && route.Path != "/working/:id" {
 			path := concrete.Replace(route.Path)
 			queue = append(queue, path+queries[path[strings.LastIndex(path, "/"):]])
 		}
@@ -214,6 +215,7 @@ func TestViewersGetNoSecret(t *testing.T) {
 		has(t, "the Pending pods", pages["/pending"].text(), "LaunchFailed. NodeClaim stuck: (hidden)")
 		has(t, "the autoscaler", pages["/autoscaler"].text(), "QUOTA: (hidden)")
 		has(t, "an error", pages["/api/v1/pools/default?cluster=locked"].body, `"error"`, "the credential plugin sh failed")
+		has(t, "the savings", pages[pages["/savings"].labelled("a", "Show the savings").AttrOr("href", "")].text(), "The cluster is as of")
 		has(t, "the inbox", pages["/inbox"].text(), "instances[p].env[TOKEN] was changed")
 	})
 

@@ -50,7 +50,8 @@ func newThinker(cluster *snapshot.Snapshot, pool *snapshot.Pool) *thinker {
 
 func (t *thinker) add(sort, title string, spec Spec, level plan.RiskLevel, why string) {
 	idea := plan.Idea{ID: sort + "/" + t.pool.Name, Title: title, Pool: t.pool.Name, Risk: plan.Risk{Level: level, Why: why}}
-	idea.Document = new(document.New(document.Ref{Kind: KindName, Name: t.pool.Name}, tree.Of(spec)))
+	// Under the pool's own name it would take the place of the override that the form keeps.
+	idea.Document = new(document.New(document.Ref{Kind: KindName, Name: t.pool.Name + "-" + sort}, tree.Of(spec)))
 	if len(t.ideas) > 0 && !t.base.Empty() {
 		idea.Title, idea.Includes = title+", and consolidate it", t.ideas[0].ID
 	}

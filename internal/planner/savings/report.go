@@ -68,6 +68,13 @@ func (r Report) NodesLeft(e Effect) string {
 }
 
 func (r Report) summarize() string {
+	if r.Now.Unpriced > 0 && r.Now.Unpriced < r.Now.Nodes {
+		return r.finding() + " That leaves out " + words.Count(r.Now.Unpriced, "node") + " without a price."
+	}
+	return r.finding()
+}
+
+func (r Report) finding() string {
 	switch base := r.Unchanged.Hourly.Likely; {
 	case r.Now.Nodes == 0:
 		return "The cluster has no nodes."

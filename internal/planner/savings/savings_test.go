@@ -128,6 +128,14 @@ func TestAPodThatNothingRecreatesMakesASavingRisky(t *testing.T) {
 	}
 }
 
+func TestNodesWithoutAPriceAreNamed(t *testing.T) {
+	c := four(half, never)
+	c.GroupNode("other", "", 1)
+	if got := find(t, c).Summary; got != "One change saves about $292 of $584 a month (50%). That leaves out 1 node without a price." {
+		t.Error(got)
+	}
+}
+
 func TestWithoutPricesNothingIsTried(t *testing.T) {
 	c := four(half, never)
 	c.Listing = nil

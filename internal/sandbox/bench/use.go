@@ -19,7 +19,7 @@ var pages = []string{
 	"/zones/layout?namespace=team-0&workload=Deployment/service-0", "/runtime-classes", "/fleet", "/fleet/compare", "/inbox", "/changes", "/changes/1",
 	"/search?q=service-42", "/search?q=e", "/workloads?sort=-cpu", "/workloads/team-0/Deployment/service-0", "/workloads/kube-system/DaemonSet/logs",
 	"/pods", "/pods?sort=node", "/pods?sort=-restarts&page=1500", "/pods?pool=pool-1&state=ready", "/pending",
-	"/nodes", "/nodes?sort=-cpu&page=50", "/nodes/" + nodeName(0), "/removals",
+	"/nodes", "/nodes?sort=-cpu&page=50", "/nodes/" + nodeName(0), "/removals", "/cost", "/cost/workloads?sort=-cpu",
 }
 
 func propose(kind, name, spec string) api.PlanRequest {
