@@ -185,8 +185,8 @@ func TestDevelopersFindTheCause(t *testing.T) {
 	b.follow("Nodes")
 	b.sees("#node-map", "outside Karpenter")
 	b.fits("nodes")
-	b.follow(onlyPod(t, box, "wiki").Spec.NodeName)
-	b.sees("#pod-list", "data/wiki")
+	b.follow(onlyPod(t, box, "reports").Spec.NodeName)
+	b.sees("#pod-list", "data/reports")
 	b.fits("node")
 
 	t.Log("for an editor without JavaScript the fix is a form that is filled in, and it works")

@@ -49,6 +49,7 @@ func TestMainJourney(t *testing.T) {
 		t.Fatalf("the plan names %d of %d nodes", len(named), before.Len())
 	}
 	b.sees("#summary", fmt.Sprintf("Replaces %d of %d nodes", len(named), before.Len()))
+	b.sees(".forecast", "a month")
 	b.fill("Reason", "eu-west-1c is being retired")
 	b.picture("review")
 
