@@ -37,8 +37,10 @@ BULK := ^Test(Model|Upstream|InventoryPagesStaySmall|TheCostOfAPlan)
 # Without GORACE, it sleeps as each package ends, and maps its memory afresh for each large allocation.
 UNIT := GOGC=400 GORACE="atexit_sleep_ms=0 clear_shadow_mmap_threshold=1000000000" RAPID_SEED=$(or $(SEED),1) go test -count=1 -timeout 20m
 
-# Side by side, since the tests of the binary mostly wait.
+# Side by side, since the tests of the binary mostly wait. Compiling comes first, or with a cold cache it would starve their controllers.
 test: sandbox ## Run every test, the browser's included
+	@go list -export -deps -test ./... >/dev/null
+	@go list -export -deps -test -race $$(go list ./... | grep -vE '/e2e$$|/internal/($(PURE))') >/dev/null
 	@$(MAKE) --no-print-directory -j3 test-e2e test-workflows test-packages
 
 test-unit: test-workflows test-packages ## Run the unit and integration tests

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/auth"
+	"github.com/berth-dev/berth/internal/backend/kube"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	"github.com/berth-dev/berth/internal/sandbox/memory"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
@@ -15,14 +16,13 @@ import (
 
 // wasteful has a pool that never consolidates, with four nodes at $146 a month whose pods fit on two.
 func wasteful(t *testing.T) *site {
-	s := newSiteAt(t, memory.Start(t), func() time.Time { return fixture.Now })
 	var objects fixture.Cluster
 	objects.Pool("default", `spec: {disruption: {consolidateAfter: Never}}`)
 	objects.Types(fixture.Type{NoSpot: true})
 	for i := range 4 {
 		objects.Node(fixture.Node{Name: fmt.Sprint("n", i)}, fixture.Pod{CPU: "1900m"})
 	}
-	s.cluster.UseCatalogue(objects.Listing)
+	s := newSiteAt(t, memory.Start(t), func() time.Time { return fixture.Now }, func(c *kube.Cluster) { c.UseCatalogue(objects.Listing) })
 	s.Fill(t, s.cluster, &objects)
 	return s
 }

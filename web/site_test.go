@@ -49,11 +49,11 @@ type site struct {
 func newSite(t *testing.T, box Box) *site { return newSiteAt(t, box, time.Now) }
 
 // newSiteAt gives the change service a clock of its own.
-func newSiteAt(t *testing.T, box Box, now func() time.Time) *site {
+func newSiteAt(t *testing.T, box Box, now func() time.Time, beforeRun ...func(*kube.Cluster)) *site {
 	db, err := store.Open(t.Context(), t.TempDir())
 	Check(t, err)
 	t.Cleanup(func() { _ = db.Close() })
-	s, log := &site{Box: box, cluster: Connect(t, clusterName, box.Config)}, slog.New(slog.NewTextHandler(t.Output(), nil))
+	s, log := &site{Box: box, cluster: Connect(t, clusterName, box.Config, beforeRun...)}, slog.New(slog.NewTextHandler(t.Output(), nil))
 	s.member, err = backend.NewMember(t.Context(), s.cluster, nil, db)
 	Check(t, err)
 	s.changes = change.Config{

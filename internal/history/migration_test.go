@@ -51,7 +51,7 @@ func TestTheIndexOfSchema4IsCompleted(t *testing.T) {
 		return rows
 	}
 	want := index()
-	_, err = raw.Exec(`DELETE FROM goose_db_version WHERE version_id > 4;
+	_, err = raw.Exec(`DELETE FROM goose_db_version WHERE version_id > 4; DROP TABLE forecasts;
 		DELETE FROM facets WHERE facet IN ('reverts', 'delayed') OR value IN ('withdrawn', 'lapsed') OR facet = 'person' AND change > 1 AND value != 'émile-0';
 		INSERT INTO facets SELECT DISTINCT 'all', '', change FROM events`)
 	Check(t, err)

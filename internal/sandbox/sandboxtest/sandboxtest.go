@@ -139,9 +139,12 @@ func UpstreamDir(t testing.TB) string {
 }
 
 // Connect runs a connection until the test ends, and waits until it has loaded or failed.
-func Connect(t testing.TB, name string, config *rest.Config) *kube.Cluster {
+func Connect(t testing.TB, name string, config *rest.Config, beforeRun ...func(*kube.Cluster)) *kube.Cluster {
 	t.Helper()
 	c := kube.New(name, config)
+	for _, prepare := range beforeRun {
+		prepare(c)
+	}
 	Background(t, c.Run)
 	Await(t, c, "anything but loading", func(s *snapshot.Snapshot) bool { return s.Health.State != snapshot.Loading })
 	return c
