@@ -35,7 +35,8 @@ PURE := api|backend/file|catalogue/oracle|document|kind|lists|plan$$|sandbox/ora
 BULK := ^Test(Model|Upstream|InventoryPagesStaySmall|TheCostOfAPlan)
 
 # Without GORACE, it sleeps as each package ends, and maps its memory afresh for each large allocation.
-UNIT := GOGC=400 GORACE="atexit_sleep_ms=0 clear_shadow_mmap_threshold=1000000000" RAPID_SEED=$(or $(SEED),1) go test -count=1 -timeout 20m
+# They yield to the real controllers of the tests beside them, which keep to a clock.
+UNIT := GOGC=400 GORACE="atexit_sleep_ms=0 clear_shadow_mmap_threshold=1000000000" RAPID_SEED=$(or $(SEED),1) nice -n 5 go test -count=1 -timeout 20m
 
 # Side by side, since the tests of the binary mostly wait. Compiling comes first, or with a cold cache it would starve their controllers.
 test: sandbox ## Run every test, the browser's included

@@ -200,7 +200,7 @@ func (s *Sandbox) spawnWith(env []string, name string, args ...string) (*Process
 
 // await retries check until it passes, and gives up early if a program has died.
 func (s *Sandbox) await(ctx context.Context, what string, check func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
 	var last error
 	err := Poll(ctx, func() bool {

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -129,19 +130,18 @@ func (s *Sandbox) applyTemplate(ctx context.Context, name string) error {
 
 func (s *Sandbox) awaitPods(ctx context.Context, want int, phases ...corev1.PodPhase) error {
 	return s.await(ctx, "the seeded pods", func(ctx context.Context) error {
-		have := 0
-		for _, phase := range phases {
-			pods, err := s.Client.CoreV1().Pods("").List(ctx, metav1.ListOptions{
-				LabelSelector: "team,!" + pendingLabel,
-				FieldSelector: "status.phase=" + string(phase),
-			})
-			if err != nil {
-				return err
-			}
-			have += len(pods.Items)
+		pods, err := s.Client.CoreV1().Pods("").List(ctx, metav1.ListOptions{LabelSelector: "team,!" + pendingLabel})
+		if err != nil {
+			return err
 		}
-		if have < want {
-			return fmt.Errorf("%d of %d are %s", have, want, phases)
+		var behind []string
+		for _, pod := range pods.Items {
+			if !slices.Contains(phases, pod.Status.Phase) {
+				behind = append(behind, fmt.Sprintf("%s (node %q)", pod.Name, pod.Spec.NodeName))
+			}
+		}
+		if have := len(pods.Items) - len(behind); have < want {
+			return fmt.Errorf("%d of %d are %s, and not %s", have, want, phases, behind)
 		}
 		return nil
 	})
