@@ -62,7 +62,10 @@ func (c *clauses) add(format string, n int, noun string) {
 	}
 }
 
-func (i Impact) summarize(fields int) string {
+// CodeConsolidation is of the finding that consolidation may follow a change. What it does is the forecast's to say.
+const CodeConsolidation = "consolidation"
+
+func (i Impact) summarize(fields int, consolidates bool) string {
 	all := i.deletions()
 	switch {
 	case i.replaces() || i.restarts():
@@ -70,6 +73,8 @@ func (i Impact) summarize(fields int) string {
 		all.add("changes %s and restarts no pods", fields, "field")
 	case i.ScaleDown != nil || len(i.Runtimes)+len(i.NodesReleased)+len(i.NodesHeld) > 0:
 		all.add("changes %s", fields, "field")
+	case consolidates:
+		all.add("changes %s and replaces no nodes itself; consolidation may then remove or replace some", fields, "field")
 	default:
 		all.add("changes %s and replaces no nodes", fields, "field")
 	}

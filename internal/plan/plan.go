@@ -135,7 +135,7 @@ func (p Plan) summarize() string {
 		fields += len(target.Changes)
 		impact.Merge(target.Impact)
 	}
-	summary := impact.summarize(fields)
+	summary := impact.summarize(fields, slices.Contains(p.Findings().Codes(), CodeConsolidation))
 	if len(p.Targets) > 1 {
 		return fmt.Sprintf("In %d clusters: %s%s", len(p.Targets), strings.ToLower(summary[:1]), summary[1:])
 	}

@@ -160,7 +160,7 @@ func (a *assessment) checkExpiries(c poolChange) {
 			"Have them replaced beforehand.", words.Count(len(expiring), "node"), c.next.Name)
 }
 
-// checkConsolidation owns up to what is not predicted.
+// checkConsolidation points out what only the forecast predicts.
 func (a *assessment) checkConsolidation(c poolChange) {
 	if c.next.Static() || c.next.Spec.Disruption.ConsolidateAfter.Duration == nil || len(c.nodes) == 0 {
 		return
@@ -174,7 +174,7 @@ func (a *assessment) checkConsolidation(c poolChange) {
 	if !widened && !slices.ContainsFunc(c.changes, func(change plan.Change) bool { return strings.HasPrefix(change.Path, "/spec/disruption/consolidat") }) {
 		return
 	}
-	a.findings.Add(plan.Info, "consolidation",
+	a.findings.Add(plan.Info, plan.CodeConsolidation,
 		"Under the new settings, consolidation may also remove nodes of %s or swap them for cheaper ones. The forecast counts that in.", c.next.Name)
 	old, next := c.old.Spec.Disruption, c.next.Spec.Disruption
 	repacks := next.ConsolidationPolicy != karpv1.ConsolidationPolicyWhenEmpty

@@ -225,8 +225,11 @@ func TestSummary(t *testing.T) {
 		"Changes 1 field; lets 1 waiting node be replaced.":                           {rolling("0"), fixture.Budgets(`{nodes: "1"}`)},
 		"Changes 1 field; holds 1 drifted node back.":                                 {rolling("1"), fixture.Budgets(`{nodes: "0"}`)},
 		"Changes 1 field and replaces no nodes.":                                      {withNodes(2), `spec: {weight: 1}`},
+		"Changes 1 field and replaces no nodes itself; consolidation may then remove or replace some.": {
+			withNodes(2), `spec: {disruption: {consolidateAfter: 7s}}`,
+		},
 	} {
-		impact, _ := assess(tc.cluster, tc.patch)
-		same(t, plan.Plan{Targets: []plan.Target{{Changes: make([]plan.Change, 1), Impact: impact}}}.Summarize(), sentence)
+		impact, findings := assess(tc.cluster, tc.patch)
+		same(t, plan.Plan{Targets: []plan.Target{{Changes: make([]plan.Change, 1), Impact: impact, Findings: findings}}}.Summarize(), sentence)
 	}
 }
