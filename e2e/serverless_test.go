@@ -169,7 +169,7 @@ func TestWithoutAServer(t *testing.T) {
 		planning(elsewhere, "--snapshot", taken).exits(1, "give that with --cluster")
 		planning(elsewhere, "--snapshot", taken, "--cluster", "prod-us").exits(0, "Changes in prod-us")
 		planning(elsewhere, "--snapshot", kubectlDump(t, box, "NodePool", "KWOKNodeClass", "NodeClaim", "Node"), "--fail-on", "warning").
-			exits(1, "Changes in prod-eu", "The snapshot has no pods, so it is unknown")
+			exits(1, "Changes in prod-eu", "The snapshot has no pods, so it is unknown", "so there is no forecast")
 	})
 
 	for name, flags := range map[string][]string{"a kubeconfig": context, "a snapshot": sources["a snapshot"]} {

@@ -11,6 +11,8 @@ import (
 type mixRow struct {
 	name       string
 	now, after int
+	// turnover counts those that come or go, which may leave the number as it is.
+	turnover int
 }
 
 type mixChart struct {
@@ -38,11 +40,11 @@ func newMixChart(title string, mix []plan.Mix, by func(plan.Mix) string) mixChar
 		if i < 0 {
 			i, chart.rows = len(chart.rows), append(chart.rows, mixRow{name: name})
 		}
-		chart.rows[i].add(mixRow{now: m.Now, after: m.After})
+		chart.rows[i].add(mixRow{now: m.Now, after: m.After, turnover: max(m.Now-m.After, m.After-m.Now)})
 	}
 	others := mixRow{name: "others"}
 	if len(chart.rows) > mostMixRows {
-		slices.SortStableFunc(chart.rows, func(a, b mixRow) int { return cmp.Compare(b.change(), a.change()) })
+		slices.SortStableFunc(chart.rows, func(a, b mixRow) int { return cmp.Compare(b.turnover, a.turnover) })
 		for _, row := range chart.rows[mostMixRows-1:] {
 			others.add(row)
 		}
@@ -58,6 +60,6 @@ func newMixChart(title string, mix []plan.Mix, by func(plan.Mix) string) mixChar
 	return chart
 }
 
-func (r *mixRow) add(other mixRow) { r.now, r.after = r.now+other.now, r.after+other.after }
-
-func (r mixRow) change() int { return max(r.now-r.after, r.after-r.now) }
+func (r *mixRow) add(other mixRow) {
+	r.now, r.after, r.turnover = r.now+other.now, r.after+other.after, r.turnover+other.turnover
+}

@@ -72,7 +72,7 @@ func (f *forecaster) tick(ctx context.Context) error {
 		}
 	}
 	rows, err := f.store.WatchedForecasts(ctx, f.backend.Name())
-	if cluster := f.backend.Snapshot(); len(rows) > 0 && isLive(cluster) {
+	if cluster := f.backend.Snapshot(); len(rows) > 0 && isLive(cluster) && forecast.Hindrance(cluster) == "" {
 		return f.compareAll(ctx, rows, cluster)
 	}
 	return err

@@ -34,6 +34,16 @@ func (r *rig) awaitActual(id int64, holds func(plan.Actual) bool) (target histor
 	return target
 }
 
+// awaitIdleKarpenter waits for the final figures, which must allow for a Karpenter that looks again only after five minutes.
+func (r *rig) awaitIdleKarpenter(id int64) history.Target {
+	r.t.Helper()
+	time.Sleep(5 * time.Minute) // on the bubble's clock
+	if r.awaitActual(id, begun).Actual.Closed {
+		r.t.Error("the figures are final before Karpenter had to start")
+	}
+	return r.awaitActual(id, closed)
+}
+
 // removeNode does what Karpenter would.
 func (r *rig) removeNode(name string) {
 	claim := plan.ObjectRef{APIVersion: "karpenter.sh/v1", Resource: "nodeclaims"}
@@ -78,7 +88,7 @@ func TestAForecastIsSetBesideWhatHappens(t *testing.T) {
 	run(t, "it does not", func(t *testing.T, s server) {
 		r := s.idleRig(t)
 		Background(t, r.Run)
-		got := r.awaitActual(r.apply(r.put("o", consolidates)).ID, closed)
+		got := r.awaitIdleKarpenter(r.apply(r.put("o", consolidates)).ID)
 		if got.Forecast.Holds(got.Actual.Size) {
 			t.Errorf("%s holds %+v", got.Forecast.Summary, got.Actual)
 		}
@@ -93,7 +103,7 @@ func TestAForecastIsSetBesideWhatHappens(t *testing.T) {
 		more.Pod(r.name+"-a", fixture.Pod{})
 		r.Fill(t, r.cluster, &more)
 		second := r.apply(r.put("o", consolidates+", weight: 5"))
-		got := r.awaitActual(first.ID, closed)
+		got := r.awaitIdleKarpenter(first.ID)
 		if got.Actual.Load.Since(got.Forecast.Load) == "" || len(got.Actual.Meanwhile) != 1 || got.Actual.Meanwhile[0] != second.ID {
 			t.Errorf("got %+v", got.Actual)
 		}

@@ -31,6 +31,8 @@ type Forecast struct {
 	// These are of the likely outcome.
 	Launched []Launched `json:"launched"`
 	Mix      []Mix      `json:"mix,omitempty"`
+	// StayDrifted counts the nodes that the change drifts, and that cannot be replaced.
+	StayDrifted int `json:"stayDrifted,omitempty"`
 	// PodsMoved counts those that consolidation moves. Moves are the first hundred of their workloads, the most moved first.
 	PodsMoved int              `json:"podsMoved"`
 	Moves     []WorkloadImpact `json:"moves,omitempty"`
@@ -130,10 +132,13 @@ func (f Forecast) Priced() bool { return f.Now.Hourly+f.After.Hourly.Max > 0 }
 // RollDuration is zero if no node of the Pools is replaced for drift.
 func (f Forecast) RollDuration() time.Duration { return time.Duration(f.RollSeconds) * time.Second }
 
-// Summarize adds to the Headline how soon a roll is over, if that is much sooner, and what would happen anyway.
+// Summarize adds to the Headline that a roll does not finish, or does much sooner, and what would happen anyway.
 func (f Forecast) Summarize() string {
 	summary := f.Headline()
-	if roll := f.RollDuration(); roll > 0 && f.Duration() > 2*roll+time.Minute {
+	switch roll := f.RollDuration(); {
+	case f.StayDrifted > 0:
+		summary += " The roll does not finish: " + words.Count(f.StayDrifted, "drifted node") + words.Pick(f.StayDrifted, " stays.", " stay.")
+	case roll > 0 && f.Duration() > 2*roll+time.Minute:
 		summary += " The roll itself takes " + words.About(roll) + "."
 	}
 	return strings.TrimSpace(summary + " " + f.credit())
@@ -190,8 +195,8 @@ func (f Forecast) Spread() string {
 	if least, most := words.Monthly(hourly.Min), words.Monthly(hourly.Max); least != most {
 		parts = append(parts, least+" to "+most+" a month")
 	}
-	if f.Seconds.Min < f.Seconds.Max {
-		parts = append(parts, words.Roughly(time.Duration(f.Seconds.Min)*time.Second)+" to "+words.Roughly(time.Duration(f.Seconds.Max)*time.Second))
+	if least, most := words.Rounded(time.Duration(f.Seconds.Min)*time.Second), words.Rounded(f.Longest()); least != most {
+		parts = append(parts, least+" to "+most)
 	}
 	if len(parts) == 0 {
 		return ""
@@ -217,7 +222,7 @@ func Sum(forecasts []Forecast) (sum Forecast) {
 		if f.Seconds.Likely > sum.Seconds.Likely {
 			sum.Seconds = f.Seconds
 		}
-		sum.RollSeconds = max(sum.RollSeconds, f.RollSeconds)
+		sum.RollSeconds, sum.StayDrifted = max(sum.RollSeconds, f.RollSeconds), sum.StayDrifted+f.StayDrifted
 	}
 	sum.Summary = sum.Summarize()
 	return sum

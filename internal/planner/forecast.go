@@ -25,6 +25,18 @@ func (p *Planner) Ask(before, after *snapshot.Snapshot) Question {
 	return Question{Cluster: before.Cluster, planner: p, before: before, after: after, at: p.timeOf(before)}
 }
 
+// questions has the plan's one, if it can have a forecast.
+func (t *clusterPlan) questions() []Question {
+	if !t.assessed || len(t.target.Changes) == 0 || !t.target.Passable() {
+		return nil
+	}
+	if why := forecast.Hindrance(t.before); why != "" {
+		t.target.Findings.Add(plan.Info, "no-forecast", "%s, so there is no forecast.", why)
+		return nil
+	}
+	return []Question{t.Ask(t.before, t.after)}
+}
+
 // Underway asks where a cluster will settle if it is left alone, and how soon. It sits out the waits of the pools that are named.
 func (p *Planner) Underway(cluster *snapshot.Snapshot, pools ...string) Question {
 	q := p.Ask(cluster, cluster)

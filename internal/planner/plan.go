@@ -191,10 +191,8 @@ func newDraft(edits []plan.Edit, parts []*clusterPlan) Draft {
 	digest := sha256.New()
 	fmt.Fprintln(digest, tree.Of(edits))
 	for _, t := range parts {
+		d.Questions = append(d.Questions, t.questions()...)
 		d.Targets, d.Steps[t.target.Cluster] = append(d.Targets, t.target), t.steps
-		if t.assessed && len(t.target.Changes) > 0 && t.target.Passable() {
-			d.Questions = append(d.Questions, t.Ask(t.before, t.after))
-		}
 		// A ledger's records name every contributing document and what it asks, so they stand for those.
 		fmt.Fprintln(digest, t.target.Cluster, tree.Of(t.steps), t.target.Export, t.target.Impact.VolumesDeleted)
 	}

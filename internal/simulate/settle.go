@@ -65,6 +65,8 @@ type Settlement struct {
 	Rolled, Length time.Duration
 	// Waiting are the other pools that still have a long wait or a window ahead.
 	Waiting []string
+	// Consolidates is set if Karpenter has removed a node as empty or underused.
+	Consolidates bool
 	// Consolidated are the pods that consolidation has moved, once or more.
 	Consolidated []*snapshot.Pod
 	// Pending counts the pods that are left without a node, and Drifted the nodes that could not be replaced.
@@ -104,8 +106,12 @@ func (t *Settler) Run(ctx context.Context, seed int, hopeful bool) (Settlement, 
 			return r.settlement(), nil
 		case r.commands-r.surveyed >= r.stride:
 			r.survey()
-		case r.removeEmpty(), r.replaceDrifted(ctx), r.consolidateMany(), r.consolidateOne(ctx):
+		case r.removeEmpty():
+			r.commands, r.result.Consolidates = r.commands+1, true
+		case r.replaceDrifted(ctx):
 			r.commands++
+		case r.consolidateMany(), r.consolidateOne(ctx):
+			r.commands, r.result.Consolidates = r.commands+1, true
 		case r.commands > r.surveyed && r.awaitDrain():
 		case r.commands > r.surveyed, r.await(), r.retryPending(), r.retryAll():
 			r.survey()

@@ -66,18 +66,26 @@ func Roughly(d time.Duration) string {
 	}
 }
 
-// About writes an estimate, to the nearest of its largest unit: "about 7 minutes".
-func About(d time.Duration) string {
+// Rounded is Roughly, but rounds to the nearest of that unit and not down.
+func Rounded(d time.Duration) string {
 	switch {
 	case d < 45*time.Second:
-		return "under a minute"
+		return Roughly(d.Round(time.Second))
 	case d < 90*time.Minute:
-		return "about " + Count(int(d.Round(time.Minute).Minutes()), "minute")
+		return Count(int(d.Round(time.Minute).Minutes()), "minute")
 	case d < 48*time.Hour:
-		return "about " + Roughly(d.Round(time.Hour))
+		return Roughly(d.Round(time.Hour))
 	default:
-		return "about " + Roughly(d.Round(24*time.Hour))
+		return Roughly(d.Round(24 * time.Hour))
 	}
+}
+
+// About writes an estimate: "about 7 minutes".
+func About(d time.Duration) string {
+	if d < 45*time.Second {
+		return "under a minute"
+	}
+	return "about " + Rounded(d)
 }
 
 // UTC writes a moment for messages, which are read in every time zone.

@@ -22,7 +22,7 @@ func (b Basis) Compare(unchanged, changed Outcomes) plan.Forecast {
 		Unchanged: unchanged.Settled(), After: changed.Settled(), Seconds: changed.seconds(), Pools: b.Watched,
 		RollSeconds: int(changed.sorted(func(run Outcome) time.Duration { return run.Rolled })[len(changed.runs)/2].Seconds()),
 		Launched:    []plan.Launched{}, Mix: mixOf(b.Cluster, likely.Settlement), Notes: changed.notes(),
-		PodsMoved: len(likely.Consolidated), Moves: movesOf(b.Cluster, likely.Consolidated),
+		StayDrifted: max(0, likely.Drifted-unchanged.Likely().Drifted), PodsMoved: len(likely.Consolidated), Moves: movesOf(b.Cluster, likely.Consolidated),
 	}
 	counts := tally(lists.Map(likely.Launched, sortOfLaunch))
 	for _, sort := range slices.SortedFunc(maps.Keys(counts), compareSorts) {
@@ -79,23 +79,50 @@ func (o Outcome) end(counts func(pool string) bool) (last time.Duration) {
 
 func anyPool(string) bool { return true }
 
-// OwnTime is how long the edited pools and node groups are likely to take, or the cluster if nothing happens in them.
-func (b Basis) OwnTime(o Outcomes) time.Duration {
+// isEdited tells the pools that a scene has edited. The node groups count as one, without a name.
+func (b Basis) isEdited(o Outcomes) func(pool string) bool {
 	after := o.scene.Cluster
 	edited := b.edited(after)
 	if !slices.Equal(b.Cluster.Autoscalers, after.Autoscalers) || b.Cluster.Managed.Body != after.Managed.Body {
 		edited = append(edited, "")
 	}
-	isEdited := func(pool string) bool { return slices.Contains(edited, pool) }
+	return func(pool string) bool { return slices.Contains(edited, pool) }
+}
+
+// OwnMoves counts the pods that consolidation moves off the edited pools, and off the others beyond what it would anyway.
+func (b Basis) OwnMoves(unchanged, changed Outcomes) int {
+	isEdited := b.isEdited(changed)
+	elsewhere := func(o Outcomes) int {
+		return len(lists.Filter(o.Likely().Consolidated, func(pod *snapshot.Pod) bool {
+			node := b.Cluster.Node(pod.Node)
+			return node == nil || !isEdited(node.Pool)
+		}))
+	}
+	return len(changed.Likely().Consolidated) - min(elsewhere(changed), elsewhere(unchanged))
+}
+
+// OwnTime is how long the edited pools and node groups are likely to take, or the cluster if nothing happens in them.
+func (b Basis) OwnTime(o Outcomes) time.Duration {
+	isEdited := b.isEdited(o)
 	return o.sorted(func(run Outcome) time.Duration { return cmp.Or(run.end(isEdited), run.end(anyPool)) })[len(o.runs)/2]
 }
 
+func (o Outcomes) durations() []time.Duration {
+	return o.sorted(func(run Outcome) time.Duration { return run.end(anyPool) })
+}
+
+// recheck is how long Karpenter trusts a search for consolidation that found nothing. A node's wait running out does not end that.
+const recheck = 5 * time.Minute
+
 func (o Outcomes) seconds() plan.Range[int] {
-	lengths := o.sorted(func(run Outcome) time.Duration { return run.end(anyPool) })
+	lengths := o.durations()
 	least, likely, most := lengths[0], lengths[len(lengths)/2], lengths[len(lengths)-1]
 	// How long pods take to stop and start is a guess, while a wait for a window is not.
 	doubt := min(likely, time.Hour)
 	least, most = min(least, likely-doubt/3), max(most, likely+doubt)
+	if o.Likely().Consolidates {
+		most += recheck
+	}
 	return plan.Range[int]{Min: int(least.Seconds()), Likely: int(likely.Seconds()), Max: int(most.Seconds())}
 }
 

@@ -91,7 +91,18 @@ func TestARaisedLimitFreesPendingPods(t *testing.T) {
 
 func TestAHeldRollSaysSo(t *testing.T) {
 	f := forecastOf(t, halfFull(never, fixture.Budgets(`{nodes: "0"}`)).Snapshot(), `spec: {template: {metadata: {labels: {team: a}}}}`)
-	says(t, f.Summary+strings.Join(f.Notes, " "), "Stays at 4 nodes", "4 drifted nodes stay")
+	says(t, f.Summary, "Stays at 4 nodes", "The roll does not finish: 4 drifted nodes stay.")
+}
+
+func TestTheTimeAllowsForKarpentersRecheckOnlyWhereItConsolidates(t *testing.T) {
+	const fiveMinutes = 300
+	cluster := halfFull(never).Snapshot()
+	if s := forecastOf(t, cluster, soon).Seconds; s.Max < s.Likely+fiveMinutes {
+		t.Errorf("consolidation takes %+v", s)
+	}
+	if s := forecastOf(t, cluster, `spec: {template: {metadata: {labels: {team: a}}}}`).Seconds; s.Max != 2*s.Likely {
+		t.Errorf("a roll takes %+v", s)
+	}
 }
 
 func TestANodeWithoutAPriceIsNotFree(t *testing.T) {

@@ -6,9 +6,20 @@ import (
 
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/simulate"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 )
+
+// Hindrance starts a sentence on why a cluster can have no forecast. It is empty if it can. Without its pods, every node would pass for empty.
+func Hindrance(cluster *snapshot.Snapshot) string {
+	vital := lists.Filter(cluster.Health.Blind, func(resource string) bool { return slices.Contains([]string{"pods", "nodes", "nodeclaims"}, resource) })
+	if len(vital) == 0 {
+		return ""
+	}
+	return cluster.Health.Lacks(vital...)
+}
 
 // notes say what the figures leave out.
 func (o Outcomes) notes() []string {
@@ -28,6 +39,9 @@ func (o Outcomes) notes() []string {
 	add(likely.Restless > 0, "%s unconsolidated: pods come and go there more often than consolidateAfter, or the wait has over %s to run.",
 		stay(likely.Restless, "node"), words.Roughly(simulate.LongestWait))
 	add(len(likely.Waiting) > 0, "What Karpenter does later in %s, after a long consolidateAfter or in a window, is not counted.", words.And(likely.Waiting))
+	add(likely.Consolidates, "In a quiet cluster, Karpenter may start to consolidate up to %s late.", words.Roughly(recheck))
+	lengths := o.durations()
+	add(lengths[len(lengths)-1] > 2*lengths[len(lengths)/2]+2*recheck, "The longest time is that of a node which is left to wait out consolidateAfter or a window.")
 	add(likely.Settlement.Unpriced, "Karpenter may also swap nodes for cheaper ones. Berth lacks the prices to tell.")
 	add(likely.SpotKept && o.scene.Cluster.Karpenter.Namespace == "",
 		"Berth does not see Karpenter's Deployment, so it takes SpotToSpotConsolidation to be off, as it is by default.")

@@ -37,6 +37,8 @@ type Saving struct {
 	Blocker simulate.Blocker `json:"blocker,omitzero"`
 	// InTotal is false for one that does not go with the larger ones.
 	InTotal bool `json:"inTotal"`
+	// unknowns are for the report's notes.
+	unknowns []string
 }
 
 // Effect is what is gained, and what that disturbs.

@@ -14,6 +14,7 @@ import (
 	"github.com/sourcegraph/conc/iter"
 
 	"github.com/berth-dev/berth/internal/catalogue"
+	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
@@ -25,6 +26,9 @@ import (
 
 // Find takes seconds on a large cluster, and ends with ctx. progress may be nil.
 func Find(ctx context.Context, p *planner.Planner, cluster *snapshot.Snapshot, progress forecast.Progress) (Report, error) {
+	if why := forecast.Hindrance(cluster); why != "" {
+		return Report{}, fault.New(fault.Conflict, "%s, so Berth cannot look for savings. %s", why, cluster.Health.Remedy())
+	}
 	basis, err := p.Underway(cluster, cluster.PoolNames()...).Basis(ctx) // What would come in an hour anyway is no saving.
 	if err != nil {
 		return Report{}, err
@@ -49,6 +53,9 @@ func Find(ctx context.Context, p *planner.Planner, cluster *snapshot.Snapshot, p
 	}
 	if err == nil && len(r.Savings) > 0 {
 		r.Total, err = f.together(ctx, r.Savings)
+	}
+	for _, s := range r.Savings {
+		r.Notes = lists.Distinct(append(r.Notes, s.unknowns...))
 	}
 	r.Summary = r.summarize()
 	return r, err
@@ -104,7 +111,7 @@ func (f finder) tryEach(ctx context.Context, candidates []Saving, progress forec
 	mapper := iter.Mapper[Saving, Saving]{MaxGoroutines: max(2, runtime.GOMAXPROCS(0)-1)}
 	tried, err := mapper.MapErr(candidates, func(s *Saving) (Saving, error) {
 		result, err := f.try(ctx, []Saving{*s})
-		s.Effect = result.Effect
+		s.Effect, s.unknowns = result.Effect, result.unknowns
 		if result.lost > 0 {
 			s.Risk = plan.Risk{Level: plan.HighRisk, Why: fmt.Sprintf("%s without a controller would be lost. %s", words.Count(result.lost, "pod"), s.Risk.Why)}
 		}
@@ -125,7 +132,8 @@ func (f finder) tryEach(ctx context.Context, candidates []Saving, progress forec
 type result struct {
 	Effect
 	// lost counts the pods that nothing would recreate.
-	lost int
+	lost     int
+	unknowns []string
 }
 
 // try plans some savings together. The result is zero if they cannot be made, or might strand a pod.
@@ -162,10 +170,10 @@ func (f finder) try(ctx context.Context, savings []Saving) (result, error) {
 	}
 	saved := func(hourly float64) float64 { return math.Round((was.Hourly.Likely-hourly)*1e4) / 1e4 }
 	moved, anyway := outcomes.Likely().Consolidated, f.unchanged.Likely().Consolidated
-	return result{lost: max(0, countBare(moved)-countBare(anyway)), Effect: Effect{
+	return result{lost: max(0, countBare(moved)-countBare(anyway)), unknowns: scene.Unknowns, Effect: Effect{
 		Hourly:  plan.Range[float64]{Min: saved(will.Hourly.Max), Likely: saved(will.Hourly.Likely), Max: saved(will.Hourly.Min)},
 		Monthly: math.Round(saved(will.Hourly.Likely)*words.HoursAMonth*100) / 100,
-		Nodes:   will.Nodes.Likely, PodsMoved: max(0, len(moved)-len(anyway)), Seconds: int(f.OwnTime(outcomes).Seconds()),
+		Nodes:   will.Nodes.Likely, PodsMoved: f.OwnMoves(f.unchanged, outcomes), Seconds: int(f.OwnTime(outcomes).Seconds()),
 	}}, nil
 }
 

@@ -53,8 +53,9 @@ func autoscaled(patch string) *fixture.Cluster {
 	return c
 }
 
+var alone = &planner.Planner{Kinds: kind.All, Records: planner.NoRecords{}, Now: func() time.Time { return fixture.Now }}
+
 func find(t *testing.T, c *fixture.Cluster) savings.Report {
-	alone := &planner.Planner{Kinds: kind.All, Records: planner.NoRecords{}, Now: func() time.Time { return fixture.Now }}
 	r, err := savings.Find(t.Context(), alone, c.Snapshot(), nil)
 	Check(t, err)
 	return r
@@ -141,5 +142,19 @@ func TestWithoutPricesNothingIsTried(t *testing.T) {
 	c.Listing = nil
 	if r := find(t, c); r.Tried > 0 || !strings.Contains(r.Summary, "knows no prices") {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestWithoutPodsNoNodePassesForEmpty(t *testing.T) {
+	cluster := four(half, never).Snapshot()
+	cluster.Health.Blind = []string{"pods"}
+	if _, err := savings.Find(t.Context(), alone, cluster, nil); err == nil || !strings.Contains(err.Error(), "may not read pods") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestASavingCountsItsPoolsMovesThoughSomeWouldHappenAnyway(t *testing.T) {
+	if got := find(t, withSpot(four(half))).Savings; len(got) != 1 || got[0].PodsMoved != 4 {
+		t.Errorf("got %+v", got)
 	}
 }
