@@ -38,7 +38,7 @@ func mixLines(f *plan.Forecast) (lines []string) {
 	for _, m := range f.Mix {
 		if m.Now != m.After {
 			sort := strings.Fields(strings.Join([]string{cmp.Or(m.InstanceType, "unknown type"), m.CapacityType, m.Zone}, " "))
-			lines = append(lines, fmt.Sprintf("%s: %s: %d → %d", cmp.Or(m.Pool, "no pool"), strings.Join(sort, " "), m.Now, m.After))
+			lines = append(lines, fmt.Sprintf("%s: %s: %d → %d", cmp.Or(m.Pool, "outside Karpenter"), strings.Join(sort, " "), m.Now, m.After))
 		}
 	}
 	return lines

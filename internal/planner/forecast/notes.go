@@ -41,7 +41,8 @@ func (o Outcomes) notes() []string {
 	add(len(likely.Waiting) > 0, "What Karpenter does later in %s, after a long consolidateAfter or in a window, is not counted.", words.And(likely.Waiting))
 	add(likely.Consolidates, "In a quiet cluster, Karpenter may start to consolidate up to %s late.", words.Roughly(recheck))
 	lengths := o.durations()
-	add(lengths[len(lengths)-1] > 2*lengths[len(lengths)/2]+2*recheck, "The longest time is that of a node which is left to wait out consolidateAfter or a window.")
+	add(lengths[len(lengths)-1] > 2*lengths[len(lengths)/2]+2*recheck,
+		"The longest time is that of a node which is left to wait out consolidateAfter or a window.")
 	add(likely.Settlement.Unpriced, "Karpenter may also swap nodes for cheaper ones. Berth lacks the prices to tell.")
 	add(likely.SpotKept && o.scene.Cluster.Karpenter.Namespace == "",
 		"Berth does not see Karpenter's Deployment, so it takes SpotToSpotConsolidation to be off, as it is by default.")
