@@ -186,7 +186,10 @@ func (f *forecaster) look(ctx context.Context, cluster *snapshot.Snapshot, begun
 // outlookOf also reports whether no node has come or gone since.
 func (f *forecaster) outlookOf(c comparison) (_ outlook, current bool) {
 	o, found := f.outlooks[c.row.Change]
-	return o, found && !o.at.Before(f.moved)
+	if !found { // The change's own forecast serves until a node moves. Before that, the snapshot may not even have the change.
+		o = outlook{c.actual.Began, *c.forecast}
+	}
+	return o, !o.at.Before(f.moved) && !o.at.Before(c.actual.Moved)
 }
 
 func (f *forecaster) compare(c comparison, size plan.Size, load plan.Load, cluster *snapshot.Snapshot) {
@@ -198,10 +201,7 @@ func (f *forecaster) compare(c comparison, size plan.Size, load plan.Load, clust
 	}
 	a.Size, a.Load = size, load
 	o, current := f.outlookOf(c)
-	if !a.Moved.After(a.Began) { // Until a node moves, the snapshot may not even have the change yet.
-		o = outlook{a.Began, *c.forecast}
-	}
-	if !o.at.IsZero() {
+	if current || o.at.After(a.Began) {
 		a.Ends, a.RollEnds = o.at.Add(o.Duration()), o.at.Add(o.RollDuration())
 	}
 	busy := slices.ContainsFunc(cluster.Nodes, func(n *snapshot.Node) bool { return n.Leaving() || n.Launching })

@@ -104,11 +104,17 @@ func ideaAgainst(b simulate.Blocker, nodes int) plan.Idea {
 	return idea
 }
 
+// atOnce is how many candidates are tried side by side. One core is left for pages and applies, if there are some to spare.
+// Each holds a copy of the cluster, so without the bound on their pods, memory would grow with the cores.
+func atOnce(cores, pods int) int {
+	const mostPods = 150_000
+	return max(1, min(max(2, cores-1), mostPods/max(1, pods)))
+}
+
 // tryEach returns the candidates that save something, the largest first.
 func (f finder) tryEach(ctx context.Context, candidates []Saving, progress forecast.Progress) ([]Saving, error) {
 	var done atomic.Int64
-	// One core is left for pages and applies, if there are some to spare.
-	mapper := iter.Mapper[Saving, Saving]{MaxGoroutines: max(2, runtime.GOMAXPROCS(0)-1)}
+	mapper := iter.Mapper[Saving, Saving]{MaxGoroutines: atOnce(runtime.GOMAXPROCS(0), f.Cluster.Total.Pods)}
 	tried, err := mapper.MapErr(candidates, func(s *Saving) (Saving, error) {
 		result, err := f.try(ctx, []Saving{*s})
 		s.Effect, s.unknowns = result.Effect, result.unknowns
