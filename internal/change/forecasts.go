@@ -170,7 +170,7 @@ func (f *forecaster) look(ctx context.Context, cluster *snapshot.Snapshot, begun
 	outlooks := map[int64]outlook{}
 	for _, c := range begun {
 		o, current := f.outlookOf(c)
-		if !current {
+		if !current || o.at.After(c.actual.Began) && f.hasty(o, now) {
 			left, err := f.Planner.Underway(cluster, c.forecast.Pools...).Forecast(ctx, nil)
 			if err != nil {
 				return err
@@ -181,6 +181,13 @@ func (f *forecaster) look(ctx context.Context, cluster *snapshot.Snapshot, begun
 	}
 	f.outlooks, f.looked, f.rested = outlooks, f.now(), now.Add(20*f.now().Sub(now))
 	return nil
+}
+
+// hasty reports whether a long outlook was taken just as a node moved, and can now be taken in calm.
+// Pods were between nodes then, so the node that they were bound for may have seemed empty.
+func (f *forecaster) hasty(o outlook, now time.Time) bool {
+	quiet := f.moved.Add(calm)
+	return o.Longest() > calm && o.at.Before(quiet) && now.After(quiet)
 }
 
 // outlookOf also reports whether no node has come or gone since.

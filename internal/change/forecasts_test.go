@@ -94,6 +94,22 @@ func TestAForecastIsSetBesideWhatHappens(t *testing.T) {
 		}
 	})
 
+	run(t, "a pod is between nodes as the last one goes", func(t *testing.T, s server) {
+		r := s.idleRig(t)
+		Background(t, r.Run)
+		c := r.apply(r.put("o", consolidates))
+		r.awaitActual(c.ID, begun)
+		r.removeNode(r.name + "-a")
+		r.awaitActual(c.ID, func(a plan.Actual) bool { return a.Nodes == 1 }) // The other seems empty, and next to go.
+		var arrived fixture.Cluster
+		arrived.Pod(r.name+"-b", fixture.Pod{})
+		r.Fill(t, r.cluster, &arrived)
+		since := time.Now()
+		if r.awaitActual(c.ID, closed); time.Since(since) > 2*time.Minute {
+			t.Errorf("it has waited %s for a node that stays", time.Since(since))
+		}
+	})
+
 	run(t, "a workload and another change come meanwhile", func(t *testing.T, s server) {
 		r := s.idleRig(t)
 		Background(t, r.Run)
