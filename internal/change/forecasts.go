@@ -170,7 +170,7 @@ func (f *forecaster) look(ctx context.Context, cluster *snapshot.Snapshot, begun
 	outlooks := map[int64]outlook{}
 	for _, c := range begun {
 		o, current := f.outlookOf(c)
-		if !current || o.at.After(c.actual.Began) && f.hasty(o, now) {
+		if !current || f.hasty(c, o, now) {
 			left, err := f.Planner.Underway(cluster, c.forecast.Pools...).Forecast(ctx, nil)
 			if err != nil {
 				return err
@@ -185,9 +185,9 @@ func (f *forecaster) look(ctx context.Context, cluster *snapshot.Snapshot, begun
 
 // hasty reports whether a long outlook was taken just as a node moved, and can now be taken in calm.
 // Pods were between nodes then, so the node that they were bound for may have seemed empty.
-func (f *forecaster) hasty(o outlook, now time.Time) bool {
-	quiet := f.moved.Add(calm)
-	return o.Longest() > calm && o.at.Before(quiet) && now.After(quiet)
+func (f *forecaster) hasty(c comparison, o outlook, now time.Time) bool {
+	changesOwn, quiet := !o.at.After(c.actual.Began), f.moved.Add(calm)
+	return !changesOwn && o.Longest() > calm && o.at.Before(quiet) && now.After(quiet)
 }
 
 // outlookOf also reports whether no node has come or gone since.
