@@ -1,6 +1,7 @@
 package change_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -91,6 +92,15 @@ func TestAForecastIsSetBesideWhatHappens(t *testing.T) {
 		got := r.awaitIdleKarpenter(r.apply(r.put("o", consolidates)).ID)
 		if got.Forecast.Holds(got.Actual.Size) {
 			t.Errorf("%s holds %+v", got.Forecast.Summary, got.Actual)
+		}
+	})
+
+	run(t, "a roll has its remaining time", func(t *testing.T, s server) {
+		r := s.idleRig(t)
+		Background(t, r.Run)
+		got, now := r.awaitActual(r.apply(r.put("o", `labels: {a: b}`)).ID, begun), r.config.Now()
+		if left := got.Remaining(now); !strings.HasSuffix(left, " left") || got.Remaining(now.Add(time.Hour)) != "" {
+			t.Errorf("%q of a roll that is %s; %+v", left, got.Rollout.State, got.Actual)
 		}
 	})
 
