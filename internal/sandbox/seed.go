@@ -9,6 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // workload is one Deployment of the seeded company.
@@ -137,7 +139,7 @@ func (s *Sandbox) awaitPods(ctx context.Context, want int, phases ...corev1.PodP
 		var behind []string
 		for _, pod := range pods.Items {
 			if !slices.Contains(phases, pod.Status.Phase) {
-				behind = append(behind, fmt.Sprintf("%s (node %q)", pod.Name, pod.Spec.NodeName))
+				behind = append(behind, fmt.Sprintf("%s (node %q; %s)", pod.Name, pod.Spec.NodeName, schedulersWord(pod)))
 			}
 		}
 		if have := len(pods.Items) - len(behind); have < want {
@@ -145,4 +147,8 @@ func (s *Sandbox) awaitPods(ctx context.Context, want int, phases ...corev1.PodP
 		}
 		return nil
 	})
+}
+
+func schedulersWord(pod corev1.Pod) string {
+	return lists.Find(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodScheduled }).Message
 }
