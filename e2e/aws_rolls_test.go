@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -63,9 +62,9 @@ func compareRolls(t *testing.T, box Box, s *server, rolls []*roll, outcomes map[
 		return
 	}
 	// Karpenter says why it leaves a node alone only once in two minutes, and has just said that each was new. A restart makes it forget.
-	box.SuspendAWS()
+	box.SuspendKarpenter()
 	predictions := lists.Map(rolls, func(r *roll) prediction { return r.apply(t, box, s) })
-	Check(t, box.ResumeAWS())
+	Check(t, box.ResumeKarpenter())
 	var ended []prediction
 	for _, p := range predictions {
 		t.Run(p.name, func(t *testing.T) {
@@ -90,53 +89,13 @@ func compareRolls(t *testing.T, box Box, s *server, rolls []*roll, outcomes map[
 // start waits until the roll's pods run, and Berth sees them.
 func (r *roll) start(t *testing.T, box Box, s *server) {
 	pods := r.nodes
-	used := r.awaitRunning(t, box, pods)
-	// The scheduler may give a pod the node that was meant for another. One more is then launched, and one stays empty.
-	for _, claim := range claims(t, box, r.name) {
-		if !used.Has(claim.Status.NodeName) {
-			Check(t, claimClient(box).Delete(t.Context(), claim.Name, metav1.DeleteOptions{}))
-		}
-	}
-	awaitNodes(t, box, r.name, r.nodes)
+	used := awaitPodEach(t, box, r.name, r.nodes)
 	if r.onNode != nil {
 		box.Put(t, r.onNode(sets.List(used)[0]))
 		pods++
-		r.awaitRunning(t, box, pods)
+		awaitRunning(t, box, r.name, pods)
 	}
 	s.awaitPool(t, r.name, func(p api.Pool) bool { return p.Pods == pods && p.Nodes == r.nodes })
-}
-
-// awaitRunning waits until that many pods run and every node has started. It returns the nodes that have pods.
-func (r *roll) awaitRunning(t *testing.T, box Box, pods int) sets.Set[string] {
-	var running map[string]corev1.Pod
-	Eventually(t, func() error {
-		running, _ = r.livePods(t, box)
-		all := claims(t, box, r.name)
-		starting := len(all) - len(nodesWith(all, karpv1.ConditionTypeInitialized))
-		return Unless(len(running) == pods && starting == 0, "%d of the %d pods of %s run, and %d nodes are starting", len(running), pods, r.name, starting)
-	})
-	used := sets.New[string]()
-	for _, pod := range running {
-		used.Insert(pod.Spec.NodeName)
-	}
-	return used
-}
-
-// livePods returns the roll's pods that run, and counts those that the scheduler has refused.
-func (r *roll) livePods(t *testing.T, box Box) (running map[string]corev1.Pod, refused int) {
-	list, err := box.Client.CoreV1().Pods("default").List(t.Context(), metav1.ListOptions{ResourceVersion: "0"})
-	Check(t, err)
-	running = map[string]corev1.Pod{}
-	for _, pod := range list.Items {
-		switch {
-		case pod.Spec.Tolerations[0].Key != r.name || pod.DeletionTimestamp != nil:
-		case pod.Status.Phase == corev1.PodRunning:
-			running["default/"+pod.Name] = pod
-		case slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable }):
-			refused++
-		}
-	}
-	return running, refused
 }
 
 func (r *roll) liveNodes(t *testing.T, box Box) sets.Set[string] {
@@ -145,7 +104,7 @@ func (r *roll) liveNodes(t *testing.T, box Box) sets.Set[string] {
 
 func (r *roll) apply(t *testing.T, box Box, s *server) prediction {
 	p := prediction{roll: r, nodes: r.liveNodes(t, box)}
-	p.pods, _ = r.livePods(t, box)
+	p.pods, _ = livePods(t, box, r.name)
 	asked := because(request(t, override(r.name, "pool: "+r.name+", "+r.edit)))
 	asked.Typed = []string{r.name} // for a local volume
 	made, err := s.client.Apply(t.Context(), asked)
@@ -177,7 +136,7 @@ func (p prediction) nodesEnded(t *testing.T, box Box) error {
 }
 
 func (p prediction) podsEnded(t *testing.T, box Box) error {
-	running, refused := p.livePods(t, box)
+	running, refused := livePods(t, box, p.name)
 	for _, pod := range p.PodsStranded {
 		if _, runs := running[pod]; runs != slices.Contains(p.stalls, pod) {
 			return fmt.Errorf("whether %s runs: %t", pod, runs)

@@ -105,7 +105,7 @@ func (b tab) fits(name string) {
 
 func TestDevelopersFindTheCause(t *testing.T) {
 	t.Parallel()
-	box := onAWS(t)
+	box := withCompany(t, 0)
 	var objects fixture.Cluster
 	for name, limit := range map[string]string{"capped": "1", "roomy": "8"} {
 		objects.Pool(name, fixture.Class(provider.AWS, "default"), fixture.Template("taints: [{key: nodepool/"+name+", effect: NoSchedule}]"),
@@ -115,11 +115,10 @@ func TestDevelopersFindTheCause(t *testing.T) {
 	}
 	objects.Volume("far", fixture.Zone, "eu-west-1d")
 	box.Put(t, objects.Manifest())
-	Check(t, box.Seed(t.Context()))
 	// Karpenter repeats itself only after five minutes, so all must be in place before it first sees the pods.
 	Eventually(t, func() error {
 		claim, err := box.Client.CoreV1().PersistentVolumeClaims("default").Get(t.Context(), "far", metav1.GetOptions{})
-		return errors.Join(err, Unless(claim.Status.Phase == corev1.ClaimBound, "the claim is %s", claim.Status.Phase))
+		return errors.Join(err, Unless(claim.Status.Phase == corev1.ClaimBound, "the claim is %s", claim.Status.Phase), poolsReady(t, box))
 	})
 	box.Put(t, oneReplica("intolerant", "1500m", "nodeSelector: {karpenter.sh/nodepool: stable}")+
 		oneReplica("picky", "1500m", "nodeSelector: {disk: nvme}")+

@@ -125,7 +125,11 @@ func TestGitOpsJourney(t *testing.T) {
 	b.sees("#troubled", "evicted and stays Pending")
 	b.picture("preview")
 	Check(t, box.Resource(pool.Ref("web")).Delete(t.Context(), "web", metav1.DeleteOptions{}))
-	Eventually(t, func() error { return Unless(len(nodes())+len(runningPods(t, box)) == 0, "still there: %v", nodes()) })
+	Eventually(t, func() error {
+		running, err := box.Client.CoreV1().Pods("default").List(t.Context(), metav1.ListOptions{FieldSelector: "status.phase=Running"})
+		Check(t, err)
+		return Unless(len(nodes())+len(running.Items) == 0, "still there: %v", nodes())
+	})
 
 	if script := s.berth("", "", "completion", "bash").exits(0); !strings.Contains(script, "__start_berth") {
 		t.Error("no completion script")

@@ -18,8 +18,7 @@ import (
 
 func TestMainJourney(t *testing.T) {
 	t.Parallel()
-	box := onAWS(t)
-	Check(t, box.Seed(t.Context()))
+	box := withCompany(t, 0)
 	s := serve(t, installEditing(t, box))
 	original, marked := box.Get(t, pool.Ref("default")).At("spec"), watchDrift(t, box)
 	nodes := func() sets.Set[string] {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
@@ -82,4 +83,51 @@ func sameSet(t *testing.T, what string, want, got []string) {
 	if diff := setDiff(want, got); diff != "" {
 		t.Fatalf("%s (-want +got):\n%s", what, diff)
 	}
+}
+
+// livePods returns the pods that tolerate a pool's taint and run, and counts those that the scheduler has refused.
+func livePods(t *testing.T, box Box, pool string) (running map[string]corev1.Pod, refused int) {
+	list, err := box.Client.CoreV1().Pods("default").List(t.Context(), metav1.ListOptions{ResourceVersion: "0"})
+	Check(t, err)
+	running = map[string]corev1.Pod{}
+	for _, pod := range list.Items {
+		switch {
+		case pod.Spec.Tolerations[0].Key != pool || pod.DeletionTimestamp != nil:
+		case pod.Status.Phase == corev1.PodRunning:
+			running["default/"+pod.Name] = pod
+		case slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable }):
+			refused++
+		}
+	}
+	return running, refused
+}
+
+// awaitRunning waits until that many pods of a pool run and all its nodes have started. It returns the nodes that have pods.
+func awaitRunning(t *testing.T, box Box, pool string, pods int) sets.Set[string] {
+	var running map[string]corev1.Pod
+	Eventually(t, func() error {
+		running, _ = livePods(t, box, pool)
+		all := claims(t, box, pool)
+		starting := len(all) - len(nodesWith(all, karpv1.ConditionTypeInitialized))
+		return Unless(len(running) == pods && starting == 0, "%d of the %d pods of %s run, and %d nodes are starting", len(running), pods, pool, starting)
+	})
+	used := sets.New[string]()
+	for _, pod := range running {
+		used.Insert(pod.Spec.NodeName)
+	}
+	return used
+}
+
+// awaitPodEach waits until a pool has that many nodes with one pod each, and returns them.
+// The scheduler may give a pod the node that was meant for another. One more is then launched, and the empty one is deleted here.
+func awaitPodEach(t *testing.T, box Box, pool string, nodes int) sets.Set[string] {
+	used := awaitRunning(t, box, pool, nodes)
+	for _, claim := range claims(t, box, pool) {
+		if !used.Has(claim.Status.NodeName) {
+			t.Log("deleting the empty", claim.Name)
+			Check(t, claimClient(box).Delete(t.Context(), claim.Name, metav1.DeleteOptions{}))
+		}
+	}
+	awaitNodes(t, box, pool, nodes)
+	return used
 }

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/berth-dev/berth/internal/api"
@@ -53,6 +54,30 @@ func withControllers(t *testing.T) Box {
 // onAWS is withControllers with the real AWS provider, as the demo's production cluster has it.
 func onAWS(t *testing.T) Box {
 	box := Bare(t)
+	Check(t, box.StartAWS(t.Context()))
+	return box
+}
+
+// company is the demo's production cluster, as it is once seeded.
+var company struct {
+	sync.Once
+	seeded sandbox.Mark
+	err    error
+}
+
+// withCompany is onAWS with that cluster in it. Only the first test launches its nodes. A speed of zero is the real clock.
+func withCompany(t *testing.T, speed int) Box {
+	box := Bare(t)
+	company.Do(func() {
+		box.Speed = 10
+		company.err = cmp.Or(box.StartAWS(t.Context()), box.Seed(t.Context()))
+		if company.err == nil {
+			company.seeded, company.err = box.Mark(t.Context())
+		}
+	})
+	Check(t, company.err)
+	Check(t, box.Reset(t.Context(), company.seeded))
+	box.Speed = speed
 	Check(t, box.StartAWS(t.Context()))
 	return box
 }

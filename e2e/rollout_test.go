@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox"
@@ -61,16 +62,6 @@ func scenarios() []*scenario {
 	}
 }
 
-func runningPods(t *testing.T, box Box) map[string]corev1.Pod {
-	list, err := box.Client.CoreV1().Pods("default").List(t.Context(), metav1.ListOptions{FieldSelector: "status.phase=Running"})
-	Check(t, err)
-	pods := map[string]corev1.Pod{}
-	for _, pod := range list.Items {
-		pods["default/"+pod.Name] = pod
-	}
-	return pods
-}
-
 func TestRollsStallAndFinishAsPredicted(t *testing.T) {
 	t.Parallel()
 	box, all := withControllers(t), scenarios()
@@ -85,18 +76,17 @@ func TestRollsStallAndFinishAsPredicted(t *testing.T) {
 	box.Put(t, manifest)
 	s := serve(t, box.Kubeconfig())
 	for _, sc := range all {
-		s.awaitPods(t, sc.pool, sc.pods)
-		Eventually(t, func() error {
-			return Unless(len(nodesWith(claims(t, box, sc.pool), karpv1.ConditionTypeInitialized)) == sc.pods, "%s is starting", sc.pool)
-		})
+		awaitPodEach(t, box, sc.pool, sc.pods)
+		s.awaitPool(t, sc.pool, func(p api.Pool) bool { return p.Pods == sc.pods && p.Nodes == sc.pods })
 	}
-	Eventually(t, func() error { return Unless(len(runningPods(t, box)) == 11, "not all pods run") })
+	box.SuspendKarpenter() // So that it forgets that it has just said why it leaves each node alone.
 	for _, sc := range all {
 		var err error
-		sc.before = runningPods(t, box)
+		sc.before, _ = livePods(t, box, sc.pool)
 		sc.made, err = s.client.Apply(t.Context(), because(request(t, override(sc.pool, "pool: "+sc.pool+", "+sc.edit))))
 		Check(t, err)
 	}
+	Check(t, box.ResumeKarpenter())
 	for _, sc := range all {
 		t.Run(sc.pool, func(t *testing.T) { sc.check(t, box, s) })
 	}
@@ -137,18 +127,13 @@ func (sc *scenario) check(t *testing.T, box Box, s *server) {
 	sameSet(t, "the named nodes that are still there", sets.List(stuck), sets.List(left))
 
 	Eventually(t, func() error {
-		running, inPool := runningPods(t, box), 0
+		running, _ := livePods(t, box, sc.pool)
 		for _, name := range impact.PodsStranded {
 			if running[name].Spec.NodeName != sc.before[name].Spec.NodeName {
 				return fmt.Errorf("%s does not keep running", name)
 			}
 		}
-		for _, pod := range running {
-			if pod.Spec.Tolerations[0].Key == sc.pool {
-				inPool++
-			}
-		}
-		return Unless(inPool == sc.pods-sc.lost, "%d of %d pods run", inPool, sc.pods-sc.lost)
+		return Unless(len(running) == sc.pods-sc.lost, "%d of %d pods run", len(running), sc.pods-sc.lost)
 	})
 }
 

@@ -9,10 +9,7 @@ import (
 
 func TestSavingsJourney(t *testing.T) {
 	t.Parallel()
-	box := Bare(t)
-	box.Speed = 10
-	Check(t, box.StartAWS(t.Context()))
-	Check(t, box.Seed(t.Context()))
+	box := withCompany(t, 10)
 	s := serve(t, installEditing(t, box))
 	b, prices := s.signIn(t, "editor", true), awsPrices()
 	before := realBill(t, box, prices)
@@ -34,6 +31,10 @@ func TestSavingsJourney(t *testing.T) {
 	b.press("Apply to sandbox")
 
 	t.Log("Karpenter takes it up, and the real cost lands in the range")
+	Eventually(t, func() error {
+		nudge(t, box) // Else it may not look again for five minutes after the nodes have waited out consolidateAfter.
+		return Unless(realBill(t, box, prices).Hourly < before.Hourly, "Karpenter has not begun")
+	})
 	b.sees(".verdict", "settled")
 	b.picture("saving-change")
 	c, err := s.client.Change(t.Context(), 1)

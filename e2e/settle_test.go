@@ -103,17 +103,31 @@ func atRest(t *testing.T, box Box, pendingAllowed bool) (string, error) {
 	return strings.Join(places, "\n"), Unless(len(pods.Items) == wanted, "there are %d of %d pods", len(pods.Items), wanted)
 }
 
-// allJudged checks that Karpenter has seen each pool as it is, and that no node is still within its consolidateAfter.
-func allJudged(t *testing.T, box Box) error {
+func livePools(t *testing.T, box Box) []karpv1.NodePool {
 	list, err := box.Resource(plan.ObjectRef{APIVersion: "karpenter.sh/v1", Resource: "nodepools"}).List(t.Context(), metav1.ListOptions{})
 	Check(t, err)
 	pools, err := tree.As[karpv1.NodePoolList](tree.Of(list))
 	Check(t, err)
-	for _, pool := range pools.Items {
+	return pools.Items
+}
+
+// poolsReady checks that Karpenter has seen each pool as it is.
+func poolsReady(t *testing.T, box Box) error {
+	for _, pool := range livePools(t, box) {
 		ready := pool.StatusConditions().Root()
 		if !ready.IsTrue() || ready.ObservedGeneration != pool.Generation {
 			return fmt.Errorf("%s is not ready as it is now", pool.Name)
 		}
+	}
+	return nil
+}
+
+// allJudged is poolsReady, and checks that no node is still within its consolidateAfter.
+func allJudged(t *testing.T, box Box) error {
+	if err := poolsReady(t, box); err != nil {
+		return err
+	}
+	for _, pool := range livePools(t, box) {
 		for _, claim := range claims(t, box, pool.Name) {
 			if !holds(claim, karpv1.ConditionTypeInitialized) || claim.DeletionTimestamp != nil {
 				return fmt.Errorf("%s is coming or going", claim.Name)

@@ -21,8 +21,7 @@ import (
 
 func TestZoneJourney(t *testing.T) {
 	t.Parallel()
-	box := onAWS(t)
-	Check(t, box.Seed(t.Context()))
+	box := withCompany(t, 0)
 	s := serve(t, installEditing(t, box, "namespaces: [storefront]", "objects: [{kind: Cluster, namespace: shop, name: orders}]"))
 	b := s.signIn(t, "editor", true)
 	orders := zone.Ref(plan.Subject{Namespace: "shop", Database: "orders"})

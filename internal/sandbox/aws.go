@@ -86,14 +86,6 @@ func (s *Sandbox) StartAWS(ctx context.Context) error {
 	if err := errors.Join(s.InstallAWSCRDs(ctx), s.StartScheduling(), s.writeAccount()); err != nil {
 		return err
 	}
-	return s.ResumeAWS()
-}
-
-// SuspendAWS ends the Karpenter that StartAWS started.
-func (s *Sandbox) SuspendAWS() { s.kill(s.karpenter) }
-
-// ResumeAWS starts it again. It finds its instances on their Nodes.
-func (s *Sandbox) ResumeAWS() error {
 	return s.startKarpenter(karpenterAWS, "--cluster-name", Context, "--eks-control-plane")
 }
 

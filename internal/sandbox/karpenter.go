@@ -8,7 +8,16 @@ import (
 // idleFile grows by a byte for each idle pass. tools/operator writes it.
 const idleFile = "idle-passes"
 
-func (s *Sandbox) startKarpenter(program string, args ...string) (err error) {
+func (s *Sandbox) startKarpenter(command ...string) error {
+	s.karpenterCommand = command
+	return s.ResumeKarpenter()
+}
+
+// SuspendKarpenter ends its process.
+func (s *Sandbox) SuspendKarpenter() { s.kill(s.karpenter) }
+
+// ResumeKarpenter starts it again. It finds its instances on their Nodes.
+func (s *Sandbox) ResumeKarpenter() (err error) {
 	if err := os.RemoveAll(s.path(idleFile)); err != nil {
 		return err
 	}
@@ -18,7 +27,7 @@ func (s *Sandbox) startKarpenter(program string, args ...string) (err error) {
 		env = []string{fmt.Sprint("SANDBOX_SPEED=", s.Speed), "DISABLE_CLUSTER_STATE_OBSERVABILITY=true"}
 	}
 	// Karpenter leaves a node alone for two batch windows after choosing it for a pod, which paces every roll.
-	s.karpenter, err = s.spawnWith(env, program, append(args, "--batch-max-duration=5s")...)
+	s.karpenter, err = s.spawnWith(env, s.karpenterCommand[0], append(s.karpenterCommand[1:], "--batch-max-duration=5s")...)
 	return err
 }
 

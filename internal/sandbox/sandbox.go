@@ -41,6 +41,8 @@ type Sandbox struct {
 	processes []*Process // in the order started
 	apiServer *Process
 	karpenter *Process
+	// karpenterCommand is its program, and the flags of its provider.
+	karpenterCommand []string
 }
 
 // Start runs etcd and the API server, with their data in dir. A later start in the same dir finds the same objects.
@@ -94,7 +96,7 @@ func (s *Sandbox) StartAPIServer(ctx context.Context) error {
 		"--tls-cert-file", s.path(certFile), "--tls-private-key-file", s.path(keyFile),
 		"--endpoint-reconciler-type", "none", "--service-cluster-ip-range", "10.96.0.0/16",
 		"--token-auth-file", s.path(tokenFile), "--authorization-mode", "RBAC",
-		"--disable-admission-plugins", "ServiceAccount",
+		"--disable-admission-plugins", "ServiceAccount", "--enable-priority-and-fairness=false",
 		// With streaming lists on an etcd too old for them, every watch of kwok's fails, and pods wait for its next list.
 		fmt.Sprint("--feature-gates=WatchList=", s.programs.streams),
 		"--service-account-key-file", s.path(keyFile), "--service-account-signing-key-file", s.path(keyFile),
@@ -148,7 +150,8 @@ func (s *Sandbox) StartScheduling() error {
 		kwokFlags = append(kwokFlags, "-c", stage)
 	}
 	for _, command := range [][]string{
-		append([]string{scheduler}, common...),
+		// A pod whose wake-up the scheduler has missed would otherwise wait five minutes.
+		append([]string{scheduler, "--pod-max-in-unschedulable-pods-duration", "20s"}, common...),
 		// The nodes send no heartbeats: kwok's renewal of leases can get stuck on a conflict, after which
 		// its pods are marked not Ready for good, and their PDBs stop every roll.
 		append([]string{controllerManager, "--service-account-private-key-file", s.path(keyFile),
