@@ -1,12 +1,11 @@
 package sandbox
 
 import (
-	"encoding/json"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
 )
 
 // Zones are where the sandbox can launch nodes.
@@ -38,61 +37,20 @@ var sizes = []struct {
 	cpus int64
 }{{"large", 2}, {"xlarge", 4}, {"2xlarge", 8}, {"4xlarge", 16}}
 
-// instanceType and offering are the kwok provider's file format.
-type instanceType struct {
-	Name             string              `json:"name"`
-	Architecture     string              `json:"architecture"`
-	OperatingSystems []string            `json:"operatingSystems"`
-	Resources        corev1.ResourceList `json:"resources"`
-	Offerings        []offering          `json:"offerings"`
-}
-
-type offering struct {
-	Price        float64
-	Requirements []corev1.NodeSelectorRequirement
-}
-
 // writeCatalogue replaces the provider's test names with ones that read like a cloud's.
 func (s *Sandbox) writeCatalogue() error {
-	var catalogue []instanceType
+	var catalogue fixture.Cluster
 	for _, f := range families {
+		more := map[corev1.ResourceName]string{corev1.ResourceEphemeralStorage: "50Gi"}
+		if f.gpus > 0 {
+			more["nvidia.com/gpu"] = fmt.Sprint(f.gpus)
+		}
 		for _, size := range sizes {
-			catalogue = append(catalogue, f.instanceType(size.name, size.cpus))
+			catalogue.Types(fixture.Type{
+				Name: f.name + "." + size.name, Arch: f.arch, CPU: size.cpus, Memory: fmt.Sprintf("%dGi", size.cpus*f.gibPerCPU),
+				More: more, Zones: Zones, Price: f.pricePerCPU * float64(size.cpus),
+			})
 		}
 	}
-	content, err := json.Marshal(catalogue)
-	if err != nil {
-		return err
-	}
-	return s.write(catalogueFile, content)
-}
-
-func (f family) instanceType(size string, cpus int64) instanceType {
-	it := instanceType{
-		Name:             f.name + "." + size,
-		Architecture:     f.arch,
-		OperatingSystems: []string{"linux"},
-		Resources: corev1.ResourceList{
-			corev1.ResourceCPU:              *resource.NewQuantity(cpus, resource.DecimalSI),
-			corev1.ResourceMemory:           resource.MustParse(fmt.Sprintf("%dGi", cpus*f.gibPerCPU)),
-			corev1.ResourceEphemeralStorage: resource.MustParse("50Gi"),
-		},
-	}
-	if f.gpus > 0 {
-		it.Resources["nvidia.com/gpu"] = *resource.NewQuantity(f.gpus, resource.DecimalSI)
-	}
-	price := f.pricePerCPU * float64(cpus)
-	for _, zone := range Zones {
-		it.Offerings = append(it.Offerings,
-			offer(zone, karpv1.CapacityTypeOnDemand, price),
-			offer(zone, karpv1.CapacityTypeSpot, price*0.4))
-	}
-	return it
-}
-
-func offer(zone, capacityType string, price float64) offering {
-	return offering{Price: price, Requirements: []corev1.NodeSelectorRequirement{
-		{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{zone}},
-		{Key: karpv1.CapacityTypeLabelKey, Operator: corev1.NodeSelectorOpIn, Values: []string{capacityType}},
-	}}
+	return s.write(catalogueFile, []byte(catalogue.CatalogueFile()))
 }
