@@ -72,23 +72,3 @@ func (k *Karpenter) Solve(pods []*corev1.Pod) (scheduling.Results, error) {
 	results, err := scheduler.Solve(k.ctx, pods)
 	return results.TruncateInstanceTypes(k.ctx, scheduling.MaxInstanceTypes), err
 }
-
-// Provision finds the Pending pods their places, and takes those out of the world that have none.
-func (k *Karpenter) Provision() (unplaced []*corev1.Pod, err error) {
-	pending, err := k.provisioner.GetPendingPods(k.ctx)
-	if err != nil || len(pending) == 0 {
-		return nil, err
-	}
-	results, err := k.Solve(pending)
-	if err != nil {
-		return nil, err
-	}
-	k.CarryOut(results)
-	for _, pod := range pending {
-		if k.world.Pods[pod.Name].Spec.NodeName == "" {
-			unplaced = append(unplaced, pod)
-			delete(k.world.Pods, pod.Name)
-		}
-	}
-	return unplaced, k.sync()
-}

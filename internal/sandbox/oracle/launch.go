@@ -3,7 +3,6 @@ package oracle
 import (
 	"fmt"
 	"maps"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -102,20 +101,5 @@ func (w *World) bind(name, node string) {
 			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{zone}}},
 		}}
 		w.VolumeClaims[claim.Name], w.volumes[claim.Name] = claim, made
-	}
-}
-
-// terminate takes a node away. The pods still on it are made anew, but for those of DaemonSets.
-func (w *World) terminate(node string) {
-	delete(w.nodes, node)
-	delete(w.claims, node)
-	for _, name := range slices.Collect(maps.Keys(w.Pods)) {
-		switch pod := *w.Pods[name]; {
-		case pod.Spec.NodeName != node:
-		case pod.OwnerReferences[0].Kind == "DaemonSet":
-			delete(w.Pods, name)
-		default:
-			pod.Spec.NodeName, pod.Status, w.Pods[name] = "", unschedulable, &pod
-		}
 	}
 }

@@ -13,9 +13,6 @@ import (
 	"github.com/berth-dev/berth/internal/snapshot/provider"
 )
 
-// Zones are those of every class's subnets.
-var Zones = []string{"eu-west-1a", "eu-west-1b", "eu-west-1c"}
-
 // AddClass adds or replaces an EC2NodeClass. kubelet is in YAML.
 func (w *World) AddClass(name string, diskGiB int, kubelet string) {
 	w.Classes[name] = fixture.YAML(fmt.Sprintf(`{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass, metadata: {name: %s},

@@ -20,6 +20,9 @@ import (
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
+// subnetZones are those of every class's subnets.
+var subnetZones = []string{"eu-west-1a", "eu-west-1b", "eu-west-1c"}
+
 var (
 	zone, host, arch = corev1.LabelTopologyZone, corev1.LabelHostname, corev1.LabelArchStable
 	capacityType     = karpv1.CapacityTypeLabelKey
@@ -29,7 +32,7 @@ var (
 
 // values has what the cases choose from, for pools and pods alike.
 var values = map[string][]string{
-	zone: oracle.Zones, awsv1.LabelTopologyZoneID: {"euw1-az1", "euw1-az2", "euw1-az3"},
+	zone: subnetZones, awsv1.LabelTopologyZoneID: {"euw1-az1", "euw1-az2", "euw1-az3"},
 	arch: {"amd64", "arm64"}, capacityType: {"spot", "on-demand"}, team: {"red", "blue"},
 	family: {"c6i", "m6i", "r6i", "c7g", "m7g", "r6g", "m5"}, size: {"large", "xlarge", "2xlarge", "4xlarge"},
 	awsv1.LabelInstanceCategory: {"c", "m", "r"},

@@ -51,14 +51,6 @@ func NewWorld() *World {
 	}
 }
 
-// Clone returns one that can go its own way.
-func (w *World) Clone() *World {
-	c := *w
-	c.Pools, c.Classes, c.Pods, c.VolumeClaims = maps.Clone(w.Pools), maps.Clone(w.Classes), maps.Clone(w.Pods), maps.Clone(w.VolumeClaims)
-	c.nodes, c.claims, c.volumes = maps.Clone(w.nodes), maps.Clone(w.claims), maps.Clone(w.volumes)
-	return &c
-}
-
 // StorageClass is the only one. It makes a volume in the zone of its pod's first node.
 const StorageClass = "zonal"
 

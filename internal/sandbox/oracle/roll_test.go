@@ -151,3 +151,46 @@ func (k *Karpenter) plan(name string) (results scheduling.Results, stuck []*core
 	}
 	return results, stuck, err
 }
+
+// Provision finds the Pending pods their places, and takes those out of the world that have none.
+func (k *Karpenter) Provision() (unplaced []*corev1.Pod, err error) {
+	pending, err := k.provisioner.GetPendingPods(k.ctx)
+	if err != nil || len(pending) == 0 {
+		return nil, err
+	}
+	results, err := k.Solve(pending)
+	if err != nil {
+		return nil, err
+	}
+	k.CarryOut(results)
+	for _, pod := range pending {
+		if k.world.Pods[pod.Name].Spec.NodeName == "" {
+			unplaced = append(unplaced, pod)
+			delete(k.world.Pods, pod.Name)
+		}
+	}
+	return unplaced, k.sync()
+}
+
+// terminate takes a node away. The pods still on it are made anew, but for those of DaemonSets.
+func (w *World) terminate(node string) {
+	delete(w.nodes, node)
+	delete(w.claims, node)
+	for _, name := range slices.Collect(maps.Keys(w.Pods)) {
+		switch pod := *w.Pods[name]; {
+		case pod.Spec.NodeName != node:
+		case pod.OwnerReferences[0].Kind == "DaemonSet":
+			delete(w.Pods, name)
+		default:
+			pod.Spec.NodeName, pod.Status, w.Pods[name] = "", unschedulable, &pod
+		}
+	}
+}
+
+// Clone returns one that can go its own way.
+func (w *World) Clone() *World {
+	c := *w
+	c.Pools, c.Classes, c.Pods, c.VolumeClaims = maps.Clone(w.Pools), maps.Clone(w.Classes), maps.Clone(w.Pods), maps.Clone(w.VolumeClaims)
+	c.nodes, c.claims, c.volumes = maps.Clone(w.nodes), maps.Clone(w.claims), maps.Clone(w.volumes)
+	return &c
+}
