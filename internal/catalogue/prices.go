@@ -48,12 +48,10 @@ func (p PriceSource) Note() string {
 
 // PricesOf takes a file's or Karpenter's where there are any, and the built-in table's for the types that those lack.
 func PricesOf(cluster *snapshot.Snapshot) Prices {
-	p, region := Prices{table: map[string]*table.Offer{}}, nodeRegion(cluster)
-	for i, l := range table.EC2(region) {
-		p.table[l.Name] = &table.EC2(region)[i].Offer
-	}
-	for i, l := range table.Azure(region) {
-		p.table[l.Name] = &table.Azure(region)[i].Offer
+	region := nodeRegion(cluster)
+	p := Prices{table: table.Offers("ec2", region)}
+	if p.table == nil {
+		p.table = table.Offers("azure", region)
 	}
 	switch {
 	case cluster.FileTypes != nil:

@@ -27,7 +27,7 @@ func clusterInZone(zone string, types ...fixture.Type) *snapshot.Snapshot {
 func TestPricesComeFromTheBestSourceThatHasThem(t *testing.T) {
 	const zone = "eu-west-1a"
 	m5 := lists.Find(table.EC2("eu-west-1"), func(l table.EC2Listing) bool { return l.Name == "m5.large" })
-	azure := table.Azure("westeurope")[0]
+	azure := table.Offers("azure", "westeurope")["Standard_D4s_v5"]
 	file := clusterInZone(zone, fixture.Type{Name: "own", Price: 1, Zones: []string{zone}}, fixture.Type{Name: "c5.large", Price: 2})
 	published, both, discounted := clusterInZone(zone), *file, *file
 	published.MetricTypes = clusterInZone(zone, fixture.Type{Name: "own", Price: 3}).FileTypes
@@ -42,7 +42,7 @@ func TestPricesComeFromTheBestSourceThatHasThem(t *testing.T) {
 	}{
 		{"the table on demand", clusterInZone(zone), "m5.large", zone, "on-demand", m5.OnDemand},
 		{"the table's spot", clusterInZone(zone), "m5.large", zone, "spot", m5.Spot},
-		{"Azure's table", clusterInZone("westeurope-1"), azure.Name, "westeurope-1", "on-demand", azure.OnDemand},
+		{"Azure's table", clusterInZone("westeurope-1"), "Standard_D4s_v5", "westeurope-1", "on-demand", azure.OnDemand},
 		{"no region", clusterInZone("a"), "m5.large", "a", "on-demand", 0},
 		{"a type that nothing lists", file, "z9.huge", zone, "on-demand", 0},
 		{"no type", file, "", zone, "", 0},
@@ -65,7 +65,7 @@ func TestPricesComeFromTheBestSourceThatHasThem(t *testing.T) {
 		}
 	}
 	if m5.OnDemand == 0 || m5.Spot == 0 || azure.OnDemand == 0 {
-		t.Errorf("the table lacks the prices that this test compares with: %+v, %+v", m5.Offer, azure.Offer)
+		t.Errorf("the table lacks the prices that this test compares with: %+v, %+v", m5.Offer, azure)
 	}
 }
 

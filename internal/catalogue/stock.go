@@ -68,18 +68,14 @@ func newStock(cloud provider.Provider, seen *seen, key stockKey, source Source) 
 		origin:     Origin{Source: Nodes},
 		catalogues: newMemo[string, *Catalogue](48), labels: newMemo[string, []Labels](4), offers: newMemo[string, *offers](16),
 	}
-	offers := map[string]*table.Offer{}
+	var offers map[string]*table.Offer
 	switch cloud.Group {
 	case provider.AWS.Group, provider.AutoMode.Group:
 		s.rules = ec2Rules{cloud: cloud, region: key.region, seen: seen}
-		for _, l := range table.EC2(key.region) {
-			offers[l.Name] = &l.Offer
-		}
+		offers = table.Offers("ec2", key.region)
 	case provider.Azure.Group:
 		s.rules = azureRules{region: key.region, seen: seen, listing: key.listing}
-		for _, l := range table.Azure(key.region) {
-			offers[l.Name] = &l.Offer
-		}
+		offers = table.Offers("azure", key.region)
 	default:
 		s.rules = plainRules{cloud: cloud, seen: seen, listing: key.listing}
 	}

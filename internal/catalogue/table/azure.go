@@ -1,10 +1,6 @@
 package table
 
-import (
-	"maps"
-	"slices"
-	"sync"
-)
+import "sync"
 
 // AzureSize is a size of virtual machine that Karpenter launches on AKS.
 type AzureSize struct {
@@ -25,24 +21,7 @@ type AzureFeatures struct {
 	HyperV []string
 }
 
-// AzureListing is a size in a region.
-type AzureListing struct {
-	*AzureSize
-	Offer
-}
-
-var (
-	azureSizes   = sync.OnceValue(func() map[string]*AzureSize { return read[map[string]*AzureSize]("azure") })
-	azureRegions = byRegion("azure", func(offers map[string]Offer) (listed []AzureListing) {
-		for _, name := range slices.Sorted(maps.Keys(offers)) {
-			listed = append(listed, AzureListing{azureSizes()[name], offers[name]})
-		}
-		return listed
-	})
-)
-
-// Azure lists the sizes of a region such as "westeurope" by name, or none if the table lacks the region.
-func Azure(region string) []AzureListing { return azureRegions(region) }
+var azureSizes = sync.OnceValue(func() map[string]*AzureSize { return read[map[string]*AzureSize]("azure") })
 
 // AzureSizeNamed returns a size of any region, or nil.
 func AzureSizeNamed(name string) *AzureSize { return azureSizes()[name] }

@@ -55,18 +55,16 @@ type EC2Listing struct {
 	Offer
 }
 
-var (
-	ec2Types   = sync.OnceValue(func() map[string]*EC2Type { return read[map[string]*EC2Type]("ec2") })
-	ec2Regions = byRegion("ec2", func(offers map[string]Offer) (listed []EC2Listing) {
-		for _, name := range slices.Sorted(maps.Keys(offers)) {
-			listed = append(listed, EC2Listing{ec2Types()[name], offers[name]})
-		}
-		return listed
-	})
-)
+var ec2Types = sync.OnceValue(func() map[string]*EC2Type { return read[map[string]*EC2Type]("ec2") })
 
 // EC2 lists a region's types by name, or none if the table lacks the region.
-func EC2(region string) []EC2Listing { return ec2Regions(region) }
+func EC2(region string) (listed []EC2Listing) {
+	offers := Offers("ec2", region)
+	for _, name := range slices.Sorted(maps.Keys(offers)) {
+		listed = append(listed, EC2Listing{EC2TypeNamed(name), *offers[name]})
+	}
+	return listed
+}
 
 // EC2TypeNamed returns a type of any region, or nil.
 func EC2TypeNamed(name string) *EC2Type { return ec2Types()[name] }

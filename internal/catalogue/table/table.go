@@ -73,19 +73,20 @@ func Regions(cloud string) (regions []string) {
 	return regions
 }
 
-// byRegion makes a function that unpacks a region when it is first asked for.
-func byRegion[T any](cloud string, join func(map[string]Offer) T) func(region string) T {
-	loaders := sync.OnceValue(func() map[string]func() T {
-		all := map[string]func() T{}
-		for _, region := range Regions(cloud) {
-			all[region] = sync.OnceValue(func() T { return join(read[map[string]Offer](cloud + "/" + region)) })
-		}
-		return all
-	})
-	return func(region string) (none T) {
-		if load := loaders()[region]; load != nil {
-			return load()
-		}
-		return none
+// offerFiles has a function for each file, which unpacks it when it is first called.
+var offerFiles = sync.OnceValue(func() map[string]func() map[string]*Offer {
+	loaders := map[string]func() map[string]*Offer{}
+	for _, file := range archive().File {
+		name := strings.TrimSuffix(file.Name, ".json")
+		loaders[name] = sync.OnceValue(func() map[string]*Offer { return read[map[string]*Offer](name) })
 	}
+	return loaders
+})
+
+// Offers has those of a region of "ec2" or "azure" by instance type, or is nil if the table lacks the region.
+func Offers(cloud, region string) map[string]*Offer {
+	if load := offerFiles()[cloud+"/"+region]; load != nil {
+		return load()
+	}
+	return nil
 }

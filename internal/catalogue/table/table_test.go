@@ -25,7 +25,7 @@ func TestARegionListsItsTypesWithTheirFacts(t *testing.T) {
 	if offer := listed[i].Offer; offer.Spot <= 0 || offer.Spot >= offer.OnDemand || !slices.Contains(offer.ZoneIDs, "euw1-az1") {
 		t.Errorf("it is offered as %+v", offer)
 	}
-	if EC2("moon-1") != nil || Azure("../about") != nil {
+	if EC2("moon-1") != nil || Offers("azure", "../about") != nil {
 		t.Error("a region that the table lacks has types")
 	}
 }
@@ -42,9 +42,10 @@ func TestEveryListingIsWhole(t *testing.T) {
 		}
 	}
 	for _, region := range Regions("azure") {
-		for _, l := range Azure(region) {
-			if l.CPUs < 2 || l.MemoryGiB == 0 || l.OnDemand <= 0 || strings.HasPrefix(l.Name, "Standard_N") != (l.GPU.Count > 0) {
-				t.Errorf("%s has %+v at %+v", region, l.AzureSize, l.Offer)
+		for name, offer := range Offers("azure", region) {
+			size := AzureSizeNamed(name)
+			if size.CPUs < 2 || size.MemoryGiB == 0 || offer.OnDemand <= 0 || strings.HasPrefix(size.Name, "Standard_N") != (size.GPU.Count > 0) {
+				t.Errorf("%s has %+v at %+v", region, size, offer)
 			}
 		}
 	}
