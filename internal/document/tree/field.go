@@ -79,19 +79,10 @@ func (f Field) Get(root Value) Value {
 	if len(f.Where) == 0 {
 		return value
 	}
-	if !value.IsList() {
-		return Absent
-	}
-	var entries []Value
-	for entry := range value.parts() {
-		if f.selects(entry) {
-			entries = append(entries, entry)
-		}
-	}
-	if len(entries) == 0 {
-		return Absent
-	}
+	entries := lists.Filter(value.Items(), f.selects)
 	switch {
+	case len(entries) == 0:
+		return Absent
 	case f.Flag.Name != "":
 		return f.Flag.get(entries[0])
 	case len(f.Within) > 0:
