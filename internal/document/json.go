@@ -26,26 +26,26 @@ func DecodeJSON[T any](text []byte) (body T, err error) {
 	if value.Count() > maxJSONValues {
 		return body, fault.New(fault.Invalid, "the body has more than %d values; send less at a time", maxJSONValues)
 	}
-	if err := checkJSON(value, nil, 0); err != nil {
+	if err := checkJSON(value, nil, 0, 0); err != nil {
 		return body, err
 	}
 	return Decode[T](value, "")
 }
 
-// checkJSON takes the names that lead to the value.
-func checkJSON(value tree.Value, path []string, depth int) error {
+// checkJSON takes the names that lead to the value, and their length together.
+func checkJSON(value tree.Value, path []string, length, depth int) error {
 	if depth > maxDepth && (value.IsList() || value.IsObject()) {
 		return fault.New(fault.Invalid, "the input nests more than %d levels deep; flatten it", maxDepth)
 	}
 	for _, item := range value.Items() {
-		if err := checkJSON(item, path, depth+1); err != nil {
+		if err := checkJSON(item, path, length, depth+1); err != nil {
 			return err
 		}
 	}
 	seen := map[string]bool{}
 	for name, member := range value.All() {
 		below := append(path, name)
-		if pathLength(below) > maxJSONPath {
+		if length+len(name) > maxJSONPath {
 			return fault.New(fault.Invalid, "the names that lead to %.40q are longer than %d characters together; shorten them", name, maxJSONPath)
 		}
 		if seen[name] {
@@ -53,7 +53,7 @@ func checkJSON(value tree.Value, path []string, depth int) error {
 			return fault.InFields(fault.Field{Path: at, Message: at + " is given twice; keep one"})
 		}
 		seen[name] = true
-		if err := checkJSON(member, below, depth+1); err != nil {
+		if err := checkJSON(member, below, length+len(name), depth+1); err != nil {
 			return err
 		}
 	}
@@ -62,10 +62,3 @@ func checkJSON(value tree.Value, path []string, depth int) error {
 
 // maxJSONPath leaves room for what a request wraps a manifest's paths in.
 const maxJSONPath = MaxName + 500
-
-func pathLength(path []string) (length int) {
-	for _, name := range path {
-		length += len(name)
-	}
-	return length
-}
