@@ -48,12 +48,7 @@ func (c *Client) Poll(ctx context.Context, ref plan.ObjectRef, operation string)
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	wait := pollEvery
-	if operation == byState {
-		done, err = c.pollState(ctx, ref)
-	} else {
-		done, wait, err = c.pollOperation(ctx, ref, operation)
-	}
+	done, wait, err := c.pollOperation(ctx, ref, operation)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.nextPoll[key] = time.Now().Add(wait)
@@ -63,37 +58,38 @@ func (c *Client) Poll(ctx context.Context, ref plan.ObjectRef, operation string)
 	return done, err
 }
 
-func (c *Client) pollState(ctx context.Context, ref plan.ObjectRef) (done bool, err error) {
+func (c *Client) pollState(ctx context.Context, ref plan.ObjectRef) (done bool, wait time.Duration, err error) {
 	body, err := c.Read(ctx, ref)
 	if err != nil {
-		return false, err
+		return false, pollEvery, err
 	}
 	o, err := tree.As[object](body)
 	switch {
 	case err != nil || o.Status.busy():
-		return false, err
+		return false, pollEvery, err
 	case o.Status.Provisioning != "Succeeded":
-		return true, fmt.Errorf("the update left %s in the state %s; see its activity log in Azure", ref, o.Status.Provisioning)
+		return true, 0, fmt.Errorf("the update left %s in the state %s; see its activity log in Azure", ref, o.Status.Provisioning)
 	default:
-		return true, nil
+		return true, 0, nil
 	}
 }
 
 func (c *Client) pollOperation(ctx context.Context, ref plan.ObjectRef, token string) (done bool, wait time.Duration, err error) {
+	if token == byState {
+		return c.pollState(ctx, ref)
+	}
 	client, err := c.connect()
 	if err != nil {
 		return false, pollEvery, errors.New(visible.Quote(err.Error()))
 	}
 	poller, err := runtime.NewPollerFromResumeToken[update](token, client.Pipeline(), nil)
 	if err != nil {
-		done, err = c.pollState(ctx, ref)
-		return done, pollEvery, err
+		return c.pollState(ctx, ref)
 	}
 	response, err := poller.Poll(ctx) //nolint:bodyclose // The pipeline has read and closed it.
 	if refused, ok := errors.AsType[*azcore.ResponseError](err); ok {
 		if refused.StatusCode == http.StatusNotFound { // Azure forgets an operation after a while.
-			done, err = c.pollState(ctx, ref)
-			return done, pollEvery, err
+			return c.pollState(ctx, ref)
 		}
 		return false, retryAfter(refused.RawResponse, pollEvery), classify(refused.RawResponse, ref)
 	}
