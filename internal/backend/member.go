@@ -99,18 +99,16 @@ func (m *Member) remember(ref plan.ObjectRef, body tree.Value, err error) {
 
 // Read implements change.Backend.
 func (m *Member) Read(ctx context.Context, ref plan.ObjectRef) (tree.Value, error) {
-	return admission.Ask(ctx, m.Name(), func(ctx context.Context) (tree.Value, error) { return m.read(ctx, ref) })
-}
-
-func (m *Member) read(ctx context.Context, ref plan.ObjectRef) (tree.Value, error) {
-	if ref.Kind != snapshot.ManagedKind {
-		return m.kube.Read(ctx, ref)
-	}
-	body, err := m.azure.Read(ctx, ref)
-	if ctx.Err() == nil {
-		m.remember(ref, body, err)
-	}
-	return body, err
+	return admission.Ask(ctx, m.Name(), func(ctx context.Context) (tree.Value, error) {
+		if ref.Kind != snapshot.ManagedKind {
+			return m.kube.Read(ctx, ref)
+		}
+		body, err := m.azure.Read(ctx, ref)
+		if ctx.Err() == nil {
+			m.remember(ref, body, err)
+		}
+		return body, err
+	})
 }
 
 // Preview implements change.Backend.
