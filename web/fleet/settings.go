@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -28,11 +27,9 @@ type settingsForm struct {
 	DisplayName, Zones, Mode       string
 	AKSResourceID, NodeGroupLabels string
 	OnDemandDiscountPercent        string
-	Labels, Taints                 []pair
+	Labels, Taints                 []form.Pair
 	Rules                          []string
 }
-
-type pair struct{ Key, Value string }
 
 func (s *handlers) settings(c echo.Context, cluster *snapshot.Snapshot) error {
 	ref := document.Ref{Kind: settings.KindName, Name: cluster.Cluster}
@@ -51,8 +48,8 @@ func (s *handlers) settings(c echo.Context, cluster *snapshot.Snapshot) error {
 		Fill:  func() (settingsForm, error) { return shown, nil },
 		Parse: form.Parse[settingsForm],
 		Read: func(f *settingsForm, action form.RowAction, _ settings.Spec) (settings.Spec, plan.Findings) {
-			form.EditRows(action, "labels", &f.Labels, pair{})
-			form.EditRows(action, "taints", &f.Taints, pair{})
+			form.EditRows(action, "labels", &f.Labels, form.Pair{})
+			form.EditRows(action, "taints", &f.Taints, form.Pair{})
 			return f.spec()
 		},
 		Revise: func(a *planner.Amendment, t editor.Typed[settingsForm, settings.Spec]) error {
@@ -80,7 +77,7 @@ func rulesOf(s *snapshot.Settings) []rule {
 
 func fillSettings(s settings.Spec) settingsForm {
 	f := settingsForm{
-		DisplayName: s.DisplayName, Zones: strings.Join(s.Zones, ", "), Mode: string(s.Mode),
+		DisplayName: s.DisplayName, Zones: strings.Join(s.Zones, ", "), Mode: string(s.Mode), Labels: form.Pairs(s.Labels),
 		AKSResourceID: s.AKSResourceID, NodeGroupLabels: strings.Join(s.NodeGroupLabels, ", "),
 	}
 	if s.OnDemandDiscount != 0 {
@@ -89,11 +86,8 @@ func fillSettings(s settings.Spec) settingsForm {
 	if s.Mode == snapshot.Apply {
 		f.Mode = ""
 	}
-	for _, key := range slices.Sorted(maps.Keys(s.Labels)) {
-		f.Labels = append(f.Labels, pair{key, string(s.Labels[key])})
-	}
 	for _, taint := range s.Taints {
-		f.Taints = append(f.Taints, pair{taint.Key, string(taint.Value)})
+		f.Taints = append(f.Taints, form.Pair{Key: taint.Key, Value: string(taint.Value)})
 	}
 	for _, r := range rulesOf(&s.Settings) {
 		if *r.on {
@@ -105,21 +99,15 @@ func fillSettings(s settings.Spec) settingsForm {
 
 func (f settingsForm) spec() (s settings.Spec, mistakes plan.Findings) {
 	s.AKSResourceID, s.NodeGroupLabels = f.AKSResourceID, form.Split(f.NodeGroupLabels)
-	s.Settings = snapshot.Settings{DisplayName: f.DisplayName, Zones: form.Split(f.Zones), Mode: snapshot.Mode(f.Mode), Labels: map[string]document.Scalar{}}
+	s.Settings = snapshot.Settings{DisplayName: f.DisplayName, Zones: form.Split(f.Zones), Mode: snapshot.Mode(f.Mode)}
 	discount, ok := percentage(f.OnDemandDiscountPercent)
 	if !ok {
 		mistakes.Invalid("onDemandDiscountPercent", "%q is not a number. Write a percentage such as 15 or 12.5.", f.OnDemandDiscountPercent)
 	}
 	s.OnDemandDiscount = discount
-	for _, label := range f.Labels {
-		if _, repeated := s.Labels[label.Key]; repeated {
-			mistakes.Invalid("labels."+label.Key, "The label %s is given twice. Keep one.", label.Key)
-		} else if label != (pair{}) {
-			s.Labels[label.Key] = document.Scalar(label.Value)
-		}
-	}
+	s.Labels = form.Entries(f.Labels, func(key string) { mistakes.Invalid("labels."+key, "The label %s is given twice. Keep one.", key) })
 	for _, taint := range f.Taints {
-		if taint != (pair{}) {
+		if taint != (form.Pair{}) {
 			s.Taints = append(s.Taints, document.Taint{Key: taint.Key, Value: document.Scalar(taint.Value)})
 		}
 	}
@@ -167,7 +155,7 @@ func (f settingsForm) view(common views.Editor, title string, errs plan.Findings
 	for _, control := range all {
 		control.Errors, control.Object, control.Field = errs.About(control.Name), settings.KindName, control.Name
 	}
-	list := func(l views.List, pairs []pair) {
+	list := func(l views.List, pairs []form.Pair) {
 		for i, p := range pairs {
 			key := &views.Control{Name: "key", Label: "Key", Value: p.Key, Focus: grown == l.Name && i == len(pairs)-1}
 			l.Add(errs.About(l.Name+"."+p.Key), key, &views.Control{Name: "value", Label: "Value", Value: p.Value})

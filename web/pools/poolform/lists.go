@@ -8,6 +8,7 @@ import (
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/simulate/budget"
 	"github.com/berth-dev/berth/views"
+	"github.com/berth-dev/berth/web/editor/form"
 )
 
 // addRow appends a row for a setting of its own. Controls are named relative to the row.
@@ -51,7 +52,7 @@ func (b builder) asWhole(list views.List, setting pool.Setting) views.List {
 	return list
 }
 
-func (b builder) pairs(list views.List, rows []Pair, setting func(string) pool.Setting, key string) views.List {
+func (b builder) pairs(list views.List, rows []form.Pair, setting func(string) pool.Setting, key string) views.List {
 	for _, row := range rows {
 		b.addRow(&list, setting(row.Key),
 			&views.Control{Name: "key", Label: key, Value: row.Key, Long: true},

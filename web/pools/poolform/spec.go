@@ -22,7 +22,7 @@ var imageSelectors = []string{"alias", "id", "name", "ssmParameter"}
 
 // Fill returns the form for a pool's settings. What does not apply to the pool is left blank.
 func (f Form) Fill(spec pool.Spec) Values {
-	var v Values
+	v := Values{Labels: form.Pairs(spec.Labels), Window: windowOf(spec.Window, f.TimeZone)}
 	for _, field := range v.fields() {
 		if f.offers(field.setting) {
 			*field.value = spec.Value(field.setting).Text()
@@ -30,11 +30,8 @@ func (f Form) Fill(spec pool.Spec) Values {
 	}
 	for _, name := range slices.Sorted(maps.Keys(spec.Limits)) {
 		if _, hasField := v.ownLimits()[name]; !hasField && f.offers(pool.LimitSetting(name)) {
-			v.Limits = append(v.Limits, Pair{string(name), string(spec.Limits[name])})
+			v.Limits = append(v.Limits, form.Pair{Key: string(name), Value: string(spec.Limits[name])})
 		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(spec.Labels)) {
-		v.Labels = append(v.Labels, Pair{key, string(spec.Labels[key])})
 	}
 	for _, t := range spec.Taints {
 		v.Taints = append(v.Taints, Taint{t.Key, string(t.Value), string(t.Effect)})
@@ -46,7 +43,6 @@ func (f Form) Fill(spec pool.Spec) Values {
 	for _, term := range spec.AMISelectorTerms {
 		v.Images = append(v.Images, imageOf(term))
 	}
-	v.Window = windowOf(spec.Window, f.TimeZone)
 	return v
 }
 
@@ -188,7 +184,7 @@ func (r *reader) limits(v Values) map[corev1.ResourceName]document.Scalar {
 	rows := slices.Clone(v.Limits)
 	for name, value := range v.ownLimits() {
 		if *value != "" {
-			rows = append(rows, Pair{string(name), *value})
+			rows = append(rows, form.Pair{Key: string(name), Value: *value})
 		}
 	}
 	limits := map[corev1.ResourceName]document.Scalar{}
@@ -198,11 +194,11 @@ func (r *reader) limits(v Values) map[corev1.ResourceName]document.Scalar {
 	return limits
 }
 
-func (r *reader) pairs(rows []Pair, setting func(key string) pool.Setting) map[string]document.Scalar {
+func (r *reader) pairs(rows []form.Pair, setting func(key string) pool.Setting) map[string]document.Scalar {
 	pairs := map[string]document.Scalar{}
 	for _, row := range rows {
 		switch _, repeated := pairs[row.Key]; {
-		case row == Pair{}:
+		case row == form.Pair{}:
 		case row.Key == "":
 			r.fail(setting(""), "The value %q has no key. Give it one, or remove the row.", row.Value)
 		case repeated:
@@ -240,11 +236,11 @@ func (r *reader) term(image Image) pool.AMITerm {
 	if i := slices.Index(imageSelectors, image.By); i >= 0 {
 		*[]*string{&term.Alias, &term.ID, &term.Name, &term.SSMParameter}[i] = image.Value
 	}
-	var tags []Pair
+	var tags []form.Pair
 	for tag := range strings.SplitSeq(image.Tags, ",") {
 		switch key, value, paired := strings.Cut(tag, "="); {
 		case paired:
-			tags = append(tags, Pair{strings.TrimSpace(key), strings.TrimSpace(value)})
+			tags = append(tags, form.Pair{Key: strings.TrimSpace(key), Value: strings.TrimSpace(value)})
 		case strings.TrimSpace(tag) == "":
 		case tags != nil:
 			tags[len(tags)-1].Value += "," + tag // A tag's value may have commas.

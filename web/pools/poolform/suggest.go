@@ -9,6 +9,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/berth-dev/berth/internal/snapshot/provider"
+	"github.com/berth-dev/berth/web/editor/form"
 )
 
 // Suggest types in what a link asks for: limit=cpu=64, allow=key=value or label=key=value. It is checked like any other input.
@@ -32,11 +33,13 @@ func (v *Values) limit(name, amount string) {
 	if field, hasField := v.ownLimits()[corev1.ResourceName(name)]; hasField {
 		*field = amount
 	} else {
-		v.Limits = withPair(v.Limits, Pair{name, amount})
+		v.Limits = withPair(v.Limits, form.Pair{Key: name, Value: amount})
 	}
 }
 
-func (v *Values) label(key, value string) { v.Labels = withPair(v.Labels, Pair{key, value}) }
+func (v *Values) label(key, value string) {
+	v.Labels = withPair(v.Labels, form.Pair{Key: key, Value: value})
+}
 
 // allow only widens: a key without values allows them all already.
 func (v *Values) allow(key, value string) {
@@ -56,6 +59,6 @@ func (v *Values) allow(key, value string) {
 	}
 }
 
-func withPair(pairs []Pair, pair Pair) []Pair {
-	return append(slices.DeleteFunc(pairs, func(p Pair) bool { return p.Key == pair.Key }), pair)
+func withPair(pairs []form.Pair, pair form.Pair) []form.Pair {
+	return append(slices.DeleteFunc(pairs, func(p form.Pair) bool { return p.Key == pair.Key }), pair)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/berth-dev/berth/web/editor/form"
 	"github.com/berth-dev/berth/web/pools/poolform"
 )
 
@@ -20,7 +21,7 @@ func TestSuggestOnlyWidens(t *testing.T) {
 		"allow": {"zone=b", "arch=arm64", "tier=y", "karpenter.sh/capacity-type=spot"},
 	})
 	want := poolform.Values{
-		Spot: "true", CPU: "8", Limits: []poolform.Pair{{Key: "pods", Value: "9"}}, Labels: []poolform.Pair{{Key: "disk", Value: "nvme"}},
+		Spot: "true", CPU: "8", Limits: []form.Pair{{Key: "pods", Value: "9"}}, Labels: []form.Pair{{Key: "disk", Value: "nvme"}},
 		Picks:        []poolform.Pick{{Key: "zone", Values: []string{"a", "b"}}, {Key: "arch"}},
 		Requirements: []poolform.Requirement{{Key: "tier", Operator: "In", Values: "x, y"}, {Key: "tier", Operator: "NotIn", Values: "z"}},
 	}

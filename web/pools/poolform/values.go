@@ -17,8 +17,8 @@ type Values struct {
 
 	Picks        []Pick
 	Ranges       []Range
-	Limits       []Pair
-	Labels       []Pair
+	Limits       []form.Pair
+	Labels       []form.Pair
 	Taints       []Taint
 	Requirements []Requirement
 	Budgets      []Budget
@@ -37,8 +37,6 @@ type (
 	}
 	// Range is a requirement given by its bounds, which it includes. An empty one is open.
 	Range struct{ Key, From, To string }
-	// Pair is a label, or a limit on another resource.
-	Pair struct{ Key, Value string }
 	// Taint is a taint.
 	Taint struct{ Key, Value, Effect string }
 	// Requirement has its values separated by commas.
@@ -59,8 +57,8 @@ type (
 
 // EditRows carries out a row button's action, and names the list that grew.
 func (v *Values) EditRows(a form.RowAction) {
-	form.EditRows(a, "limits", &v.Limits, Pair{})
-	form.EditRows(a, "labels", &v.Labels, Pair{})
+	form.EditRows(a, "limits", &v.Limits, form.Pair{})
+	form.EditRows(a, "labels", &v.Labels, form.Pair{})
 	form.EditRows(a, "taints", &v.Taints, Taint{Effect: pool.Effects[0]})
 	form.EditRows(a, "requirements", &v.Requirements, Requirement{Operator: pool.Operators[0]})
 	form.EditRows(a, "budgets", &v.Budgets, Budget{})

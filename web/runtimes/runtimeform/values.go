@@ -2,8 +2,6 @@
 package runtimeform
 
 import (
-	"maps"
-	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,12 +15,9 @@ import (
 // Values are the form as it is typed.
 type Values struct {
 	Name, Handler      string
-	Overhead, Selector []Pair
+	Overhead, Selector []form.Pair
 	Tolerations        []Toleration
 }
-
-// Pair is a row with a key and a value.
-type Pair struct{ Key, Value string }
 
 // Toleration is a row of the tolerations.
 type Toleration struct{ Key, Operator, Value, Effect, Seconds string }
@@ -36,7 +31,7 @@ const (
 
 // Of fills the form in.
 func Of(name string, class runtimeclass.Class) Values {
-	v := Values{Name: name, Handler: class.Handler, Overhead: pairs(class.Overhead.PodFixed), Selector: pairs(class.Scheduling.NodeSelector)}
+	v := Values{Name: name, Handler: class.Handler, Overhead: form.Pairs(class.Overhead.PodFixed), Selector: form.Pairs(class.Scheduling.NodeSelector)}
 	for _, t := range class.Scheduling.Tolerations {
 		row := Toleration{Key: t.Key, Operator: string(t.Operator), Value: string(t.Value), Effect: string(t.Effect)}
 		if t.Seconds != nil {
@@ -47,32 +42,17 @@ func Of(name string, class runtimeclass.Class) Values {
 	return v
 }
 
-func pairs(entries map[string]document.Scalar) (rows []Pair) {
-	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		rows = append(rows, Pair{Key: key, Value: string(entries[key])})
-	}
-	return rows
-}
-
 // EditRows adds or removes a row.
 func (v *Values) EditRows(action form.RowAction) {
-	form.EditRows(action, overheadList, &v.Overhead, Pair{})
-	form.EditRows(action, selectorList, &v.Selector, Pair{})
+	form.EditRows(action, overheadList, &v.Overhead, form.Pair{})
+	form.EditRows(action, selectorList, &v.Selector, form.Pair{})
 	form.EditRows(action, tolerationList, &v.Tolerations, Toleration{Operator: string(corev1.TolerationOpEqual)})
 }
 
 // Class reads the form. Blank rows are left out, and the mistakes are what a class cannot even hold.
 func (v Values) Class() (class runtimeclass.Class, mistakes plan.Findings) {
-	entries := func(rows []Pair, setting func(string) runtimeclass.Setting) map[string]document.Scalar {
-		read := map[string]document.Scalar{}
-		for _, row := range rows {
-			if _, repeated := read[row.Key]; repeated {
-				mistakes.Invalid(string(setting(row.Key)), "%q has two rows. Keep one.", row.Key)
-			} else if row != (Pair{}) {
-				read[row.Key] = document.Scalar(row.Value)
-			}
-		}
-		return read
+	entries := func(rows []form.Pair, setting func(string) runtimeclass.Setting) map[string]document.Scalar {
+		return form.Entries(rows, func(key string) { mistakes.Invalid(string(setting(key)), "%q has two rows. Keep one.", key) })
 	}
 	class.Handler = v.Handler
 	class.Overhead.PodFixed = entries(v.Overhead, runtimeclass.OverheadSetting)
