@@ -37,7 +37,7 @@ type Form[Values, State any] struct {
 	Read func(values *Values, action form.RowAction, opened State) (edited State, mistakes plan.Findings)
 	// Revise completes the amendment.
 	Revise func(*planner.Amendment, Typed[Values, State]) error
-	// Page renders the form, with errors beside their fields. grown names the list that has just got a row.
+	// Page renders the form, with errors beside their fields. grown names the list that has just got a row, and there are then no errors.
 	Page func(values Values, common views.Editor, errs plan.Findings, grown string) templ.Component
 	// Beside, if set, renders what the form says of its values beside the impact.
 	Beside func(Values) templ.Component

@@ -156,16 +156,14 @@ func (f settingsForm) view(common views.Editor, title string, errs plan.Findings
 		control.Errors, control.Object, control.Field = errs.About(control.Name), settings.KindName, control.Name
 	}
 	list := func(l views.List, pairs []form.Pair) {
-		for i, p := range pairs {
-			key := &views.Control{Name: "key", Label: "Key", Value: p.Key, Focus: grown == l.Name && i == len(pairs)-1}
-			l.Add(errs.About(l.Name+"."+p.Key), key, &views.Control{Name: "value", Label: "Value", Value: p.Value})
-			all = append(all, key)
+		for _, p := range pairs {
+			l.Add(errs.About(l.Name+"."+p.Key), &views.Control{Name: "key", Label: "Key", Value: p.Key}, &views.Control{Name: "value", Label: "Value", Value: p.Value})
 		}
 		l.Object, l.Field = settings.KindName, l.Name
 		view.Lists = append(view.Lists, l)
 	}
 	list(views.List{Name: "labels", Title: "Labels", Noun: "label", Help: "What assignments select the cluster by."}, f.Labels)
 	list(views.List{Name: "taints", Title: "Taints", Noun: "taint", Help: "Keep away every assignment that does not tolerate them."}, f.Taints)
-	views.FocusFirstError(all...)
+	views.FocusFirstError(append(all, form.Heads(view.Lists, grown)...)...)
 	return view
 }

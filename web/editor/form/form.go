@@ -10,6 +10,7 @@ import (
 	"github.com/gorilla/schema"
 
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/views"
 )
 
 var decoder = func() *schema.Decoder {
@@ -73,4 +74,15 @@ func EditRows[T any](a RowAction, list string, rows *[]T, blank T) {
 	case a.row < len(*rows):
 		*rows = slices.Delete(*rows, a.row, a.row+1)
 	}
+}
+
+// Heads returns each row's first control, which has the row's errors. It gives the focus to that of the row which the list named grown has just got.
+func Heads(lists []views.List, grown string) (heads []*views.Control) {
+	for _, list := range lists {
+		for i, row := range list.Rows {
+			row.Controls[0].Focus = list.Name == grown && i == len(list.Rows)-1
+			heads = append(heads, row.Controls[0])
+		}
+	}
+	return heads
 }

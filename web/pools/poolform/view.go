@@ -11,6 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 	pages "github.com/berth-dev/berth/views/pools"
+	"github.com/berth-dev/berth/web/editor/form"
 )
 
 // Form is the form for one pool, as seen through one override.
@@ -106,15 +107,7 @@ func focus(sections []pages.Section, grown string) {
 		for _, field := range section.Fields {
 			controls = append(controls, field.Control)
 		}
-		for _, list := range section.Lists {
-			for i, row := range list.Rows {
-				controls = append(controls, row.Controls[0])
-				if list.Name == grown && i == len(list.Rows)-1 {
-					row.Controls[0].Focus = true
-					return
-				}
-			}
-		}
+		controls = append(controls, form.Heads(section.Lists, grown)...)
 	}
 	views.FocusFirstError(controls...)
 }

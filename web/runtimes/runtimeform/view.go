@@ -10,6 +10,7 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/views"
 	pages "github.com/berth-dev/berth/views/runtimes"
+	"github.com/berth-dev/berth/web/editor/form"
 )
 
 // Editor is a form with what it is shown against.
@@ -25,31 +26,20 @@ type Editor struct {
 }
 
 // Fill gives the form its controls, each with its errors.
-func (e Editor) Fill(form *pages.RuntimeForm, errs plan.Findings) {
+func (e Editor) Fill(page *pages.RuntimeForm, errs plan.Findings) {
 	handler := &views.Control{
 		Name: "handler", Label: "Handler", Value: e.Handler, Errors: errs.About(string(runtimeclass.Handler)),
 		Help: "The name that the nodes' container runtime knows it by, such as kata-qemu or runsc. It cannot be changed once the class exists.",
 	}
-	form.Controls = []*views.Control{handler}
+	page.Controls = []*views.Control{handler}
 	if e.New {
 		name := &views.Control{Name: "name", Label: "Name", Value: e.Name, Errors: errs.About("name"), Help: "What pods give as their runtimeClassName."}
-		form.Controls = []*views.Control{name, handler}
+		page.Controls = []*views.Control{name, handler}
 	}
-	form.Lists = []views.List{e.overhead(errs), e.selector(errs), e.tolerations(errs)}
-	controls := slices.Clone(form.Controls)
-	for _, list := range form.Lists {
-		for _, row := range list.Rows {
-			controls = append(controls, row.Controls[0])
-		}
-		if list.Name == e.Grown {
-			controls[len(controls)-1].Focus = true
-		}
-	}
-	if e.Grown == "" {
-		views.FocusFirstError(controls...)
-	}
+	page.Lists = []views.List{e.overhead(errs), e.selector(errs), e.tolerations(errs)}
+	views.FocusFirstError(slices.Concat(page.Controls, form.Heads(page.Lists, e.Grown))...)
 	for _, setting := range e.Live.Settings() {
-		form.Now = append(form.Now, pages.RuntimeValue{Setting: string(setting), Value: e.Live.Get(setting).Text(), Origin: e.origin(setting)})
+		page.Now = append(page.Now, pages.RuntimeValue{Setting: string(setting), Value: e.Live.Get(setting).Text(), Origin: e.origin(setting)})
 	}
 }
 
