@@ -37,9 +37,9 @@ type PoolPage struct {
 	Overrides []Override       // those that cover the pool
 	UnderWay  []history.Change // those that are rolling it
 
-	// Nodes is the page of nodes to show, out of Pages.
-	Nodes       []pool.Standing
-	Page, Pages int
+	// Nodes is the page of nodes to show.
+	Nodes []pool.Standing
+	inventory.Paging
 	OnlyDrifted bool
 }
 

@@ -2,7 +2,6 @@ package pools
 
 import (
 	"cmp"
-	"net/http"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -11,7 +10,6 @@ import (
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
-	"github.com/berth-dev/berth/web/editor"
 	"github.com/berth-dev/berth/web/site"
 )
 
@@ -43,11 +41,7 @@ func (s *handlers) freeze(c echo.Context, cluster *snapshot.Snapshot) error {
 	if len(clusters.Options) > 1 {
 		form.Controls = append(form.Controls, clusters)
 	}
-	if !editor.Reviewing(site.Posted(c, "do")) {
-		return s.Render(c, http.StatusOK, views.Form(form))
-	}
-
-	return s.reviewNewOverride(c, "Review the freeze", form, "freeze-"+start.Value[:min(len(start.Value), len(time.DateOnly))], pool.Spec{
+	return s.serveNewOverride(c, "Review the freeze", form, "freeze-"+start.Value[:min(len(start.Value), len(time.DateOnly))], pool.Spec{
 		Target:   document.Target{Clusters: clusters.Checked},
 		Pool:     pools.Value,
 		AllPools: pools.Value == "",

@@ -65,11 +65,7 @@ func poolsOf(c echo.Context) ([]string, error) {
 	return nil, fault.New(fault.Invalid, "This address names no pool. Start from a pool's page.")
 }
 
-func (s *handlers) hold(c echo.Context) error {
-	pools, err := poolsOf(c)
-	if err != nil {
-		return err
-	}
+func (s *handlers) hold(c echo.Context, pools []string) error {
 	cluster := s.ClusterName(c)
 	r := editor.Review{Title: "Pause the roll of " + words.And(pools), Back: views.In(cluster, views.PoolPath(pools[0]))}
 	if err := s.addHolds(c, &r.Proposal, cluster, pools); err != nil {
@@ -78,11 +74,7 @@ func (s *handlers) hold(c echo.Context) error {
 	return s.Review(c, r)
 }
 
-func (s *handlers) release(c echo.Context) error {
-	pools, err := poolsOf(c)
-	if err != nil {
-		return err
-	}
+func (s *handlers) release(c echo.Context, pools []string) error {
 	cluster := s.ClusterName(c)
 	overrides, err := overridesIn(s.View(c), cluster)
 	if err != nil {

@@ -2,7 +2,6 @@ package pools
 
 import (
 	"cmp"
-	"net/http"
 
 	"github.com/labstack/echo/v4"
 	corev1 "k8s.io/api/core/v1"
@@ -43,10 +42,6 @@ func (s *handlers) newPool(c echo.Context, cluster *snapshot.Snapshot) error {
 	for _, nodeClass := range cluster.Classes {
 		class.Options, class.Value = append(class.Options, views.Option{Value: nodeClass.Key()}), cmp.Or(class.Value, nodeClass.Key())
 	}
-	if !editor.Reviewing(site.Posted(c, "do")) {
-		return s.Render(c, http.StatusOK, views.Form(form))
-	}
-
 	spec := pool.Spec{
 		Target: editor.TargetOf(cluster.Cluster),
 		Pool:   name.Value,
@@ -58,5 +53,5 @@ func (s *handlers) newPool(c echo.Context, cluster *snapshot.Snapshot) error {
 			spec.Limits[resource] = document.Scalar(control.Value)
 		}
 	}
-	return s.reviewNewOverride(c, "Review the new pool "+name.Value, form, name.Value, spec)
+	return s.serveNewOverride(c, "Review the new pool "+name.Value, form, name.Value, spec)
 }

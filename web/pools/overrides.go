@@ -2,6 +2,7 @@ package pools
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/labstack/echo/v4"
@@ -15,6 +16,8 @@ import (
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 	pages "github.com/berth-dev/berth/views/pools"
+	"github.com/berth-dev/berth/web/editor"
+	"github.com/berth-dev/berth/web/site"
 )
 
 // overrides is what Berth has done to a cluster's pools.
@@ -73,8 +76,11 @@ func Held(view change.View, cluster string, pools []string) (bool, error) {
 
 func overrideRef(name string) document.Ref { return document.Ref{Kind: pool.KindName, Name: name} }
 
-// reviewNewOverride reviews a new override that a simple form describes.
-func (s *handlers) reviewNewOverride(c echo.Context, title string, form views.SimpleForm, name string, spec pool.Spec) error {
+// serveNewOverride shows a simple form, or once that is sent, reviews the new override that it describes.
+func (s *handlers) serveNewOverride(c echo.Context, title string, form views.SimpleForm, name string, spec pool.Spec) error {
+	if !editor.Reviewing(site.Posted(c, "do")) {
+		return s.Render(c, http.StatusOK, views.Form(form))
+	}
 	if document.CheckName(name) != nil {
 		name = "unnamed" // It comes from a field that the plan will refuse.
 	}

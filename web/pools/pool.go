@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	pages "github.com/berth-dev/berth/views/pools"
@@ -53,13 +54,12 @@ func (s *handlers) pool(c echo.Context, cluster *snapshot.Snapshot) error {
 		nodes = slices.DeleteFunc(nodes, func(n *snapshot.Node) bool { return n.Claim == nil || n.Claim.Drifted == "" })
 	}
 	slices.SortStableFunc(nodes, func(a, b *snapshot.Node) int { return cmp.Compare(a.Zone(), b.Zone()) })
-	page.Pages = max(1, (len(nodes)+nodesPerPage-1)/nodesPerPage)
-	page.Page = int(min(max(number, 1), int64(page.Pages)))
+	paging, from, to := inventory.Paginate(len(nodes), int(number), nodesPerPage)
 	// Without it, a node that cannot go would seem to be waiting for its turn.
 	simulated, _ := site.Latest(&s.simulated, cluster, [2]string{cluster.Cluster, name}, site.Patient, func() pool.Simulated {
 		return pool.Simulate(cluster, p, cluster.NodesOf(name), now)
 	})
-	page.Nodes = pool.Explain(cluster, p, nodes[(page.Page-1)*nodesPerPage:min(page.Page*nodesPerPage, len(nodes))], simulated, now)
+	page.Paging, page.Nodes = paging, pool.Explain(cluster, p, nodes[from:to], simulated, now)
 	return s.Render(c, http.StatusOK, pages.Pool(page))
 }
 

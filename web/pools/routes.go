@@ -26,8 +26,8 @@ func Routes(e *editor.Editor) {
 	s.Form("/pools/:name/edit", site.Editors, s.InCluster(s.editPool))
 	s.Form("/new-pool", site.Editors, s.InCluster(s.newPool))
 	s.Form("/freeze", site.Editors, s.InCluster(s.freeze))
-	s.Form("/hold", site.Editors, s.hold)
-	s.Form("/release", site.Editors, s.release)
+	s.Form("/hold", site.Editors, site.With(poolsOf, s.hold))
+	s.Form("/release", site.Editors, site.With(poolsOf, s.release))
 	s.API("GET /pools/:name", site.Members, site.ReplyLive(s.Site, s.apiPool))
 	s.API("GET /pools/:name/nodes", site.Members, site.ReplyLive(s.Site, s.apiStandings))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/catalogue"
 	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/snapshot/provider"
@@ -147,13 +148,7 @@ func sizeRank(value string) int64 {
 	return math.MaxInt64
 }
 
-// varieties has one node of each pool, zone and instance type: the labels that can be picked follow from those.
+// varieties has one node of each pool, zone and instance type, and all of no known type: the labels that can be picked follow from those.
 func (f Form) varieties() []*snapshot.Node {
-	seen := sets.New[[3]string]()
-	return slices.DeleteFunc(slices.Clone(f.Cluster.Nodes), func(node *snapshot.Node) bool {
-		variety := [3]string{node.Pool, node.Zone(), node.InstanceType()}
-		again := seen.Has(variety) && node.InstanceType() != ""
-		seen.Insert(variety)
-		return again
-	})
+	return lists.DistinctBy(f.Cluster.Nodes, func(n *snapshot.Node) [3]string { return [3]string{n.Pool, n.Zone(), cmp.Or(n.InstanceType(), n.Name)} })
 }
