@@ -10,16 +10,16 @@ type Fleet struct {
 
 // FleetOf counts a cluster that is out of reach as it last was.
 func FleetOf(reports []*Report) (f Fleet) {
-	var total adder
+	var sums []Sum
 	for _, r := range reports {
 		f.Clusters = append(f.Clusters, r.Summary)
-		total.add(r.Sum)
+		sums = append(sums, r.Sum)
 		if !r.Counted() {
 			f.Uncounted = append(f.Uncounted, r.Cluster)
 		}
 	}
-	if total.nodes > 0 || len(f.Uncounted) == 0 {
-		f.Sum = total.sum()
+	if all := total(sums); all.Nodes > 0 || len(f.Uncounted) == 0 {
+		f.Sum = all
 	}
 	return f
 }

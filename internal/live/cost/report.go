@@ -91,16 +91,14 @@ func Of(cluster *snapshot.Snapshot) *Report {
 
 	bills := newBiller(cluster)
 	r.ByNode = make([]Node, 0, len(cluster.Nodes))
-	var total adder
 	for _, node := range cluster.Nodes {
 		sum, shared := ofNode(prices, node, seesPods)
 		r.ByNode = append(r.ByNode, Node{Name: node.Name, Group: groupOf(cluster, node), Sum: sum})
-		total.add(sum)
 		if seesPods {
 			bills.bill(node.Pods, shared, sum.Cost != nil)
 		}
 	}
-	r.Sum, r.ByGroup = total.sum(), groupsOf(cluster, r.ByNode)
+	r.Sum, r.ByGroup = total(lists.Map(r.ByNode, func(n Node) Sum { return n.Sum })), groupsOf(cluster, r.ByNode)
 	r.ByWorkload, r.ByNamespace, r.workloads = bills.workloads, namespacesOf(bills.workloads), bills.byRef
 	return r
 }
@@ -117,17 +115,14 @@ func groupOf(cluster *snapshot.Snapshot, node *snapshot.Node) GroupRef {
 
 // groupsOf has the pools without nodes too, which cost nothing.
 func groupsOf(cluster *snapshot.Snapshot, nodes []Node) []*Group {
-	adders := map[GroupRef]*adder{}
+	sums := map[GroupRef][]Sum{}
 	for _, pool := range cluster.Pools {
-		adders[GroupRef{Pool, pool.Name}] = &adder{}
+		sums[GroupRef{Pool, pool.Name}] = nil
 	}
 	for _, node := range nodes {
-		if adders[node.Group] == nil {
-			adders[node.Group] = &adder{}
-		}
-		adders[node.Group].add(node.Sum)
+		sums[node.Group] = append(sums[node.Group], node.Sum)
 	}
-	return lists.Map(slices.SortedFunc(maps.Keys(adders), GroupRef.Compare), func(ref GroupRef) *Group { return &Group{ref, adders[ref].sum()} })
+	return lists.Map(slices.SortedFunc(maps.Keys(sums), GroupRef.Compare), func(ref GroupRef) *Group { return &Group{ref, total(sums[ref])} })
 }
 
 // Pool is unknown for one that the report lacks.

@@ -55,35 +55,28 @@ func ofNode(prices catalogue.Prices, node *snapshot.Node, seesPods bool) (Sum, s
 	return sum, shared
 }
 
-// adder adds sums up.
-type adder struct {
-	nodes, unpriced int
-	hourly, idle    float64
-	idleUnknown     bool
-}
-
-func (a *adder) add(s Sum) {
-	a.nodes += s.Nodes
-	a.unpriced += s.Unpriced
-	if s.Cost == nil {
-		return
+// total adds sums up. That of no nodes is known: it is nothing.
+func total(sums []Sum) (all Sum) {
+	hourly, idle, idleKnown := 0.0, 0.0, true
+	for _, s := range sums {
+		all.Nodes += s.Nodes
+		all.Unpriced += s.Unpriced
+		if s.Cost == nil {
+			continue
+		}
+		hourly += s.Cost.Hourly
+		if s.Idle == nil {
+			idleKnown = false
+		} else {
+			idle += s.Idle.Hourly
+		}
 	}
-	a.hourly += s.Cost.Hourly
-	if s.Idle == nil {
-		a.idleUnknown = true
-	} else {
-		a.idle += s.Idle.Hourly
+	if all.Nodes > 0 && all.Unpriced == all.Nodes {
+		return all
 	}
-}
-
-func (a *adder) sum() Sum {
-	s := Sum{Nodes: a.nodes, Unpriced: a.unpriced}
-	if a.nodes > 0 && a.unpriced == a.nodes {
-		return s
+	all.Cost = amountOf(hourly)
+	if idleKnown {
+		all.Idle = amountOf(idle)
 	}
-	s.Cost = amountOf(a.hourly)
-	if !a.idleUnknown {
-		s.Idle = amountOf(a.idle)
-	}
-	return s
+	return all
 }
