@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -147,12 +148,8 @@ func pageOf[T, Row any](all iter.Seq[T], page int, order func(a, b T) int, row f
 		first.offer(item)
 	}
 	*room = first.items
-	paging, from, to := Paginate(first.offered, page, PageSize)
-	list := List[Row]{Paging: paging, Items: make([]Row, 0, to-from)}
-	for _, item := range first.sorted(from) {
-		list.Items = append(list.Items, row(item))
-	}
-	return list
+	paging, from, _ := Paginate(first.offered, page, PageSize)
+	return List[Row]{Paging: paging, Items: lists.Map(first.sorted(from), row)}
 }
 
 // best keeps the first few of all that it is offered.
