@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/karpenter/pkg/utils/resources"
 
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/simulate"
@@ -26,7 +28,7 @@ func Reacher(cluster *snapshot.Snapshot) func(*snapshot.RuntimeClass) simulate.R
 // reach compares the eligible nodes and pools, and sums the overhead in each.
 func (a *assessment) reach(old, class *snapshot.RuntimeClass, was, will simulate.Reach, users []*User) plan.RuntimeImpact {
 	impact := plan.RuntimeImpact{Name: class.Name, Created: old == nil, NodesBefore: len(was.Nodes), NodesAfter: len(will.Nodes)}
-	pools, gained := map[string]*plan.RuntimePool{}, map[string]int{}
+	pools, before, after := map[string]*plan.RuntimePool{}, sets.New[string](), sets.New[string]()
 	pool := func(name string) *plan.RuntimePool {
 		if pools[name] == nil {
 			pools[name] = &plan.RuntimePool{Name: name, Before: eligibility(was, name), After: eligibility(will, name)}
@@ -38,19 +40,14 @@ func (a *assessment) reach(old, class *snapshot.RuntimeClass, was, will simulate
 	}
 	for _, node := range was.Nodes {
 		pool(node.Pool).NodesBefore++
-		gained[node.Name]--
+		before.Insert(node.Name)
 	}
 	for _, node := range will.Nodes {
 		pool(node.Pool).NodesAfter++
-		gained[node.Name]++
+		after.Insert(node.Name)
 	}
-	for _, name := range slices.Sorted(maps.Keys(gained)) {
-		if gained[name] > 0 {
-			impact.NodesGained = append(impact.NodesGained, name)
-		} else if gained[name] < 0 {
-			impact.NodesLost = append(impact.NodesLost, name)
-		}
-	}
+	impact.NodesGained = slices.Sorted(maps.Keys(after.Difference(before)))
+	impact.NodesLost = slices.Sorted(maps.Keys(before.Difference(after)))
 	for _, user := range users {
 		for _, pod := range user.Pods {
 			if node := a.after.Node(pod.Node); node != nil && user.renews() {
@@ -78,18 +75,7 @@ func eligibility(reach simulate.Reach, pool string) plan.Eligibility {
 // addOverhead counts one pod. It starts from what the pod has, which is the class's as it was when the pod was made.
 func addOverhead(pool *plan.RuntimePool, has, gets corev1.ResourceList) {
 	pool.Pods++
-	if pool.OverheadAdded == nil {
-		pool.OverheadAdded = corev1.ResourceList{}
-	}
-	for name, amount := range gets {
-		sum := pool.OverheadAdded[name]
-		sum.Add(amount)
-		pool.OverheadAdded[name] = sum
-	}
-	for name, amount := range has {
-		sum := pool.OverheadAdded[name]
-		sum.Sub(amount)
-		pool.OverheadAdded[name] = sum
-	}
+	pool.OverheadAdded = resources.MergeInto(pool.OverheadAdded, gets)
+	resources.SubtractFrom(pool.OverheadAdded, has)
 	maps.DeleteFunc(pool.OverheadAdded, func(_ corev1.ResourceName, sum resource.Quantity) bool { return sum.IsZero() })
 }
