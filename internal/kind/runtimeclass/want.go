@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
@@ -63,7 +64,7 @@ func (k Kind) Want(value tree.Value, cluster *snapshot.Snapshot, _ time.Time) (d
 	ref, existing := Ref(k.class), ClassOf(cluster.Body(KindName, k.class))
 	desired.Findings = spec.validate(k.class, existing)
 	if existing.Handler != "" && spec.Handler != "" && spec.Handler != existing.Handler {
-		desired.Findings = append(desired.Findings, immutable(cluster, k.class, existing.Handler, spec.Handler))
+		refuseNewHandler(cluster, k.class, existing.Handler, spec.Handler, &desired.Findings)
 	}
 	if len(desired.Findings) > 0 {
 		return desired
@@ -84,22 +85,18 @@ func (k Kind) Want(value tree.Value, cluster *snapshot.Snapshot, _ time.Time) (d
 	return desired
 }
 
-func immutable(cluster *snapshot.Snapshot, name, have, want string) plan.Finding {
+func refuseNewHandler(cluster *snapshot.Snapshot, name, have, want string, findings *plan.Findings) {
 	users := Users(cluster)[name]
-	var findings plan.Findings
 	finding := findings.Add(plan.Error, "immutable-handler",
 		"The handler of %s is %s, and Kubernetes does not let it change. Copy the class under a new name with the handler %s.", name, have, want)
 	finding.Setting = string(Handler)
 	if len(users) > 0 {
 		finding.Message += " It has " + words.Count(len(users), "user") + " to move over."
-	}
-	for _, user := range users {
-		finding.Details = append(finding.Details, user.Key())
+		finding.Details = lists.Map(users, (*User).Key)
 	}
 	finding.Steps = []string{
 		"Create a copy of " + name + " under a new name, with the handler " + want + ".",
 		"Set runtimeClassName to the new name in each workload that uses " + name + ".",
 		"Delete " + name + " yourself once nothing uses it.",
 	}
-	return *finding
 }
