@@ -95,13 +95,6 @@ func checkExpanders(chain []string) error {
 	return nil
 }
 
-// same reports whether two spellings mean one value.
-func (k Key) same(a, b string) bool {
-	x, errA := k.parse(a)
-	y, errB := k.parse(b)
-	return errA == nil && errB == nil && x == y
-}
-
 // forAKS converts a parsed value to the one form that AKS takes, and refuses rather than round.
 func (k Key) forAKS(value string) (tree.Value, error) {
 	switch {

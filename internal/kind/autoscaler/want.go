@@ -105,7 +105,7 @@ func (t Target) fieldEdits(key Key, text string) (fieldEdits []plan.FieldEdit, e
 		return []plan.FieldEdit{{
 			Object: t.Ref, Field: t.field(key.Name, key.Type), Setting: key.Name,
 			Derive: func(base tree.Value) (tree.Value, error) {
-				if key.same(base.Text(), value) {
+				if key.Canonical(base.Text()) == value {
 					return base, nil
 				}
 				return converted, nil
@@ -135,7 +135,7 @@ func (t Target) respell(key Key, name, value string, base tree.Value) (tree.Valu
 	if !set {
 		current = t.Default(key)
 	}
-	if err != nil || key.same(current, value) {
+	if err != nil || key.Canonical(current) == key.Canonical(value) {
 		return base, err
 	}
 	if !set {
