@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/document/gitops"
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
@@ -97,18 +98,14 @@ var hclEscaper = strings.NewReplacer("${", "$${", "%{", "%%{")
 
 // terraformBlock has every key: the provider gives those left out its own defaults, which are not all Azure's.
 func terraformBlock(profile map[string]tree.Value) string {
-	var names, values []string
+	width := slices.Max(lists.Map(Keys, func(key Key) int { return len(key.terraformName()) }))
+	block := "# In the azurerm_kubernetes_cluster resource\nauto_scaler_profile {\n"
 	for _, key := range Keys {
-		name, value := key.terraformName(), profile[key.Name].Text()
+		value := profile[key.Name].Text()
 		if value != "true" && value != "false" {
 			value = hclEscaper.Replace(strconv.Quote(value))
 		}
-		names, values = append(names, name), append(values, value)
-	}
-	width := len(slices.MaxFunc(names, func(a, b string) int { return len(a) - len(b) }))
-	block := "# In the azurerm_kubernetes_cluster resource\nauto_scaler_profile {\n"
-	for i, name := range names {
-		block += fmt.Sprintf("  %-*s = %s\n", width, name, values[i])
+		block += fmt.Sprintf("  %-*s = %s\n", width, key.terraformName(), value)
 	}
 	return block + "}\n"
 }
