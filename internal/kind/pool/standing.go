@@ -87,8 +87,16 @@ func Standings(cluster *snapshot.Snapshot, pool *snapshot.Pool, now time.Time) [
 
 // Explain is Standings for some of the nodes.
 func Explain(cluster *snapshot.Snapshot, pool *snapshot.Pool, nodes []*snapshot.Node, simulated Simulated, now time.Time) []Standing {
-	e := newExplainer(cluster, pool, cluster.NodesOf(pool.Name), now)
-	e.Simulated = simulated
+	e := explainer{cluster: cluster, pool: pool, now: now, waits: map[karpv1.DisruptionReason]Standing{}, Simulated: simulated}
+	pacer := newPacer(pool, cluster.NodesOf(pool.Name))
+	for _, reason := range budget.Reasons {
+		wait := Standing{Phase: Waiting}
+		wait.Why, wait.Until = pacer.wait(reason, now)
+		if pacer.at(reason, now) == 0 {
+			wait.Phase = Held
+		}
+		e.waits[reason] = wait
+	}
 	return lists.Map(nodes, e.standing)
 }
 
@@ -107,20 +115,6 @@ type explainer struct {
 	now     time.Time
 	waits   map[karpv1.DisruptionReason]Standing // Why is empty if the budget has room
 	Simulated
-}
-
-func newExplainer(cluster *snapshot.Snapshot, pool *snapshot.Pool, nodes []*snapshot.Node, now time.Time) explainer {
-	e := explainer{cluster: cluster, pool: pool, now: now, waits: map[karpv1.DisruptionReason]Standing{}}
-	pacer := newPacer(pool, nodes)
-	for _, reason := range budget.Reasons {
-		wait := Standing{Phase: Waiting}
-		wait.Why, wait.Until = pacer.wait(reason, now)
-		if pacer.at(reason, now) == 0 {
-			wait.Phase = Held
-		}
-		e.waits[reason] = wait
-	}
-	return e
 }
 
 func (e explainer) standing(node *snapshot.Node) Standing {
