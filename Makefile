@@ -72,6 +72,10 @@ rolls: sandbox ## Compare 30 rolls with the real AWS provider; SEED chooses them
 forecasts: sandbox ## Compare 30 forecasts with where the real Karpenter settles; SEED chooses them. Pass flags in ARGS
 	go test -count=1 -timeout 120m -parallel 4 -v -run TestForecasts ./e2e -speed 5 -forecasts 30 -reruns 10 -seed $(or $(SEED),1) $(ARGS)
 
+.PHONY: what-ifs
+what-ifs: sandbox ## Carry out 20 scenarios of each sort under the real Karpenter, and the fixes; SEED chooses them. Pass flags in ARGS
+	go test -count=1 -timeout 120m -parallel 4 -v -run TestWhatIfs ./e2e -what-ifs 20 -seed $(or $(SEED),1) $(ARGS)
+
 kills: sandbox ## Kill the server 200 times during applies, and hold history against the cluster; SEED chooses when
 	go test -count=1 -timeout 60m -v -run TestKills ./e2e -kills 200 -seed $(or $(SEED),1)
 

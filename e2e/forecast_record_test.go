@@ -49,9 +49,7 @@ func (s forecastCase) record(t *testing.T, dir string, runs int) {
 	Check(t, os.RemoveAll(filepath.Join(dir, realFile))) // An earlier outcome is not that of the new snapshot.
 	write := func(name, content string) { Check(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600)) }
 	box := Bare(t)
-	snapshot := func() string {
-		return (&server{t: t}).berth("", "", "snapshot", "--kubeconfig", box.Kubeconfig()).exits(0)
-	}
+	snapshot := func() string { return string(snapshotOf(t, box)) }
 	s.start(t, box)
 	t.Cleanup(func() {
 		if t.Failed() {

@@ -26,7 +26,7 @@ type forecastCase struct {
 type poolSpec struct {
 	name                           string
 	families, sizes, capacityTypes []string // with no families, it takes the categories c, m and r from generation 5 on
-	architectures                  []string
+	architectures, zones           []string
 	policy                         karpv1.ConsolidationPolicy
 	consolidateAfter, budget       string
 	cpuLimit, weight               int
@@ -50,6 +50,9 @@ func (p poolSpec) manifest(cloud provider.Provider) string {
 		requirements = append(requirements, fixture.In(cloud.CategoryKey, "c", "m", "r"), "{key: "+cloud.GenerationKey+`, operator: Gt, values: ["4"]}`)
 	default:
 		requirements = append(requirements, "{key: "+cloud.FamilyKey+", operator: NotIn, values: [g5]}")
+	}
+	if p.zones != nil {
+		requirements = append(requirements, fixture.In(fixture.Zone, p.zones...))
 	}
 	patches := []string{
 		fixture.Class(cloud, "default"), fixture.Requirements(requirements...), fixture.Budgets(fmt.Sprintf("{nodes: %q}", p.budget)),

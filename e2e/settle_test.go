@@ -79,7 +79,8 @@ func atRest(t *testing.T, box Box, pendingAllowed bool) (string, error) {
 	places := []string{"nodes"}
 	for _, node := range nodes.Items {
 		disrupted := slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == karpv1.DisruptedTaintKey })
-		if disrupted || node.DeletionTimestamp != nil || node.Labels[karpv1.NodeInitializedLabelKey] != "true" {
+		starting := node.Labels[karpv1.NodePoolLabelKey] != "" && node.Labels[karpv1.NodeInitializedLabelKey] != "true"
+		if disrupted || starting || node.DeletionTimestamp != nil {
 			return "", fmt.Errorf("%s is coming or going", node.Name)
 		}
 		places = append(places, node.Name)
@@ -100,7 +101,8 @@ func atRest(t *testing.T, box Box, pendingAllowed bool) (string, error) {
 	for _, d := range deployments.Items {
 		wanted += int(*d.Spec.Replicas)
 	}
-	return strings.Join(places, "\n"), Unless(len(pods.Items) == wanted, "there are %d of %d pods", len(pods.Items), wanted)
+	// A rollout that has stalled has its surge too.
+	return strings.Join(places, "\n"), Unless(len(pods.Items) == wanted || pendingAllowed && len(pods.Items) > wanted, "there are %d of %d pods", len(pods.Items), wanted)
 }
 
 func livePools(t *testing.T, box Box) []karpv1.NodePool {

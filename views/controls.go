@@ -17,6 +17,8 @@ type Control struct {
 	ID string
 	// Object and Field, if set, lead to its history.
 	Object, Field string
+	// List is the id of a datalist that has suggestions for it.
+	List string
 	// Type is that of the input; text, if empty.
 	Type  string
 	Value string
@@ -66,6 +68,9 @@ func (c Control) Attributes() templ.OrderedAttributes {
 	}
 	if c.Placeholder != "" {
 		add("placeholder", c.Placeholder)
+	}
+	if c.List != "" {
+		add("list", c.List)
 	}
 	if c.Autocomplete != "" {
 		add("autocomplete", c.Autocomplete)

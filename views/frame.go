@@ -12,6 +12,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/snapshot"
 )
 
 // Frame is what every page knows about its request.
@@ -97,6 +98,11 @@ func WithQuery(ctx context.Context, name, value string) string {
 
 // WithPath returns another path with the current query.
 func WithPath(ctx context.Context, path string) string { return path + "?" + FrameOf(ctx).URL.RawQuery }
+
+// WorkloadPath is a workload's page.
+func WorkloadPath(ref snapshot.WorkloadRef) string {
+	return "/workloads/" + url.PathEscape(ref.Namespace) + "/" + url.PathEscape(ref.Kind) + "/" + url.PathEscape(ref.Name)
+}
 
 func NodePath(name string) string { return "/nodes/" + url.PathEscape(name) }
 

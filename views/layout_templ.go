@@ -147,13 +147,13 @@ type NavSection struct{ Name, Path string }
 
 var sections = []NavSection{
 	{"Pools", "/"}, {"Workloads", "/workloads"}, {"Nodes", "/nodes"}, {"Autoscaler", "/autoscaler"}, {"Zones", "/zones"},
-	{"Runtimes", "/runtime-classes"}, {"Cost", "/cost"}, {"Fleet", "/fleet"}, {"Inbox", "/inbox"}, {"History", "/changes"},
+	{"Runtimes", "/runtime-classes"}, {"What if", "/what-if"}, {"Cost", "/cost"}, {"Fleet", "/fleet"}, {"Inbox", "/inbox"}, {"History", "/changes"},
 }
 
 // strays are the pages whose path does not start with their section's.
 var strays = map[string]string{
 	"/settings": "/fleet", "/import": "/fleet", "/search": "/workloads", "/pods": "/workloads", "/pending": "/workloads", "/removals": "/nodes",
-	"/savings": "/cost",
+	"/savings": "/cost", "/upgrade": "/what-if",
 }
 
 func sectionOf(path string) NavSection {

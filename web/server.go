@@ -28,6 +28,7 @@ import (
 	"github.com/berth-dev/berth/web/runtimes"
 	"github.com/berth-dev/berth/web/savings"
 	"github.com/berth-dev/berth/web/site"
+	"github.com/berth-dev/berth/web/whatif"
 	"github.com/berth-dev/berth/web/zones"
 )
 
@@ -64,6 +65,7 @@ func New(config Config) *echo.Echo {
 	live.Routes(s, config.Removals)
 	costs.Routes(s)
 	savings.Routes(s)
+	whatif.Routes(s)
 	for _, add := range []func(*editor.Editor){pools.Routes, profiles.Routes, zones.Routes, runtimes.Routes, fleet.Routes, documents.Routes, changes.Routes} {
 		add(forms)
 	}

@@ -32,10 +32,11 @@ func applyCommand() *cobra.Command {
 	return applying(cmd, func([]string) (api.PlanRequest, error) {
 		bundle, err := files()
 		request := api.PlanRequest{Documents: bundle.Documents, Cluster: *cluster}
-		if err != nil || bundle.Empty() {
+		if err != nil || len(bundle.Documents)+len(bundle.Manifests) == 0 {
 			return request, cmp.Or(err, errNoInput)
 		}
-		notes := lists.Map(manifest.Notes(bundle.Skipped), func(f plan.Finding) string { return "skipped " + strings.Join(f.Details, "; ") })
+		skipped := append(manifest.Names(bundle.Workloads), bundle.Skipped...)
+		notes := lists.Map(manifest.Notes(skipped), func(f plan.Finding) string { return "skipped " + strings.Join(f.Details, "; ") })
 		for _, m := range bundle.Manifests {
 			converter := kind.ConverterOf(m.Object.At("apiVersion").Text())
 			if converter == nil {

@@ -31,7 +31,7 @@ func main() {
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := group("berth", "Berth shows what a change to a cluster's capacity will do, makes it, and remembers it",
-		serveCommand(), uiCommand(), planCommand(), savingsCommand(), pendingCommand(), nodesCommand(),
+		serveCommand(), uiCommand(), planCommand(), whatIfCommand(), savingsCommand(), pendingCommand(), nodesCommand(),
 		applyCommand(), revertCommand(), deleteCommand(), historyCommand(),
 		clustersCommand(), catchUpCommand(), resumeCommand(),
 		steerCommand("pause", "Keep a change's next wave from starting"), steerCommand("cancel", "End a change where it is"),

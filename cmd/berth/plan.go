@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner/manifest"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -25,50 +26,67 @@ func planCommand() *cobra.Command {
   berth plan -f pools/ --base ../main/pools/ --cluster prod-eu -o markdown
   berth plan -f override.yaml -o kustomize > patch.yaml`,
 	}
-	files := filesFlag(cmd, "file", "f", "a `file` or folder of documents or manifests, or - for standard input; repeat for more")
-	base := filesFlag(cmd, "base", "", "the same `files` before the change, so that the plan has what it deletes")
-	cluster := clusterFlag(cmd, "the cluster to compare manifests with, and the only one for documents; without a server, the name that they know it by")
+	p := planFlags(cmd, "a `file` or folder of documents or manifests, or - for standard input; repeat for more", exportFormats...)
 	export := cmd.Flags().Bool("export", false, "show the change as what to commit instead")
-	output := outputFlag(cmd, append([]string{"json", "markdown"}, exportFormats...)...)
-	failOn := choiceFlag(cmd, "fail-on", "", "the least finding that makes the exit status 1", string(plan.Error), string(plan.Warning))
 	noForecast := cmd.Flags().Bool("no-forecast", false, "do not wait for the nodes, price and time that the change comes to")
 	require(cmd, "file")
-	var source sourceOptions
-	source.addFlags(cmd)
 	cmd.RunE = work(func(cmd *cobra.Command, _ []string) error {
-		named, _ := cmd.Flags().GetStringArray("file") // There is such a flag.
-		if slices.Contains(source.snapshots, "-") && slices.Contains(named, "-") {
-			return misuse{errors.New("standard input can be the snapshot or the input, and not both; put one in a file")}
-		}
-		next, err := files()
-		old, baseErr := base()
-		err = cmp.Or(err, baseErr)
-		if err != nil {
-			return err
-		} else if next.Empty() && len(next.Skipped)+len(old.Manifests) == 0 {
-			return errNoInput
-		}
-		from, err := source.open(cmd)
-		if err != nil {
-			return err
-		}
-		// Markdown is for a pull request, which others read than whoever asks.
-		options := api.PlanOptions{AsViewer: output.value == "markdown", Forecast: !*noForecast}
-		p, err := from.PlanWith(cmd.Context(), api.PlanRequest{
-			Documents: next.Documents, Manifests: next.Manifests, Base: old.AsBase(), Skipped: next.Skipped,
-			Cluster: *cluster, Export: *export || isExport(output.value),
-		}, options)
-		if err != nil {
-			return err
-		}
-		switch err, warnings := printPlan(cmd, p, output.value), p.Findings().Of(plan.Warning); {
-		case p.Blocked():
-			return blocked(p, output.value)
-		case err == nil && failOn.value == string(plan.Warning) && len(warnings) > 0:
-			return fmt.Errorf("the plan has %s (%s)", words.Count(len(warnings), "warning"), words.And(warnings.Codes()))
-		default:
-			return err
-		}
+		return p.run(cmd, api.PlanRequest{Export: *export || isExport(p.output.value)}, !*noForecast)
 	})
 	return cmd
+}
+
+// planOptions are the flags of the commands that print a plan.
+type planOptions struct {
+	source         sourceOptions
+	files, base    func() (manifest.Bundle, error)
+	cluster        *string
+	output, failOn *choice
+}
+
+func planFlags(cmd *cobra.Command, fileUsage string, moreFormats ...string) *planOptions {
+	p := &planOptions{
+		files:   filesFlag(cmd, "file", "f", fileUsage),
+		base:    filesFlag(cmd, "base", "", "the same `files` before the change, so that the plan has what it deletes"),
+		cluster: clusterFlag(cmd, "the cluster to compare manifests with, and the only one for documents; without a server, the name that they know it by"),
+		output:  outputFlag(cmd, append([]string{"json", "markdown"}, moreFormats...)...),
+		failOn:  choiceFlag(cmd, "fail-on", "", "the least finding that makes the exit status 1", string(plan.Error), string(plan.Warning)),
+	}
+	p.source.addFlags(cmd)
+	return p
+}
+
+// run adds the files to a request, and prints its plan.
+func (o *planOptions) run(cmd *cobra.Command, request api.PlanRequest, forecast bool) error {
+	named, _ := cmd.Flags().GetStringArray("file") // There is such a flag.
+	if slices.Contains(o.source.snapshots, "-") && slices.Contains(named, "-") {
+		return misuse{errors.New("standard input can be the snapshot or the input, and not both; put one in a file")}
+	}
+	next, err := o.files()
+	old, baseErr := o.base()
+	err = cmp.Or(err, baseErr)
+	if err != nil {
+		return err
+	} else if len(named) > 0 && next.Empty() && len(next.Skipped)+len(old.Objects()) == 0 {
+		return errNoInput
+	}
+	from, err := o.source.open(cmd)
+	if err != nil {
+		return err
+	}
+	request.Documents, request.Manifests, request.Base, request.Skipped = next.Documents, next.Objects(), old.AsBase(), next.Skipped
+	request.Cluster = *o.cluster
+	// Markdown is for a pull request, which others read than whoever asks.
+	p, err := from.PlanWith(cmd.Context(), request, api.PlanOptions{AsViewer: o.output.value == "markdown", Forecast: forecast})
+	if err != nil {
+		return err
+	}
+	switch err, warnings := printPlan(cmd, p, o.output.value), p.Findings().Of(plan.Warning); {
+	case p.Blocked():
+		return blocked(p, o.output.value)
+	case err == nil && o.failOn.value == string(plan.Warning) && len(warnings) > 0:
+		return fmt.Errorf("the plan has %s (%s)", words.Count(len(warnings), "warning"), words.And(warnings.Codes()))
+	default:
+		return err
+	}
 }

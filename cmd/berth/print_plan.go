@@ -11,6 +11,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner/whatif"
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -91,7 +92,7 @@ func headline(f plan.Finding) string {
 
 func blocks(t plan.Target) []block {
 	var findings, changes, nodes, pods []string
-	for _, f := range t.Findings {
+	for _, f := range whatif.Beside(t) {
 		findings = append(findings, headline(f))
 		for _, detail := range f.Details {
 			findings = append(findings, "    "+detail)
@@ -124,11 +125,11 @@ func blocks(t plan.Target) []block {
 		}
 		nodes = append(nodes, line)
 	}
-	for _, pod := range t.Impact.Pods {
+	for _, pod := range t.LonePods() {
 		pods = append(pods, fmt.Sprintf("%s (%s): %s %s", pod.Name, pod.Label(), pod.Reason, pod.Consequence))
 	}
 	candidates, kept := scaleDownLines(t.Impact.ScaleDown)
-	return slices.DeleteFunc([]block{
+	return slices.DeleteFunc(slices.Concat(whatIfBlocks(t.WhatIf), []block{
 		{title: "Findings", lines: findings, first: true},
 		{title: "Changes", lines: changes, diff: true, first: true},
 		{title: "Forecast", lines: forecastLines(t.Forecast)},
@@ -146,7 +147,7 @@ func blocks(t plan.Target) []block {
 		{title: "Catalogue", lines: t.Impact.CatalogueNotes()},
 		{title: "Scale-down candidates", lines: candidates},
 		{title: "Other autoscaled nodes", lines: kept},
-	}, func(b block) bool { return len(b.lines) == 0 })
+	}), func(b block) bool { return len(b.lines) == 0 })
 }
 
 func workloadLines(workloads []plan.WorkloadImpact) []string {

@@ -32,7 +32,7 @@ func (l local) PlanWith(ctx context.Context, r api.PlanRequest, options api.Plan
 	source := renamed{l.source, cmp.Or(r.Cluster, l.nameFor(r.Documents))}
 	return plannerOf(source).Plan(ctx, planner.Request{
 		Put: r.Documents, Manifests: planner.Manifests{Next: r.Manifests, Base: r.Base, Skipped: r.Skipped},
-		Cluster: source.name, Export: r.Export, ForViewer: options.AsViewer, Forecast: options.Forecast,
+		Cluster: source.name, Export: r.Export, ForViewer: options.AsViewer, Forecast: options.Forecast, WhatIf: r.WhatIf,
 	})
 }
 

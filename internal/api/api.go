@@ -8,6 +8,7 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/planner/manifest"
+	"github.com/berth-dev/berth/internal/planner/whatif"
 )
 
 // Prefix starts every path of the API.
@@ -37,6 +38,8 @@ type PlanRequest struct {
 	Base      []manifest.Manifest `json:"base,omitempty"`
 	// Skipped names what else their files had.
 	Skipped []string `json:"skipped,omitempty"`
+	// WhatIf is supposed beside the rest, in Cluster. It can only be planned.
+	WhatIf whatif.Scenario `json:"whatIf,omitzero"`
 	// Export hands the change over, and writes nothing.
 	Export bool `json:"export,omitempty"`
 	// Cluster, if set, is the only one to touch, and the one for documents that name none.

@@ -23,6 +23,7 @@ func (r PlanRequest) CheckSize() error {
 		fault.At("documents", document.CheckCount(len(r.Documents)+len(r.Remove))),
 		document.CheckLength("the name", names...),
 		checkListed("skip", r.Skip),
+		fault.At("whatIf", r.WhatIf.CheckSize()),
 		manifest.Bundle{Documents: r.Documents, Manifests: r.Manifests, Skipped: r.Skipped}.CheckSize(),
 		fault.At("base", manifest.Bundle{Manifests: r.Base}.CheckSize()),
 	)

@@ -17,6 +17,7 @@ import (
 	"github.com/berth-dev/berth/internal/live/workload"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner/savings"
+	"github.com/berth-dev/berth/internal/planner/whatif"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -119,6 +120,7 @@ var routes = []route{
 		id: "listNodes", route: "GET /nodes", summary: "The nodes", reply: of[inventory.List[inventory.Node]](),
 		query: slices.Concat(nodeFilter, []parameter{sortedBy("pool, zone, pods, cpu, memory, cost or age"), numbered}),
 	},
+	{id: "getUpgradeReadiness", route: "GET /upgrade", summary: "What replacing every node would meet", query: cluster, reply: of[whatif.Readiness]()},
 	{id: "findSavings", route: "GET /savings", summary: "The edits that lower the price, the largest first", query: cluster, reply: of[savings.Report]()},
 	{id: "getNode", route: "GET /nodes/{name}", summary: "A node, or why it went", query: cluster, reply: of[api.NodeDetail]()},
 	{id: "mapNodes", route: "GET /node-map", summary: "The nodes by pool, zone and requests", query: nodeFilter, reply: of[inventory.Map]()},

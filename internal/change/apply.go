@@ -25,6 +25,9 @@ func (s *Service) Apply(ctx context.Context, actor auth.Actor, p Proposal, optio
 		return history.Change{}, plan.Plan{}, fault.New(fault.Invalid,
 			"Berth plans plain manifests, and leaves applying them to the tool that owns them. To make the change through Berth, write a document.")
 	}
+	if p.WhatIf.Given() {
+		return history.Change{}, plan.Plan{}, fault.New(fault.Invalid, "A scenario can only be planned. Leave whatIf out, or send it to /plans.")
+	}
 	if options.Key != "" && actor != auth.Berth {
 		options.Key = "by/" + actor.Name + "/" + options.Key // No one's keys are anyone else's, or Berth's own.
 	}

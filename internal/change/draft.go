@@ -57,6 +57,7 @@ func (s *Service) draftEdits(ctx context.Context, p Proposal, reverted history.C
 	d, err := s.Planner.Draft(ctx, planner.Request{
 		Put: p.Put, Amend: p.Amend, Remove: p.Remove, Manifests: p.Manifests, Export: p.Export, Cluster: p.Cluster, Skip: p.Skip, ForViewer: p.forViewer,
 		Edits: edits, ExportIn: exported, Reserved: reserved, Renews: p.renewal != nil, Drift: p.Drift, Reverts: reverted.Past(), Repeats: p.repeats,
+		WhatIf: p.WhatIf, Progress: p.Progress,
 	})
 	return draft{Draft: d, basis: reverted}, err
 }

@@ -3,6 +3,8 @@ package change
 import (
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/planner"
+	"github.com/berth-dev/berth/internal/planner/forecast"
+	"github.com/berth-dev/berth/internal/planner/whatif"
 )
 
 // Proposal is a change that someone would like to make.
@@ -25,8 +27,10 @@ type Proposal struct {
 	// Resume goes on with a paused or halted change, on a fresh plan. It stands alone, or with Skip.
 	Resume int64
 
-	// Manifests can be planned, and not applied.
+	// Manifests and WhatIf can be planned, and not applied. Progress is as planner.Request has it.
 	Manifests planner.Manifests
+	WhatIf    whatif.Scenario
+	Progress  forecast.Progress
 
 	// Export hands the change over, in every cluster, and writes nothing.
 	Export bool

@@ -8,6 +8,8 @@ import (
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/planner/forecast"
 	"github.com/berth-dev/berth/internal/planner/savings"
+	"github.com/berth-dev/berth/internal/planner/whatif"
+	"github.com/berth-dev/berth/internal/visible"
 )
 
 // Forecaster works out a plan's forecasts, which may outlast the request that made the plan. It gives targets that have only those.
@@ -50,4 +52,17 @@ func (v View) Savings(ctx context.Context, name string, progress forecast.Progre
 		}
 	}
 	return report, err
+}
+
+// Lasting returns the View for work that outlasts the request, and ends with ctx.
+func (v View) Lasting(ctx context.Context) View { return v.service.As(ctx, v.actor) }
+
+// ZoneLosses has no hidden value, so every role can share one.
+func (v View) ZoneLosses(name string) (whatif.ZoneLosses, error) {
+	cluster, err := v.service.Planner.Snapshot(name)
+	if err != nil {
+		return nil, err
+	}
+	losses, err := v.service.Planner.ZoneLosses(v.ctx, cluster)
+	return visible.Copy(losses), err
 }

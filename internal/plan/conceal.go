@@ -26,6 +26,11 @@ func (p Plan) Concealed() Plan {
 	}
 	for i := range seen.Targets {
 		seen.Targets[i].conceal()
+		if answer := p.Targets[i].WhatIf; answer != nil {
+			for j, fix := range answer.Fixes {
+				seen.Targets[i].WhatIf.Fixes[j].Document.Spec = visible.Document(fix.Document.Kind).Conceal(fix.Document.Spec)
+			}
+		}
 	}
 	return seen
 }

@@ -46,6 +46,8 @@ type Target struct {
 	Impact   Impact   `json:"impact"`
 	// Forecast is nil unless it was waited for, and in a plan that is blocked or changes nothing.
 	Forecast *Forecast `json:"forecast,omitempty"`
+	// WhatIf is nil unless there is a scenario, or a workload's manifest changes its pods.
+	WhatIf *WhatIf `json:"whatIf,omitempty"`
 	// Export is set if the change is handed over as Exports, and not written.
 	Export  bool     `json:"export,omitempty"`
 	Exports []Export `json:"exports,omitempty"`
@@ -122,6 +124,8 @@ func (p Plan) summarize() string {
 	switch {
 	case !p.Passable():
 		return fmt.Sprintf("Cannot be applied: %s to fix.", words.Count(len(p.Findings().Of(Error)), "error"))
+	case len(p.Targets) == 1 && p.Targets[0].Asked():
+		return p.Targets[0].WhatIf.Summary
 	case p.Empty():
 		return "No changes."
 	case !p.Writes():

@@ -11,6 +11,8 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner/forecast"
+	"github.com/berth-dev/berth/internal/planner/whatif"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -24,6 +26,8 @@ type clusterPlan struct {
 	forViewer bool
 	drift     *ResolveDrift
 	manifests Manifests
+	scenario  whatif.Scenario
+	progress  forecast.Progress
 	conflicts map[document.Ref][]tree.Conflict
 	reverted  Past
 	repeats   Past
@@ -39,6 +43,10 @@ type clusterPlan struct {
 	// needsUpkeep is set if an edit ends, or adds what Berth has to renew or take away in time.
 	needsUpkeep bool
 	assessed    bool
+	// revisions are of the workloads whose manifests differ from the cluster's.
+	revisions []whatif.Revision
+	// forecast is set if it has had to be worked out for the plan itself.
+	forecast *plan.Forecast
 
 	target plan.Target
 	steps  []Step
@@ -56,7 +64,7 @@ func (p *Planner) newClusterPlan(ctx context.Context, r Request, cluster *snapsh
 	}
 	t.target.Export = r.Export || slices.Contains(r.ExportIn, cluster.Cluster) || cluster.Settings.Mode == snapshot.Export
 	if r.Cluster == cluster.Cluster {
-		t.manifests = r.Manifests
+		t.manifests, t.scenario, t.progress = r.Manifests, r.WhatIf, r.Progress
 	}
 	t.source, err = p.sourceOf(cluster.Cluster)
 	if err != nil {
@@ -88,7 +96,7 @@ func (t *clusterPlan) plan(ctx context.Context) error {
 		return err
 	}
 	t.target.Export = t.target.Export && t.needsCluster()
-	if (t.needsCluster() || t.manifests.given()) && !t.checkAccess() {
+	if (t.needsCluster() || t.manifests.given() || t.scenario.Given()) && !t.checkAccess() {
 		return nil
 	}
 	if t.drift != nil && t.drift.Accept {
@@ -111,13 +119,20 @@ func (t *clusterPlan) plan(ctx context.Context) error {
 	} else if t.repeats.ID != 0 {
 		t.warnOfEditsSince(t.repeats, func(s Step) tree.Value { return s.Before })
 	}
+	situation, err := t.situate()
+	if err != nil {
+		return err
+	}
 	impact, findings := t.Assess(t.before, t.after, t.at)
 	t.target.Impact, t.target.Findings, t.assessed = impact, append(t.target.Findings, findings...), true
 	for i, change := range t.target.Changes {
 		t.target.Changes[i].Replaces = t.target.Impact.Forces(change)
 	}
 	t.checkMode()
-	return t.checkGates()
+	if err := t.checkGates(); err != nil {
+		return err
+	}
+	return t.answer(ctx, situation)
 }
 
 func (t *clusterPlan) blocked() bool { return len(t.target.Findings.Of(plan.Error)) > 0 }

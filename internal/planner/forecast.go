@@ -18,6 +18,8 @@ type Question struct {
 	before, after *snapshot.Snapshot
 	at            time.Time
 	watched       []string
+	// answer is set if the plan has had to work it out.
+	answer *plan.Forecast
 }
 
 // Ask is about the difference between two snapshots of a cluster.
@@ -27,6 +29,9 @@ func (p *Planner) Ask(before, after *snapshot.Snapshot) Question {
 
 // questions has the plan's one, if it can have a forecast.
 func (t *clusterPlan) questions() []Question {
+	if t.forecast != nil {
+		return []Question{{Cluster: t.target.Cluster, answer: t.forecast}}
+	}
 	if !t.assessed || len(t.target.Changes) == 0 || !t.target.Passable() {
 		return nil
 	}
@@ -54,6 +59,9 @@ func (p *Planner) timeOf(cluster *snapshot.Snapshot) time.Time {
 
 // Forecast takes up to some seconds, and ends with ctx. progress may be nil.
 func (q Question) Forecast(ctx context.Context, progress forecast.Progress) (plan.Forecast, error) {
+	if q.answer != nil {
+		return *q.answer, nil
+	}
 	basis, err := q.Basis(ctx)
 	if err != nil {
 		return plan.Forecast{}, err

@@ -26,31 +26,40 @@ type Manifests struct {
 
 func (m Manifests) given() bool { return len(m.Next)+len(m.Base)+len(m.Skipped) > 0 }
 
-// aim picks the cluster for the manifests, which cannot name one.
-func (p *Planner) aim(r *Request) error {
+// aim picks the cluster for the manifests, which cannot name one. Documents for a fleet go ahead without the workloads beside them.
+func (p *Planner) aim(r *Request) (notes plan.Findings, _ error) {
+	workloads, others := manifest.Split(slices.Concat(r.Manifests.Next, r.Manifests.Base))
 	switch clusters := p.Clusters(); {
 	case r.Cluster != "":
 		_, err := p.sourceOf(r.Cluster)
-		return err
-	case !r.Manifests.given():
+		return nil, err
+	case !r.Manifests.given() && !r.WhatIf.Given():
 	case len(clusters) == 1:
 		r.Cluster = clusters[0]
-	case len(r.Manifests.Next)+len(r.Manifests.Base) == 0 && len(r.Put) > 0:
+	case r.WhatIf.Given():
+		return nil, fault.New(fault.Invalid, "A scenario is about one cluster. Say which (--cluster): %s.", words.Or(clusters))
+	case len(others) == 0 && len(r.Put) > 0:
 		r.Manifests = Manifests{}
+		if len(workloads) > 0 {
+			notes.Add(plan.Info, "skipped", "The workloads and PDBs are not planned, since they name no cluster. Say which to compare them with (--cluster).")
+		}
 	default:
-		return fault.New(fault.Invalid, "A manifest names no cluster. Say which to compare it with (--cluster): %s.", words.Or(clusters))
+		return nil, fault.New(fault.Invalid, "A manifest names no cluster. Say which to compare it with (--cluster): %s.", words.Or(clusters))
 	}
-	return nil
+	return notes, nil
 }
 
 func (t *clusterPlan) planManifests(ctx context.Context) error {
 	t.target.Findings = append(t.target.Findings, manifest.Notes(t.manifests.Skipped)...)
+	workloads, others := manifest.Split(t.manifests.Next)
+	oldWorkloads, oldOthers := manifest.Split(t.manifests.Base)
+	t.planWorkloads(workloads, oldWorkloads)
 	base, planned := map[plan.ObjectRef]tree.Value{}, map[plan.ObjectRef]bool{}
-	for _, m := range t.manifests.Base {
+	for _, m := range oldOthers {
 		r := m.In(t.before)
 		base[r.Ref] = r.Object
 	}
-	for _, m := range t.manifests.Next {
+	for _, m := range others {
 		r := m.In(t.before)
 		if r.Caveat != "" {
 			t.target.Findings.Add(plan.Warning, "not-planned", "%s%s/%s: %s",
@@ -169,12 +178,16 @@ func (t *clusterPlan) tryDeletion(ctx context.Context, ref plan.ObjectRef) (err 
 	if err != nil || live == tree.Absent || t.refusesToRead(ref, live) {
 		return err
 	}
-	t.target.Findings.Add(plan.Warning, "deleted", "The change deletes %s, if the tool that applies it prunes.", ref)
-	t.target.Changes = append(t.target.Changes, plan.Deletion(ref))
+	t.noteDeletion(ref)
 	t.before, err = t.before.With(live)
 	if err != nil {
 		return err
 	}
 	t.after, err = t.after.Without(ref.Kind, ref.Key())
 	return err
+}
+
+func (t *clusterPlan) noteDeletion(ref plan.ObjectRef) {
+	t.target.Findings.Add(plan.Warning, "deleted", "The change deletes %s, if the tool that applies it prunes.", ref)
+	t.target.Changes = append(t.target.Changes, plan.Deletion(ref))
 }

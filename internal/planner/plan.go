@@ -50,7 +50,8 @@ func Concealed(p plan.Plan, err error) (plan.Plan, error) {
 // Draft is Plan for whoever will write the result, so it conceals nothing.
 func (p *Planner) Draft(ctx context.Context, r Request) (Draft, error) {
 	baseless, err := p.takeBase(ctx, &r)
-	if err := cmp.Or(err, p.aim(&r)); err != nil {
+	notes, aimErr := p.aim(&r)
+	if err := cmp.Or(err, aimErr); err != nil {
 		return Draft{}, err
 	}
 	edits, conflicts, err := p.editsOf(ctx, r)
@@ -87,6 +88,7 @@ func (p *Planner) Draft(ctx context.Context, r Request) (Draft, error) {
 	}
 	d, err := planAll(ctx, edits, parts)
 	for _, target := range d.Targets {
+		d.Note(target.Cluster, notes)
 		if len(baseless) > 0 {
 			d.Note(target.Cluster, uncompared(words.And(baseless), target.Changes))
 		}
@@ -131,7 +133,7 @@ func (r Request) covers(t *clusterPlan) bool {
 		return e.AppliesTo(name) || t.holdings.Has(e.Ref) && t.before.Settings.Mode != snapshot.Observe
 	}
 	switch {
-	case t.manifests.given():
+	case t.manifests.given(), t.scenario.Given():
 		return true
 	case slices.Contains(r.Skip, name), slices.Contains(r.Reverts.Undecided, name):
 		return false

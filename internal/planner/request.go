@@ -9,6 +9,8 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner/forecast"
+	"github.com/berth-dev/berth/internal/planner/whatif"
 )
 
 // Request is a difference to plan.
@@ -20,6 +22,9 @@ type Request struct {
 	// Remove takes documents away, and restores what they replaced.
 	Remove    []document.Ref
 	Manifests Manifests
+	// WhatIf is supposed beside the edits, in Cluster. Progress, if set, is told how far its answer has come.
+	WhatIf   whatif.Scenario
+	Progress forecast.Progress
 	// Export hands the change over, in every cluster or only in those of ExportIn.
 	Export   bool
 	ExportIn []string

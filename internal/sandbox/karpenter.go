@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"os"
+	"strings"
 )
 
 // idleFile grows by a byte for each idle pass. tools/operator writes it.
@@ -21,10 +22,10 @@ func (s *Sandbox) ResumeKarpenter() (err error) {
 	if err := os.RemoveAll(s.path(idleFile)); err != nil {
 		return err
 	}
-	var env []string
+	env := []string{"SANDBOX_OUTAGE=" + strings.Join(s.Outage, " ")}
 	if s.Speed > 0 {
 		// Nothing reads the metrics, whose controllers would run that much more often too.
-		env = []string{fmt.Sprint("SANDBOX_SPEED=", s.Speed), "DISABLE_CLUSTER_STATE_OBSERVABILITY=true"}
+		env = append(env, fmt.Sprint("SANDBOX_SPEED=", s.Speed), "DISABLE_CLUSTER_STATE_OBSERVABILITY=true")
 	}
 	// Karpenter leaves a node alone for two batch windows after choosing it for a pod, which paces every roll.
 	s.karpenter, err = s.spawnWith(env, s.karpenterCommand[0], append(s.karpenterCommand[1:], "--batch-max-duration=5s")...)

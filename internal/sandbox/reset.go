@@ -50,7 +50,7 @@ func (s *Sandbox) Reset(ctx context.Context, to Mark) error {
 			p.Kill()
 		}
 	}
-	s.processes, s.Speed = []*Process{s.processes[0], s.apiServer}, 0
+	s.processes, s.Speed, s.Outage = []*Process{s.processes[0], s.apiServer}, 0, nil
 	if err := os.RemoveAll(s.path(seededFile)); err != nil {
 		return err
 	}

@@ -32,6 +32,8 @@ type Sandbox struct {
 	Dynamic *dynamic.DynamicClient
 	// Speed is for the next start of Karpenter: the first 30 seconds of each of its waits pass that many times faster. Zero is the real clock.
 	Speed int
+	// Outage is for the next start too: the zones and capacity types that the kwok provider cannot launch.
+	Outage []string
 
 	dir       string
 	programs  Programs

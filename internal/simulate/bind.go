@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// bind puts pods on the nodes that kube-scheduler would choose, at some time. Karpenter launches nodes for the others.
+// bind puts pods on the nodes that kube-scheduler would choose, at some time. Karpenter, and then the cluster-autoscaler, add nodes for the others.
 func (r *run) bind(tenants []tenant, at time.Duration) {
 	for _, t := range tenants {
 		r.census.enrol(t.Shape)
@@ -40,11 +40,11 @@ func (r *run) launchFor(tenants []tenant, at time.Duration) {
 	for _, h := range r.filled {
 		r.arrived(r.members[h.index], at)
 	}
-	r.pending = append(r.pending, left...)
 	for _, f := range r.launch(nil) {
-		r.pending = append(r.pending, f.tenant)
+		left = append(left, f.tenant)
 	}
 	r.enlist(at + batching + r.pace.launch(r.chance))
+	r.pending = append(r.pending, r.growFor(left, at)...)
 }
 
 func (r *run) arrived(m *member, at time.Duration) {

@@ -195,7 +195,7 @@ func (s *simulation) newClaim(l *launcher, imagined bool) *claim {
 
 // propose returns a new claim of a pool that takes a pod, and what it then offers, or nil. It changes nothing.
 func (s *simulation) propose(l *launcher, a *attempt, g gate) (*claim, *offer) {
-	if l.trouble != "" || s.misread(a.demand) || !a.lane.tolerates(l.taints) ||
+	if l.trouble != "" || l.retired || s.misread(a.demand) || !a.lane.tolerates(l.taints) ||
 		!slices.ContainsFunc(a.lane.terms, func(t *term) bool { return l.whole().with(t).usable(s.hopeful) }) {
 		return nil, nil
 	}

@@ -34,7 +34,7 @@ type demand struct {
 	unevaluated string
 	// regional names a claim of an Azure disk in no zone, unless Karpenter is known to understand those.
 	regional string
-	// rejected says why admission refuses the pod.
+	// rejected is a sentence on why the pod never reaches the scheduler, if so.
 	rejected string
 
 	// These are made on first use.
@@ -59,9 +59,15 @@ func (s *simulation) successor(pod *snapshot.Pod, volumeClaims []string) *demand
 	if s.demands[key] == nil {
 		next, refusal := s.cluster.Successor(pod.Shape)
 		s.demands[key] = s.newDemand(next, volumeClaims)
-		s.demands[key].rejected = refusal
+		s.demands[key].reject(refusal)
 	}
 	return s.demands[key]
+}
+
+func (d *demand) reject(refusal string) {
+	if refusal != "" {
+		d.rejected = "The API server will reject its next pod: " + refusal + "."
+	}
 }
 
 func (s *simulation) demand(shape *snapshot.Shape, volumeClaims []string) *demand {

@@ -36,7 +36,7 @@ func (r *run) replaceDrifted(ctx context.Context) bool {
 		if m.state.pool.Static() {
 			return r.replaceStatic(m)
 		}
-		planned := lists.Filter(r.tenants(m), func(t tenant) bool { return !r.overruled(t.pod, m.host, r.Now) })
+		planned := r.planned(m)
 		trial := r.rehearse([]*member{m}, planned, len(planned))
 		if !trial.sound() {
 			return false
@@ -44,6 +44,11 @@ func (r *run) replaceDrifted(ctx context.Context) bool {
 		r.carryOut([]*member{m}, trial.claims)
 		return true
 	})
+}
+
+// planned are the pods that Karpenter finds a place for before it replaces a node.
+func (r *run) planned(m *member) []tenant {
+	return lists.Filter(r.tenants(m), func(t tenant) bool { return !r.overruled(t.pod, m.host, r.Now) })
 }
 
 func (r *run) replaceStatic(m *member) bool {

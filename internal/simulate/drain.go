@@ -104,7 +104,7 @@ func (d *drainer) passengers(h *host) (p passengers) {
 	pool := d.launcher(h.pool)
 	board := func(pod *snapshot.Pod, shape *snapshot.Shape) {
 		switch {
-		case !pod.Moves():
+		case !pod.Moves(), d.cluster.Going[pod]:
 			p.staying = append(p.staying, shape)
 		case pool == nil || pool.pool.Static() || d.overruled(pod, h, d.now):
 			p.forced, p.staying = append(p.forced, pod), append(p.staying, shape)
@@ -200,7 +200,7 @@ func (s *simulation) replace(l *launcher, pods []*snapshot.Pod) {
 // staticClaim is asked for with no pods in mind, so it is of the cheapest type. It is nil if the pool can launch none.
 func (s *simulation) staticClaim(l *launcher, pods []*snapshot.Pod) *claim {
 	o := l.whole()
-	if l.trouble != "" || !o.usable(s.hopeful) {
+	if l.trouble != "" || l.retired || !o.usable(s.hopeful) {
 		return nil
 	}
 	c := s.newClaim(l, s.hopeful && o.unlisted != nil && l.types().Origin.Source == catalogue.Nodes)

@@ -18,7 +18,7 @@ import (
 func (s *simulation) explain(d *demand) Place {
 	switch doubt := s.required(d).doubt; {
 	case d.rejected != "":
-		return Place{Answer: Pending, Reason: "The API server will reject its next pod: " + d.rejected + "."}
+		return Place{Answer: Pending, Reason: d.rejected}
 	case d.clash != "":
 		return Place{Answer: Pending, Reason: words.Sentence(d.clash)}
 	case doubt != "" && !s.hopeful:
@@ -144,6 +144,9 @@ func (s *simulation) refusal(l *launcher, a *attempt, g gate) string {
 	}
 	if l.trouble != "" {
 		return "is not ready (" + l.trouble + ")"
+	}
+	if l.retired {
+		return "is being drained"
 	}
 	if s.misread(a.demand) {
 		return "launches for its volume " + a.regional + ", an Azure disk in no zone, only under Karpenter 1.14 or later"

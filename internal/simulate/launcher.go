@@ -30,6 +30,9 @@ type launcher struct {
 	discourages bool
 	// trouble says why Karpenter does not use the pool, if it does not.
 	trouble string
+	// retired is set while it is being drained for good.
+	retired bool
+	outage  Outage
 
 	stated scheduling.Requirements // as its spec has them
 	labels map[string]string       // that it gives its nodes

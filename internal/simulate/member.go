@@ -29,6 +29,8 @@ type member struct {
 	// These follow from its pods, and are nil until they are needed.
 	movers []tenant
 	traits *traits
+	// refused are the pods of DaemonSets for which it has no room.
+	refused []Unplaced
 	// siblings is the scheduler's count of pods like the one in hand.
 	siblings int
 }
@@ -51,6 +53,9 @@ func (r *run) enlist(readyAt time.Duration) {
 		}
 		if m.state != nil {
 			m.state.nodes++
+		}
+		if m.state != nil && h.node == nil {
+			m.state.noteNeed(h)
 		}
 	}
 }

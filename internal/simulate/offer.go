@@ -24,6 +24,8 @@ type offer struct {
 	markets []*catalogue.Market
 	// newZone is set if it can only be met in a zone that the catalogue does not have.
 	newZone bool
+	// lost is set if it can only be met in what an outage has taken.
+	lost bool
 	// matching may have the right labels. Of those, possible may be on offer, and sure is known to be both.
 	matching, possible, sure *typeSet
 	// unlisted bounds the types that the catalogue may lack. It is nil if it lacks none that would do.
@@ -106,15 +108,17 @@ func (o *offer) matchTypes() {
 
 func (o *offer) matchMarkets() {
 	x := o.launcher.types()
-	open := func(market *catalogue.Market, ignored string) bool {
+	open := func(market *catalogue.Market) bool {
 		for key, values := range market.Labels {
-			if r := o.Requirements[key]; r != nil && key != ignored && !meets(values, r) {
+			if r := o.Requirements[key]; r != nil && !meets(values, r) {
 				return false
 			}
 		}
 		return true
 	}
-	o.markets = lists.Filter(x.Markets, func(m *catalogue.Market) bool { return open(m, "") })
+	asked := lists.Filter(x.Markets, open)
+	o.markets = lists.Filter(asked, func(m *catalogue.Market) bool { return !o.launcher.outage.Reaches(m.Zone, m.CapacityType) })
+	o.lost = len(o.markets) == 0 && (len(asked) > 0 && !x.MoreZones || o.launcher.outage.covers(o.term))
 	available := x.none()
 	o.possible = x.none()
 	for _, market := range o.markets {
@@ -122,7 +126,7 @@ func (o *offer) matchMarkets() {
 		o.possible.InPlaceUnion(x.unsure[market])
 	}
 	o.possible.InPlaceUnion(available)
-	if len(o.markets) == 0 && x.MoreZones && o.Get(corev1.LabelTopologyZone).Len() > 0 {
+	if len(o.markets) == 0 && !o.lost && x.MoreZones && o.Get(corev1.LabelTopologyZone).Len() > 0 {
 		o.newZone, o.possible = true, x.every()
 	}
 	o.possible.InPlaceIntersection(o.matching)
@@ -143,6 +147,8 @@ func (o *offer) judge() {
 	case o.refusal != "":
 	case empty >= 0:
 		o.refusal = "leaves it no value for " + o.keys[empty]
+	case o.lost:
+		o.refusal = "has no capacity left with " + o.marketKeys()
 	case len(o.markets) == 0 && !o.newZone:
 		o.refusal = "cannot launch with " + o.marketKeys() + o.zoneHint()
 	case o.unlisted == nil && o.matching.None():

@@ -94,17 +94,25 @@ type poolState struct {
 	// price and cost are those of all its nodes, for the Balanced policy.
 	price, cost float64
 
+	// need is a limit under which each of its launches so far would have left room for one more.
+	need snapshot.Resources
 	// active is the pool with only the budgets that are in force, in a minute.
 	active karpv1.NodePool
 	minute time.Time
 }
 
 func (r *run) newPoolState(l *launcher) *poolState {
-	p := &poolState{launcher: l, wait: never, watched: slices.Contains(r.Watched, l.pool.Name)}
+	p := &poolState{launcher: l, wait: never, need: snapshot.Resources{}, watched: slices.Contains(r.Watched, l.pool.Name)}
 	if wait := l.pool.Spec.Disruption.ConsolidateAfter.Duration; wait != nil && !l.pool.Static() {
 		p.wait = *wait
 	}
 	return p
+}
+
+func (p *poolState) noteNeed(launched *host) {
+	for name, used := range p.used {
+		p.need[name] = max(p.need[name], used+launched.capacity[name])
+	}
 }
 
 // shortWait is sat out in any pool.

@@ -13,8 +13,12 @@ import (
 
 // Newcomer is a pod that does not exist yet.
 type Newcomer struct {
+	// Name is for a run's report. It may be empty.
+	Name string
 	// Shape is as admission leaves it.
 	Shape *snapshot.Shape
+	// Refusal, if set, is a clause on why the API server rejects it.
+	Refusal string
 	// VolumeClaims are those that exist already.
 	VolumeClaims []string
 	// Within are further limits on its node, such as a storage class's.
@@ -89,6 +93,7 @@ func (s *simulation) demandsOf(newcomers []Newcomer) []*demand {
 			}
 		}
 		confined.Insert(d)
+		d.reject(n.Refusal)
 		return d
 	})
 }

@@ -11,78 +11,6 @@ import (
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
-// Work is what a cluster's controllers have to do, beside launching nodes for Pending pods and consolidating.
-type Work struct {
-	// Of MaybeDrifted only the cloud can tell, so some runs replace them and others do not.
-	Drifted, MaybeDrifted []*snapshot.Node
-	ScaleDown             []Removal
-	Deleted               []*snapshot.Pod
-	Newcomers             []Newcomer
-	// Unknowns are sentences on work that cannot be foreseen.
-	Unknowns []string
-}
-
-// Removal is a node that the cluster-autoscaler takes away after some time, if its pods still fit on others.
-type Removal struct {
-	Node  *snapshot.Node
-	After time.Duration
-	Maybe bool
-}
-
-// Add takes on more work.
-func (w *Work) Add(more Work) {
-	w.Drifted, w.MaybeDrifted = append(w.Drifted, more.Drifted...), append(w.MaybeDrifted, more.MaybeDrifted...)
-	w.ScaleDown, w.Deleted, w.Newcomers = append(w.ScaleDown, more.ScaleDown...), append(w.Deleted, more.Deleted...), append(w.Newcomers, more.Newcomers...)
-	w.Unknowns = append(w.Unknowns, more.Unknowns...)
-}
-
-// Scene is a cluster that is left to its controllers.
-type Scene struct {
-	Cluster *snapshot.Snapshot
-	Work
-	Now time.Time
-	// Drains are how long some have taken in this cluster. Without any, the pods' grace periods tell.
-	Drains []time.Duration
-	// Watched are the pools whose waits and windows are sat out, however long. In others that is done only for a shortWait,
-	// but what falls due there in the meantime happens.
-	Watched []string
-	// Lengths, if set, are those of the runs that these are to be compared with, by seed. The other pools get just that time.
-	Lengths []time.Duration
-	// Freed are supposed away.
-	Freed []Blocker
-	// Progress, if set, is told now and then how far a run has come, from 0 to 1. That is an estimate.
-	Progress func(share float64)
-}
-
-// Settlement is one way in which a cluster comes to rest.
-type Settlement struct {
-	// Kept and Launched are its nodes then.
-	Kept     []*snapshot.Node
-	Launched []Launch
-	// Ends has when the last node of each pool has come or gone, and under "" the last of the others.
-	Ends map[string]time.Duration
-	// Rolled is when the last drifted node of a watched pool has gone, and Length when there was nothing more to wait for.
-	Rolled, Length time.Duration
-	// Waiting are the other pools that still have a long wait or a window ahead.
-	Waiting []string
-	// Consolidates is set if Karpenter has removed a node as empty or underused.
-	Consolidates bool
-	// Consolidated are the pods that consolidation has moved, once or more.
-	Consolidated []*snapshot.Pod
-	// Pending counts the pods that are left without a node, and Drifted the nodes that could not be replaced.
-	Pending, Drifted int
-	// Restless counts the nodes that are taken never to wait out consolidateAfter.
-	Restless int
-	// Blocked has the nodes that each Blocker keeps from being consolidated.
-	Blocked map[Blocker]int
-	// Unpriced is set if a consolidation could not be weighed for want of a price, and Endless if Karpenter would go on and on.
-	Unpriced, Endless bool
-	// SpotKept is set if a spot node has stayed for want of the SpotToSpotConsolidation feature gate.
-	SpotKept bool
-	// Doubted is set if a hopeful run might end otherwise.
-	Doubted bool
-}
-
 // Settler runs a scene again and again. It is not safe for concurrent use.
 type Settler struct {
 	scene Scene
@@ -91,13 +19,20 @@ type Settler struct {
 
 // NewSettler does no work yet.
 func NewSettler(scene Scene) *Settler {
-	return &Settler{scene: scene, last: withoutNodes(scene.Cluster)}
+	s := withoutNodes(scene.Cluster)
+	for _, l := range s.launchers {
+		l.outage, l.retired = scene.Outage, slices.Contains(scene.Retired, l.pool.Name)
+	}
+	return &Settler{scene: scene, last: s}
 }
 
 // Run lets the controllers work until nothing is left to do. The seed stands for their chance, and the same one gives the same result.
 func (t *Settler) Run(ctx context.Context, seed int, hopeful bool) (Settlement, error) {
 	r := t.begin(seed, hopeful)
 	r.startWork()
+	for going := true; going && ctx.Err() == nil; {
+		going = r.proceed() || r.retryPending()
+	}
 	r.survey()
 	for mostCommands := 50 + 8*len(r.members); ctx.Err() == nil; {
 		switch {
@@ -110,10 +45,10 @@ func (t *Settler) Run(ctx context.Context, seed int, hopeful bool) (Settlement, 
 			r.commands, r.result.Consolidates = r.commands+1, true
 		case r.replaceDrifted(ctx):
 			r.commands++
-		case r.consolidateMany(), r.consolidateOne(ctx):
+		case !r.Brief && (r.consolidateMany() || r.consolidateOne(ctx)):
 			r.commands, r.result.Consolidates = r.commands+1, true
 		case r.commands > r.surveyed && r.awaitDrain():
-		case r.commands > r.surveyed, r.await(), r.retryPending(), r.retryAll():
+		case r.commands > r.surveyed, r.await(), r.retryPending(), r.proceed(), r.retryAll():
 			r.survey()
 		default:
 			return r.settlement(), ctx.Err()
@@ -137,6 +72,10 @@ type run struct {
 	clock   time.Duration
 	pdbFree map[*snapshot.PDB]time.Duration
 	pending []tenant
+	// These are the Events and Groups, as far as they have come.
+	drain    drain
+	rollouts []*rollout
+	groups   []*group
 	// The pools that are not watched have at least and at most so long.
 	least, most time.Duration
 
@@ -166,7 +105,7 @@ func (t *Settler) begin(seed int, hopeful bool) *run {
 		r.least = r.Lengths[seed%len(r.Lengths)]
 		r.most = r.least
 	}
-	r.pools = lists.Map(r.launchers, r.newPoolState)
+	r.pools, r.groups = lists.Map(r.launchers, r.newPoolState), lists.Map(r.Groups, r.newGroup)
 	for _, pod := range r.Deleted {
 		r.delete(pod)
 	}
@@ -187,7 +126,7 @@ func (r *run) startWork() {
 	for _, node := range drifted {
 		r.memberOf(node).drifted = r.chance.Float64() + 1
 	}
-	var homeless []tenant
+	homeless := r.startEvents()
 	for _, m := range r.members {
 		homeless = append(homeless, r.seeThrough(m)...)
 	}
@@ -196,18 +135,26 @@ func (r *run) startWork() {
 			homeless = append(homeless, tenant{pod, r.demand(pod.Shape, pod.AllClaims())})
 		}
 	}
-	for i, d := range r.demandsOf(r.Newcomers) {
-		homeless = append(homeless, tenant{&snapshot.Pod{Shape: d.Shape, VolumeClaims: r.Newcomers[i].VolumeClaims}, d})
-	}
+	homeless = append(homeless, r.tenantsOf(r.Newcomers)...)
 	for _, p := range r.pools {
 		homeless = append(homeless, r.resize(p)...)
 	}
+	r.pending = homeless
+	fresh, _ := r.nextTurn()
+	homeless, r.pending = append(r.pending, fresh...), nil
 	r.bind(homeless, 0)
 	for _, removal := range r.ScaleDown {
 		if !removal.Maybe || r.chance.IntN(2) == 0 {
 			r.scaleDown(r.memberOf(removal.Node), removal.After)
 		}
 	}
+}
+
+func (r *run) tenantsOf(newcomers []Newcomer) (tenants []tenant) {
+	for i, d := range r.demandsOf(newcomers) {
+		tenants = append(tenants, tenant{&snapshot.Pod{Shape: d.Shape, Name: newcomers[i].Name, VolumeClaims: newcomers[i].VolumeClaims}, d})
+	}
+	return tenants
 }
 
 func (r *run) replaced(pod *snapshot.Pod) bool {
@@ -218,6 +165,8 @@ func (r *run) replaced(pod *snapshot.Pod) bool {
 // One that is still starting is launched anew for them, since it does not tell its room yet.
 func (r *run) seeThrough(m *member) []tenant {
 	switch node := m.node; {
+	case m.gone || node == nil:
+		return nil
 	case node.Leaving(), node.Claim != nil && m.state == nil && r.cluster.Health.NoKarpenter == "":
 		if _, blocked := r.blocker(m); blocked == never && (node.Claim == nil || node.Claim.GracePeriod == nil) {
 			return nil
@@ -286,7 +235,14 @@ func (r *run) retryAll() bool {
 
 func (r *run) settlement() Settlement {
 	s := r.result
-	s.Pending, s.Length = len(r.pending), r.clock
+	s.Pending, s.Length, s.Undrained = len(r.pending), r.clock, len(r.drain.nodes)
+	s.Used, s.Needs = map[string]snapshot.Resources{}, map[string]snapshot.Resources{}
+	for _, p := range r.pools {
+		s.Used[p.pool.Name], s.Needs[p.pool.Name] = p.used, p.need
+	}
+	if r.Explains {
+		s.Unplaced = r.unplaced()
+	}
 	for _, m := range r.members {
 		switch {
 		case m.gone:

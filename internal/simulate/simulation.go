@@ -41,6 +41,8 @@ type simulation struct {
 	// filled are the nodes that place has put a pod on, for a driver that empties the list.
 	filled   []*host
 	launched []Launch
+	// homes has where some pods were put last, for a driver that has to find them again.
+	homes map[*snapshot.Pod]*host
 
 	terms   *terms
 	demands map[demandKey]*demand
@@ -110,6 +112,10 @@ func (s *simulation) commit() { s.undo = slices.Delete(s.undo, 0, len(s.undo)) }
 func (s *simulation) settle(t tenant, h *host) {
 	free := h.free
 	h.free, h.arrivals = free.minus(t.requests), append(h.arrivals, t)
+	if home, followed := s.homes[t.pod]; followed {
+		s.homes[t.pod] = h
+		s.onUndo(func() { s.homes[t.pod] = home })
+	}
 	s.census.add(t.Shape, h.site)
 	s.onUndo(func() {
 		h.free, h.arrivals = free, h.arrivals[:len(h.arrivals)-1]
@@ -120,11 +126,17 @@ func (s *simulation) settle(t tenant, h *host) {
 
 // vacate takes a pod of a shape off a host, if it has one.
 func (s *simulation) vacate(h *host, shape *snapshot.Shape) {
+	s.takeOff(h, func(_ *snapshot.Pod, has *snapshot.Shape) bool { return has == shape })
+}
+
+// takeOff takes the first pod that matches off a host, if there is one.
+func (s *simulation) takeOff(h *host, matches func(*snapshot.Pod, *snapshot.Shape) bool) {
 	free, pods, arrivals := h.free, h.pods, h.arrivals
-	if i := slices.IndexFunc(pods, func(p *snapshot.Pod) bool { return p.Shape == shape }); i >= 0 {
-		h.pods = slices.Delete(slices.Clone(pods), i, i+1)
-	} else if i := slices.IndexFunc(arrivals, func(t tenant) bool { return t.Shape == shape }); i >= 0 {
-		h.arrivals = slices.Delete(slices.Clone(arrivals), i, i+1)
+	var shape *snapshot.Shape
+	if i := slices.IndexFunc(pods, func(p *snapshot.Pod) bool { return matches(p, p.Shape) }); i >= 0 {
+		shape, h.pods = pods[i].Shape, slices.Delete(slices.Clone(pods), i, i+1)
+	} else if i := slices.IndexFunc(arrivals, func(t tenant) bool { return matches(t.pod, t.Shape) }); i >= 0 {
+		shape, h.arrivals = arrivals[i].Shape, slices.Delete(slices.Clone(arrivals), i, i+1)
 	} else {
 		return
 	}

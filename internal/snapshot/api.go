@@ -66,7 +66,7 @@ var AllResources = append([]*Resource{
 	{APIVersion: "v1", Kind: "PersistentVolumeClaim", Plural: "persistentvolumeclaims", Namespaced: true, Need: Needed, Tells: "which volumes pods have",
 		NamedBy: func(p *Pod) bool { return len(p.VolumeClaims) > 0 },
 		store:   published(typed(trimVolumeClaim), func(s *Snapshot, all map[string]*VolumeClaim) { s.claims = maps.Clone(all) })},
-	{APIVersion: "policy/v1", Kind: "PodDisruptionBudget", Plural: PDBResource, Namespaced: true, Need: Needed, Tells: "whether a budget holds a drain up",
+	{APIVersion: "policy/v1", Kind: PDBKind, Plural: PDBResource, Namespaced: true, Need: Needed, Tells: "whether a budget holds a drain up",
 		store: published(typed(TrimPDB), func(s *Snapshot, all map[string]*PDB) {
 			s.pdbs = groupBy(all, func(p *PDB) string { return p.Namespace })
 		})},
@@ -98,7 +98,7 @@ var AllResources = append([]*Resource{
 		store: published(typed(trimConfigMap), func(s *Snapshot, all map[string]*ConfigMap) { s.statuses = maps.Clone(all) })},
 	{APIVersion: "v1", Kind: "ConfigMap", Plural: "configmaps", Namespaced: true, Only: PriorityConfigMap, Tells: "which node groups the autoscaler prefers",
 		store: published(typed(trimConfigMap), func(s *Snapshot, all map[string]*ConfigMap) { s.priorities = maps.Clone(all) })},
-	workloads("batch/v1", "CronJob"), workloads("apps/v1", DeploymentKind), workloads("apps/v1", "DaemonSet"), workloads("batch/v1", "Job"),
+	workloads("batch/v1", "CronJob"), workloads("apps/v1", DeploymentKind), workloads("apps/v1", DaemonSetKind), workloads("batch/v1", "Job"),
 	workloads("apps/v1", "ReplicaSet"), workloads("v1", "ReplicationController"), workloads("apps/v1", StatefulSetKind),
 }, nodeClasses()...)
 

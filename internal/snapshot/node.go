@@ -22,6 +22,9 @@ type Node struct {
 	// Annotations has only those of the cluster-autoscaler and of Cluster API.
 	Annotations map[string]string
 
+	// Kubelet is its version, and System the image's own name.
+	Kubelet, System string
+
 	Capacity    Resources // with one of Nodes
 	Allocatable Resources
 
@@ -55,6 +58,8 @@ func TrimNode(node *corev1.Node) *Node {
 		Annotations:  autoscalerAnnotations(node.Annotations),
 		Capacity:     ResourcesOf(node.Status.Capacity),
 		Allocatable:  ResourcesOf(node.Status.Allocatable),
+		Kubelet:      unique.Make(node.Status.NodeInfo.KubeletVersion).Value(),
+		System:       unique.Make(node.Status.NodeInfo.OSImage).Value(),
 		Cordoned:     node.Spec.Unschedulable,
 		Deleting:     node.DeletionTimestamp != nil,
 		DoNotDisrupt: node.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true",

@@ -116,17 +116,30 @@ func workloadEdits(kind string) *edits {
 		return &s.Autoscalers
 	})
 	e.put = func(s *Snapshot, object runtime.Object) error {
-		s.putController(TrimController(object))
+		w := TrimController(object).Workload
+		s.putWorkload(w.Ref(), w)
 		return nil
 	}
 	return e
 }
 
-func (s *Snapshot) putController(c *Controller) {
-	w, all, ofKind := c.Workload, map[string]map[string]*Controller{}, map[string]*Controller{}
+// WithWorkload returns the snapshot as it would be with a workload added or replaced, or if it is nil, deleted. Its pods stay.
+func (s *Snapshot) WithWorkload(ref WorkloadRef, w *Workload) *Snapshot {
+	next := *s
+	next.putWorkload(ref, w)
+	return &next
+}
+
+func (s *Snapshot) putWorkload(ref WorkloadRef, w *Workload) {
+	key, all, ofKind := ref.Namespace+"/"+ref.Name, map[string]map[string]*Controller{}, map[string]*Controller{}
 	maps.Copy(all, s.controllers)
-	maps.Copy(ofKind, all[w.Kind])
-	ofKind[w.Namespace+"/"+w.Name], all[w.Kind], s.controllers = c, ofKind, all
+	maps.Copy(ofKind, all[ref.Kind])
+	all[ref.Kind], s.controllers = ofKind, all
+	if w == nil {
+		delete(ofKind, key)
+		return
+	}
+	ofKind[key] = &Controller{Replicas: w.Replicas, Workload: w}
 	if w.autoscaler != nil {
 		s.Autoscalers = upsert(s.Autoscalers, w.autoscaler, (*Autoscaler).Key)
 	}

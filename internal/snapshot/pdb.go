@@ -10,12 +10,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// PDBResource names PodDisruptionBudgets as the API does.
-const PDBResource = "poddisruptionbudgets"
+// PodDisruptionBudgets, as the API names them.
+const (
+	PDBKind     = "PodDisruptionBudget"
+	PDBResource = "poddisruptionbudgets"
+)
 
 // PDB is a PodDisruptionBudget.
 type PDB struct {
 	Namespace, Name string
+	Spec            policyv1.PodDisruptionBudgetSpec
 	Selector        labels.Selector
 	Allowed         int32 // evictions, right now
 	// Permanent is set when it allows none although all its pods are healthy, so waiting will not help.
@@ -47,6 +51,7 @@ func TrimPDB(pdb *policyv1.PodDisruptionBudget) *PDB {
 	return &PDB{
 		Namespace:      pdb.Namespace,
 		Name:           pdb.Name,
+		Spec:           pdb.Spec,
 		Selector:       selector,
 		Allowed:        status.DisruptionsAllowed,
 		Permanent:      status.DisruptionsAllowed == 0 && status.DesiredHealthy >= status.ExpectedPods,
@@ -55,6 +60,34 @@ func TrimPDB(pdb *policyv1.PodDisruptionBudget) *PDB {
 		key:            key,
 		value:          value,
 	}
+}
+
+// PDBFor is TrimPDB with the status that the controller would work out, where so many pods are expected and so many Ready.
+func PDBFor(namespace, name string, spec policyv1.PodDisruptionBudgetSpec, expected, ready int) *PDB {
+	// The API server refuses an amount that cannot be read.
+	desired, _ := intstr.GetScaledValueFromIntOrPercent(spec.MinAvailable, expected, true)
+	if spec.MaxUnavailable != nil {
+		spare, _ := intstr.GetScaledValueFromIntOrPercent(spec.MaxUnavailable, expected, true)
+		desired = max(0, expected-spare)
+	}
+	//nolint:gosec // They count pods.
+	status := policyv1.PodDisruptionBudgetStatus{ExpectedPods: int32(expected), DesiredHealthy: int32(desired), DisruptionsAllowed: int32(max(0, ready-desired))}
+	return TrimPDB(&policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: spec, Status: status})
+}
+
+// PDBsIn lists those of a namespace.
+func (s *Snapshot) PDBsIn(namespace string) []*PDB { return s.pdbs[namespace] }
+
+// PDBNamespaces lists those that have some.
+func (s *Snapshot) PDBNamespaces() []string { return slices.Sorted(maps.Keys(s.pdbs)) }
+
+// WithPDBs returns the snapshot as it would be with these in some namespaces, and no others there.
+func (s *Snapshot) WithPDBs(byNamespace map[string][]*PDB) *Snapshot {
+	next := *s
+	next.pdbs = map[string][]*PDB{}
+	maps.Copy(next.pdbs, s.pdbs)
+	maps.Copy(next.pdbs, byNamespace)
+	return &next
 }
 
 // PDBsOf lists the disruption budgets that cover a pod.

@@ -80,6 +80,22 @@ func Figure(name corev1.ResourceName, amount int64) string {
 	return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(value, 'f', decimals, 64), "0"), ".")
 }
 
+// Spelling writes an amount as a manifest would, with bytes rounded up to whole GiB.
+func Spelling(name corev1.ResourceName, amount int64) string {
+	const gib = 1 << 30
+	switch name {
+	case corev1.ResourceCPU:
+		if amount%1000 != 0 {
+			return strconv.FormatInt(amount, 10) + "m"
+		}
+		return strconv.FormatInt(amount/1000, 10)
+	case corev1.ResourceMemory, corev1.ResourceEphemeralStorage:
+		return strconv.FormatInt((amount+gib-1)/gib, 10) + "Gi"
+	default:
+		return strconv.FormatInt(amount, 10)
+	}
+}
+
 // Unit names what Figure counts.
 func Unit(name corev1.ResourceName) string {
 	switch name {

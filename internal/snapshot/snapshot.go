@@ -30,6 +30,8 @@ type Snapshot struct {
 	// Orphans are bound to a node that is not there; by that node's name. They take no room, and the control plane deletes them in time.
 	Orphans  []*Pod
 	PodIndex PodIndex
+	// Going are pods that a plan takes away by other means than a pool's roll, which therefore finds them no place.
+	Going map[*Pod]bool
 
 	Autoscalers []*Autoscaler // by namespace and name
 	// Managed is the cluster as its cloud has it, where the cloud runs the autoscaler.

@@ -105,7 +105,7 @@ func (r recount) of(ref WorkloadRef) *account {
 
 // declare adds a workload with sign 1, and takes it out again with -1.
 func (r recount) declare(w *Workload, sign int) {
-	a := r.of(WorkloadRef{w.Namespace, w.Kind, w.Name})
+	a := r.of(w.Ref())
 	a.declared += sign
 	a.replicas += sign * int(w.Replicas)
 }

@@ -18,15 +18,16 @@ import (
 	"github.com/berth-dev/berth/internal/document/gitops"
 )
 
-// The workloads whose placement Berth edits.
+// The workloads whose manifests Berth plans.
 const (
 	DeploymentKind  = "Deployment"
 	StatefulSetKind = "StatefulSet"
+	DaemonSetKind   = "DaemonSet"
 )
 
 var (
 	// ControllerKinds own pods directly. The cluster-autoscaler evicts no pod whose owner of such a kind is gone.
-	ControllerKinds = []string{"DaemonSet", "Job", "ReplicaSet", "ReplicationController", StatefulSetKind}
+	ControllerKinds = []string{DaemonSetKind, "Job", "ReplicaSet", "ReplicationController", StatefulSetKind}
 	// WorkloadKinds are all that have a pod template.
 	WorkloadKinds = append([]string{"CronJob", DeploymentKind}, ControllerKinds...)
 )
@@ -61,8 +62,8 @@ type Workload struct {
 	Partition int32
 	// Deferred is set if a new template replaces no pod by itself.
 	Deferred bool
-	// MaxSurge and MaxUnavailable are a Deployment's, in pods.
-	MaxSurge, MaxUnavailable int
+	// surge and unavailable are as its strategy has them. See Pace.
+	surge, unavailable intstr.IntOrString
 	// Ordered is set for a StatefulSet that replaces no pod while one is not Ready.
 	Ordered    bool
 	Generation int64
@@ -76,6 +77,20 @@ type Workload struct {
 
 // Key is namespace/Kind/name, as Shape.Workload has it.
 func (w *Workload) Key() string { return w.Namespace + "/" + w.Kind + "/" + w.Name }
+
+// Ref names it.
+func (w *Workload) Ref() WorkloadRef { return WorkloadRef{w.Namespace, w.Kind, w.Name} }
+
+// Pace says by how many pods a rolling update of so many may go over that number, and under it.
+func (w *Workload) Pace(pods int) (surge, unavailable int) {
+	// The API server has checked both.
+	surge, _ = intstr.GetScaledValueFromIntOrPercent(&w.surge, pods, true)
+	unavailable, _ = intstr.GetScaledValueFromIntOrPercent(&w.unavailable, pods, w.Kind != DeploymentKind)
+	if surge+unavailable == 0 {
+		unavailable = 1 // as the controllers do
+	}
+	return surge, unavailable
+}
 
 // managed shares one value for each count, so that the status of a Deployment's ReplicaSet changes no snapshot.
 var managed sync.Map
@@ -94,7 +109,9 @@ func TrimController(object runtime.Object) *Controller {
 	case *appsv1.StatefulSet:
 		w = trimStatefulSet(o)
 	case *appsv1.DaemonSet:
-		w = newWorkload("DaemonSet", o, -1, o.Spec.Template)
+		w = newWorkload(DaemonSetKind, o, -1, o.Spec.Template)
+		w.Deferred = o.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
+		w.unavailable = ptr.Deref(ptr.Deref(o.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateDaemonSet{}).MaxUnavailable, w.unavailable)
 	case *batchv1.CronJob:
 		w = newWorkload("CronJob", o, -1, o.Spec.JobTemplate.Spec.Template)
 	case *batchv1.Job:
@@ -136,16 +153,10 @@ func trimDeployment(d *appsv1.Deployment) *Workload {
 	w := newWorkload(DeploymentKind, d, ptr.Deref(d.Spec.Replicas, 1), d.Spec.Template)
 	w.Selector, w.Deferred = d.Spec.Selector, d.Spec.Paused
 	w.autoscaler, w.karpenter = trimAutoscaler(d), KarpenterOf(d)
-	w.MaxUnavailable = int(w.Replicas)
+	w.unavailable = intstr.FromString("100%")
 	if d.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType {
-		rolling, quarter := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{}), new(intstr.FromString("25%"))
-		// The API server has checked both.
-		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(rolling.MaxUnavailable, quarter), int(w.Replicas), false)
-		surge, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(rolling.MaxSurge, quarter), int(w.Replicas), true)
-		w.MaxSurge, w.MaxUnavailable = surge, unavailable
-		if surge+unavailable == 0 {
-			w.MaxUnavailable = 1 // as the controller does
-		}
+		rolling, quarter := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{}), intstr.FromString("25%")
+		w.surge, w.unavailable = ptr.Deref(rolling.MaxSurge, quarter), ptr.Deref(rolling.MaxUnavailable, quarter)
 	}
 	return w
 }
@@ -202,7 +213,7 @@ func (s *Snapshot) Workloads(kinds ...string) (workloads []*Workload) {
 
 // DaemonSets lists the shapes of the pods that a new node may be given.
 func (s *Snapshot) DaemonSets() (shapes []*Shape) {
-	for _, w := range s.Workloads("DaemonSet") {
+	for _, w := range s.Workloads(DaemonSetKind) {
 		if admitted, refusal := s.Admit(w.Template); refusal == "" {
 			shapes = append(shapes, admitted)
 		}

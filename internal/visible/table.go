@@ -41,6 +41,10 @@ var objects = map[string][]string{
 	"StatefulSet": slices.Concat(workload, under("spec.volumeClaimTemplates[]", volumeClaim...), under("spec",
 		"ordinals", "persistentVolumeClaimRetentionPolicy", "podManagementPolicy", "serviceName", "updateStrategy")),
 
+	"DaemonSet": under("spec.template.spec",
+		"affinity", "containers[].name", "containers[].resources", "nodeSelector", "runtimeClassName", "tolerations", "topologySpreadConstraints"),
+	"PodDisruptionBudget": under("spec", "maxUnavailable", "minAvailable", "selector", "unhealthyPodEvictionPolicy"),
+
 	// A KubeBlocks database, or Berth's own settings for a cluster: a diff gives both this kind.
 	"Cluster": slices.Concat(
 		under("spec", "clusterDef", "runtimeClassName", "schedulingPolicy", "terminationPolicy", "topology"),

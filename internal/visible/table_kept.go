@@ -49,6 +49,7 @@ var state = map[string][]string{
 
 	"Node": slices.Concat(
 		[]string{"spec.taints", "spec.unschedulable", "status.allocatable", "status.capacity"},
+		under("status.nodeInfo", "kubeletVersion", "osImage"),
 		under("status.conditions[]", "status", "type")),
 	"NodeClaim": slices.Concat(conditions,
 		under("spec", "expireAfter", "nodeClassRef", "requirements", "terminationGracePeriod"),
@@ -61,7 +62,7 @@ var state = map[string][]string{
 		under("status.initContainerStatuses[]", containerStatus...)),
 
 	"CronJob":               under("spec.jobTemplate.spec.template", template...),
-	"DaemonSet":             under("spec.template", template...),
+	"DaemonSet":             append(under("spec.template", template...), "spec.updateStrategy"),
 	"Job":                   append(under("spec.template", template...), "status.conditions[].status", "status.conditions[].type"),
 	"ReplicaSet":            append(under("spec.template", template...), "spec.replicas"),
 	"ReplicationController": append(under("spec.template", template...), "spec.replicas"),
@@ -72,10 +73,8 @@ var state = map[string][]string{
 	"HorizontalPodAutoscaler": under("spec", "maxReplicas", "minReplicas", "scaleTargetRef"),
 	"PersistentVolume":        under("spec", "csi.driver", "hostPath.path", "local.path", "nodeAffinity"),
 	"PersistentVolumeClaim":   {"spec.storageClassName", "spec.volumeName"},
-	"PodDisruptionBudget": slices.Concat(
-		under("spec", "maxUnavailable", "minAvailable", "selector", "unhealthyPodEvictionPolicy"),
-		under("status", "currentHealthy", "desiredHealthy", "disruptionsAllowed", "expectedPods")),
-	"StorageClass": {"allowedTopologies", "provisioner", "volumeBindingMode"},
+	"PodDisruptionBudget":     under("status", "currentHealthy", "desiredHealthy", "disruptionsAllowed", "expectedPods"),
+	"StorageClass":            {"allowedTopologies", "provisioner", "volumeBindingMode"},
 }
 
 var (

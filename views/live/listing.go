@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -74,10 +73,6 @@ const (
 	outsideKarpenter = "outside Karpenter"
 	noZone           = "no zone"
 )
-
-func workloadPath(ref snapshot.WorkloadRef) string {
-	return "/workloads/" + url.PathEscape(ref.Namespace) + "/" + url.PathEscape(ref.Kind) + "/" + url.PathEscape(ref.Name)
-}
 
 var (
 	podTones = map[snapshot.PodState]views.Tone{

@@ -5,10 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-
 	"github.com/berth-dev/berth/internal/simulate"
+	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
 )
 
@@ -18,15 +16,7 @@ var outlookTones = map[simulate.Outlook]views.Tone{simulate.CanLaunch: views.Goo
 func remedyURL(ctx context.Context, pool string, r *simulate.Remedy) string {
 	var query []string
 	for _, name := range slices.Sorted(maps.Keys(r.Limits)) {
-		amount := resource.NewQuantity(r.Limits[name], resource.DecimalSI)
-		switch name {
-		case corev1.ResourceCPU:
-			amount.SetMilli(r.Limits[name])
-		case corev1.ResourceMemory, corev1.ResourceEphemeralStorage:
-			const gib = 1 << 30
-			amount = resource.NewQuantity((r.Limits[name]+gib-1)/gib*gib, resource.BinarySI)
-		}
-		query = append(query, "limit", string(name)+"="+amount.String())
+		query = append(query, "limit", string(name)+"="+snapshot.Spelling(name, r.Limits[name]))
 	}
 	if r.Allow != "" {
 		query = append(query, "allow", r.Key+"="+r.Allow)

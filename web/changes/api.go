@@ -25,12 +25,12 @@ import (
 
 func proposalOf(r api.PlanRequest) (change.Proposal, error) {
 	asks := slices.DeleteFunc([]bool{
-		len(r.Documents)+len(r.Remove)+len(r.Manifests)+len(r.Base)+len(r.Skipped) > 0 || r.Revert != 0,
+		len(r.Documents)+len(r.Remove)+len(r.Manifests)+len(r.Base)+len(r.Skipped) > 0 || r.Revert != 0 || r.WhatIf.Given(),
 		r.CatchUp, r.Resume != 0, r.Drift != nil, r.End != document.Ref{},
 	}, func(asked bool) bool { return !asked })
 	switch {
 	case len(asks) == 0:
-		return change.Proposal{}, fault.New(fault.Invalid, "The request asks for nothing. Give documents, manifests, remove, revert, catchUp, resume, mend or end.")
+		return change.Proposal{}, fault.New(fault.Invalid, "The request asks for nothing. Give documents, manifests, whatIf, remove, revert, catchUp, resume, mend or end.")
 	case len(asks) > 1:
 		return change.Proposal{}, fault.New(fault.Invalid, "catchUp, resume, mend and end each stand alone. Send them one at a time.")
 	case (r.CatchUp || r.Drift != nil) && r.Cluster == "", r.Resume != 0 && r.Cluster != "":
@@ -38,7 +38,7 @@ func proposalOf(r api.PlanRequest) (change.Proposal, error) {
 	}
 	return change.Proposal{
 		Put: r.Documents, Remove: r.Remove, Revert: r.Revert, CatchUp: r.CatchUp, Resume: r.Resume, Drift: r.Drift, End: r.End, Cluster: r.Cluster, Skip: r.Skip,
-		Manifests: planner.Manifests{Next: r.Manifests, Base: r.Base, Skipped: r.Skipped}, Export: r.Export,
+		Manifests: planner.Manifests{Next: r.Manifests, Base: r.Base, Skipped: r.Skipped}, Export: r.Export, WhatIf: r.WhatIf,
 	}, nil
 }
 

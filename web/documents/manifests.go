@@ -37,7 +37,7 @@ func (s *handlers) planManifests(c echo.Context) error {
 		page.Next.Errors = []string{"Paste a manifest, or choose a file."}
 	default:
 		p, forecast, err := s.PlanAhead(c, change.Proposal{
-			Put: next.Documents, Manifests: planner.Manifests{Next: next.Manifests, Base: base.AsBase(), Skipped: next.Skipped}, Cluster: s.ClusterName(c),
+			Put: next.Documents, Manifests: planner.Manifests{Next: next.Objects(), Base: base.AsBase(), Skipped: next.Skipped}, Cluster: s.ClusterName(c),
 		}, views.Forecasts)
 		page.Plan, page.Forecast = &p, forecast
 		if err == nil {

@@ -110,7 +110,7 @@ func Suggestion[Spec any](c echo.Context, decode func(tree.Value) (Spec, error))
 		spec, err = decode(value)
 	}
 	if err != nil {
-		return spec, fault.New(fault.Invalid, "The link's suggestion cannot be read. Open it again from the Savings page.")
+		return spec, fault.New(fault.Invalid, "The link's suggestion cannot be read. Open it again from the page that had it.")
 	}
 	return spec, nil
 }

@@ -20,7 +20,8 @@ func (s *handlers) workloadOf(c echo.Context, cluster *snapshot.Snapshot) (workl
 	if name, err := url.PathUnescape(ref.Name); err == nil { // An owner of another kind may be named anything.
 		ref.Name = name
 	}
-	return workload.Reporter{Changes: s.View(c), Removals: s.Removals, Costs: s.RecentCost(cluster)}.Report(c.Request().Context(), cluster, ref, before)
+	reporter := workload.Reporter{Changes: s.View(c), Removals: s.Removals, Costs: s.RecentCost(cluster), ZoneLosses: s.ZoneLosses(c, cluster)}
+	return reporter.Report(c.Request().Context(), cluster, ref, before)
 }
 
 func (s *handlers) workloadPage(c echo.Context, cluster *snapshot.Snapshot) (page pages.WorkloadPage, err error) {

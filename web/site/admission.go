@@ -19,7 +19,7 @@ const (
 
 // bulkRoutes take files. Nothing else is worth a queue, so Pause, cancel, comment and approve never meet one.
 var bulkRoutes = map[string]bool{
-	"/import": true, "/preview": true, api.Prefix + "/imports": true, api.Prefix + "/plans": true, applyRoute: true,
+	"/import": true, "/preview": true, "/what-if": true, api.Prefix + "/imports": true, api.Prefix + "/plans": true, applyRoute: true,
 }
 
 const applyRoute = api.Prefix + "/changes"

@@ -26,9 +26,11 @@ const (
 	Patient = Patience(math.MaxInt64)
 )
 
+// manyPods make a cluster large.
+const manyPods = 5000
+
 // Latest works a result out afresh, unless the cluster is so large that a page cannot wait for that.
 func Latest[K comparable, V any](cache *cache.Cache[K, V], cluster *snapshot.Snapshot, key K, wait Patience, compute func() V) (_ V, ok bool) {
-	const manyPods = 5000
 	if cluster.Total.Pods < manyPods {
 		return compute(), true
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/live/cost"
+	"github.com/berth-dev/berth/internal/planner/whatif"
 	"github.com/berth-dev/berth/web/cache"
 	"github.com/berth-dev/berth/web/metrics"
 )
@@ -34,7 +35,8 @@ type Site struct {
 	cookies     *sessions.CookieStore
 	fragments   cache.Cache[fragmentKey, fragment]
 	costs       cost.Memo
-	recentCosts cache.Cache[string, *cost.Report] // by cluster
+	recentCosts cache.Cache[string, *cost.Report]      // by cluster
+	zoneLosses  cache.Cache[string, whatif.ZoneLosses] // by cluster
 	gates       gates
 	slowParts   *lru.Cache // of *slowPart, by id
 	// forecasts leaves the pages their share of the processor.

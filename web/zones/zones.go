@@ -18,6 +18,7 @@ import (
 
 func (s *handlers) zones(c echo.Context, cluster *snapshot.Snapshot) error {
 	page := pages.ZonesPage{Cluster: cluster, Zones: zone.Enabled(cluster), Filter: strings.TrimSpace(c.QueryParam("q"))}
+	page.Losses = s.ZoneLosses(c, cluster)
 	var tallies []*zone.Tally
 	tallies, page.Counted = site.Latest(&s.tallies, cluster, cluster.Cluster, site.Brisk, func() []*zone.Tally { return zone.Survey(cluster) })
 	for _, tally := range tallies {
@@ -36,6 +37,7 @@ func (s *handlers) layout(c echo.Context, cluster *snapshot.Snapshot) (page page
 	page = pages.LayoutPage{Cluster: cluster, Subject: subjectOf(c)}
 	if cluster.Health.Loaded() {
 		page.Report, page.Documents, err = s.inspect(c, cluster, page.Subject)
+		page.Losses = s.ZoneLosses(c, cluster).Of(page.Report.Workloads...)
 	}
 	return page, err
 }

@@ -1,6 +1,7 @@
 package autoscaler
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -10,26 +11,50 @@ import (
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
-// Work implements forecast.Worker: the candidates that the minimums let go.
+// Work implements forecast.Worker: the candidates that the minimums let go, and the groups that may grow.
 func (Kind) Work(_, after *snapshot.Snapshot, now time.Time) (work simulate.Work) {
 	targets := lists.Map(after.Autoscalers, deploymentTarget)
 	if after.Managed.ID != "" {
 		targets = []Target{managedTarget(after.Managed)}
 	}
-	if len(targets) == 0 || after.TotalsOf("").Nodes == 0 {
-		return work
-	}
+	targets = lists.Filter(targets, func(t Target) bool { return t.Body.At("spec", "replicas") != "0" })
 	for _, t := range targets {
 		work.Add(t.removals(after, now))
 	}
-	if len(after.Pending) > 0 {
-		work.Unknowns = append(work.Unknowns, "Nodes that the cluster-autoscaler may add for Pending pods are not counted.")
-	}
+	work.Groups = growing(targets, after, now)
 	return work
 }
 
+// growing lists the groups that some autoscalers add nodes to.
+func growing(targets []Target, cluster *snapshot.Snapshot, now time.Time) (groups []simulate.Group) {
+	if len(targets) == 0 {
+		return nil
+	}
+	var known []bounds
+	for _, t := range targets {
+		known = append(known, t.bounds(t.Status(cluster, now))...)
+	}
+	byMarker, seen, unmarked := lists.GroupBy(cluster.NodesOf(""), cluster.GroupOf), map[string]bool{}, cluster.Unmarked()
+	for _, marker := range slices.Sorted(maps.Keys(byMarker)) {
+		b, bounded := boundsOf(known, marker)
+		if !bounded || marker == "" {
+			b = bounds{max: Unknown}
+		}
+		seen[b.name] = true
+		if !b.fixed && (marker != "" || unmarked) {
+			groups = append(groups, simulate.Group{Name: marker, Nodes: byMarker[marker], Max: b.max, Raise: targets[0].WhereToRaise(b.name)})
+		}
+	}
+	for _, b := range lists.DistinctBy(known, func(b bounds) string { return b.name }) {
+		if !seen[b.name] && !b.fixed {
+			groups = append(groups, simulate.Group{Name: b.name, Max: b.max})
+		}
+	}
+	return groups
+}
+
 func (t Target) removals(cluster *snapshot.Snapshot, now time.Time) (work simulate.Work) {
-	if t.Body.At("spec", "replicas") == "0" {
+	if cluster.TotalsOf("").Nodes == 0 {
 		return work
 	}
 	verdicts := t.ScaleDown(cluster, now)

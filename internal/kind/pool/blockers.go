@@ -8,9 +8,9 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/simulate/budget"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/words"
 )
 
 // blocker is something on a node that keeps Karpenter from disrupting it.
@@ -34,42 +34,17 @@ func blockers(cluster *snapshot.Snapshot, node *snapshot.Node, now time.Time) []
 		found = append(found, blocker{code: codeDoNotDisrupt, text: "the node has the do-not-disrupt annotation", lasting: true})
 	}
 	for _, pod := range node.Pods {
-		if b, blocks := podBlocker(cluster, pod, now); blocks {
-			b.yields = node.Claim != nil && node.Claim.GracePeriod != nil
-			found = append(found, b)
+		hold := simulate.HoldOf(cluster, pod, now)
+		if hold.By == "" {
+			continue
 		}
+		b := blocker{code: codeDoNotDisrupt, text: hold.Why, lasting: hold.Lasting, yields: node.Claim != nil && node.Claim.GracePeriod != nil}
+		if hold.By == simulate.ByPDB {
+			b.code = codePDB
+		}
+		found = append(found, b)
 	}
 	return found
-}
-
-// BlocksDrain is a clause that says how a pod keeps its node from being drained. It is empty if the pod does not.
-func BlocksDrain(cluster *snapshot.Snapshot, pod *snapshot.Pod, now time.Time) string {
-	b, _ := podBlocker(cluster, pod, now)
-	return b.text
-}
-
-func podBlocker(cluster *snapshot.Snapshot, pod *snapshot.Pod, now time.Time) (blocker, bool) {
-	if protected, until := cluster.Protected(pod, now); protected && !pod.Terminating {
-		b := blocker{code: codeDoNotDisrupt, text: "pod " + pod.Key() + " has the do-not-disrupt annotation", lasting: until.IsZero()}
-		if !b.lasting {
-			b.text += " until " + words.UTC(until)
-		}
-		return b, true
-	}
-	pdbs := cluster.PDBsOf(pod)
-	switch {
-	case len(pdbs) == 0, len(pdbs) == 1 && (pdbs[0].Allowed > 0 || pdbs[0].FreesUnhealthy && !pod.Ready), !pod.Evicted():
-		return blocker{}, false
-	case len(pdbs) > 1:
-		text := fmt.Sprintf("pod %s is under %d PDBs (%s, %s), and such a pod cannot be evicted",
-			pod.Key(), len(pdbs), pdbs[0].Name, pdbs[1].Name)
-		return blocker{code: codePDB, text: text, lasting: true}, true
-	}
-	text := fmt.Sprintf("PDB %s/%s allows no eviction of pod %s", pod.Namespace, pdbs[0].Name, pod.Name)
-	if !pdbs[0].Permanent {
-		text += " until more of its pods are Ready"
-	}
-	return blocker{code: codePDB, text: text, lasting: pdbs[0].Permanent}, true
 }
 
 // pacer answers for a pool's budgets.

@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
@@ -17,6 +18,8 @@ import (
 type Report struct {
 	Layout   plan.Layout
 	Findings plan.Findings
+	// Workloads own its pods.
+	Workloads []snapshot.WorkloadRef
 	// Outdated is set if applying its document again would bring a copied policy up to date.
 	Outdated bool
 
@@ -43,6 +46,12 @@ func Inspect(cluster *snapshot.Snapshot, subject plan.Subject, ledger plan.Ledge
 		return Report{}, err
 	}
 	r := Report{Layout: g.layout(cluster), Findings: append(g.faults, g.checkRules()...)}
+	for _, m := range g.members {
+		if pod := g.pods[m.name]; pod != nil {
+			r.Workloads = append(r.Workloads, cluster.WorkloadOf(pod))
+		}
+	}
+	r.Workloads = lists.Distinct(r.Workloads)
 	if kind, name := workloadOf(subject); kind != "" {
 		w := cluster.Workload(kind, subject.Namespace, name)
 		r.Replicas, r.Zones = w.Replicas, slices.DeleteFunc(Enabled(cluster), func(zone string) bool { return !member{shape: w.Template}.selects(zone) })

@@ -2,6 +2,7 @@ package zone
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/berth-dev/berth/internal/plan"
@@ -13,6 +14,8 @@ type Tally struct {
 	plan.Subject
 	ByZone  map[string]int
 	Pending int
+	// Workloads own the pods. A database's part has one for each shard.
+	Workloads []snapshot.WorkloadRef
 }
 
 // Survey counts the pods of every subject, in one pass over the cluster's.
@@ -31,6 +34,9 @@ func Survey(cluster *snapshot.Snapshot) []*Tally {
 				bySubject[plan.Subject{Namespace: shape.Namespace, Database: database, Component: component}],
 				bySubject[plan.Subject{Namespace: shape.Namespace, Database: database, Sharding: component[:max(0, strings.LastIndex(component, "-"))]}],
 				&Tally{ByZone: map[string]int{}})
+			if t, owner := byShape[shape], snapshot.ParseWorkloadRef(shape.Workload()); !slices.Contains(t.Workloads, owner) {
+				t.Workloads = append(t.Workloads, owner)
+			}
 		}
 		return byShape[shape]
 	}

@@ -20,9 +20,10 @@ func subjectOf(w *snapshot.Workload) plan.Subject {
 func workloadGroup(cluster *snapshot.Snapshot, w *snapshot.Workload) group {
 	g := group{
 		Subject: subjectOf(w), pods: podsIn(cluster, w.Namespace), deletesClaims: w.DeletesClaims,
-		maxSurge: w.MaxSurge, maxUnavailable: w.MaxUnavailable, ordered: w.Ordered, generation: w.Generation,
+		ordered: w.Ordered, generation: w.Generation,
 		peers: peers{selector: w.Selector, rolls: w.Kind == snapshot.DeploymentKind},
 	}
+	g.maxSurge, g.maxUnavailable = w.Pace(int(w.Replicas))
 	shape, names := *w.Template, podNames(w, g.pods)
 	g.deferral = "its update strategy is OnDelete, or has a partition"
 	if g.peers.rolls {

@@ -7,9 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/live/removal"
+	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/snapshot/provider"
 	"github.com/berth-dev/berth/internal/words"
@@ -168,7 +168,7 @@ func (f *Footprint) findBlockers(cluster *snapshot.Snapshot, now time.Time) {
 		}
 		blocking, known := blocks[key]
 		if !known {
-			blocking = pool.BlocksDrain(cluster, pod, now) != ""
+			blocking = simulate.HoldOf(cluster, pod, now).By != ""
 			blocks[key] = blocking
 		}
 		if !blocking {
@@ -176,7 +176,7 @@ func (f *Footprint) findBlockers(cluster *snapshot.Snapshot, now time.Time) {
 		}
 		f.Blocking++
 		if len(f.Blockers) < most {
-			f.Blockers = append(f.Blockers, words.Sentence(pool.BlocksDrain(cluster, pod, now)))
+			f.Blockers = append(f.Blockers, words.Sentence(simulate.HoldOf(cluster, pod, now).Why))
 		}
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/berth-dev/berth/internal/live/cost"
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/live/removal"
+	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner/whatif"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -23,6 +25,8 @@ type Report struct {
 	// Cost is that of its requests. It is left out if Berth sees no pod of it on a node.
 	Cost cost.Share     `json:"cost,omitzero"`
 	Why  pending.Report `json:"whyPending"`
+	// ZoneLoss says, by zone, what becomes of it if that one is lost. It is left out until a large cluster's has been worked out.
+	ZoneLoss map[string]plan.WorkloadFate `json:"zoneLoss,omitempty"`
 	// Moves are the running and waiting changes that will move its pods.
 	Moves []Move `json:"moves,omitempty"`
 	// PoolChanges are the latest to the pools that it runs in.
@@ -50,6 +54,8 @@ type Reporter struct {
 	Changes  change.View
 	Removals removal.Log
 	Costs    *cost.Report
+	// ZoneLosses may be nil.
+	ZoneLosses whatif.ZoneLosses
 }
 
 // Report fails with fault.NotFound for a workload that neither exists nor is remembered. before pages its History.
@@ -62,7 +68,7 @@ func (r Reporter) Report(ctx context.Context, cluster *snapshot.Snapshot, ref sn
 	if !report.Exists && len(report.History.Removals) == 0 {
 		return Report{}, fault.New(fault.NotFound, "Berth sees no %s %s/%s in %s.", ref.Kind, ref.Namespace, ref.Name, cluster.Cluster)
 	}
-	report.Cost = r.Costs.Workload(ref)
+	report.Cost, report.ZoneLoss = r.Costs.Workload(ref), r.ZoneLosses.Of(ref)
 	report.Why = pending.Explain(cluster, pending.Query{Workload: ref})
 	underWay, err := r.Changes.UnderWay(cluster.Cluster)
 	if err != nil {

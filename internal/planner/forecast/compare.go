@@ -43,7 +43,7 @@ func (o Outcomes) Settled() plan.Settled {
 		Hourly:   plan.Range[float64]{Min: likely.Hourly, Likely: likely.Hourly, Max: likely.Hourly},
 		Unpriced: likely.Size.Unpriced,
 	}
-	for _, run := range o.all() {
+	for _, run := range o.All() {
 		margin := int(math.Round(slack * float64(len(run.Launched)+len(o.scene.Cluster.Nodes)-len(run.Kept))))
 		s.Nodes.Min, s.Nodes.Max = min(s.Nodes.Min, run.Nodes-margin), max(s.Nodes.Max, run.Nodes+margin)
 		if run.Size.Unpriced == s.Unpriced { // The others' prices are of other things.

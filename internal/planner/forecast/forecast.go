@@ -34,30 +34,47 @@ type Basis struct {
 // Progress is told, from any goroutine, about how much is done, from 0 to 1.
 type Progress func(share float64)
 
+// Part is for a step that takes the work from one share to another. It is nil if p is.
+func (p Progress) Part(from, to float64) Progress {
+	if p == nil {
+		return nil
+	}
+	return func(share float64) { p(from + share*(to-from)) }
+}
+
 // Forecast sets after beside the cluster as it is. Given that itself, it says what is left of all that is under way. progress may be nil.
 func (b Basis) Forecast(ctx context.Context, after *snapshot.Snapshot, progress Progress) (plan.Forecast, error) {
-	b.Watched = lists.Distinct(slices.Concat(b.Watched, b.edited(after)))
-	half := func(done float64) Progress {
-		return func(share float64) {
-			if progress != nil {
-				progress(done + share/2)
-			}
+	b = b.Watching(after)
+	if after != b.Cluster {
+		unchanged, changed, err := b.SettleBoth(ctx, b.Scene(after), progress)
+		if err != nil {
+			return plan.Forecast{}, err
 		}
+		return b.Compare(unchanged, changed), nil
 	}
-	changed, err := b.Settle(ctx, b.Scene(after), half(0))
+	same, err := b.Settle(ctx, b.Scene(after), progress)
 	if err != nil {
 		return plan.Forecast{}, err
 	}
-	if after == b.Cluster {
-		return b.Compare(changed, changed), nil
-	}
-	scene := b.Scene(b.Cluster)
-	scene.Lengths = changed.lengths
-	unchanged, err := b.Settle(ctx, scene, half(0.5))
+	return b.Compare(same, same), nil
+}
+
+// Watching adds the pools that after has edited to Watched.
+func (b Basis) Watching(after *snapshot.Snapshot) Basis {
+	b.Watched = lists.Distinct(slices.Concat(b.Watched, b.edited(after)))
+	return b
+}
+
+// SettleBoth settles a scene, and for as long the cluster as it is.
+func (b Basis) SettleBoth(ctx context.Context, scene simulate.Scene, progress Progress) (unchanged, changed Outcomes, err error) {
+	changed, err = b.Settle(ctx, scene, progress.Part(0, 0.5))
 	if err != nil {
-		return plan.Forecast{}, err
+		return Outcomes{}, Outcomes{}, err
 	}
-	return b.Compare(unchanged, changed), nil
+	idle := b.Scene(b.Cluster)
+	idle.Lengths, idle.Explains = changed.lengths, scene.Explains
+	unchanged, err = b.Settle(ctx, idle, progress.Part(0.5, 1))
+	return unchanged, changed, err
 }
 
 // edited is empty for a change of something other than pools.
@@ -71,8 +88,8 @@ func (b Basis) edited(after *snapshot.Snapshot) []string {
 // Chance is tried in at most so many runs, and in fewer where the nodes and pods of them all would exceed the effort.
 const mostRuns, effort = 25, 30_000
 
-func (b Basis) runs() int {
-	return max(1, min(mostRuns, effort/(1+b.Cluster.Total.Nodes+b.Cluster.Total.Pods+len(b.Cluster.Pending))))
+func (b Basis) runs(scene simulate.Scene) int {
+	return max(1, min(mostRuns, effort/(1+b.Cluster.Total.Nodes+b.Cluster.Total.Pods+len(b.Cluster.Pending)+scene.NewPods())))
 }
 
 // Scene gathers the work of every kind.
@@ -109,7 +126,7 @@ func (o Outcomes) Likely() Outcome { return o.runs[len(o.runs)/2] }
 
 // Settle runs a scene some times. Every scene gets the same seeds, so that a change of no effect shows none.
 func (b Basis) Settle(ctx context.Context, scene simulate.Scene, progress Progress) (Outcomes, error) {
-	done, runs := 0, b.runs()
+	done, runs := 0, b.runs(scene)
 	if progress != nil {
 		scene.Progress = func(share float64) { progress((float64(done) + share) / float64(runs)) }
 	}
@@ -125,7 +142,8 @@ func (b Basis) Settle(ctx context.Context, scene simulate.Scene, progress Progre
 		if err == nil && done == 0 && outcome.Doubted {
 			wary := outcome
 			outcome, err = run(0, true)
-			if wary.Pending != outcome.Pending || wary.Drifted != outcome.Drifted || wary.Drifted+wary.Pending == 0 && wary.Size != outcome.Size {
+			if wary.Pending != outcome.Pending || wary.Drifted != outcome.Drifted || len(wary.Unplaced) != len(outcome.Unplaced) ||
+				wary.Drifted+wary.Pending == 0 && wary.Size != outcome.Size {
 				o.wary = &wary
 			} else {
 				outcome = wary
@@ -150,13 +168,13 @@ func (o Outcomes) still() bool {
 
 // Strands reports whether some run leaves more pods Pending, or more nodes drifted, than any of another scene's.
 func (o Outcomes) Strands(other Outcomes) bool {
-	return slices.ContainsFunc(o.all(), func(run Outcome) bool {
-		return !slices.ContainsFunc(other.all(), func(theirs Outcome) bool { return run.Pending <= theirs.Pending && run.Drifted <= theirs.Drifted })
+	return slices.ContainsFunc(o.All(), func(run Outcome) bool {
+		return !slices.ContainsFunc(other.All(), func(theirs Outcome) bool { return run.Pending <= theirs.Pending && run.Drifted <= theirs.Drifted })
 	})
 }
 
-// all has the wary run too.
-func (o Outcomes) all() []Outcome {
+// All has the wary run too, as the last.
+func (o Outcomes) All() []Outcome {
 	if o.wary == nil {
 		return o.runs
 	}
@@ -195,6 +213,14 @@ func loadAfter(scene simulate.Scene) plan.Load {
 	load := LoadOf(scene.Cluster)
 	for _, pod := range scene.Deleted {
 		load.Add(pod.Shape, -1)
+	}
+	for _, rollout := range scene.Rollouts {
+		for _, pod := range rollout.Old {
+			load.Add(pod.Shape, -1)
+		}
+		for _, n := range rollout.New {
+			load.Add(n.Shape, 1)
+		}
 	}
 	for _, n := range scene.Newcomers {
 		load.Add(n.Shape, 1)

@@ -10,10 +10,16 @@ import (
 // MaxManifests is for those of one plan, each of which costs a dry run. What Berth skips does not count.
 const MaxManifests = 500
 
+// MaxWorkloads is for the workloads and PDBs of one plan, which cost no request.
+const MaxWorkloads = 2000
+
+// maxPlacements is for what is kept of those, together.
+var maxPlacements = document.Size{Bytes: 2 << 20, Values: 80_000}
+
 // tally adds up what is to be planned together, and refuses it as soon as that is too much.
 type tally struct {
-	documents, manifests int
-	size                 document.Size
+	documents, manifests, workloads int
+	size, placements                document.Size
 }
 
 func (t *tally) addDocument(d document.Document) error {
@@ -34,6 +40,20 @@ func (t *tally) addManifest(m Manifest) error {
 	)
 }
 
+func (t *tally) addWorkload(m Manifest) error {
+	t.workloads++
+	if t.workloads > MaxWorkloads {
+		return fault.New(fault.Invalid, "there are more than %d workloads and PDBs to plan; plan them in several parts", MaxWorkloads)
+	}
+	size, metadata := document.SizeOf(m.Object), m.Object.At("metadata")
+	t.placements = t.placements.Plus(size)
+	return cmp.Or(
+		size.Within(document.MaxDocument, "a workload", "shorten its affinity and tolerations, or leave it out"),
+		document.CheckLength("the name", m.Source, m.Unreadable, metadata.At("name").Text(), metadata.At("namespace").Text()),
+		t.placements.Within(maxPlacements, "what there is to plan of workloads", "plan them in several parts"),
+	)
+}
+
 func (t *tally) grow(size document.Size) error {
 	t.size = t.size.Plus(size)
 	return t.size.Within(document.MaxTogether, "what there is to plan", "plan it in several parts")
@@ -48,7 +68,11 @@ func (b Bundle) CheckSize() error {
 		}
 	}
 	for _, m := range b.Manifests {
-		if err := t.addManifest(m); err != nil {
+		add := t.addManifest
+		if m.Object.Count() <= document.MaxObject.Values && IsWorkload(m.Object) {
+			add = t.addWorkload
+		}
+		if err := add(m); err != nil {
 			return err
 		}
 	}

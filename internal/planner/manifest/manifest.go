@@ -19,6 +19,8 @@ type Manifest struct {
 	// Source and Lines say where it was written, for messages: a file's name, and the line of each field's path.
 	Source string         `json:"source,omitempty"`
 	Lines  map[string]int `json:"lines,omitempty"`
+	// Unreadable says why the Placement of a workload could not be taken from its file.
+	Unreadable string `json:"unreadable,omitempty"`
 }
 
 // At starts a message about a field: "pools.yaml, line 12: ".
@@ -30,13 +32,13 @@ func (m Manifest) At(path string) string {
 	return strings.TrimPrefix(place+": ", ": ")
 }
 
-// plannables are the resources whose manifests have a preview. A StatefulSet has one only through a document.
+// plannables are the resources whose manifests are planned whole.
 var plannables = slices.DeleteFunc(slices.Clone(snapshot.AllResources), func(r *snapshot.Resource) bool {
 	return !r.Edited || r.Kind == snapshot.StatefulSetKind
 })
 
-// Subjects are the plannables as people know them.
-var Subjects = []string{"NodePools", "node classes", "the autoscaler's Deployment", "RuntimeClasses", "KubeBlocks Clusters"}
+// Subjects are all that is planned, as people know it.
+var Subjects = []string{"NodePools", "node classes", "workloads", "PDBs", "RuntimeClasses", "KubeBlocks Clusters"}
 
 // lookUp goes by group and kind, whatever the version.
 func lookUp(apiVersion, kind string) (snapshot.Resource, bool) {

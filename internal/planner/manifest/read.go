@@ -22,6 +22,8 @@ import (
 type Bundle struct {
 	Documents []document.Document
 	Manifests []Manifest
+	// Workloads have only their Placement. They include PDBs.
+	Workloads []Manifest
 	// Skipped names all else. Only that much of it is kept, so that no Secret goes to the server.
 	Skipped []string
 
@@ -63,14 +65,18 @@ func (b *Bundle) add(source string, entry document.Entry, kinds []plan.Kind) err
 		return entry.Locate(kinds[ours].Check(kinds[ours].Tidy(d.Spec)))
 	case strings.HasPrefix(version, "kustomize.config.k8s.io/") || slices.Contains(KustomizationFiles, filepath.Base(source)):
 		return errKustomization
-	case known:
+	case known || version != "" && placed[kind] == version:
 		object, err := entry.Object()
 		if err != nil {
 			return err
 		}
 		// One that is too large is refused unseen, since even to look for the autoscaler in it is costly.
-		if object.Count() > document.MaxObject.Values || Relevant(object) {
-			return b.addManifest(Manifest{Object: object, Source: source}, entry)
+		switch m := (Manifest{Object: object, Source: source}); {
+		case object.Count() <= document.MaxObject.Values && IsWorkload(object):
+			b.Workloads = append(b.Workloads, trimmed(m, entry.Line()))
+			return entry.Locate(b.tally.addWorkload(b.Workloads[len(b.Workloads)-1]))
+		case object.Count() > document.MaxObject.Values || Relevant(object):
+			return b.addManifest(m, entry)
 		}
 	case version == "" && kind == "":
 		b.Skipped = append(b.Skipped, fmt.Sprintf("%s: no apiVersion or kind at line %d; `berth import` reads other formats",
@@ -98,7 +104,7 @@ func misspelt(version, kind string) string {
 	for _, p := range plannables {
 		sameVersion, nearKind := version == p.APIVersion, strings.EqualFold(strings.TrimSuffix(kind, "s"), strings.TrimSuffix(p.Kind, "s"))
 		nearVersion := !strings.Contains(version, "/") || words.Nearest(version, []string{p.APIVersion}) != "" || firstWord(version) == firstWord(p.APIVersion)
-		// Many projects have a Cluster, and other Deployments than the autoscaler's are skipped on purpose.
+		// Many projects have a Cluster, and a Deployment of a version that is no longer served is skipped.
 		if sameVersion && kind != p.Kind && (nearKind || kind == "") || kind == p.Kind && nearVersion && (!p.Namespaced || version == "") {
 			return p.APIVersion + " " + p.Kind
 		}
@@ -112,11 +118,21 @@ func firstWord(version string) string {
 }
 
 // Empty reports whether there is nothing to plan.
-func (b Bundle) Empty() bool { return len(b.Documents)+len(b.Manifests) == 0 }
+func (b Bundle) Empty() bool { return len(b.Documents)+len(b.Objects()) == 0 }
+
+// Objects are all its manifests.
+func (b Bundle) Objects() []Manifest { return slices.Concat(b.Manifests, b.Workloads) }
+
+// Names lists some manifests as Skipped does.
+func Names(manifests []Manifest) []string {
+	return lists.Map(manifests, func(m Manifest) string {
+		return m.Object.At("kind").Text() + "/" + m.Object.At("metadata", "name").Text()
+	})
+}
 
 // AsBase returns what a plan needs of the files before a change: the manifests, and the documents that have hidden values.
 func (b Bundle) AsBase() []Manifest {
-	base := slices.Clone(b.Manifests)
+	base := b.Objects()
 	for _, d := range b.Documents {
 		if !visible.Document(d.Kind).Shows(d.Spec) {
 			base = append(base, Manifest{Object: tree.Of(d)})
