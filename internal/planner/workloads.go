@@ -130,6 +130,11 @@ func (w *workloadPlan) put(m manifest.Manifest, p manifest.Placement, base *mani
 		w.target.Findings.Add(plan.Error, "invalid-value", "%sThe API server will refuse %s: %v.", m.At(""), ref, err)
 		return
 	}
+	for i, change := range changes {
+		if before, after, within := strings.Cut(change.Path, "/containers/0/"); within {
+			changes[i].Named = before + "/containers[" + manifest.AllContainers + "]/" + after
+		}
+	}
 	w.target.Changes = append(w.target.Changes, changes...)
 	if base == nil {
 		w.doubtRemovals(ref, was, changes)

@@ -46,8 +46,9 @@ type Scene struct {
 	Watched []string
 	// Lengths, if set, are those of the runs that these are to be compared with, by seed. The other pools get just that time.
 	Lengths []time.Duration
-	// Freed are supposed away.
-	Freed []Blocker
+	// Freed are supposed away, and so are the limits of the pools in Unlimited.
+	Freed     []Blocker
+	Unlimited []string
 	// Explains has each Settlement list its Unplaced. Brief leaves out the consolidation of nodes that have pods, which is most of a run's cost.
 	Explains, Brief bool
 	// Progress, if set, is told now and then how far a run has come, from 0 to 1. That is an estimate.

@@ -22,6 +22,9 @@ func NewSettler(scene Scene) *Settler {
 	s := withoutNodes(scene.Cluster)
 	for _, l := range s.launchers {
 		l.outage, l.retired = scene.Outage, slices.Contains(scene.Retired, l.pool.Name)
+		if slices.Contains(scene.Unlimited, l.pool.Name) {
+			l.limits = nil
+		}
 	}
 	return &Settler{scene: scene, last: s}
 }

@@ -38,15 +38,7 @@ func (v *solver) fixes(ctx context.Context, found shortfall) (fixes []plan.Fix, 
 		return nil, nil
 	}
 	// A run without limits tells which pods a pool can help at all, and how much that takes.
-	const plenty = 1000 << 40
-	limits := map[string]snapshot.Resources{}
-	for _, r := range remedies {
-		limits[r.pool.Name] = snapshot.Resources{}
-		for name := range r.pool.Spec.Limits {
-			limits[r.pool.Name][name] = plenty
-		}
-	}
-	outcomes, left, err := v.tryWith(ctx, remedies, limits)
+	outcomes, left, err := v.tryWith(ctx, remedies, nil)
 	if left.workloads == nil {
 		return nil, err
 	}
@@ -54,6 +46,7 @@ func (v *solver) fixes(ctx context.Context, found shortfall) (fixes []plan.Fix, 
 		r.workloads = lists.Filter(r.workloads, func(ref snapshot.WorkloadRef) bool { return left.workloads[ref] == nil })
 	}
 	remedies = lists.Filter(remedies, func(r *remedy) bool { return len(r.workloads) > 0 })
+	limits := map[string]snapshot.Resources{}
 	for _, margin := range []float64{0, 0.1, 0.25} {
 		for _, r := range remedies {
 			limits[r.pool.Name] = needed(r.pool, outcomes, margin)
@@ -131,7 +124,7 @@ func (v *solver) documentOf(r *remedy, limits map[string]snapshot.Resources) doc
 	return document.Document{}
 }
 
-// tryWith gives a zero shortfall if an edit would be refused.
+// tryWith lifts the limits altogether if they are nil. It gives a zero shortfall if an edit would be refused.
 func (v *solver) tryWith(ctx context.Context, remedies []*remedy, limits map[string]snapshot.Resources) (forecast.Outcomes, shortfall, error) {
 	fixed := v.after
 	for _, r := range remedies {
@@ -144,7 +137,11 @@ func (v *solver) tryWith(ctx context.Context, remedies []*remedy, limits map[str
 		}
 		fixed = next
 	}
-	return v.try(ctx, v.scene(fixed))
+	scene := v.scene(fixed)
+	if limits == nil {
+		scene.Unlimited = lists.Map(remedies, func(r *remedy) string { return r.pool.Name })
+	}
+	return v.try(ctx, scene)
 }
 
 // needs is empty if there is nothing to edit.
