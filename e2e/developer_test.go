@@ -173,7 +173,7 @@ func TestDevelopersFindTheCause(t *testing.T) {
 	b.fits("search-nothing")
 	b.follow("Search for “orders-db” alone")
 	b.follow("payments/orders-db")
-	b.sees("#zone-loss", "1 cannot start elsewhere")
+	b.sees("#zone-loss", "is in the lost zone")
 	b.fits("workload")
 	b.follow("Workloads")
 	b.sees("#workload-list", "data/backfill")

@@ -135,6 +135,7 @@ func (s *plantedSite) everyPage(t *testing.T, v *visitor) map[string]*page {
 	concrete := strings.NewReplacer("nodes/:name", "nodes/a", ":namespace/:kind/:name", "default/Deployment/web", ":name", "default", ":id", "1")
 	queries := map[string]string{
 		"/object": "?object=EC2NodeClass/default", "/layout": "?namespace=default&database=db&component=mysql", "/search": "?q=web",
+		"/what-if": "?replace-all&scale=*=2x",
 	}
 	var queue []string
 	for _, route := range s.routes {
@@ -216,6 +217,7 @@ func TestViewersGetNoSecret(t *testing.T) {
 		has(t, "the autoscaler", pages["/autoscaler"].text(), "QUOTA: (hidden)")
 		has(t, "an error", pages["/api/v1/pools/default?cluster=locked"].body, `"error"`, "the credential plugin sh failed")
 		has(t, "the savings", pages[contentOf(t, pages["/savings"].labelled("a", "Show the savings").AttrOr("href", ""))].text(), "The cluster is as of")
+		has(t, "a scenario", pages[contentOf(t, pages["/what-if?replace-all&scale=*=2x"].labelled("a", "Show the answer").AttrOr("href", ""))].text(), "Every node is replaced")
 		has(t, "the inbox", pages["/inbox"].text(), "instances[p].env[TOKEN] was changed")
 	})
 

@@ -19,7 +19,7 @@ func (p *Planner) Suppose(ctx context.Context, cluster *snapshot.Snapshot, d doc
 		return nil, err
 	}
 	t := &clusterPlan{
-		Planner: &Planner{Kinds: p.Kinds, Records: NoRecords{}}, source: frozen{cluster, kind.Objects(cluster)},
+		Planner: &Planner{Kinds: p.Kinds, Records: NoRecords{}}, source: Frozen(cluster, kind),
 		edits: plan.Edits{{Ref: d.Ref(), Spec: d.Spec, Clusters: []string{cluster.Cluster}}},
 		at:    p.timeOf(cluster), before: cluster, after: cluster, target: plan.Target{Cluster: cluster.Cluster},
 	}
@@ -37,7 +37,15 @@ func (p *Planner) Suppose(ctx context.Context, cluster *snapshot.Snapshot, d doc
 	return t.after, nil
 }
 
-// frozen is a snapshot as a Source, which takes any write as it is.
+// Frozen is a snapshot as a Source of some kinds' objects. It takes any write as it is.
+func Frozen(cluster *snapshot.Snapshot, kinds ...plan.Kind) Source {
+	f := frozen{cluster: cluster}
+	for _, kind := range kinds {
+		f.objects = append(f.objects, kind.Objects(cluster)...)
+	}
+	return f
+}
+
 type frozen struct {
 	cluster *snapshot.Snapshot
 	objects []plan.Object

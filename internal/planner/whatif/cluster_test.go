@@ -2,23 +2,19 @@ package whatif_test
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/kind"
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/planner/manifest"
-	"github.com/berth-dev/berth/internal/planner/schema"
 	"github.com/berth-dev/berth/internal/planner/whatif"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
-	"github.com/berth-dev/berth/internal/snapshot"
 )
 
 type scenario = whatif.Scenario
@@ -82,24 +78,10 @@ func (s shop) build() *fixture.Cluster {
 	return &c
 }
 
-// still is a snapshot that takes any write as it is.
-type still struct{ cluster *snapshot.Snapshot }
-
-func (s still) Name() string                 { return s.cluster.Cluster }
-func (s still) Snapshot() *snapshot.Snapshot { return s.cluster }
-
-func (s still) Read(_ context.Context, ref plan.ObjectRef) (tree.Value, error) {
-	return s.cluster.Body(ref.Kind, ref.Key()), nil
-}
-
-func (still) Preview(_ context.Context, _ plan.ObjectRef, _, desired tree.Value) (tree.Value, error) {
-	return desired, nil
-}
-
-func (still) Schema(context.Context, plan.ObjectRef) (*schema.Schema, error) { return nil, nil }
-
 func plannerOf(c *fixture.Cluster) *planner.Planner {
-	return &planner.Planner{Sources: []planner.Source{still{c.Snapshot()}}, Kinds: kind.All, Records: planner.NoRecords{}, Now: func() time.Time { return fixture.Now }}
+	return &planner.Planner{
+		Sources: []planner.Source{planner.Frozen(c.Snapshot(), kind.All...)}, Kinds: kind.All, Records: planner.NoRecords{}, Now: func() time.Time { return fixture.Now },
+	}
 }
 
 func bundleOf(t testing.TB, files ...string) (b manifest.Bundle) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/berth-dev/berth/internal/api"
+	"github.com/berth-dev/berth/internal/planner/whatif"
 )
 
 // measureForecasts has a server of its own, whose peak memory is theirs.
@@ -39,5 +40,35 @@ func (t *trial) measureForecasts(ctx context.Context) error {
 	}
 	t.noteTime("Savings", time.Since(began), fmt.Sprintf("%d edits planned", report.Tried))
 	t.noteMemory("Peak memory through forecasts and savings", b.StopForPeak())
+	return t.measureWhatIfs(ctx)
+}
+
+// scenarios has one of each sort.
+var scenarios = []struct {
+	name string
+	whatif.Scenario
+}{
+	{"25 workloads at three times their replicas", whatif.Scenario{Scale: []string{"team-0/*/*=3x"}}},
+	{"a zone lost", whatif.Scenario{LoseZones: []string{"eu-west-1a"}}},
+	{"spot lost", whatif.Scenario{LoseSpot: true}},
+	{"a pool drained", whatif.Scenario{Drain: []string{"pool=pool-0"}}},
+	{"every node replaced", whatif.Scenario{ReplaceAll: true}},
+}
+
+func (t *trial) measureWhatIfs(ctx context.Context) error {
+	b, _, err := t.serve(ctx, "what-ifs")
+	if err != nil {
+		return err
+	}
+	defer b.Stop()
+	for _, s := range scenarios {
+		began := time.Now()
+		p, err := b.PlanWith(ctx, api.PlanRequest{WhatIf: s.Scenario}, api.PlanOptions{Forecast: true})
+		if err != nil || !p.Targets[0].Asked() {
+			return errors.Join(err, fmt.Errorf("no answer: %+v", p.Findings()))
+		}
+		t.noteTime("What if: "+s.name, time.Since(began), string(p.Targets[0].WhatIf.Verdict))
+	}
+	t.noteMemory("Peak memory through what-ifs", b.StopForPeak())
 	return nil
 }

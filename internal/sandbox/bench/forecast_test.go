@@ -15,7 +15,7 @@ import (
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
-// These two are for a profiler: they leave out the server and the control plane, which `make bench` has.
+// These are for a profiler: they leave out the server and the control plane, which `make bench` has.
 
 func BenchmarkForecast(b *testing.B) {
 	for _, c := range []company{{500}, {5000}} {
@@ -29,6 +29,24 @@ func BenchmarkForecast(b *testing.B) {
 				f, err := basis.Forecast(b.Context(), after, nil)
 				Check(b, err)
 				b.Log(f.Summary, f.Notes)
+			}
+		})
+	}
+}
+
+func BenchmarkWhatIf(b *testing.B) {
+	for _, c := range []company{{500}, {5000}} {
+		b.Run(fmt.Sprint(c.nodes), func(b *testing.B) {
+			p := *alone
+			p.Sources = []planner.Source{planner.Frozen(c.snapshot(b))}
+			for _, s := range scenarios {
+				b.Run(s.name, func(b *testing.B) {
+					for b.Loop() {
+						answer, err := p.Plan(b.Context(), planner.Request{WhatIf: s.Scenario, Forecast: true})
+						Check(b, err)
+						b.Log(answer.Summary)
+					}
+				})
 			}
 		})
 	}
