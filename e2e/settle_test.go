@@ -79,6 +79,8 @@ func atRest(t *testing.T, box Box, pendingAllowed bool) (string, error) {
 	places := []string{"nodes"}
 	for _, node := range nodes.Items {
 		disrupted := slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == karpv1.DisruptedTaintKey })
+		// Without spot capacity, Karpenter marks a node again and again for a replacement that it cannot launch.
+		disrupted = disrupted && !slices.Contains(box.Outage, spot)
 		starting := node.Labels[karpv1.NodePoolLabelKey] != "" && node.Labels[karpv1.NodeInitializedLabelKey] != "true"
 		if disrupted || starting || node.DeletionTimestamp != nil {
 			return "", fmt.Errorf("%s is coming or going", node.Name)

@@ -82,7 +82,7 @@ func TestAMistakeInAScenarioStandsBesideItsField(t *testing.T) {
 func TestAManifestStaysOutOfTheAddress(t *testing.T) {
 	t.Parallel()
 	const larger = `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: default, name: web}, spec: {selector: {matchLabels: {app: web}},
-		template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, resources: {requests: {cpu: "1"}}, env: [{name: A, value: hunter2}]}]}}}}`
+		template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, resources: {requests: {cpu: 500m}}, env: [{name: A, value: hunter2}]}]}}}}`
 	p := tight(t).as(t, auth.Viewer).get(tripled).set("edit", string(fixture.YAML(larger))).press("Work it out").is(ok, "This address lacks the edit")
 	if strings.Contains(p.Request.URL.String(), "hunter2") {
 		t.Errorf("the address is %s", p.Request.URL)

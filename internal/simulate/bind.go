@@ -1,9 +1,14 @@
 package simulate
 
 import (
+	"cmp"
+	"iter"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"time"
+
+	"github.com/berth-dev/berth/internal/lists"
 )
 
 // bind puts pods on the nodes that kube-scheduler would choose, at some time. Karpenter, and then the cluster-autoscaler, add nodes for the others.
@@ -13,25 +18,72 @@ func (r *run) bind(tenants []tenant, at time.Duration) {
 	}
 	shuffle(r.chance, tenants)
 	r.scheduler = true
-	var failed *demand
-	tenants = slices.DeleteFunc(tenants, func(t tenant) bool {
+	tenants = r.schedule(tenants, at)
+	// Pods are made and evicted one by one, so Karpenter may launch for the first before it sees the others.
+	var left []tenant
+	for batch := range split(r.chance, tenants, mostBatches) {
+		left, _ = r.launchBlind(r.schedule(append(left, batch...), at), at)
+	}
+	for round, before := 0, len(left)+1; round < blindRounds && len(left) > 0 && len(left) < before; round++ {
+		before = len(left)
+		left, at = r.launchBlind(left, at)
+	}
+	if len(left) > 0 {
+		r.launchFor(left, at)
+	}
+	r.commit()
+}
+
+// split cuts a list into like parts, by chance into one or up to so many.
+func split[T any](chance *rand.Rand, items []T, most int) iter.Seq[[]T] {
+	parts := 1 + chance.IntN(max(1, min(len(items), most)))
+	return slices.Chunk(items, max(1, (len(items)+parts-1)/parts))
+}
+
+// schedule is one pass of kube-scheduler. It returns the pods that no node takes.
+func (r *run) schedule(tenants []tenant, at time.Duration) []tenant {
+	failed := map[*demand]bool{}
+	return slices.DeleteFunc(tenants, func(t tenant) bool {
 		var m *member
-		if t.demand != failed {
+		if !failed[t.demand] {
 			m = r.choose(t.demand)
 		}
 		if m == nil {
-			failed = t.demand
+			failed[t.demand] = true
 			return false
 		}
-		failed = nil
 		r.settle(t, m.host)
 		r.arrived(m, at)
 		return true
 	})
-	if len(tenants) > 0 {
-		r.launchFor(tenants, at)
+}
+
+// Pods reach Karpenter in at most so many batches, whose nodes join in at most so many waves.
+// After so many further rounds of launches, the pods that are left are taken to go where Karpenter means them to.
+const mostBatches, mostWaves, blindRounds = 4, 12, 2
+
+// launchBlind launches what Karpenter plans for some pods. kube-scheduler does not know that plan, and fills the nodes as they join.
+// That may leave some pods out, and some nodes empty. It returns those pods, and when Karpenter sees them.
+func (r *run) launchBlind(tenants []tenant, at time.Duration) ([]tenant, time.Duration) {
+	mark := r.mark()
+	r.pack(slices.Clone(tenants), len(tenants))
+	claims := r.takeClaims()
+	r.rollBack(mark)
+	claims = lists.Filter(claims, func(c *claim) bool { return cmp.Or(c.rejection(), c.offer.launcher.overLimit(nil)) == "" })
+	if len(claims) == 0 {
+		return tenants, at
 	}
-	r.commit()
+	shuffle(r.chance, claims)
+	readyAt := at + batching + r.pace.launch(r.chance)
+	for wave := range split(r.chance, claims, mostWaves) {
+		for _, c := range wave {
+			c.arrivals = nil
+			r.start(c)
+		}
+		r.enlist(readyAt)
+		tenants = r.schedule(tenants, at)
+	}
+	return tenants, readyAt
 }
 
 func (r *run) launchFor(tenants []tenant, at time.Duration) {

@@ -26,6 +26,9 @@ type evictee struct {
 	from *member
 }
 
+// stays is false once a rollout, or the end of its node, has taken it.
+func (e evictee) stays() bool { return !e.from.gone && slices.Contains(e.from.pods, e.pod) }
+
 func (r *run) startDrain() {
 	r.drain.queues = []*evictions{{}}
 	byPDB := map[*snapshot.PDB]*evictions{nil: r.drain.queues[0]}
@@ -86,19 +89,19 @@ func (r *run) unavailable(unbound []tenant) map[*snapshot.PDB]int32 {
 // evictAllowed evicts what the PDBs allow beside some pods that are yet to be bound, and deletes the nodes that are then empty.
 func (r *run) evictAllowed(unbound []tenant) (fresh []tenant, acted bool) {
 	if len(r.drain.nodes) == 0 {
+		r.drain.queues = nil
 		return nil, false
 	}
 	unavailable := r.unavailable(unbound)
 	for _, q := range r.drain.queues {
+		q.pods = slices.DeleteFunc(q.pods, func(e evictee) bool { return !e.stays() })
 		count := len(q.pods)
 		if q.pdb != nil {
 			count = min(count, max(0, int(q.pdb.Allowed-unavailable[q.pdb])))
 		}
 		for _, e := range q.pods[:count] {
-			if !e.from.gone && slices.Contains(e.from.pods, e.pod) { // A rollout may have taken it.
-				r.release(e.from, e.pod)
-				fresh = append(fresh, e.tenant)
-			}
+			r.release(e.from, e.pod)
+			fresh = append(fresh, e.tenant)
 		}
 		q.pods, acted = q.pods[count:], acted || count > 0
 	}

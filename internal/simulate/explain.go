@@ -195,10 +195,13 @@ func (s *simulation) tooSmall(d *demand, o *offer) string {
 		c.types = s.claims.scratch.Clone()
 		affordable := c.types.Clone()
 		l.afford(affordable)
-		if affordable.Any() {
-			return o.shortOfChoices(affordable, s.hopeful) + " within its limits"
+		if affordable.None() {
+			return l.overLimit(c.leastCapacity())
 		}
-		return l.overLimit(c.leastCapacity())
+		if short := o.shortOfChoices(affordable, s.hopeful); short != "" {
+			return short + " within its limits"
+		}
+		return "could launch a node for it alone, but not beside the other pods that need one"
 	}
 	fitting := &s.claims.scratch
 	if fitting.Any() {

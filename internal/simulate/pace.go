@@ -170,7 +170,7 @@ func (r *run) survey() {
 		case r.consolidatableAt(m) > r.clock:
 		case r.empty(m):
 			p.empty = append(p.empty, m)
-		default:
+		case !r.Brief:
 			p.underused = append(p.underused, m)
 		}
 	}

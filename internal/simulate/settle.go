@@ -48,7 +48,7 @@ func (t *Settler) Run(ctx context.Context, seed int, hopeful bool) (Settlement, 
 			r.commands, r.result.Consolidates = r.commands+1, true
 		case r.replaceDrifted(ctx):
 			r.commands++
-		case !r.Brief && (r.consolidateMany() || r.consolidateOne(ctx)):
+		case r.consolidateMany(), r.consolidateOne(ctx):
 			r.commands, r.result.Consolidates = r.commands+1, true
 		case r.commands > r.surveyed && r.awaitDrain():
 		case r.commands > r.surveyed, r.await(), r.retryPending(), r.proceed(), r.retryAll():

@@ -196,6 +196,46 @@ func TestTheAutoscalersCandidatesGoWhileTheirPodsFit(t *testing.T) {
 	}
 }
 
+// A large cluster gets only one run.
+func TestTheFirstRunTellsANewNodeFromTheClustersOwn(t *testing.T) {
+	c := priced()
+	c.Node(node{Name: "a"}, pod{})
+	c.Add(`{apiVersion: v1, kind: Node, metadata: {name: b, labels: {team: db}},
+		status: {allocatable: {cpu: "4", memory: 16Gi, pods: "110"}, conditions: [{type: Ready, status: "True"}]}}`)
+	c.Pod("b", pod{App: "db", Patch: "spec: {nodeSelector: {team: db}}"})
+	scene := sceneOf(c)
+	scene.Swapped = scene.Cluster.Nodes[1:]
+	if s := settle(t, scene, 0); s.Pending > 0 {
+		t.Errorf("%d pods are Pending beside %s", s.Pending, describe(s))
+	}
+}
+
+func TestABriefRunDoesNotWaitForWhatItLeavesOut(t *testing.T) {
+	c := withNodes(priced(`spec: {disruption: {consolidateAfter: 0s}}`), 2, node{}, pod{})
+	c.Node(node{Name: "lost", Zone: "b"}, pod{})
+	scene := sceneOf(c)
+	scene.Brief, scene.Outage.Zones = true, []string{"b"}
+	if got := describe(settle(t, scene, 0)); got != "m-4, m-4" {
+		t.Errorf("got %s", got)
+	}
+}
+
+// Two nodes would do, but Karpenter may see the pods in several batches, and kube-scheduler does not know its plan.
+func TestPodsMayNotGoWhereKarpenterMeantThem(t *testing.T) {
+	c := priced(`spec: {disruption: {consolidateAfter: Never}}`)
+	for _, cpu := range []string{"7", "900m", "900m", "900m"} {
+		c.Pod("", pod{App: "app-" + cpu, CPU: cpu, Patch: "status: {phase: Pending, conditions: null}"})
+	}
+	ends := map[string]bool{}
+	for seed := range 25 {
+		s := settle(t, sceneOf(c), seed)
+		ends[fmt.Sprint(describe(s), "; ", s.Pending)] = true
+	}
+	if !ends["new m-2, new m-8; 0"] || !ends["new m-2, new m-2, new m-8; 0"] {
+		t.Errorf("the runs end in %v", ends)
+	}
+}
+
 func TestARunEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

@@ -77,7 +77,7 @@ func (s *simulation) again(hopeful bool, chance *rand.Rand) *simulation {
 		l.used = s.cluster.TotalsOf(l.pool.Name).Capacity.Clone()
 	}
 	next.loadNodes()
-	next.hostIDs = s.hostIDs // The cluster's nodes have the ids that they had, and launched ones get new ones.
+	next.hostIDs = max(next.hostIDs, s.hostIDs) // The cluster's nodes have the ids that they had, and launched ones get new ones.
 	return next
 }
 

@@ -77,7 +77,11 @@ func (r *run) unplaced() (all []Unplaced) {
 		for _, t := range r.stuckOn(m) {
 			add(t, Stuck, func() *Trouble {
 				defer r.rollBack(r.mark())
+				defer r.takeClaims()
+				// It may have a place until the node's other pods have taken theirs.
 				r.takeOut(m)
+				r.scheduler = false
+				r.pack(r.planned(m), len(r.tenants(m)))
 				return r.troubleOf(t.demand, false)
 			})
 		}

@@ -85,8 +85,8 @@ func TestWhatIsNotPlannedIsNamedAndNotKept(t *testing.T) {
 {apiVersion: berth/v1, kind: PoolOverride, metadata: {name: o}, spec: {pool: a, weight: "7"}}
 ---
 `+fixture.Autoscaler("cluster-autoscaler:v1.30.0", nil, nil))
-	if err != nil || len(b.Manifests) != 2 || len(b.Documents) != 1 || strings.Contains(string(tree.Of(b)), "hunter2") ||
-		!slices.Equal(b.Skipped, []string{"Secret/key", "Deployment/web", "Cluster/capi"}) {
+	if err != nil || len(b.Manifests) != 2 || len(b.Documents) != 1 || len(b.Workloads) != 1 || strings.Contains(string(tree.Of(b)), "hunter2") ||
+		!slices.Equal(b.Skipped, []string{"Secret/key", "Cluster/capi"}) {
 		t.Errorf("got %+v, %v", b, err)
 	}
 }

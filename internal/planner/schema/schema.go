@@ -120,7 +120,7 @@ func (s *Schema) Invalid(object tree.Value) (fields []fault.Field) {
 		return s.undecodable(s.root, tree.Member("status").Set(object, tree.Absent), "")
 	}
 	of, ok := s.root.Properties["spec"]
-	if !ok {
+	if !ok || object.At("spec") == tree.Absent && !slices.Contains(s.root.Required, "spec") {
 		return nil
 	}
 	content, _ := tree.As[any](withDefaults(&of, object.At("spec"))) // A Value is valid JSON.

@@ -21,6 +21,7 @@ type scenario = whatif.Scenario
 
 const (
 	never     = `spec: {disruption: {consolidateAfter: Never}}`
+	eager     = `spec: {disruption: {consolidateAfter: 0s}}`
 	zoneApart = `affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [
 		{topologyKey: topology.kubernetes.io/zone, labelSelector: {matchLabels: {app: web}}}]}}`
 	zoneSpread = `topologySpreadConstraints: [

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -99,6 +100,14 @@ func TestPodsThatArePendingAnywayAreNotTheScenarios(t *testing.T) {
 	p := ask(t, c, scale("default/Deployment/huge=3"))
 	same(t, fmt.Sprint(p.Targets[0].Impact.PodsPending), "[default/huge-new-1 default/huge-new-2]")
 	same(t, describe(p, "Deployment/huge"), "0 at worst; 2 stay Pending; 0 fit")
+}
+
+func TestAStuckPodIsExplainedBesideTheOthersOfItsNode(t *testing.T) {
+	c := shop{pool: []string{limit(8)}, zones: "a"}.build()
+	c.Node(fixture.Node{Name: "large", CPU: 8}, fixture.Pod{CPU: "3"}, fixture.Pod{CPU: "3"})
+	p := ask(t, c, scenario{ReplaceAll: true})
+	same(t, p.Targets[0].WhatIf.Verdict, plan.Stalls)
+	has(t, p.Targets[0].WhatIf.Workloads[0].Reason, "default", "limit")
 }
 
 func TestAStatefulSetKeepsItsVolumesAndItsOrder(t *testing.T) {
@@ -242,7 +251,7 @@ func TestAnswersHoldTogether(t *testing.T) {
 			return lists.Filter([]string{rapid.SampledFrom(append(choices, "")).Draw(rt, name)}, func(choice string) bool { return choice != "" })
 		}
 		c := shop{
-			pool: some("pool", limit(8), limit(12), limit(24), fixture.Requirements(fixture.In(fixture.Zone, "a"))),
+			pool: slices.Concat(some("pool", limit(8), limit(12), limit(24), fixture.Requirements(fixture.In(fixture.Zone, "a"))), some("wait", eager)),
 			pods: strings.Join(some("pods", zoneApart, zoneSpread), ""), more: some("pdb", oneAtATime, allThree), spot: rapid.Bool().Draw(rt, "spot"),
 		}.build()
 		s := scenario{

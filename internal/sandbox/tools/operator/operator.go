@@ -37,6 +37,16 @@ type Operator struct {
 	Overlays *nodeoverlay.InstanceTypeStore
 
 	stateClock clock.Clock
+	// idle grows by a byte each time that Karpenter achieves nothing. It is nil on the real clock.
+	idle *os.File
+}
+
+// NoteIdle counts a pass in which Karpenter has achieved nothing.
+func (o Operator) NoteIdle() (err error) {
+	if o.idle != nil {
+		_, err = o.idle.WriteString(".")
+	}
+	return err
 }
 
 // New reads the flags, which the context then holds, KUBECONFIG and SANDBOX_SPEED.
@@ -84,7 +94,8 @@ func (o *Operator) hurry(ctx context.Context, speed int) error {
 		return err
 	}
 	fast := &fastClock{speed: time.Duration(speed)}
-	o.Clock, o.Manager = fast, fastManager{Manager: o.Manager, clock: fast, idle: idle}
+	o.idle = idle
+	o.Clock, o.Manager = fast, fastManager{Manager: o.Manager, clock: fast, noteIdle: o.NoteIdle}
 	o.stateClock = nominatingClock{fastClock: fast, window: max(2*options.FromContext(ctx).BatchMaxDuration, 10*time.Second)}
 	return nil
 }

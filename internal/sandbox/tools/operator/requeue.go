@@ -3,7 +3,6 @@ package operator
 import (
 	"context"
 	"fmt"
-	"os"
 	"reflect"
 	"time"
 
@@ -18,8 +17,8 @@ const pollingPeriod = 10 * time.Second
 type fastManager struct {
 	manager.Manager
 	clock *fastClock
-	// idle grows by a byte for each pass in which Karpenter finds nothing to disrupt.
-	idle *os.File
+	// noteIdle is told of each pass in which Karpenter finds nothing to disrupt.
+	noteIdle func() error
 }
 
 // Add needs reflection, since Karpenter builds its controllers itself and their type is internal to controller-runtime.
@@ -54,7 +53,7 @@ func (m fastManager) countIdle(inner reconcile.Reconciler) reconcile.Func {
 		before := m.clock.validations.Load()
 		result, err := inner.Reconcile(ctx, request)
 		if err == nil && result.RequeueAfter == pollingPeriod && m.clock.validations.Load() == before {
-			_, err = m.idle.WriteString(".")
+			err = m.noteIdle()
 		}
 		return result, err
 	}
