@@ -7,10 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/sandbox"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
@@ -64,7 +67,12 @@ func randomWhatIfCluster(n int) *whatIfCluster {
 	second.zones = sandbox.Zones[:1+random.IntN(3)]
 	c.pools = []poolSpec{first, second}
 	c.addApps(random, "", 1, (5+random.IntN(4))*3200)
+	own := len(c.apps)
 	c.addApps(random, "second", 1, 4000)
+	// Karpenter counts the first pool's zones too, so a hard spread might never start in fewer.
+	for i := own; i < len(c.apps) && len(second.zones) < len(sandbox.Zones); i++ {
+		c.apps[i].members = lists.Filter(c.apps[i].members, func(m string) bool { return m != hardSpread })
+	}
 
 	var volumes fixture.Cluster
 	volumes.Volume("data", fixture.Zone, random.pick(sandbox.Zones...))
@@ -129,7 +137,7 @@ func (c *whatIfCluster) build(t *testing.T, box Box) {
 	}
 }
 
-// pendingByWorkload counts the pods that the scheduler has refused.
+// pendingByWorkload counts the pods that the scheduler has refused, and those of the StatefulSet that were evicted and wait behind such a one to be made again.
 func pendingByWorkload(t *testing.T, box Box) map[string]int {
 	pods, err := box.Client.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{FieldSelector: "status.phase=" + string(corev1.PodPending)})
 	Check(t, err)
@@ -140,6 +148,12 @@ func pendingByWorkload(t *testing.T, box Box) map[string]int {
 			owner.Kind, owner.Name = "Deployment", pod.Labels["name"]
 		}
 		counts[pod.Namespace+"/"+owner.Kind+"/"+owner.Name]++
+	}
+	if name := "default/StatefulSet/ordered"; counts[name] > 0 {
+		_, err := box.Client.CoreV1().Pods("default").Get(t.Context(), "ordered-1", metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			counts[name]++
+		}
 	}
 	return counts
 }

@@ -177,6 +177,7 @@ func TestTheAPIIsAsItsOpenAPIDocumentSays(t *testing.T) {
 	viewer.call("GET /pods?sort=colour", "", invalid, `"path":"sort"`)
 	viewer.call("GET /pending?cause=fate", "", invalid, `"path":"cause"`)
 	viewer.call("GET /workloads/default/Deployment/none", "", http.StatusNotFound, "sees no Deployment")
+	viewer.call("GET /upgrade", "", ok, `"kubelets":[{`)
 
 	t.Log("cost")
 	for request, want := range map[string]string{

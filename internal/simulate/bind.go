@@ -34,9 +34,9 @@ func (r *run) bind(tenants []tenant, at time.Duration) {
 	r.commit()
 }
 
-// split cuts a list into like parts, by chance into one or up to so many.
+// split cuts a list into like parts, by chance into up to so many. Fewer are likelier.
 func split[T any](chance *rand.Rand, items []T, most int) iter.Seq[[]T] {
-	parts := 1 + chance.IntN(max(1, min(len(items), most)))
+	parts := 1 + chance.IntN(1+chance.IntN(max(1, min(len(items), most))))
 	return slices.Chunk(items, max(1, (len(items)+parts-1)/parts))
 }
 
@@ -60,7 +60,7 @@ func (r *run) schedule(tenants []tenant, at time.Duration) []tenant {
 
 // Pods reach Karpenter in at most so many batches, whose nodes join in at most so many waves.
 // After so many further rounds of launches, the pods that are left are taken to go where Karpenter means them to.
-const mostBatches, mostWaves, blindRounds = 4, 12, 2
+const mostBatches, mostWaves, blindRounds = 8, 12, 2
 
 // launchBlind launches what Karpenter plans for some pods. kube-scheduler does not know that plan, and fills the nodes as they join.
 // That may leave some pods out, and some nodes empty. It returns those pods, and when Karpenter sees them.

@@ -166,7 +166,34 @@ func (r *run) carryOut(going []*member, claims []*claim) {
 		gone := r.drainEnd(m, from)
 		homeless, end = append(homeless, r.evict(m, gone)...), max(end, gone)
 	}
+	if r.racing && going[0].drifted > 0 {
+		homeless = r.mingle(homeless, end)
+	}
 	r.bind(homeless, end)
+}
+
+// passage is the pods of a drifted node, and when they have all left it.
+type passage struct {
+	tenants []tenant
+	end     time.Duration
+}
+
+// mingle adds the pods of the last drains that are still under way. Drains overlap, so each one's pods may take the room that was meant for another's.
+func (r *run) mingle(homeless []tenant, end time.Duration) []tenant {
+	const most = 3
+	for _, t := range homeless {
+		r.homes[t.pod] = nil
+	}
+	r.passages = append(r.passages[max(0, len(r.passages)+1-most):], passage{slices.Clone(homeless), end})
+	for _, p := range r.passages {
+		for _, t := range p.tenants {
+			if h := r.homes[t.pod]; p.end > r.clock && h != nil && !h.gone && slices.Contains(h.arrivals, t) {
+				r.release(r.members[h.index], t.pod)
+				homeless = append(homeless, t)
+			}
+		}
+	}
+	return homeless
 }
 
 // takeOut has a member, and the pods that leave it, no longer count.

@@ -3,6 +3,7 @@ package simulate
 import (
 	"slices"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -17,6 +18,8 @@ type Rollout struct {
 	Most, Floor int
 	// Patient is set if it makes no pod while another is Pending.
 	Patient bool
+	// Loose is set if the order of Old is only likely, as that of a ReplicaSet is.
+	Loose bool
 }
 
 type rollout struct {
@@ -35,6 +38,9 @@ func (r *run) newRollout(asked Rollout) *rollout {
 		o.old = append(o.old, t.pod)
 	}
 	o.old = append(o.old, asked.Old...)
+	if asked.Loose && r.chance.IntN(2) == 1 {
+		shuffle(r.chance, o.old[len(o.interim):])
+	}
 	for _, pod := range o.old {
 		o.isOld[pod], r.homes[pod] = true, r.byName[pod.Node]
 	}
@@ -43,8 +49,9 @@ func (r *run) newRollout(asked Rollout) *rollout {
 
 // turnOver is one pass of a workload's controller.
 func (r *run) turnOver(o *rollout) (made []tenant, acted bool) {
-	if interim := o.interim; len(interim) > 0 {
-		o.interim = nil
+	interim := o.interim
+	o.interim = nil
+	if len(interim) > 0 && !r.racing {
 		return interim, true
 	}
 	if len(o.old)+len(o.next) == 0 {
@@ -66,7 +73,8 @@ func (r *run) turnOver(o *rollout) (made []tenant, acted bool) {
 	for _, t := range made {
 		o.made[t.pod] = true
 	}
-	return made, spare+count > 0
+	interim = lists.Filter(interim, func(t tenant) bool { return o.isOld[t.pod] })
+	return append(interim, made...), len(interim)+spare+count > 0
 }
 
 // dismiss deletes so many old pods.

@@ -75,6 +75,9 @@ type run struct {
 	clock   time.Duration
 	pdbFree map[*snapshot.PDB]time.Duration
 	pending []tenant
+	// racing is set in every other run, in which things that may overlap do. passages are for that.
+	racing   bool
+	passages []passage
 	// These are the Events and Groups, as far as they have come.
 	drain    drain
 	rollouts []*rollout
@@ -100,7 +103,7 @@ func (t *Settler) begin(seed int, hopeful bool) *run {
 	t.last = t.last.again(hopeful, rand.New(rand.NewPCG(uint64(seed), 1)))
 	nodes := len(t.scene.Cluster.Nodes)
 	r := &run{
-		simulation: t.last, Scene: t.scene, pace: paceOf(t.scene), stride: 1 + nodes/100, manyReach: mostAtOnce, most: never,
+		simulation: t.last, Scene: t.scene, pace: paceOf(t.scene), stride: 1 + nodes/100, manyReach: mostAtOnce, most: never, racing: seed%2 == 1,
 		zones: map[string]int{}, traits: map[traitsKey]*traits{}, pdbFree: map[*snapshot.PDB]time.Duration{}, consolidated: map[*snapshot.Pod]bool{},
 		result: Settlement{Ends: map[string]time.Duration{}, Blocked: map[Blocker]int{}},
 	}

@@ -220,7 +220,7 @@ func TestABriefRunDoesNotWaitForWhatItLeavesOut(t *testing.T) {
 	}
 }
 
-// Two nodes would do, but Karpenter may see the pods in several batches, and kube-scheduler does not know its plan.
+// Two nodes would do, but kube-scheduler may give the small pods the one that Karpenter meant for the large pod.
 func TestPodsMayNotGoWhereKarpenterMeantThem(t *testing.T) {
 	c := priced(`spec: {disruption: {consolidateAfter: Never}}`)
 	for _, cpu := range []string{"7", "900m", "900m", "900m"} {
@@ -231,7 +231,7 @@ func TestPodsMayNotGoWhereKarpenterMeantThem(t *testing.T) {
 		s := settle(t, sceneOf(c), seed)
 		ends[fmt.Sprint(describe(s), "; ", s.Pending)] = true
 	}
-	if !ends["new m-2, new m-8; 0"] || !ends["new m-2, new m-2, new m-8; 0"] {
+	if !ends["new m-2, new m-8; 0"] || !ends["new m-2, new m-8, new m-8; 0"] {
 		t.Errorf("the runs end in %v", ends)
 	}
 }

@@ -56,6 +56,9 @@ func (r *run) unplaced() (all []Unplaced) {
 	for _, t := range r.pending {
 		byPDB[r.traitsOf(t.pod).pdb] = add(t, Homeless, func() *Trouble { return r.troubleOf(t.demand, t.Priority > lowest) })
 	}
+	for _, t := range r.behindPending() {
+		add(t, Unmade, nil) // An earlier pod has given the reason.
+	}
 	for _, o := range r.rollouts {
 		for _, t := range o.next {
 			add(t, Unmade, func() *Trouble { return r.troubleOf(t.demand, false) })
@@ -87,6 +90,29 @@ func (r *run) unplaced() (all []Unplaced) {
 		}
 	}
 	return all
+}
+
+// behindPending lists the pods that have found a place, and that an OrderedReady StatefulSet does not make again while an earlier one is Pending.
+// In a race it has made them before that one went.
+func (r *run) behindPending() (behind []tenant) {
+	first := map[snapshot.WorkloadRef]int{}
+	for _, t := range r.pending {
+		if w := r.cluster.Workload(t.Owner.Kind, t.Namespace, t.Owner.Name); w != nil && w.Ordered && !r.racing {
+			ordinal, found := first[w.Ref()]
+			if !found || t.pod.Ordinal() < ordinal {
+				first[w.Ref()] = t.pod.Ordinal()
+			}
+		}
+	}
+	for _, m := range r.members {
+		if len(first) > 0 && !m.gone {
+			behind = append(behind, lists.Filter(m.arrivals, func(t tenant) bool {
+				ordinal, waits := first[r.cluster.WorkloadOf(t.pod)]
+				return waits && t.pod.Node != "" && t.pod.Ordinal() > ordinal
+			})...)
+		}
+	}
+	return behind
 }
 
 func (r *run) lowestPriority() (lowest int32) {

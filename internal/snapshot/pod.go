@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unique"
@@ -157,3 +158,9 @@ func (p *Pod) State() PodState {
 
 // Created is when the pod was made.
 func (p *Pod) Created() time.Time { return time.Unix(p.CreatedUnix, 0).UTC() }
+
+// Ordinal is for a StatefulSet's pod, whose name ends in it.
+func (p *Pod) Ordinal() int {
+	ordinal, _ := strconv.Atoi(p.Name[strings.LastIndex(p.Name, "-")+1:])
+	return ordinal
+}

@@ -116,7 +116,7 @@ const recheck = 5 * time.Minute
 
 func (o Outcomes) seconds() plan.Range[int] {
 	lengths := o.durations()
-	least, likely, most := lengths[0], lengths[len(lengths)/2], lengths[len(lengths)-1]
+	least, likely, most := lengths[0], lengths[len(lengths)/2].Truncate(time.Second), lengths[len(lengths)-1]
 	// How long pods take to stop and start is a guess, while a wait for a window is not.
 	doubt := min(likely, time.Hour)
 	least, most = min(least, likely-doubt/3), max(most, likely+doubt)

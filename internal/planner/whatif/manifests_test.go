@@ -83,6 +83,17 @@ func TestAPoolAndItsWorkloadsMoveToARM64Together(t *testing.T) {
 	}
 }
 
+// Only the node with 2.5 vCPUs free has room for a larger pod, and for two only if its own old pod is the first to go.
+func TestWhichOldPodGoesFirstIsUnknown(t *testing.T) {
+	var c fixture.Cluster
+	c.Pool("default", never, limit(8))
+	c.Types(fixture.Type{CPU: 4})
+	c.Add(workload("Deployment", "web", 2, "1", ""))
+	c.Node(fixture.Node{Name: "n0"}, fixture.Pod{CPU: "1"}, fixture.Pod{App: "other", CPU: "2800m"})
+	c.Node(fixture.Node{Name: "n1"}, fixture.Pod{CPU: "1"}, fixture.Pod{App: "other", CPU: "500m"})
+	same(t, describe(ask(t, &c, scenario{}, workload("Deployment", "web", 2, "1500m", "")), "Deployment/web"), "2 at worst; 1 may find no place")
+}
+
 func TestALargerDaemonSetPreemptsOrStalls(t *testing.T) {
 	for priority, want := range map[int]string{0: "1 stays Pending", 1000: ""} {
 		c := shop{pool: []string{fixture.Requirements(onDemand)}}.build()

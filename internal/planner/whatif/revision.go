@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -80,7 +78,7 @@ func (s *Situation) findPods() {
 // sortPods goes as a StatefulSet does, or else as a ReplicaSet: the Pending, the unready, those that share a node, the newest.
 func (r *revision) sortPods() {
 	if r.Ref().Kind == snapshot.StatefulSetKind {
-		slices.SortFunc(r.pods, func(a, b *snapshot.Pod) int { return cmp.Compare(ordinalOf(b.Name), ordinalOf(a.Name)) })
+		slices.SortFunc(r.pods, func(a, b *snapshot.Pod) int { return cmp.Compare(b.Ordinal(), a.Ordinal()) })
 		return
 	}
 	rank := map[*snapshot.Pod]int{}
@@ -98,11 +96,6 @@ func (r *revision) sortPods() {
 	slices.SortStableFunc(r.pods, func(a, b *snapshot.Pod) int {
 		return cmp.Or(cmp.Compare(rank[b], rank[a]), cmp.Compare(b.CreatedUnix, a.CreatedUnix))
 	})
-}
-
-func ordinalOf(pod string) int {
-	ordinal, _ := strconv.Atoi(pod[strings.LastIndex(pod, "-")+1:]) // A StatefulSet names every pod so.
-	return ordinal
 }
 
 // example is its newest pod, which shows what admission adds to a template. It is nil if there is none.
@@ -156,7 +149,7 @@ func (r *revision) rollout(cluster *snapshot.Snapshot, replicas int) simulate.Ro
 	surge, unavailable := r.Next.Pace(replicas)
 	return simulate.Rollout{
 		Old: r.pods, Interim: r.newcomers(cluster, r.Old, false, "interim", max(0, more)), New: r.newcomers(cluster, r.Next, true, "new", replicas),
-		Most: replicas + surge, Floor: max(0, replicas-unavailable),
+		Most: replicas + surge, Floor: max(0, replicas-unavailable), Loose: true,
 	}
 }
 
@@ -186,7 +179,7 @@ func (r *revision) byOrdinal(cluster *snapshot.Snapshot, replicas int) simulate.
 	}
 	rollout, exists := simulate.Rollout{Patient: w.Ordered}, map[int]bool{}
 	for _, pod := range r.pods {
-		exists[ordinalOf(pod.Name)] = true
+		exists[pod.Ordinal()] = true
 	}
 	for ordinal := first; ordinal < first+replicas; ordinal++ {
 		byDocument := r.ahead > 0 && ordinal >= first+int(w.Replicas)-r.ahead && ordinal < first+int(w.Replicas)
@@ -195,7 +188,7 @@ func (r *revision) byOrdinal(cluster *snapshot.Snapshot, replicas int) simulate.
 		}
 	}
 	for _, pod := range r.pods {
-		switch ordinal := ordinalOf(pod.Name); {
+		switch ordinal := pod.Ordinal(); {
 		case ordinal >= first+replicas:
 			rollout.Old = append(rollout.Old, pod)
 		case r.rolls() && ordinal >= first+int(w.Partition):

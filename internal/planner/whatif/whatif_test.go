@@ -110,6 +110,16 @@ func TestAStuckPodIsExplainedBesideTheOthersOfItsNode(t *testing.T) {
 	has(t, p.Targets[0].WhatIf.Workloads[0].Reason, "default", "limit")
 }
 
+func TestAnOrderedStatefulSetWaitsBehindAPendingPod(t *testing.T) {
+	const owned = `metadata: {ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: db, uid: db, controller: true}]}`
+	c := shop{}.build()
+	c.Add(workload("StatefulSet", "db", 2, "100m", ""))
+	c.Volume("data", fixture.Zone, "a")
+	c.Pod("n0", fixture.Pod{Name: "db-0", App: "db", Patch: `{` + owned + `, spec: {volumes: [{name: d, persistentVolumeClaim: {claimName: data}}]}}`})
+	c.Pod("n1", fixture.Pod{Name: "db-1", App: "db", Patch: owned})
+	has(t, describe(ask(t, c, scenario{LoseZones: []string{"a", "b"}}), "StatefulSet/db"), "1 stays Pending; 1 may find no place")
+}
+
 func TestAStatefulSetKeepsItsVolumesAndItsOrder(t *testing.T) {
 	c := shop{pool: []string{limit(20)}}.build()
 	c.Add(string(fixture.Patch(fixture.YAML(workload("StatefulSet", "db", 1, "3", "")), "spec: {volumeClaimTemplates: [{metadata: {name: data}}]}")))

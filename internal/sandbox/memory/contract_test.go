@@ -171,8 +171,9 @@ var contract = map[string]func(*trial){
 		wrong := fixture.Patch(c.read(), "spec: {wieght: 1, weight: 101}")
 		found := append(schema.Unknown(wrong), schema.Invalid(wrong)...)
 		c.is(tree.Of(len(found)), "2")
-		c.Put(c, ClassCRD(provider.Azure))
-		class, err := c.cluster.Schema(c.Context(), provider.Azure.Ref("class"))
+		azure := provider.Azure
+		c.Put(c, ClassCRD(azure))
+		class, err := c.cluster.Schema(c.Context(), plan.ObjectRef{APIVersion: azure.APIVersion(), Kind: azure.Kind, Resource: azure.Resource, Name: "class"})
 		Check(c, err)
 		c.is(tree.Of([]int{len(schema.Invalid("{}")), len(class.Invalid("{}"))}), "[1,0]") // Only a pool needs a spec.
 		c.seen = append(c.seen, string(tree.Of(found)), string(tree.Of(c.cluster.Snapshot().Schema)))
