@@ -25,7 +25,11 @@ func whatIfBlocks(a *plan.WhatIf) []block {
 	}
 	for _, fix := range a.Fixes {
 		fixes = append(fixes, words.Sentence(fix.Title()+", which is enough for "+words.And(fix.Workloads)))
-		for line := range strings.Lines(fix.Document.YAML()) {
+		edit := fix.Document.YAML()
+		if fix.InManifest() {
+			edit = "Make that change in the pool's manifest."
+		}
+		for line := range strings.Lines(edit) {
 			fixes = append(fixes, "    "+strings.TrimSuffix(line, "\n"))
 		}
 	}
@@ -43,7 +47,7 @@ func whatIfBlocks(a *plan.WhatIf) []block {
 }
 
 func fateLine(w plan.WorkloadFate) string {
-	parts := []string{fmt.Sprintf("%d of %d Ready at the worst moment", w.AtWorst, w.Wanted)}
+	parts := []string{fmt.Sprintf("%d of its %d Ready pods left at the worst moment", w.AtWorst, w.Ready)}
 	parts = append(parts, w.Shortfalls()...)
 	if most := w.Most(); most != "" {
 		parts = append(parts, most+" fit")

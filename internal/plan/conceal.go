@@ -28,7 +28,9 @@ func (p Plan) Concealed() Plan {
 		seen.Targets[i].conceal()
 		if answer := p.Targets[i].WhatIf; answer != nil {
 			for j, fix := range answer.Fixes {
-				seen.Targets[i].WhatIf.Fixes[j].Document.Spec = visible.Document(fix.Document.Kind).Conceal(fix.Document.Spec)
+				if !fix.InManifest() {
+					seen.Targets[i].WhatIf.Fixes[j].Document.Spec = visible.Document(fix.Document.Kind).Conceal(fix.Document.Spec)
+				}
 			}
 		}
 	}

@@ -15,7 +15,9 @@ import (
 
 // Forecast says where a whole cluster will settle. It is no part of the fingerprint.
 type Forecast struct {
-	Summary string `json:"summary"`
+	// Supposed is set if it is that of a scenario.
+	Supposed bool   `json:"supposed,omitempty"`
+	Summary  string `json:"summary"`
 	// Prices is zero where none is known.
 	Prices catalogue.PriceSource `json:"prices,omitzero"`
 	Now    Size                  `json:"now"`
@@ -134,14 +136,14 @@ func (f Forecast) RollDuration() time.Duration { return time.Duration(f.RollSeco
 
 // Summarize adds to the Headline that a roll does not finish, or does much sooner, and what would happen anyway.
 func (f Forecast) Summarize() string {
-	summary := f.Headline()
+	summary := strings.TrimSpace(f.Headline() + " " + f.credit())
 	switch roll := f.RollDuration(); {
 	case f.StayDrifted > 0:
 		summary += " The roll does not finish: " + words.Count(f.StayDrifted, "drifted node") + words.Pick(f.StayDrifted, " stays.", " stay.")
 	case roll > 0 && f.Duration() > 2*roll+time.Minute:
 		summary += " The roll itself takes " + words.About(roll) + "."
 	}
-	return strings.TrimSpace(summary + " " + f.credit())
+	return summary
 }
 
 // Headline is "26 → about 22 nodes, $2,490 → about $2,200 a month, in about 7 minutes."
@@ -172,6 +174,8 @@ func (f Forecast) credit() string {
 	switch cents := math.Round(f.Effect() * words.HoursAMonth * 100); {
 	case was.Nodes.Likely == f.Now.Nodes && words.Monthly(was.Hourly.Likely) == words.Monthly(f.Now.Hourly):
 		return ""
+	case f.Supposed && f.Priced(): // An outage is no saving.
+		return "Left alone, it would settle at about " + words.Monthly(was.Hourly.Likely) + "."
 	case cents == 0 && was.Nodes.Likely == f.After.Nodes.Likely:
 		return "That happens without the change too."
 	case !f.Priced() || was.Unpriced != f.After.Unpriced:

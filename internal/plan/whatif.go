@@ -104,10 +104,14 @@ func (w WorkloadFate) Most() string {
 type Fix struct {
 	Pool string `json:"pool"`
 	// Needs follows "the pool needs": "a limit of 192 vCPU".
-	Needs     string            `json:"needs"`
-	Workloads []string          `json:"workloads"`
-	Document  document.Document `json:"document"`
+	Needs     string   `json:"needs"`
+	Workloads []string `json:"workloads"`
+	// Document is zero for a pool that the plan has from a manifest.
+	Document document.Document `json:"document,omitzero"`
 }
+
+// InManifest reports whether the edit belongs in the pool's manifest.
+func (f Fix) InManifest() bool { return f.Document.Kind == "" }
 
 // Title is a clause.
 func (f Fix) Title() string { return "pool " + f.Pool + " needs " + f.Needs }

@@ -3,8 +3,10 @@ package planner
 import (
 	"context"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner/forecast"
+	"github.com/berth-dev/berth/internal/planner/manifest"
 	"github.com/berth-dev/berth/internal/planner/whatif"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
@@ -39,7 +41,10 @@ func (t *clusterPlan) answer(ctx context.Context, s *whatif.Situation) error {
 	if err != nil {
 		return err
 	}
-	f, err := s.Answer(ctx, whatif.Basis{Basis: basis, Suppose: t.Suppose}, &t.target, t.progress)
+	pools := lists.Pick(t.manifests.Next, func(m manifest.Manifest) (string, bool) {
+		return m.Object.At("metadata", "name").Text(), m.Object.At("kind").Text() == "NodePool"
+	})
+	f, err := s.Answer(ctx, whatif.Basis{Basis: basis, Suppose: t.Suppose, InManifests: pools}, &t.target, t.progress)
 	t.forecast = &f
 	return err
 }

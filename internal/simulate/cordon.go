@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -71,6 +72,18 @@ func (r *run) addSwaps() {
 			r.addTwin(r.twinOf(node), node, 0)
 			r.result.Ends[""], r.result.Rolled = max(r.result.Ends[""], ends[group]), max(r.result.Rolled, ends[group])
 		}
+	}
+}
+
+// takeSwappedRoom lets Karpenter go first in a race. A group's new node is free room to it until the old one has been drained.
+func (r *run) takeSwappedRoom(ctx context.Context) {
+	const mostCommands = 3
+	if !r.racing || len(r.Swapped) == 0 {
+		return
+	}
+	r.survey()
+	for range 1 + r.chance.IntN(mostCommands) {
+		r.replaceDrifted(ctx)
 	}
 }
 

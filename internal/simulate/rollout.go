@@ -39,7 +39,7 @@ func (r *run) newRollout(asked Rollout) *rollout {
 	}
 	o.old = append(o.old, asked.Old...)
 	if asked.Loose && r.chance.IntN(2) == 1 {
-		shuffle(r.chance, o.old[len(o.interim):])
+		shuffle(r.chance, o.old)
 	}
 	for _, pod := range o.old {
 		o.isOld[pod], r.homes[pod] = true, r.byName[pod.Node]

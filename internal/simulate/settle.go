@@ -32,7 +32,7 @@ func NewSettler(scene Scene) *Settler {
 // Run lets the controllers work until nothing is left to do. The seed stands for their chance, and the same one gives the same result.
 func (t *Settler) Run(ctx context.Context, seed int, hopeful bool) (Settlement, error) {
 	r := t.begin(seed, hopeful)
-	r.startWork()
+	r.startWork(ctx)
 	for going := true; going && ctx.Err() == nil; {
 		going = r.proceed() || r.retryPending()
 	}
@@ -124,7 +124,7 @@ func (t *Settler) begin(seed int, hopeful bool) *run {
 }
 
 // startWork does what waits for no budget.
-func (r *run) startWork() {
+func (r *run) startWork(ctx context.Context) {
 	drifted := r.Drifted
 	if r.chance.IntN(2) == 0 {
 		drifted = slices.Concat(drifted, r.MaybeDrifted)
@@ -145,7 +145,8 @@ func (r *run) startWork() {
 	for _, p := range r.pools {
 		homeless = append(homeless, r.resize(p)...)
 	}
-	r.pending = homeless
+	r.takeSwappedRoom(ctx)
+	r.pending = append(r.pending, homeless...)
 	fresh, _ := r.nextTurn()
 	homeless, r.pending = append(r.pending, fresh...), nil
 	r.bind(homeless, 0)

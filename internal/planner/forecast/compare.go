@@ -21,7 +21,7 @@ func (b Basis) Compare(unchanged, changed Outcomes) plan.Forecast {
 		Prices: catalogue.PricesOf(changed.scene.Cluster).Source, Now: SizeOf(b.Cluster), Load: loadAfter(changed.scene),
 		Unchanged: unchanged.Settled(), After: changed.Settled(), Seconds: changed.seconds(), Pools: b.Watched,
 		RollSeconds: int(changed.sorted(func(run Outcome) time.Duration { return run.Rolled })[len(changed.runs)/2].Seconds()),
-		Launched:    []plan.Launched{}, Mix: mixOf(b.Cluster, likely.Settlement), Notes: changed.notes(),
+		Launched:    []plan.Launched{}, Mix: mixOf(b.Cluster, likely.Settlement), Notes: changed.notes(unchanged.Likely().Pending),
 		StayDrifted: max(0, likely.Drifted-unchanged.Likely().Drifted), PodsMoved: len(likely.Consolidated), Moves: movesOf(b.Cluster, likely.Consolidated),
 	}
 	counts := tally(lists.Map(likely.Launched, sortOfLaunch))

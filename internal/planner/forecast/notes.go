@@ -21,8 +21,8 @@ func Hindrance(cluster *snapshot.Snapshot) string {
 	return cluster.Health.Lacks(vital...)
 }
 
-// notes say what the figures leave out.
-func (o Outcomes) notes() []string {
+// notes say what the figures leave out. anyway counts the pods that stay Pending in the cluster left alone.
+func (o Outcomes) notes(anyway int) []string {
 	likely, health, notes := o.Likely(), o.scene.Cluster.Health, slices.Clone(o.scene.Unknowns)
 	add := func(applies bool, format string, args ...any) {
 		if applies {
@@ -33,7 +33,9 @@ func (o Outcomes) notes() []string {
 	add(len(health.Blind) > 0, "%s, so the figures are incomplete.", health.Lacks(health.Blind...))
 	add(likely.Drifted > 0, "%s, held by a budget, a PDB, an annotation or a pod with no other place. The figures are for that state.",
 		stay(likely.Drifted, "drifted node"))
-	add(likely.Pending > 0, "%s Pending. Nodes for them are not in the price.", stay(likely.Pending, "pod"))
+	const unpriced = "Nodes for them are not in the price."
+	add(likely.Pending > 0 && anyway == 0, "%s Pending. %s", stay(likely.Pending, "pod"), unpriced)
+	add(likely.Pending > 0 && anyway > 0, "%s Pending, where %d would anyway. %s", stay(likely.Pending, "pod"), anyway, unpriced)
 	add(o.wary != nil, "Berth is not sure that every pod finds a place. The likely figures take it that they do, and the range has both.")
 	add(len(o.scene.MaybeDrifted) > 0, "Only the cloud can tell whether %s will be replaced. The range has both.", words.Count(len(o.scene.MaybeDrifted), "node"))
 	add(likely.Restless > 0, "%s unconsolidated: pods come and go there more often than consolidateAfter, or the wait has over %s to run.",

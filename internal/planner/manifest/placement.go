@@ -79,11 +79,14 @@ func PlacementOf(object tree.Value) (p Placement, _ error) {
 	spec := p.Spec
 	p = identity(object.At("kind").Text(), object.At("metadata", "namespace").Text(), object.At("metadata", "name").Text())
 	mistyped, _ := errors.AsType[*json.UnmarshalTypeError](err)
+	misspelt := misspelling(object)
 	switch {
 	case mistyped != nil:
 		return p, fmt.Errorf("%s is a %s, which it cannot be", mistyped.Field, mistyped.Value)
 	case err != nil:
 		return p, errors.New("one of its requests or limits is not a quantity such as 500m or 1Gi")
+	case misspelt != nil:
+		return p, misspelt
 	case p.Kind == snapshot.PDBKind:
 		p.Spec.PodDisruptionBudgetSpec = spec.PodDisruptionBudgetSpec
 	case len(spec.Template.Spec.Containers) == 0:

@@ -17,6 +17,8 @@ type Basis struct {
 	forecast.Basis
 	// Suppose is the planner's. It gives nil for an edit that would be refused.
 	Suppose func(context.Context, *snapshot.Snapshot, document.Document) (*snapshot.Snapshot, error)
+	// InManifests are the pools that manifests give, which a document cannot edit beside them.
+	InManifests []string
 }
 
 // solver works one answer out.
@@ -40,6 +42,11 @@ func (s *Situation) Answer(ctx context.Context, b Basis, target *plan.Target, pr
 		return plan.Forecast{}, err
 	}
 	v.anyway = countAnyway(s.after, v.unchanged)
+	for _, r := range s.revisions {
+		if r.scaled { // The question is whether so many fit, whatever is Pending now.
+			delete(v.anyway, r.Ref())
+		}
+	}
 	f, found := b.Compare(v.unchanged, v.changed), v.anyway.beyond(s.after, v.changed)
 	answer := &plan.WhatIf{
 		Scenario: s.sentences, Pending: found.pending, NodesLost: names(s.lost), NodesDrained: names(s.events.Drained),
@@ -53,7 +60,8 @@ func (s *Situation) Answer(ctx context.Context, b Basis, target *plan.Target, pr
 		return plan.Forecast{}, err
 	}
 	answer.Verdict, answer.Summary = summarize(answer, f, len(s.replaced()))
-	target.WhatIf = answer
+	target.WhatIf, f.Supposed = answer, len(s.sentences) > 0
+	f.Summary = f.Summarize()
 	s.report(target, found)
 	return f, nil
 }

@@ -107,9 +107,11 @@ func (v *solver) proven(ctx context.Context, remedies []*remedy, limits map[stri
 	for _, r := range remedies {
 		needs := r.needs(limits[r.pool.Name])
 		if needs != "" && !slices.ContainsFunc(r.workloads, func(ref snapshot.WorkloadRef) bool { return left.workloads[ref] != nil }) {
-			fixes = append(fixes, plan.Fix{
-				Pool: r.pool.Name, Needs: needs, Workloads: lists.Map(r.workloads, snapshot.WorkloadRef.String), Document: v.documentOf(r, limits),
-			})
+			fix := plan.Fix{Pool: r.pool.Name, Needs: needs, Workloads: lists.Map(r.workloads, snapshot.WorkloadRef.String)}
+			if !slices.Contains(v.InManifests, fix.Pool) {
+				fix.Document = v.documentOf(r, limits)
+			}
+			fixes = append(fixes, fix)
 		}
 	}
 	return fixes, nil

@@ -94,6 +94,24 @@ func TestWhichOldPodGoesFirstIsUnknown(t *testing.T) {
 	same(t, describe(ask(t, &c, scenario{}, workload("Deployment", "web", 2, "1500m", "")), "Deployment/web"), "2 at worst; 1 may find no place")
 }
 
+func TestAMisspeltFieldThatBearsOnPlacementIsRefused(t *testing.T) {
+	for members, want := range map[string]string{
+		"nodeselector: {a: b}":          "spec.template.spec.nodeselector is an unknown field; write nodeSelector",
+		"replicas: 3":                   "spec.template.spec.replicas is in the wrong place",
+		"tolerations: [{efect: Never}]": "tolerations[0].efect is an unknown field",
+		"ofANewerKubernetes: true":      "No changes",
+	} {
+		p := ask(t, shop{}.build(), scenario{}, workload("Deployment", "web", 3, "3", members))
+		has(t, p.Summary+string(tree.Of(p.Findings())), want)
+	}
+}
+
+func TestAFixForAPoolFromAManifestBelongsThere(t *testing.T) {
+	c := shop{pool: []string{limit(16)}}.build()
+	fixes := ask(t, c, scale("*=9"), string(fixture.Patch(c.Snapshot().Pool("default").Body, limit(20)))).Targets[0].WhatIf.Fixes
+	same(t, len(fixes) == 1 && fixes[0].InManifest(), true)
+}
+
 func TestALargerDaemonSetPreemptsOrStalls(t *testing.T) {
 	for priority, want := range map[int]string{0: "1 stays Pending", 1000: ""} {
 		c := shop{pool: []string{fixture.Requirements(onDemand)}}.build()

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
@@ -156,9 +158,24 @@ func (r *revision) rollout(cluster *snapshot.Snapshot, replicas int) simulate.Ro
 func (r *revision) newcomers(cluster *snapshot.Snapshot, w *snapshot.Workload, rolled bool, infix string, count int) (all []simulate.Newcomer) {
 	shape, refusal := r.shapeOf(cluster, w, rolled)
 	for n := range count {
-		all = append(all, simulate.Newcomer{Name: fmt.Sprintf("%s-%s-%d", w.Name, infix, n+1), Shape: shape, Refusal: refusal, VolumeClaims: w.Claims})
+		all = append(all, simulate.Newcomer{
+			Name: fmt.Sprintf("%s-%s-%d", w.Name, infix, n+1), Shape: shape, Refusal: refusal, VolumeClaims: w.Claims, Within: namedNode(cluster, w),
+		})
 	}
 	return all
+}
+
+// namedNode keeps pods to the node that their template names, if it names one.
+func namedNode(cluster *snapshot.Snapshot, w *snapshot.Workload) []*corev1.NodeSelector {
+	if w.NodeName == "" {
+		return nil
+	}
+	hostname := w.NodeName
+	if node := cluster.Node(hostname); node != nil {
+		hostname = cmp.Or(node.Labels[corev1.LabelHostname], hostname)
+	}
+	only := corev1.NodeSelectorRequirement{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{hostname}}
+	return []*corev1.NodeSelector{{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{only}}}}}
 }
 
 // byOrdinal makes the missing pods from the lowest up, deletes the spare ones from the highest down, and then rolls from the highest down.
@@ -167,6 +184,7 @@ func (r *revision) byOrdinal(cluster *snapshot.Snapshot, replicas int) simulate.
 	shape, refusal := r.shapeOf(cluster, w, r.Rolls)
 	newcomer := func(ordinal int) simulate.Newcomer {
 		n := simulate.Newcomer{Name: fmt.Sprintf("%s-%d", w.Name, ordinal), Shape: shape, Refusal: refusal, VolumeClaims: slices.Clone(w.Claims)}
+		n.Within = namedNode(cluster, w)
 		for _, template := range w.ClaimTemplates {
 			name, class := template.Name+"-"+n.Name, cluster.StorageClass(ptr.Deref(template.Spec.StorageClassName, ""))
 			if claim := cluster.VolumeClaim(w.Namespace, name); claim != nil && claim.Volume != "" {

@@ -16,9 +16,9 @@ import (
 
 // summarize writes the one sentence. replaced counts the nodes that are to be replaced.
 func summarize(a *plan.WhatIf, f plan.Forecast, replaced int) (plan.Verdict, string) {
-	var unplaced, unknown, unmade int
+	var unplaced, unknown, unmade, stuck int
 	for _, w := range a.Workloads {
-		unplaced, unknown, unmade = unplaced+w.Unplaced(), unknown+w.Unknown, unmade+w.Unmade
+		unplaced, unknown, unmade, stuck = unplaced+w.Unplaced(), unknown+w.Unknown, unmade+w.Unmade, stuck+w.Stuck
 	}
 	blockers := subjects(a.Blockers, plan.Blocks)
 	verdict, clause := plan.Fits, "fits: "+strings.Join(figures(a, f, replaced), ", ")
@@ -27,6 +27,9 @@ func summarize(a *plan.WhatIf, f plan.Forecast, replaced int) (plan.Verdict, str
 		verdict, clause = plan.DoesNotFit, stayPending(pending)
 		if unmade > 0 {
 			clause += fmt.Sprintf(" and %d more %s never made", unmade, words.Pick(unmade, "is", "are"))
+		}
+		if stuck > 0 {
+			clause += fmt.Sprintf(" and %d more cannot move", stuck)
 		}
 		clause += cause(a)
 	case unplaced > 0:
@@ -71,7 +74,7 @@ func cause(a *plan.WhatIf) string {
 	fixes := words.And(lists.Map(a.Fixes, plan.Fix.Title))
 	switch {
 	case fixes == "":
-		return ", of " + others
+		return ", in " + others
 	case len(unfixed) == 0:
 		return ": " + fixes
 	default:

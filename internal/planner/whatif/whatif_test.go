@@ -48,14 +48,14 @@ func TestScenarios(t *testing.T) {
 		{"whatever the budgets and PDBs", shop{pool: []string{fixture.Budgets(`{nodes: "0"}`)}, more: []string{allThree}}, loseA, "Fits", "2 at worst", 0},
 		{"not from a one-zone pool", shop{zones: "aaa", pool: []string{fixture.Requirements(onDemand, fixture.In(fixture.Zone, "a"))}}, loseA,
 			"3 pods stay Pending: pool default needs the zone b.", "0 at worst; 3 stay Pending; 0 fit", 3},
-		{"nor against their anti-affinity", shop{pods: zoneApart}, loseA, "1 pod stays Pending, of default/Deployment/web.", "2 at worst; 1 stays Pending; 2 fit", 1},
+		{"nor against their anti-affinity", shop{pods: zoneApart}, loseA, "1 pod stays Pending, in default/Deployment/web.", "2 at worst; 1 stays Pending; 2 fit", 1},
 		{"nor while Karpenter counts on the zone for a spread", shop{pods: zoneSpread}, loseA, "1 pod stays Pending", "2 at worst; 1 stays Pending; 2 fit", 1},
 		{"spot gives way to on demand", shop{spot: true, pool: []string{fixture.Requirements()}}, scenario{LoseSpot: true},
 			"Fits: no more nodes, $263 a month more", "0 at worst", 0},
 		{"unless the pool has only spot", shop{spot: true, pool: []string{fixture.Requirements(fixture.In("karpenter.sh/capacity-type", "spot"))}},
 			scenario{LoseSpot: true}, "3 pods stay Pending: pool default needs on-demand capacity.", "0 at worst; 3 stay Pending; 0 fit", 3},
 		{"or the pods select it", shop{spot: true, pool: []string{fixture.Requirements()}, pods: "nodeSelector: {karpenter.sh/capacity-type: spot}"},
-			scenario{LoseSpot: true}, "3 pods stay Pending, of", "0 at worst; 3 stay Pending; 0 fit", 3},
+			scenario{LoseSpot: true}, "3 pods stay Pending, in", "0 at worst; 3 stay Pending; 0 fit", 3},
 		{"scenarios combine", shop{pool: []string{limit(16)}}, scenario{Scale: []string{"default/Deployment/web=5"}, LoseZones: []string{"b"}},
 			"1 pod stays Pending: pool default needs a limit of 24 vCPU.", "2 at worst; 1 stays Pending; 4 fit", 1},
 		{"a drained node is replaced", shop{}, scenario{Drain: []string{"node=n0"}}, "Fits: no more nodes", "2 at worst", 0},
@@ -70,7 +70,7 @@ func TestScenarios(t *testing.T) {
 		{"every node is replaced within the budget", shop{}, all, "Fits: 3 nodes are replaced in", "2 at worst", 0},
 		{"or all at once", shop{pool: []string{fixture.Budgets(`{nodes: 100%}`)}}, all, "Fits: 3 nodes are replaced in", "0 at worst", 0},
 		{"not over the limit", shop{pool: []string{limit(8)}}, all, "Does not finish, since 3 pods have nowhere to go: pool default needs a limit of 20 vCPU.",
-			"2 at worst; 3 cannot move, and keep their nodes; 0 fit", 0},
+			"3 at worst; 3 cannot move, and keep their nodes; 0 fit", 0},
 		{"nor under a zero budget", shop{pool: []string{fixture.Budgets(`{nodes: "0"}`)}}, all, "Does not finish: 3 nodes stay, held by pool default.", "3 at worst", 0},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -92,14 +92,30 @@ func TestAScenarioCombinesWithAnEdit(t *testing.T) {
 	same(t, len(p.Targets[0].Changes), 1)
 }
 
-func TestPodsThatArePendingAnywayAreNotTheScenarios(t *testing.T) {
+func TestPodsThatArePendingAnywayCountOnlyForAWorkloadThatIsAskedAbout(t *testing.T) {
 	c := shop{}.build()
 	c.Add(workload("Deployment", "huge", 1, "9", ""))
 	c.Pod("", fixture.Pod{App: "huge", CPU: "9", Patch: "status: {phase: Pending, conditions: null}"})
 	has(t, ask(t, c, scenario{LoseZones: []string{"a"}}).Summary, "Fits")
 	p := ask(t, c, scale("default/Deployment/huge=3"))
+	same(t, describe(p, "Deployment/huge"), "0 at worst; 3 stay Pending; 0 fit")
+	same(t, describe(ask(t, c, scale("default/Deployment/huge=1")), "Deployment/huge"), "0 at worst; 1 stays Pending; 0 fit")
+	p = ask(t, c, scenario{}, workload("Deployment", "huge", 3, "9", ""))
 	same(t, fmt.Sprint(p.Targets[0].Impact.PodsPending), "[default/huge-new-1 default/huge-new-2]")
-	same(t, describe(p, "Deployment/huge"), "0 at worst; 2 stay Pending; 0 fit")
+	has(t, strings.Join(p.Targets[0].Forecast.Notes, " "), "3 pods stay Pending, where 1 would anyway")
+}
+
+func TestATemplateThatNamesANodeScalesOnlyThere(t *testing.T) {
+	c := shop{}.build()
+	c.Add(workload("Deployment", "pinned", 1, "400m", "nodeName: n0"))
+	c.Pod("n0", fixture.Pod{App: "pinned", CPU: "400m"})
+	same(t, describe(ask(t, c, scale("default/Deployment/pinned=5")), "Deployment/pinned"), "1 at worst; 3 stay Pending; 2 fit")
+}
+
+func TestAnOutageIsNotCalledASaving(t *testing.T) {
+	c := shop{pool: []string{eager}, pods: zoneApart}.build()
+	c.Node(fixture.Node{Name: "empty"})
+	has(t, ask(t, c, scenario{LoseZones: []string{"a"}}).Targets[0].Forecast.Summary, "Left alone, it would settle at about $438.")
 }
 
 func TestAStuckPodIsExplainedBesideTheOthersOfItsNode(t *testing.T) {
@@ -166,7 +182,8 @@ func TestNodeGroups(t *testing.T) {
 		{"none grows without an autoscaler", grouped(inGroup), six, plan.DoesNotFit, "2 at worst; 4 stay Pending; 2 fit", "default"},
 		{"its pods can move to a pool", grouped("", "--nodes=1:8:general"), migrate, plan.Fits, "0 at worst", ""},
 		{"unless they select it", grouped(inGroup, "--nodes=1:8:general"), migrate, plan.DoesNotFit, "0 at worst; 2 stay Pending; 0 fit", "default"},
-		{"an upgrade gives it like nodes", grouped(inGroup), scenario{ReplaceAll: true}, plan.Fits, "1 at worst", ""},
+		{"an upgrade gives it like nodes", grouped(inGroup), scenario{ReplaceAll: true, Scale: []string{"default/Deployment/web=0"}}, plan.Fits, "1 at worst", ""},
+		{"which the pools' pods may take first", grouped(inGroup), scenario{ReplaceAll: true}, plan.MayFit, "1 at worst; 1 may find no place; 1 fit", "the order"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			p := ask(t, tc.cluster, tc.scenario)
