@@ -20,6 +20,16 @@ func (r *run) nextDrainEnd() time.Duration {
 
 func (r *run) awaitDrain() bool { return r.advance(r.nextDrainEnd()) }
 
+func (r *run) awaitPause() bool {
+	next := never
+	for _, p := range r.pools {
+		if p.pausedUntil > r.clock {
+			next = min(next, p.pausedUntil)
+		}
+	}
+	return r.advance(next)
+}
+
 // farthestWindow is how long a run waits for a budget to open.
 const farthestWindow = 32 * 24 * time.Hour
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -17,11 +18,11 @@ type trial struct {
 	left []tenant
 	// reason is why the first of them has none, if the run explains.
 	reason string
-	// early is set if one would go to a node that is still starting, and refused if a claim would give no node.
-	early, refused bool
+	// readyAt is when the last of the nodes that they would go to has started.
+	readyAt time.Duration
+	// refused is set if a claim would give no node.
+	refused bool
 }
-
-func (t trial) sound() bool { return len(t.left) == 0 && !t.early && !t.refused }
 
 // rehearse changes nothing.
 func (r *run) rehearse(going []*member, tenants []tenant, mostClaims int) (t trial) {
@@ -39,7 +40,9 @@ func (r *run) rehearse(going []*member, tenants []tenant, mostClaims int) (t tri
 		t.reason = r.explain(t.left[0].demand).Reason
 	}
 	t.claims = r.takeClaims()
-	t.early = slices.ContainsFunc(r.filled, func(h *host) bool { return r.members[h.index].readyAt > r.clock })
+	for _, h := range r.filled {
+		t.readyAt = max(t.readyAt, r.members[h.index].readyAt)
+	}
 	r.rollBack(mark)
 	r.result.Doubted = r.result.Doubted || slices.ContainsFunc(t.left, func(t tenant) bool { return t.required != nil && t.required.doubt != "" })
 	t.refused = len(t.left) == 0 && slices.ContainsFunc(t.claims, func(c *claim) bool { return cmp.Or(c.rejection(), c.offer.launcher.overLimit(nil)) != "" })
@@ -85,7 +88,7 @@ func (r *run) weigh(going []*member) move {
 		m.verdict = manyNodes
 	case len(m.left) > 0 || m.refused:
 		m.verdict = noPlace
-	case m.early:
+	case m.readyAt > r.clock:
 		m.verdict = tooEarly
 	case len(m.claims) == 1:
 		m.verdict = r.narrowByPrice(&m)

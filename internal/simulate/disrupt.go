@@ -28,7 +28,12 @@ func (r *run) removeEmpty() bool {
 }
 
 func (r *run) replaceDrifted(ctx context.Context) bool {
-	queueOf := func(p *poolState) *[]*member { return &p.drifted }
+	queueOf := func(p *poolState) *[]*member {
+		if p.pausedUntil > r.clock {
+			return new([]*member)
+		}
+		return &p.drifted
+	}
 	return r.inTurns(ctx, karpv1.DisruptionReasonDrifted, queueOf, func(m *member) bool {
 		if r.replaceableAt(m) > r.clock {
 			return false
@@ -38,12 +43,26 @@ func (r *run) replaceDrifted(ctx context.Context) bool {
 		}
 		planned := r.planned(m)
 		trial := r.rehearse([]*member{m}, planned, len(planned))
-		if !trial.sound() {
+		if len(trial.left) > 0 || trial.refused {
+			return false
+		}
+		if trial.readyAt > r.clock {
+			r.passOver(m.state, trial.readyAt)
 			return false
 		}
 		r.carryOut([]*member{m}, trial.claims)
 		return true
 	})
+}
+
+// passOver notes that a pool's node needs another that is still starting. Karpenter then tries all the rest, nearly always in vain.
+// In a large cluster only a few are tried, and the pool waits.
+func (r *run) passOver(p *poolState, until time.Duration) {
+	const few = 2
+	p.passedOver++
+	if r.stride > 1 && p.passedOver%few == 0 {
+		p.pausedUntil = until
+	}
 }
 
 // planned are the pods that Karpenter finds a place for before it replaces a node.

@@ -91,6 +91,9 @@ type poolState struct {
 	draining []time.Duration
 	// These are as of the survey, in the order in which Karpenter takes them.
 	empty, drifted, underused []*member
+	// passedOver counts the drifted nodes that were tried too early, and none is tried before pausedUntil.
+	passedOver  int
+	pausedUntil time.Duration
 	// price and cost are those of all its nodes, for the Balanced policy.
 	price, cost float64
 

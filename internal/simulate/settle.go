@@ -50,7 +50,7 @@ func (t *Settler) Run(ctx context.Context, seed int, hopeful bool) (Settlement, 
 			r.commands++
 		case r.consolidateMany(), r.consolidateOne(ctx):
 			r.commands, r.result.Consolidates = r.commands+1, true
-		case r.commands > r.surveyed && r.awaitDrain():
+		case r.awaitPause(), r.commands > r.surveyed && r.awaitDrain():
 		case r.commands > r.surveyed, r.await(), r.retryPending(), r.proceed(), r.retryAll():
 			r.survey()
 		default:
