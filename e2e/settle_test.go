@@ -104,7 +104,8 @@ func atRest(t *testing.T, box Box, pendingAllowed bool) (string, error) {
 		wanted += int(*d.Spec.Replicas)
 	}
 	// A rollout that has stalled has its surge too.
-	return strings.Join(places, "\n"), Unless(len(pods.Items) == wanted || pendingAllowed && len(pods.Items) > wanted, "there are %d of %d pods", len(pods.Items), wanted)
+	enough := len(pods.Items) == wanted || pendingAllowed && len(pods.Items) > wanted
+	return strings.Join(places, "\n"), Unless(enough, "there are %d of %d pods", len(pods.Items), wanted)
 }
 
 func livePools(t *testing.T, box Box) []karpv1.NodePool {

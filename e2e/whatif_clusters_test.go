@@ -76,13 +76,11 @@ func randomWhatIfCluster(n int) *whatIfCluster {
 
 	var volumes fixture.Cluster
 	volumes.Volume("data", fixture.Zone, random.pick(sandbox.Zones...))
-	for name, rule := range map[string]string{
-		"apart":    apartByZone,
-		"anchored": "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]",
-		"legacy":   selecting(groupLabel, "general"),
-	} {
-		c.apps = append(c.apps, app{name: name, replicas: map[string]int{"apart": 3, "anchored": 1, "legacy": 2}[name], milliCPU: 300, memoryMiB: 256, members: []string{rule}})
+	small := func(name string, replicas int, rule string) app {
+		return app{name: name, replicas: replicas, milliCPU: 300, memoryMiB: 256, members: []string{rule}}
 	}
+	c.apps = append(c.apps, small("apart", 3, apartByZone), small("legacy", 2, selecting(groupLabel, "general")),
+		small("anchored", 1, "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"))
 	slices.SortFunc(c.apps, func(a, b app) int { return strings.Compare(a.name, b.name) })
 	c.apps = slices.DeleteFunc(c.apps, func(a app) bool { return !strings.HasPrefix(a.name, "app-") && random.IntN(2) == 0 })
 	c.objects, c.ordered = volumes.Manifest(), 2*random.IntN(2)

@@ -172,7 +172,8 @@ func (s *score) compare(t *testing.T, dir, sort string) {
 			t.Errorf("%d pods of %s are Pending; Berth said %d, and that %d more are unknown", real, name, sure[name], unknown[name])
 		}
 	}
-	if *whatIfs == 0 && (len(unknown) > 0 || !price.held() || sort != "replace" && len(sure) == 0 || sort != "replace" && sort != "drain" && len(target.WhatIf.Fixes) == 0) {
+	strands, mends := sort != "replace", sort != "replace" && sort != "drain"
+	if *whatIfs == 0 && (len(unknown) > 0 || !price.held() || strands && len(sure) == 0 || mends && len(target.WhatIf.Fixes) == 0) {
 		t.Errorf("it can end in only one way, with %+v; Berth said %+v and %+v", happened, target.WhatIf, price.After)
 	}
 	s.scenarios, s.prices = s.scenarios+1, append(s.prices, price)

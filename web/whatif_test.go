@@ -67,7 +67,7 @@ func TestAMistakeInAScenarioStandsBesideItsField(t *testing.T) {
 	for _, c := range []struct{ query, control, want string }{
 		{"scale=default/Deployment/wbe=3", "workload", "Did you mean default/Deployment/web?"},
 		{"scale=default/Deployment/web=<b>many", "workload", `"<b>many" is no amount`},
-		{"drain=pool=defualt", "drain", "Did you mean default?"},
+		{"drain=pool=deflt", "drain", "Did you mean default?"},
 		{"lose-zone=mars", "lose-zone", `has no zone "mars"`},
 		{"lose-spot&edit=" + url.QueryEscape("kind: ["), "edit", "line 1"},
 	} {

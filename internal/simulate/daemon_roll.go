@@ -79,6 +79,7 @@ func (r *run) preempt(m *member, d *demand) (victims []tenant) {
 		return nil
 	}
 	lower := lists.Filter(r.tenants(m), func(t tenant) bool { return t.Priority < d.Priority })
+	shuffle(r.chance, lower)
 	slices.SortStableFunc(lower, func(a, b tenant) int { return cmp.Compare(a.Priority, b.Priority) })
 	for _, t := range lower {
 		if m.free.holds(&d.requests) {

@@ -30,7 +30,8 @@ func proposalOf(r api.PlanRequest) (change.Proposal, error) {
 	}, func(asked bool) bool { return !asked })
 	switch {
 	case len(asks) == 0:
-		return change.Proposal{}, fault.New(fault.Invalid, "The request asks for nothing. Give documents, manifests, whatIf, remove, revert, catchUp, resume, mend or end.")
+		return change.Proposal{}, fault.New(fault.Invalid,
+			"The request asks for nothing. Give documents, manifests, whatIf, remove, revert, catchUp, resume, mend or end.")
 	case len(asks) > 1:
 		return change.Proposal{}, fault.New(fault.Invalid, "catchUp, resume, mend and end each stand alone. Send them one at a time.")
 	case (r.CatchUp || r.Drift != nil) && r.Cluster == "", r.Resume != 0 && r.Cluster != "":

@@ -39,7 +39,10 @@ func formFor(cluster *snapshot.Snapshot, s whatif.Scenario, edit string) pages.F
 	for i, entry := range append(slices.Clone(s.Scale[:min(len(s.Scale), whatif.MaxEntries)]), "") {
 		name, amount, _ := strings.Cut(entry, "=")
 		f.Scale = append(f.Scale, [2]views.Control{
-			{Name: workloadInput, ID: fmt.Sprint(workloadInput, i), Label: "Workload", Value: name, Placeholder: "namespace/Deployment/name", Long: true, List: "workloads"},
+			{
+				Name: workloadInput, ID: fmt.Sprint(workloadInput, i), Label: "Workload", Value: name,
+				Placeholder: "namespace/Deployment/name", Long: true, List: "workloads",
+			},
 			{Name: amountInput, ID: fmt.Sprint(amountInput, i), Label: "Replicas", Value: amount, Placeholder: "12, 3x or max"},
 		})
 	}

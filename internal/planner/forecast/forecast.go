@@ -86,10 +86,15 @@ func (b Basis) edited(after *snapshot.Snapshot) []string {
 }
 
 // Chance is tried in at most so many runs, and in fewer where the nodes and pods of them all would exceed the effort.
-const mostRuns, effort = 25, 30_000
+// An answer on which pods find a place gets more if those differ, since a rare end may be the one that strands a pod.
+const usualRuns, mostRuns, effort = 25, 200, 30_000
 
-func (b Basis) runs(scene simulate.Scene) int {
-	return max(1, min(mostRuns, effort/(1+b.Cluster.Total.Nodes+b.Cluster.Total.Pods+len(b.Cluster.Pending)+scene.NewPods())))
+func (b Basis) runs(scene simulate.Scene) (usual, most int) {
+	affordable := max(1, effort/(1+b.Cluster.Total.Nodes+b.Cluster.Total.Pods+len(b.Cluster.Pending)+scene.NewPods()))
+	if !scene.Explains || scene.Brief {
+		affordable = min(affordable, usualRuns)
+	}
+	return min(affordable, usualRuns), min(affordable, mostRuns)
 }
 
 // Scene gathers the work of every kind.
@@ -126,9 +131,10 @@ func (o Outcomes) Likely() Outcome { return o.runs[len(o.runs)/2] }
 
 // Settle runs a scene some times. Every scene gets the same seeds, so that a change of no effect shows none.
 func (b Basis) Settle(ctx context.Context, scene simulate.Scene, progress Progress) (Outcomes, error) {
-	done, runs := 0, b.runs(scene)
+	done := 0
+	runs, most := b.runs(scene)
 	if progress != nil {
-		scene.Progress = func(share float64) { progress((float64(done) + share) / float64(runs)) }
+		scene.Progress = func(share float64) { progress(min(1, (float64(done)+share)/float64(runs))) }
 	}
 	o, settler, prices := Outcomes{scene: scene}, simulate.NewSettler(scene), catalogue.PricesOf(scene.Cluster)
 	now := sizeOf(prices, scene.Cluster.Nodes, nil)
@@ -137,7 +143,7 @@ func (b Basis) Settle(ctx context.Context, scene simulate.Scene, progress Progre
 		size, kept := sizeOf(prices, s.Kept, s.Launched), sizeOf(prices, s.Kept, nil)
 		return Outcome{Settlement: s, Size: size, turnover: now.Hourly + size.Hourly - 2*kept.Hourly}, err
 	}
-	for ; done < runs && !o.still(); done++ {
+	for ; (done < runs || done < most && o.differ()) && !o.still(); done++ {
 		outcome, err := run(done, o.wary != nil)
 		if err == nil && done == 0 && outcome.Doubted {
 			wary := outcome
@@ -158,6 +164,13 @@ func (b Basis) Settle(ctx context.Context, scene simulate.Scene, progress Progre
 		return cmp.Or(cmp.Compare(a.Size.Unpriced, b.Size.Unpriced), cmp.Compare(a.Hourly, b.Hourly), cmp.Compare(a.Nodes, b.Nodes))
 	})
 	return o, nil
+}
+
+func (o Outcomes) differ() bool {
+	first := o.runs[0]
+	return slices.ContainsFunc(o.runs, func(run Outcome) bool {
+		return run.Size != first.Size || !slices.EqualFunc(run.Unplaced, first.Unplaced, func(a, b simulate.Unplaced) bool { return a.Pod.Owner == b.Pod.Owner })
+	})
 }
 
 // still reports whether enough runs have moved no node to spare the others.

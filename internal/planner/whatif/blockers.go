@@ -61,7 +61,8 @@ func (s *Situation) addHolds(l *blockerList, node *snapshot.Node, grace *time.Du
 	for _, pod := range node.Pods {
 		if pod.Moves() && pod.Workload() == "" {
 			l.add(node, plan.DrainBlocker{
-				Sort: plan.LosesPod, Subject: s.after.WorkloadOf(pod).String(), Why: "It has no controller, so nothing recreates it.", Fix: "Run it under a Deployment or a Job.",
+				Sort: plan.LosesPod, Subject: s.after.WorkloadOf(pod).String(),
+				Why: "It has no controller, so nothing recreates it.", Fix: "Run it under a Deployment or a Job.",
 			})
 		}
 		hold := holdOf(pod)

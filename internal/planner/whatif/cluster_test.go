@@ -81,7 +81,8 @@ func (s shop) build() *fixture.Cluster {
 
 func plannerOf(c *fixture.Cluster) *planner.Planner {
 	return &planner.Planner{
-		Sources: []planner.Source{planner.Frozen(c.Snapshot(), kind.All...)}, Kinds: kind.All, Records: planner.NoRecords{}, Now: func() time.Time { return fixture.Now },
+		Sources: []planner.Source{planner.Frozen(c.Snapshot(), kind.All...)}, Kinds: kind.All,
+		Records: planner.NoRecords{}, Now: func() time.Time { return fixture.Now },
 	}
 }
 

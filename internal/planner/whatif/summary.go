@@ -35,7 +35,8 @@ func summarize(a *plan.WhatIf, f plan.Forecast, replaced int) (plan.Verdict, str
 	case unplaced > 0:
 		verdict, clause = plan.Stalls, "does not finish, since "+words.Count(unplaced, "pod")+words.Pick(unplaced, " has", " have")+" nowhere to go"+cause(a)
 	case len(blockers) > 0 && a.NodesStaying > 0:
-		verdict, clause = plan.Stalls, "does not finish: "+words.Count(a.NodesStaying, "node")+words.Pick(a.NodesStaying, " stays", " stay")+", held by "+words.And(blockers)
+		stay := words.Count(a.NodesStaying, "node") + words.Pick(a.NodesStaying, " stays", " stay")
+		verdict, clause = plan.Stalls, "does not finish: "+stay+", held by "+words.And(blockers)
 	case unknown > 0:
 		verdict, clause = plan.MayFit, "whether "+words.Count(unknown, "pod")+" will find a place is unknown"+cause(a)
 	case a.NodesStaying > 0:

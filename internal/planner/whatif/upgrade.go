@@ -48,7 +48,8 @@ func ReadinessOf(cluster *snapshot.Snapshot, t plan.Target, now time.Time) Readi
 	}
 	r := Readiness{
 		Cluster: cluster.Cluster, Nodes: len(cluster.Nodes), Findings: Beside(t),
-		Kubelets: commonest(cluster.Nodes, func(n *snapshot.Node) string { return n.Kubelet }), Images: commonest(cluster.Nodes, imageOf), Ages: byAge(cluster.Nodes, now),
+		Kubelets: commonest(cluster.Nodes, func(n *snapshot.Node) string { return n.Kubelet }),
+		Images:   commonest(cluster.Nodes, imageOf), Ages: byAge(cluster.Nodes, now),
 	}
 	if t.WhatIf != nil {
 		answer := *t.WhatIf

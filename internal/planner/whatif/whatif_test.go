@@ -71,7 +71,8 @@ func TestScenarios(t *testing.T) {
 		{"or all at once", shop{pool: []string{fixture.Budgets(`{nodes: 100%}`)}}, all, "Fits: 3 nodes are replaced in", "0 at worst", 0},
 		{"not over the limit", shop{pool: []string{limit(8)}}, all, "Does not finish, since 3 pods have nowhere to go: pool default needs a limit of 20 vCPU.",
 			"3 at worst; 3 cannot move, and keep their nodes; 0 fit", 0},
-		{"nor under a zero budget", shop{pool: []string{fixture.Budgets(`{nodes: "0"}`)}}, all, "Does not finish: 3 nodes stay, held by pool default.", "3 at worst", 0},
+		{"nor under a zero budget", shop{pool: []string{fixture.Budgets(`{nodes: "0"}`)}}, all,
+			"Does not finish: 3 nodes stay, held by pool default.", "3 at worst", 0},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			p := ask(t, tc.shop.build(), tc.scenario)
@@ -176,7 +177,8 @@ func TestNodeGroups(t *testing.T) {
 	}{
 		{"one grows", grouped(inGroup, "--nodes=1:8:general"), six, plan.Fits, "2 at worst; 8 fit", ""},
 		{"up to its maximum", grouped(inGroup, "--nodes=1:4:general"), six, plan.DoesNotFit, "2 at worst; 2 stay Pending; 4 fit", "is at its maximum of 4"},
-		{"which may be unknown", grouped(inGroup, "--v=2"), six, plan.MayFit, "2 at worst; 4 may find no place; 2 fit", "maximum of the node group general is unknown"},
+		{"which may be unknown", grouped(inGroup, "--v=2"), six, plan.MayFit,
+			"2 at worst; 4 may find no place; 2 fit", "maximum of the node group general is unknown"},
 		{"one without nodes is unknown", grouped(inGroup, "--nodes=1:2:general", "--nodes=0:9:spare"), six, plan.MayFit,
 			"2 at worst; 4 may find no place; 2 fit", "the node group spare has no node"},
 		{"none grows without an autoscaler", grouped(inGroup), six, plan.DoesNotFit, "2 at worst; 4 stay Pending; 2 fit", "default"},
@@ -241,7 +243,7 @@ func TestAMistakeInAScenarioNamesTheFix(t *testing.T) {
 		"more than the 50000 replicas":         scale("*=1e9x"),
 		"has no HorizontalPodAutoscaler":       scale("default/Deployment/web=max"),
 		`no zone "elsewhere". Use a, b or c.`:  {LoseZones: []string{"elsewhere"}},
-		"Did you mean default?":                {Drain: []string{"pool=defualt"}},
+		"Did you mean default?":                {Drain: []string{"pool=deflt"}},
 		"No node of test has the labels":       {Drain: []string{"team=none"}},
 		"does not select nodes":                {Drain: []string{"a b"}},
 		`"" does not select nodes`:             {Drain: []string{""}},
