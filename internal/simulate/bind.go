@@ -1,7 +1,6 @@
 package simulate
 
 import (
-	"cmp"
 	"iter"
 	"math"
 	"math/rand/v2"
@@ -69,7 +68,7 @@ func (r *run) launchBlind(tenants []tenant, at time.Duration) ([]tenant, time.Du
 	r.pack(slices.Clone(tenants), len(tenants))
 	claims := r.takeClaims()
 	r.rollBack(mark)
-	claims = lists.Filter(claims, func(c *claim) bool { return cmp.Or(c.rejection(), c.offer.launcher.overLimit(nil)) == "" })
+	claims = lists.Filter(claims, func(c *claim) bool { return !c.refused() })
 	if len(claims) == 0 {
 		return tenants, at
 	}

@@ -45,7 +45,7 @@ func (r *run) rehearse(going []*member, tenants []tenant, mostClaims int) (t tri
 	}
 	r.rollBack(mark)
 	r.result.Doubted = r.result.Doubted || slices.ContainsFunc(t.left, func(t tenant) bool { return t.required != nil && t.required.doubt != "" })
-	t.refused = len(t.left) == 0 && slices.ContainsFunc(t.claims, func(c *claim) bool { return cmp.Or(c.rejection(), c.offer.launcher.overLimit(nil)) != "" })
+	t.refused = len(t.left) == 0 && slices.ContainsFunc(t.claims, (*claim).refused)
 	return t
 }
 

@@ -72,6 +72,9 @@ func (l *launcher) alreadyOver(replaced *host) string {
 	return l.overLimit(replaced.capacity)
 }
 
+// refused reports whether a claim would give no node, as things stand.
+func (c *claim) refused() bool { return c.rejection() != "" || c.offer.launcher.overLimit(nil) != "" }
+
 // rejection says why a claim that Karpenter is content with gives no node, as a clause that follows the pool's name.
 func (c *claim) rejection() string {
 	o := c.offer

@@ -95,9 +95,12 @@ func (r *run) unplaced() (all []Unplaced) {
 // behindPending lists the pods that have found a place, and that an OrderedReady StatefulSet does not make again while an earlier one is Pending.
 // In a race it has made them before that one went.
 func (r *run) behindPending() (behind []tenant) {
+	if r.racing {
+		return nil
+	}
 	first := map[snapshot.WorkloadRef]int{}
 	for _, t := range r.pending {
-		if w := r.cluster.Workload(t.Owner.Kind, t.Namespace, t.Owner.Name); w != nil && w.Ordered && !r.racing {
+		if w := r.cluster.Workload(t.Owner.Kind, t.Namespace, t.Owner.Name); w != nil && w.Ordered {
 			ordinal, found := first[w.Ref()]
 			if !found || t.pod.Ordinal() < ordinal {
 				first[w.Ref()] = t.pod.Ordinal()

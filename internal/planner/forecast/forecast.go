@@ -91,10 +91,11 @@ const usualRuns, mostRuns, effort = 25, 200, 30_000
 
 func (b Basis) runs(scene simulate.Scene) (usual, most int) {
 	affordable := max(1, effort/(1+b.Cluster.Total.Nodes+b.Cluster.Total.Pods+len(b.Cluster.Pending)+scene.NewPods()))
+	usual = min(affordable, usualRuns)
 	if !scene.Explains || scene.Brief {
-		affordable = min(affordable, usualRuns)
+		return usual, usual
 	}
-	return min(affordable, usualRuns), min(affordable, mostRuns)
+	return usual, min(affordable, mostRuns)
 }
 
 // Scene gathers the work of every kind.

@@ -168,7 +168,7 @@ func TestARollThatEndsLongBeforeConsolidationSaysSo(t *testing.T) {
 	c := halfFull(`spec: {disruption: {consolidateAfter: 3h}}`)
 	c.Node(fixture.Node{Name: "old", Zone: "c"}, fixture.Pod{CPU: "3"})
 	f := forecastOf(t, c.Snapshot(), fixture.Requirements(fixture.In(fixture.Zone, "a"), fixture.In("karpenter.sh/capacity-type", "on-demand")))
-	says(t, f.Summary, "The roll itself takes under a minute")
+	says(t, f.Summary, "hours. That happens without the change too. The roll itself takes under a minute")
 	if f.RollSeconds == 0 || f.RollSeconds > 120 {
 		t.Errorf("the roll takes %d s", f.RollSeconds)
 	}

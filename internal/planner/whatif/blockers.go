@@ -13,6 +13,9 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
+// These are for a pod without a controller.
+const bareReason, bareAdvice = "It has no controller, so nothing recreates it.", "Run it under a Deployment or a Job."
+
 // blockerList has one entry for each subject and fix, however many nodes that is on.
 type blockerList struct {
 	all   []plan.DrainBlocker
@@ -60,10 +63,7 @@ func (s *Situation) blockers(now time.Time) []plan.DrainBlocker {
 func (s *Situation) addHolds(l *blockerList, node *snapshot.Node, grace *time.Duration, holdOf func(*snapshot.Pod) simulate.Hold) {
 	for _, pod := range node.Pods {
 		if pod.Moves() && pod.Workload() == "" {
-			l.add(node, plan.DrainBlocker{
-				Sort: plan.LosesPod, Subject: s.after.WorkloadOf(pod).String(),
-				Why: "It has no controller, so nothing recreates it.", Fix: "Run it under a Deployment or a Job.",
-			})
+			l.add(node, plan.DrainBlocker{Sort: plan.LosesPod, Subject: s.after.WorkloadOf(pod).String(), Why: bareReason, Fix: bareAdvice})
 		}
 		hold := holdOf(pod)
 		if hold.By == "" {

@@ -132,7 +132,7 @@ func (s *Situation) fill(row *plan.WorkloadFate, ref snapshot.WorkloadRef, e *ex
 		row.Moving, row.AtWorst, row.Lost = e.moving, row.Ready-e.down(s.after), e.example.Workload() == ""
 	}
 	if row.Lost {
-		row.Reason, row.Advice = "It has no controller, so nothing recreates it.", "Run it under a Deployment or a Job."
+		row.Reason, row.Advice = bareReason, bareAdvice
 	}
 	if r != nil && ref.Kind == snapshot.DaemonSetKind {
 		_, made := s.daemonMoves(r)
