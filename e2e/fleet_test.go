@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mxschmitt/playwright-go"
 	"k8s.io/client-go/rest"
 
 	"github.com/berth-dev/berth/internal/history"
@@ -244,11 +243,9 @@ func TestFleetJourney(t *testing.T) {
 	b.follow("Compare clusters")
 	b.sees("main", "0 settings differ")
 
-	t.Log("the switcher keeps the section")
+	t.Log("one click changes the cluster, and keeps the page")
 	b.follow("Autoscaler")
-	_, err := b.Locator("#switcher select").SelectOption(playwright.SelectOptionValues{Labels: &[]string{"Staging"}})
-	Check(t, err)
-	b.press("Switch")
+	Check(t, b.Locator("#clusters-nav").GetByText("Staging").Click())
 	b.sees("main p.muted", "Staging")
 	b.sees("#settings", "profile thrifty")
 }

@@ -53,6 +53,7 @@ var rules = map[string]audience{
 	"GET /api/v1/search": readers, "GET /api/v1/workloads": readers, "GET /api/v1/workloads/:namespace/:kind/:name": readers, "GET /api/v1/pods": readers,
 	"GET /api/v1/pending": readers, "GET /api/v1/nodes": readers, "GET /api/v1/nodes/:name": readers, "GET /api/v1/node-map": readers,
 	"GET /api/v1/removals": readers, "GET /savings": readers, "GET /api/v1/savings": readers, "GET /working/:id": readers,
+	"GET /pools": readers, "GET /timeline": readers, "GET /api/v1/timeline": readers, "GET /api/v1/timeline/events": readers,
 	"GET /what-if": readers, "POST /what-if": readers, "GET /upgrade": readers, "GET /api/v1/upgrade": readers,
 
 	"GET /cost": readers, "GET /cost/pools": readers, "GET /cost/namespaces": readers, "GET /cost/workloads": readers, "GET /cost/export": readers,

@@ -28,6 +28,7 @@ import (
 	"github.com/berth-dev/berth/web/runtimes"
 	"github.com/berth-dev/berth/web/savings"
 	"github.com/berth-dev/berth/web/site"
+	"github.com/berth-dev/berth/web/timeline"
 	"github.com/berth-dev/berth/web/whatif"
 	"github.com/berth-dev/berth/web/zones"
 )
@@ -63,6 +64,7 @@ func New(config Config) *echo.Echo {
 	forms := &editor.Editor{Site: s, FormURLs: map[string]func(plan.Edit, string) string{}}
 	access.Routes(s)
 	live.Routes(s, config.Removals)
+	timeline.Routes(s)
 	costs.Routes(s)
 	savings.Routes(s)
 	whatif.Routes(s)

@@ -55,7 +55,7 @@ func printPending(out io.Writer, r pending.Report, filtered bool) error {
 		lines = append(lines, "", origin.Note())
 	}
 	if r.Unexamined > 0 {
-		lines = append(lines, "", words.Count(r.Unexamined, "pod")+" in the smallest groups went unexamined. Narrow it with --namespace or --workload.")
+		lines = append(lines, "", words.Count(r.Unexamined, "pod")+" in the smallest groups were not examined. Narrow it with --namespace or --workload.")
 	}
 	for _, line := range lines {
 		if _, err := fmt.Fprintln(out, oneLine(line)); err != nil {
@@ -80,6 +80,9 @@ func caseLines(c pending.Case) []string {
 	}
 	if len(c.Recreate) > 0 {
 		lines = append(lines, "  To recreate: "+strings.Join(c.Recreate, ", "))
+	}
+	if c.Cause == pending.ExistingNodes { // The note has the fix, and theirs would mislead.
+		c.Pools, c.Groups = nil, nil
 	}
 	for _, p := range c.Pools[:min(len(c.Pools), mostPools)] {
 		lines = append(lines, verdictLines("Pool "+p.Pool, p.Outlook, p.Obstacles)...)

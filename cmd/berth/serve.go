@@ -24,6 +24,7 @@ import (
 	"github.com/berth-dev/berth/internal/kind"
 	"github.com/berth-dev/berth/internal/kind/autoscaler"
 	"github.com/berth-dev/berth/internal/live/removal"
+	"github.com/berth-dev/berth/internal/live/timeline"
 	"github.com/berth-dev/berth/internal/repository/forge"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/web"
@@ -143,6 +144,7 @@ func serve(ctx context.Context, o serveOptions, out io.Writer, log *slog.Logger)
 	jobs.Go(func() { changes.Run(background) })
 	removals := removal.NewLog(db, changes, time.Now)
 	jobs.Go(func() { removals.Run(background, log) })
+	jobs.Go(func() { timeline.Log{Store: db, Now: time.Now}.Run(background, changes.Planner, log) })
 
 	config := web.Config{
 		Changes: changes, Removals: removals, Accounts: o.access.accounts(db), Access: access, Now: time.Now, Log: log, Stopping: ctx.Done(),

@@ -14,6 +14,7 @@ import (
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/live/removal"
+	"github.com/berth-dev/berth/internal/live/timeline"
 	"github.com/berth-dev/berth/internal/live/workload"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner/savings"
@@ -57,7 +58,12 @@ var (
 	unpriced   = query("state", "unpriced: only those that have a node without a price, or a pod on one.")
 	located    = []parameter{query("pool", "Only this pool; - for none."), query("zone", "Only this zone; - for none.")}
 	nodeFilter = append([]parameter{cluster[0], named, query("state", "ready, launching, not-ready, cordoned, drifted or draining.")}, located...)
-	subject    = []parameter{
+	span       = []parameter{
+		cluster[0], query("pool", "Only this pool."), ofWorkload,
+		query("range", "1h, 6h, 24h, 7d or 30d. By default the shortest that has every sample, up to 24h."),
+		query("from", "The start, in place of a range: 2027-01-31T22:00:00Z."), query("to", "The end; by default now."),
+	}
+	subject = []parameter{
 		query("namespace", "Of the workload or database."), query("workload", "Kind/name."), query("database", "A KubeBlocks Cluster."),
 		query("component", "Of the database."), query("sharding", "In place of a component."),
 	}
@@ -129,6 +135,16 @@ var routes = []route{
 		query: append(cluster, query("node", "Only this node."), ofWorkload, older), reply: of[removal.History](),
 	},
 
+	{
+		id: "getTimeline", route: "GET /timeline", summary: "Nodes, requests, Pending pods and cost over time, with counts of events and the gaps",
+		query: span, reply: of[timeline.Chart](),
+	},
+	{
+		id: "listTimelineEvents", route: "GET /timeline/events", summary: "The events of a span, the newest first", reply: of[timeline.Events](),
+		query: slices.Concat(span, []parameter{
+			query("kind", "change, scaling, launch-failure, launch or removal."), query("cause", "Only the removals with this cause."), older,
+		}),
+	},
 	{id: "getCost", route: "GET /cost", summary: "What a cluster's nodes cost now, at list prices of compute", query: cluster, reply: of[cost.Summary]()},
 	{
 		id: "listPoolCosts", route: "GET /cost/pools", summary: "The cost of each pool and node group, the largest first", reply: of[inventory.List[cost.Group]](),

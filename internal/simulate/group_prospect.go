@@ -221,16 +221,13 @@ func (j groupJudge) against(twin *host, a *attempt, g gate) (found []Obstacle) {
 			found = unmet
 		}
 	}
-	if taint, untolerated := a.Untolerated(twin.taints); untolerated {
-		found = append(found, taintObstacle(a.demand, "The group's nodes have", taint))
-	}
+	found = append(found, taintObstacles(a.demand, "The group's nodes have", twin.taints)...)
 	for _, name := range slices.Sorted(maps.Keys(a.Requests)) {
 		if asked := amountsOf(snapshot.Resources{name: a.Requests[name]}); !twin.free.holds(&asked) {
 			found = append(found, Obstacle{
 				Barrier: Size, Fix: "Request less, or add a group of larger nodes.",
 				Why: "A new node of the group has no room for " + named(name, snapshot.QuantityUp(name, a.Requests[name])) + " beside its DaemonSets.",
 			})
-			break
 		}
 	}
 	switch {

@@ -2,7 +2,6 @@ package simulate
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -79,7 +78,7 @@ const (
 
 // Remedy is an edit of a pool. It is empty if a person has to choose the values.
 type Remedy struct {
-	// Limits leave room for one more node. CPU is in millicores.
+	// Limits leave room for the pods that wait. CPU is in millicores.
 	Limits snapshot.Resources `json:"limits,omitempty"`
 	// Allow is a value to add to the requirement on Key, and Label one to give the nodes under it.
 	Key   string `json:"key,omitempty"`
@@ -100,16 +99,14 @@ func (l *launcher) obstacles(d *demand) (found []Obstacle) {
 	if i := slices.IndexFunc(found, Obstacle.namesAnother); i >= 0 {
 		return found[i : i+1] // The pod asks for another pool by name, so the rest is beside the point.
 	}
-	if taint, untolerated := d.Untolerated(l.taints); untolerated {
-		found = append(found, taintObstacle(d, "The pool has", taint))
-	}
+	found = append(found, taintObstacles(d, "The pool has", l.taints)...)
 	if l.pool.Static() {
 		found = append(found, Obstacle{
 			Barrier: Static, Why: "The pool keeps a fixed number of nodes, and launches none for a Pending pod.", Fix: "Raise its replicas.", remoteness: elsewhere / 2,
 		})
 	}
 	if l.trouble != "" {
-		found = append(found, Obstacle{Barrier: NotReady, Why: "The pool is not ready (" + l.trouble + ").", Fix: "Mend the pool or its node class."})
+		found = append(found, Obstacle{Barrier: NotReady, Why: "The pool is not ready (" + l.trouble + ").", Fix: "Fix the pool or its node class."})
 	}
 	if len(found) > 0 && !l.pool.Static() {
 		if over := l.overLimit(d.Requests); over != "" {
@@ -133,17 +130,26 @@ func doubtObstacle(a *attempt) Obstacle {
 	return Obstacle{Barrier: Unseen, Why: "The pod has " + a.doubt + ", which Berth does not evaluate."}
 }
 
-// taintObstacle takes the subject and the verb of its sentence.
-func taintObstacle(d *demand, has string, taint corev1.Taint) Obstacle {
+// taintObstacles has one for all the taints that a pod does not tolerate, or none. It takes the subject and the verb of its sentence.
+func taintObstacles(d *demand, has string, taints []corev1.Taint) []Obstacle {
+	taints = lists.Filter(taints, func(t corev1.Taint) bool {
+		_, untolerated := d.Untolerated([]corev1.Taint{t})
+		return untolerated
+	})
+	if len(taints) == 0 {
+		return nil
+	}
+	named := lists.Map(taints, func(t corev1.Taint) string { return t.ToString() })
+	tolerations := lists.Distinct(lists.Map(taints, func(t corev1.Taint) string { return "{key: " + t.Key + ", operator: Exists}" }))
 	o := Obstacle{
 		Barrier: Taint,
-		Why:     has + " the taint " + taint.ToString() + ", which the pod does not tolerate.",
-		Fix:     fmt.Sprintf("If the pod belongs there, give it the toleration {key: %s, operator: Exists}.", taint.Key),
+		Why:     has + words.Pick(len(named), " the taint ", " the taints ") + words.And(named) + ", which the pod does not tolerate.",
+		Fix:     "If the pod belongs there, give it the " + words.Pick(len(tolerations), "toleration ", "tolerations ") + strings.Join(tolerations, " and ") + ".",
 	}
 	if d.ordinary() {
 		o.remoteness = unsought
 	}
-	return o
+	return []Obstacle{o}
 }
 
 // ordinary reports whether a pod asks for nothing that pools are reserved for: no device, and no label but a zone or a system.
@@ -185,6 +191,10 @@ func (l *launcher) against(d *demand, t *term) (found []Obstacle) {
 		}
 	}
 	if len(found) > 0 {
+		for _, o := range l.whole().sizeObstacles(d) { // Another selector alone would not help.
+			o.remoteness = aside
+			found = append(found, o)
+		}
 		return found
 	}
 	o := l.whole().with(t)
@@ -197,6 +207,11 @@ func (l *launcher) against(d *demand, t *term) (found []Obstacle) {
 	if o.refusal != "" {
 		return []Obstacle{{Barrier: Selector, Why: words.Sentence("the pool " + o.refusal), Fix: "Loosen the pod's selector, or the pool's requirements."}}
 	}
+	return o.sizeObstacles(d)
+}
+
+// sizeObstacles has one if the pod is certain to fit no node of the offer.
+func (o *offer) sizeObstacles(d *demand) []Obstacle {
 	why := o.outgrownBy(d)
 	if hint := o.roomHint(d); why == "" && hint != "" && o.unlisted == nil && !o.mayHaveMore(d) {
 		why = "allows no instance type large enough for it beside the DaemonSets" + hint
@@ -204,11 +219,14 @@ func (l *launcher) against(d *demand, t *term) (found []Obstacle) {
 	if why == "" {
 		return nil
 	}
-	fix := "Request less, or allow larger instances in the pool."
+	return []Obstacle{{Barrier: Size, Why: words.Sentence("the pool " + why), Fix: sizeFix(why), Remedy: &Remedy{}}}
+}
+
+func sizeFix(why string) string {
 	if strings.Contains(why, string(corev1.ResourceEphemeralStorage)) {
-		fix = "Request less, or give the pool's node class a larger disk."
+		return "Request less, or give the pool's node class a larger disk."
 	}
-	return []Obstacle{{Barrier: Size, Why: words.Sentence("the pool " + why), Fix: fix, Remedy: &Remedy{}}}
+	return "Request less, or allow larger instances in the pool."
 }
 
 // lacks reports whether the pool has instance types, and none that meets a requirement.
@@ -274,9 +292,6 @@ func (l *launcher) alsoAgainst(wanted *scheduling.Requirement) (keys []string) {
 }
 
 func limitObstacle(needed snapshot.Resources) Obstacle {
-	var amounts []string
-	for _, name := range slices.Sorted(maps.Keys(needed)) {
-		amounts = append(amounts, snapshot.QuantityUp(name, needed[name]))
-	}
-	return Obstacle{Barrier: Limit, Fix: "Raise the limit to at least " + words.And(amounts) + ", for one more node.", Remedy: &Remedy{Limits: needed}}
+	fix := "Raise the limit to at least " + quantities(needed, snapshot.QuantityUp) + ", for one more node."
+	return Obstacle{Barrier: Limit, Fix: fix, Remedy: &Remedy{Limits: needed}}
 }

@@ -3,10 +3,12 @@ package simulate
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/berth-dev/berth/internal/catalogue"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
 )
@@ -55,6 +57,9 @@ func Prospects(cluster *snapshot.Snapshot, pods []*snapshot.Pod) [][]Prospect {
 			if len(p.Obstacles) == 0 {
 				p = s.prospect(d, l)
 			}
+			if p.Outlook != CanLaunch && len(p.Obstacles) == 1 && slices.Contains([]Barrier{Limit, Unseen}, p.Obstacles[0].Barrier) {
+				p = l.outsized(p, d, cluster.LatestEventOn(pod))
+			}
 			all[i] = append(all[i], p)
 		}
 		if !slices.ContainsFunc(all[i], Prospect.meant) {
@@ -82,7 +87,7 @@ func (s *simulation) prospect(d *demand, l *launcher) Prospect {
 	switch {
 	case c != nil && c.rejection() != "":
 		p.Obstacles = []Obstacle{{
-			Barrier: Selector, Why: words.Sentence("the pool " + c.rejection()), Fix: "Mend the pool or its node class.", Remedy: &Remedy{}, misconfigured: true,
+			Barrier: Selector, Why: words.Sentence("the pool " + c.rejection()), Fix: "Fix the pool or its node class.", Remedy: &Remedy{}, misconfigured: true,
 		}}
 		return p
 	case c != nil && last.doubt == "":
@@ -103,6 +108,36 @@ func (s *simulation) prospect(d *demand, l *launcher) Prospect {
 	p.Obstacles = []Obstacle{o}
 	return p
 }
+
+// outsized revises the prospect of a pod that only an unlisted instance type could hold. event is Karpenter's last on it, or nil.
+func (l *launcher) outsized(p Prospect, d *demand, event *snapshot.Event) Prospect {
+	offers := lists.Map(d.terms, l.whole().with)
+	if len(offers) == 0 || slices.ContainsFunc(offers, func(o *offer) bool { return !o.usable(true) || o.roomHint(d) == "" || o.mayHaveMore(d) }) {
+		return p
+	}
+	hint, origin := offers[0].roomHint(d), l.types().Origin
+	o := Obstacle{Barrier: Size, Fix: sizeFix(hint), Remedy: &Remedy{}, remoteness: unproven}
+	switch {
+	case event != nil && strings.Contains(event.Message, tooLarge):
+		o.Why = "Karpenter finds no instance type large enough for it. Of those that Berth knows" + strings.Replace(hint, ":", ",", 1) + "."
+		p.Outlook = RuledOut
+	case origin.Source == catalogue.BuiltIn:
+		o.Why = "The pool allows no instance type large enough for it in " + origin.String() + hint + "."
+		if p.Outlook == Uncertain {
+			o.remoteness = ruledOut + unproven
+		}
+	case p.Obstacles[0].Barrier == Unseen: // The few types that have been launched say little of the others.
+		o = p.Obstacles[0]
+		o.Why, o.Fix = o.Why+" Of those seen"+strings.Replace(hint, ":", ",", 1)+".", "If no larger type is on offer: "+strings.ToLower(sizeFix(hint))
+	default:
+		return p
+	}
+	p.Obstacles = []Obstacle{o}
+	return p
+}
+
+// tooLarge is how Karpenter's event says it.
+const tooLarge = "no instance type has enough resources"
 
 // proposeAny returns the claim that a pool would make for a pod alone, or nil.
 func (s *simulation) proposeAny(l *launcher, attempts []*attempt, hopeful bool) *claim {

@@ -23,7 +23,7 @@ func courseOf(claim *karpv1.NodeClaim) (course Course) {
 		case c.Type == karpv1.ConditionTypeLaunched && !c.IsTrue() && c.Reason != "AwaitingReconciliation":
 			// The message is any error of the provider's, which may repeat a part of the user data.
 			message := "NodeClaim " + claim.Name + ": " + visible.Quote(c.Message)
-			course.LaunchFailure = &Event{Reason: c.Reason, Message: message, Time: c.LastTransitionTime.Time}
+			course.LaunchFailure = &Event{Reason: c.Reason, Message: message, Time: c.LastTransitionTime.Time, Pool: claim.Labels[karpv1.NodePoolLabelKey]}
 		}
 	}
 	return course

@@ -17,6 +17,8 @@ type Event struct {
 	Reason  string    `json:"reason"`
 	Message string    `json:"message"`
 	Time    time.Time `json:"time"`
+	// Pool is set for a failed launch.
+	Pool string `json:"-"`
 }
 
 // The other events are filed under these, which no node's name can start with.
@@ -35,11 +37,14 @@ func trimEvent(event *corev1.Event) *Event {
 	if object == "" {
 		return nil
 	}
-	message := event.Message
-	if event.InvolvedObject.Kind == PoolKind {
-		message = event.InvolvedObject.Name + ": " + message
+	e := &Event{Object: object, Reason: event.Reason, Message: event.Message, Time: cmp.Or(event.LastTimestamp.Time, event.CreationTimestamp.Time)}
+	switch name := event.InvolvedObject.Name; {
+	case event.InvolvedObject.Kind == PoolKind:
+		e.Pool, e.Message = name, name+": "+e.Message
+	case object == aboutLaunches: // Karpenter names a claim after its pool.
+		e.Pool = name[:max(0, strings.LastIndex(name, "-"))]
 	}
-	return &Event{Object: object, Reason: event.Reason, Message: message, Time: cmp.Or(event.LastTimestamp.Time, event.CreationTimestamp.Time)}
+	return e
 }
 
 // Wanted is false for an event that a feed would not get, or would drop, and true for any other object.

@@ -100,6 +100,19 @@ func (c PodIndex) Pods() iter.Seq[*Pod] {
 	}
 }
 
+// Count counts the pods in a state.
+func (c PodIndex) Count(state PodState) (pods int) {
+	wanted := slices.Index(PodStates, state)
+	for _, d := range c {
+		for i := range d.Entries {
+			if int(d.Entries[i].state) == wanted {
+				pods++
+			}
+		}
+	}
+	return pods
+}
+
 // edited returns the index as some edits leave it, sharing the chunks that they do not reach.
 func (c PodIndex) edited(edits podEdits) PodIndex {
 	if len(edits) == 0 {

@@ -574,11 +574,11 @@ func memberFigures(m Member) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = views.RequestTile(nil, "CPU requested", corev1.ResourceCPU, t).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = views.RequestTile(nil, "CPU requested", corev1.ResourceCPU, t, views.In(m.Cluster, "/nodes", "sort", "cpu")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = views.RequestTile(nil, "Memory requested", corev1.ResourceMemory, t).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = views.RequestTile(nil, "Memory requested", corev1.ResourceMemory, t, views.In(m.Cluster, "/nodes", "sort", "memory")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

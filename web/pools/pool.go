@@ -10,6 +10,7 @@ import (
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/live/inventory"
+	"github.com/berth-dev/berth/internal/live/timeline"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	pages "github.com/berth-dev/berth/views/pools"
@@ -32,7 +33,8 @@ func (s *handlers) pool(c echo.Context, cluster *snapshot.Snapshot) error {
 	overrides, err := overridesIn(s.View(c), cluster.Cluster)
 	underWay, underWayErr := s.View(c).UnderWay(cluster.Cluster)
 	number, numberErr := site.WholeNumber("page", c.QueryParam("page"))
-	if err := cmp.Or(err, underWayErr, numberErr); err != nil {
+	chart, chartErr := s.RecentChart(c, cluster, timeline.Query{Scope: timeline.Scope{Pool: name}})
+	if err := cmp.Or(err, underWayErr, numberErr, chartErr); err != nil {
 		return err
 	}
 
@@ -41,6 +43,7 @@ func (s *handlers) pool(c echo.Context, cluster *snapshot.Snapshot) error {
 		Cluster:     cluster,
 		Pool:        p,
 		Costs:       s.RecentCost(cluster),
+		Chart:       chart,
 		Findings:    pool.Check(cluster, p, now),
 		Settings:    form.Settings(),
 		Choice:      form.Choice(form.Effective()),

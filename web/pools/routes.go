@@ -22,6 +22,7 @@ func Routes(e *editor.Editor) {
 	e.WithHolds = s.withHolds
 	e.FormURLs[pool.KindName] = formURL
 	s.Live("/", site.ClusterPage(s.Site, s.overview, pages.Overview))
+	s.Live("/pools", site.ClusterPage(s.Site, s.list, pages.List))
 	s.Live("/pools/:name", s.InCluster(s.pool))
 	s.Form("/pools/:name/edit", site.Editors, s.InCluster(s.editPool))
 	s.Form("/pools/:name/copy", site.Editors, s.InCluster(s.copyPool))

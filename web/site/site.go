@@ -13,6 +13,8 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/change"
 	"github.com/berth-dev/berth/internal/live/cost"
+	"github.com/berth-dev/berth/internal/live/pending"
+	"github.com/berth-dev/berth/internal/live/timeline"
 	"github.com/berth-dev/berth/internal/planner/whatif"
 	"github.com/berth-dev/berth/web/cache"
 	"github.com/berth-dev/berth/web/metrics"
@@ -37,6 +39,8 @@ type Site struct {
 	costs       cost.Memo
 	recentCosts cache.Cache[string, *cost.Report]      // by cluster
 	zoneLosses  cache.Cache[string, whatif.ZoneLosses] // by cluster
+	pending     cache.Cache[string, pending.Report]    // by cluster
+	charts      TimelineCache[timeline.Chart]
 	gates       gates
 	slowParts   *lru.Cache // of *slowPart, by id
 	// forecasts leaves the pages their share of the processor.

@@ -15,12 +15,11 @@ import (
 
 // group is pods that every pool must judge alike.
 type group struct {
-	pods      int
+	pods      []*snapshot.Pod
 	oldest    *snapshot.Pod
 	workloads map[snapshot.WorkloadRef]bool
-	// outdated is zero unless they have their runtime class's old values. Then keys names them all.
+	// outdated is zero unless they have their runtime class's old values.
 	outdated runtimeclass.OutdatedPod
-	keys     []string
 }
 
 // example is the pod to judge. What is in the way of an outdated one matters less than what is in the way of its successor.
@@ -37,6 +36,8 @@ func (g *group) example() *snapshot.Pod {
 type likeness struct {
 	asks, volumes, awaits string
 	gated, perNode        bool
+	// owner is set where there are volumes, since the answer then names the pods' own claims.
+	owner snapshot.WorkloadRef
 	// These are empty unless the pods are outdated.
 	nextAsks, note string
 }
@@ -58,6 +59,9 @@ func groupAlike(cluster *snapshot.Snapshot, q Query) (groups []*group) {
 			asks[pod.Shape] = asksOf(pod.Shape)
 		}
 		key := likeness{asks: asks[pod.Shape], volumes: volumesOf(cluster, pod), awaits: awaitedScheduler(pod), gated: gated(pod), perNode: pod.PerNode()}
+		if key.volumes != "" {
+			key.owner = cluster.WorkloadOf(pod)
+		}
 		old, isOutdated := outdated[pod]
 		if isOutdated {
 			key.nextAsks, key.note = asksOf(old.Next), outdatedNote(old)
@@ -67,16 +71,13 @@ func groupAlike(cluster *snapshot.Snapshot, q Query) (groups []*group) {
 			g = &group{oldest: pod, workloads: map[snapshot.WorkloadRef]bool{}, outdated: old}
 			byLikeness[key], groups = g, append(groups, g)
 		}
-		g.pods++
-		if isOutdated {
-			g.keys = append(g.keys, pod.Key())
-		}
+		g.pods = append(g.pods, pod)
 		if pod.Created().Before(g.oldest.Created()) {
 			g.oldest = pod
 		}
 		g.workloads[cluster.WorkloadOf(pod)] = true
 	}
-	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(b.pods, a.pods) })
+	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(len(b.pods), len(a.pods)) })
 	return groups
 }
 
@@ -94,18 +95,9 @@ func asksOf(shape *snapshot.Shape) string {
 	return string(strconv.AppendInt(encoded, int64(min(shape.Priority, 0)), 10)) // The autoscaler adds no node for a very low priority.
 }
 
-// volumesOf encodes where a pod's volumes are, whatever their names.
-func volumesOf(cluster *snapshot.Snapshot, pod *snapshot.Pod) (where string) {
-	for _, claim := range pod.VolumeClaims {
-		switch affinity, known := cluster.VolumeAffinity(pod.Namespace, claim); {
-		case affinity != nil:
-			encoded, _ := affinity.Marshal()
-			where += string(encoded)
-		case cluster.VolumeClaim(pod.Namespace, claim) == nil:
-			where += "missing"
-		case !known:
-			where += "unbound" + missingClass(cluster, pod.Namespace, claim)
-		}
-	}
-	return where
+// sought lists the Pending pods of the whole cluster that Karpenter looks for a node for.
+func sought(cluster *snapshot.Snapshot) []*snapshot.Pod {
+	return lists.Filter(cluster.Pending, func(pod *snapshot.Pod) bool {
+		return !pod.Terminating && !pod.PerNode() && !gated(pod) && awaitedScheduler(pod) == ""
+	})
 }

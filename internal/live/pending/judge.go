@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/kind/runtimeclass"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -14,10 +15,10 @@ import (
 func judge(cluster *snapshot.Snapshot, g *group, pools []simulate.Prospect, nodeGroups []simulate.GroupProspect) Case {
 	pod, workloads := g.oldest, slices.SortedFunc(maps.Keys(g.workloads), snapshot.WorkloadRef.Compare)
 	c := Case{
-		Pods: g.pods, Workloads: workloads[:min(len(workloads), mostNamed)], WorkloadCount: len(workloads),
-		Example: pod.Key(), Since: pod.Created(), Scheduler: pod.Unschedulable, Karpenter: cluster.LatestEventOn(pod),
+		Pods: len(g.pods), Workloads: workloads[:min(len(workloads), mostNamed)], WorkloadCount: len(workloads),
+		Example: pod.Key(), Since: pod.Created(), Scheduler: pod.Unschedulable, Karpenter: cluster.LatestEventOn(pod), eldest: cluster.WorkloadOf(pod),
 	}
-	switch trouble := volumeTrouble(cluster, pod); {
+	switch trouble := volumeNote(cluster, g.pods); {
 	case gated(pod):
 		c.Cause, c.Note = Gated, "It has a scheduling gate. Nothing looks for a node until the controller that set the gate removes it."
 	case awaitedScheduler(pod) != "":
@@ -26,6 +27,9 @@ func judge(cluster *snapshot.Snapshot, g *group, pools []simulate.Prospect, node
 			"Start that scheduler, or correct the pod's schedulerName."
 	case trouble != "":
 		c.Cause, c.Note = Cause(simulate.Volume), trouble
+		if len(pools) > 0 && len(nodeGroups) == 0 && pools[0].Outlook == simulate.RuledOut {
+			c.Pools, c.Note = pools, trouble+" Even then, no pool could launch a node for it."
+		}
 	case g.outdated.Helps && (g.outdated.Prospect == plan.Runs || pod.PerNode()):
 		c.Cause = Outdated
 	case g.outdated.Helps:
@@ -47,16 +51,16 @@ func judge(cluster *snapshot.Snapshot, g *group, pools []simulate.Prospect, node
 		c.noNewNode = mismatched(pools[0].Obstacles)
 	}
 	if g.outdated.Pod != nil {
-		c.Recreate, c.Note = g.keys, strings.TrimSpace(c.Note+" "+outdatedNote(g.outdated))
+		c.Recreate, c.Note = lists.Map(g.pods, (*snapshot.Pod).Key), strings.TrimSpace(c.Note+" "+outdatedNote(g.outdated))
 	}
 	return c
 }
 
 func causeOf(outlook simulate.Outlook, obstacles []simulate.Obstacle, unhindered Cause) Cause {
-	switch outlook {
-	case simulate.CanLaunch:
+	switch {
+	case outlook == simulate.CanLaunch:
 		return unhindered
-	case simulate.Uncertain:
+	case outlook == simulate.Uncertain && obstacles[0].Barrier != simulate.Size: // Only a type newer than the catalogue could fit then.
 		return Unknown
 	default:
 		return Cause(obstacles[0].Barrier)
@@ -80,26 +84,4 @@ func awaitedScheduler(pod *snapshot.Pod) string {
 		return ""
 	}
 	return pod.Scheduler
-}
-
-// volumeTrouble says why no node at all would help a pod to its volumes, if so.
-func volumeTrouble(cluster *snapshot.Snapshot, pod *snapshot.Pod) string {
-	for _, claim := range pod.VolumeClaims {
-		if cluster.VolumeClaim(pod.Namespace, claim) == nil && cluster.Sees("persistentvolumeclaims") {
-			return "Its volume claim " + claim + " does not exist. Create the claim, or take it out of the pod."
-		}
-		if class := missingClass(cluster, pod.Namespace, claim); class != "" {
-			return "Its volume claim " + claim + " is not bound, and its storage class " + class + " does not exist. " +
-				"Create the class or a volume of that class, or make the claim anew with another."
-		}
-	}
-	return ""
-}
-
-func missingClass(cluster *snapshot.Snapshot, namespace, name string) string {
-	claim := cluster.VolumeClaim(namespace, name)
-	if claim == nil || claim.Awaits == "" || !cluster.Sees("storageclasses") || cluster.StorageClass(claim.Awaits) != nil {
-		return ""
-	}
-	return claim.Awaits
 }

@@ -45,7 +45,7 @@ var titles = map[Cause]string{
 	Cause(simulate.NotReady):     "A pool is not ready",
 	Cause(simulate.Spread):       "No pool or node group offers the zone that its spread needs",
 	Cause(simulate.Size):         "Too large for its pool or node group",
-	Cause(simulate.Volume):       "Held back by a volume",
+	Cause(simulate.Volume):       "A volume holds it back",
 	Cause(simulate.Taint):        "A taint is not tolerated",
 	Cause(simulate.Selector):     "No pool or node group matches its selector",
 	Cause(simulate.Static):       "Its pool has a fixed size",
@@ -60,7 +60,7 @@ var titles = map[Cause]string{
 	OwnNode:                      "Waiting for its own node",
 	ExistingNodes:                "The nodes that match cannot take it",
 	NoPools:                      "There is no pool",
-	Unknown:                      "Berth cannot tell",
+	Unknown:                      "Cause unknown",
 }
 
 // Title says it in words.
@@ -104,6 +104,9 @@ type Report struct {
 type Tally struct {
 	Cause Cause `json:"cause"`
 	Pods  int   `json:"pods"`
+	// Oldest is the workload that has waited longest, since Since.
+	Oldest snapshot.WorkloadRef `json:"oldest"`
+	Since  time.Time            `json:"since"`
 }
 
 // Case is the pods that ask the same of a node.
@@ -128,6 +131,8 @@ type Case struct {
 
 	// noNewNode is set if the nearest pool or node group, if any, does not meet its selectors, tolerations and volumes.
 	noNewNode bool
+	// eldest is the Example's workload.
+	eldest snapshot.WorkloadRef
 }
 
 const (
@@ -147,16 +152,18 @@ func Explain(cluster *snapshot.Snapshot, q Query, now time.Time) (r Report) {
 	judged := min(len(groups), max(pageSize, mostJudged/max(4, len(cluster.Pools)+len(growth))))
 	examples := make([]*snapshot.Pod, judged)
 	for i, g := range groups {
-		r.Pods += g.pods
+		r.Pods += len(g.pods)
 		if i < judged {
 			examples[i] = g.example()
 		} else {
-			r.Unexamined += g.pods
+			r.Unexamined += len(g.pods)
 		}
 	}
 	all := make([]Case, judged)
 	nodeGroups := simulate.GroupProspects(cluster, growth, examples)
+	headroom := simulate.NewHeadroom(cluster, sought(cluster))
 	for i, pools := range simulate.Prospects(cluster, examples) {
+		headroom.Widen(pools, groups[i].pods)
 		all[i] = judge(cluster, groups[i], pools, nodeGroups[i])
 	}
 	judgeNodes(cluster, all, examples)
@@ -172,7 +179,8 @@ func Explain(cluster *snapshot.Snapshot, q Query, now time.Time) (r Report) {
 	weight[Unknown] = 0 // What can be acted on comes first.
 	commonest := func(a, b Cause) int { return cmp.Or(cmp.Compare(weight[b], weight[a]), cmp.Compare(a, b)) }
 	for _, cause := range slices.SortedFunc(maps.Keys(pods), commonest) {
-		r.Causes = append(r.Causes, Tally{cause, pods[cause]})
+		oldest := slices.MinFunc(lists.Filter(all, func(c Case) bool { return c.Cause == cause }), func(a, b Case) int { return a.Since.Compare(b.Since) })
+		r.Causes = append(r.Causes, Tally{cause, pods[cause], oldest.eldest, oldest.Since})
 	}
 	slices.SortStableFunc(cases, func(a, b Case) int { return commonest(a.Cause, b.Cause) })
 	paging, from, to := inventory.Paginate(len(cases), q.Page, pageSize)

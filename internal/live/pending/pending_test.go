@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -161,7 +162,12 @@ func TestPodsAreGroupedByCause(t *testing.T) {
 	cluster := objects.Snapshot()
 
 	r := pending.Explain(cluster, pending.Query{}, fixture.Now)
-	if diff := cmp.Diff([]pending.Tally{{Cause: "selector", Pods: 3}, {Cause: "launchable", Pods: 1}}, r.Causes); diff != "" {
+	since := fixture.Now.Add(-time.Hour)
+	want := []pending.Tally{
+		{Cause: "selector", Pods: 3, Oldest: snapshot.ParseWorkloadRef("default/Deployment/a"), Since: since},
+		{Cause: "launchable", Pods: 1, Oldest: snapshot.ParseWorkloadRef("default/Deployment/easy"), Since: since},
+	}
+	if diff := cmp.Diff(want, r.Causes); diff != "" {
 		t.Fatal(diff)
 	}
 	if c := r.Cases[0]; c.WorkloadCount != 2 || c.Karpenter == nil || c.Karpenter.Message != "no-disk" {

@@ -1,0 +1,20 @@
+package pending
+
+import (
+	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/simulate"
+	"github.com/berth-dev/berth/internal/snapshot"
+)
+
+// ByPool counts the Pending pods that wait for each pool: the nearest, if it meets their selectors, tolerations and volumes.
+func ByPool(cluster *snapshot.Snapshot, q Query) map[string]int {
+	groups := groupAlike(cluster, q)
+	groups = groups[:min(len(groups), max(pageSize, mostJudged/max(4, len(cluster.Pools))))]
+	counts := map[string]int{}
+	for i, pools := range simulate.Prospects(cluster, lists.Map(groups, (*group).example)) {
+		if len(pools) > 0 && !mismatched(pools[0].Obstacles) && !groups[i].oldest.PerNode() {
+			counts[pools[0].Pool] += len(groups[i].pods)
+		}
+	}
+	return counts
+}

@@ -1,0 +1,222 @@
+package simulate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
+)
+
+// Headroom sets pools' limits against all the pods that wait, where a Prospect knows of only one.
+type Headroom struct {
+	cluster *snapshot.Snapshot
+	waiting []*snapshot.Pod
+	// These are made on first use.
+	s      *simulation
+	raises map[*launcher]raise
+	sized  int
+}
+
+// raise is what a pool's limits have to become. It is zero if they hold no pod back.
+type raise struct {
+	limits snapshot.Resources
+	helped map[*snapshot.Pod]bool
+}
+
+// These bound the cost. Beyond them, a limit is set against one pod.
+const mostWaiting, mostSized, mostTrialBatches = 5000, 8, 200
+
+// NewHeadroom takes all the pods that Karpenter is looking for a node for: they compete for the same limits.
+func NewHeadroom(cluster *snapshot.Snapshot, waiting []*snapshot.Pod) *Headroom {
+	return &Headroom{cluster: cluster, waiting: waiting, raises: map[*launcher]raise{}}
+}
+
+// Widen makes the prospects of one pod hold for all that are like it.
+func (h *Headroom) Widen(prospects []Prospect, pods []*snapshot.Pod) {
+	if len(h.waiting) > mostWaiting {
+		return
+	}
+	for i := range prospects {
+		p, pool := &prospects[i], h.cluster.Pool(prospects[i].Pool)
+		others := lists.Filter(p.Obstacles, func(o Obstacle) bool { return o.Barrier != Limit })
+		switch {
+		case len(pool.Spec.Limits) == 0 || pool.Static() || !p.meant():
+		case len(others) == 0:
+			h.widenLimit(p, pods)
+		case i == 0 && p.Outlook == RuledOut:
+			h.addLimit(p, others, pods)
+		}
+	}
+	slices.SortStableFunc(prospects, func(a, b Prospect) int { return cmp.Compare(a.distance(), b.distance()) })
+}
+
+// widenLimit is for a pool that has nothing else in the way.
+func (h *Headroom) widenLimit(p *Prospect, pods []*snapshot.Pod) {
+	// The room on a node that is on its way is not known yet.
+	if p.Outlook == CanLaunch && slices.ContainsFunc(h.cluster.Nodes, starting) {
+		return
+	}
+	l := h.launcher(p.Pool)
+	r, known := h.raises[l]
+	if !known {
+		r = h.size(l, h.waiting)
+		h.raises[l] = r
+	}
+	if !r.helps(pods) {
+		return
+	}
+	o := r.obstacle("Raise the limit")
+	if p.Outlook == CanLaunch {
+		p.Outlook, o.Why = RuledOut, "The pool's limit has room for only some of the pods that wait."
+	} else {
+		o.Why = p.Obstacles[0].Why
+	}
+	p.Obstacles = []Obstacle{o}
+}
+
+func starting(node *snapshot.Node) bool {
+	return node.Claim != nil && !node.Claim.Initialized && !node.Leaving()
+}
+
+// addLimit says what limit the pods would meet once the other obstacles are gone.
+func (h *Headroom) addLimit(p *Prospect, others []Obstacle, pods []*snapshot.Pod) {
+	l := h.launcher(p.Pool)
+	if len(others) == 1 && others[0].Barrier == Taint {
+		mended := lists.Map(pods, tolerating(l.taints))
+		rest := lists.Filter(h.waiting, func(pod *snapshot.Pod) bool { return !slices.Contains(pods, pod) })
+		if r := h.size(l, append(rest, mended...)); r.helps(mended) {
+			o := r.obstacle("Raise the limit too,")
+			o.Why, o.remoteness = "The pool also would exceed its limit of "+quantities(l.limitsOn(r.limits), snapshot.QuantityDown)+".", aside
+			p.Obstacles = append(others, o)
+			return
+		}
+	}
+	// What the pool would launch depends on how the rest is mended, so only the requests are known.
+	used := l.used.Clone()
+	for _, pod := range pods {
+		used.Add(pod.Requests)
+	}
+	if over := beyond(used, l.limits); len(over) > 0 {
+		p.Obstacles = append(others, Obstacle{
+			Barrier: Limit, Why: "The pool also would exceed its limit of " + quantities(l.limitsOn(over), snapshot.QuantityDown) + ".",
+			Fix: "Raise the limit too, to more than " + quantities(over, snapshot.QuantityUp) + ".", remoteness: aside,
+		})
+	}
+}
+
+// tolerating copies pods. Like pods keep sharing a shape.
+func tolerating(taints []corev1.Taint) func(*snapshot.Pod) *snapshot.Pod {
+	tolerations := lists.Map(taints, func(t corev1.Taint) corev1.Toleration {
+		return corev1.Toleration{Key: t.Key, Operator: corev1.TolerationOpExists}
+	})
+	shapes := map[*snapshot.Shape]*snapshot.Shape{}
+	return func(pod *snapshot.Pod) *snapshot.Pod {
+		if shapes[pod.Shape] == nil {
+			shape := *pod.Shape
+			shape.Tolerations = slices.Concat(shape.Tolerations, tolerations)
+			shapes[pod.Shape] = &shape
+		}
+		mended := *pod
+		mended.Shape = shapes[pod.Shape]
+		return &mended
+	}
+}
+
+func (h *Headroom) launcher(pool string) *launcher {
+	if h.s == nil {
+		h.s = newSimulation(h.cluster, false)
+	}
+	return h.s.launcher(pool)
+}
+
+// size starts from what the pool would launch without limits. Under a limit Karpenter packs otherwise, so it tries the result too.
+func (h *Headroom) size(l *launcher, pods []*snapshot.Pod) raise {
+	if h.sized == mostSized {
+		return raise{}
+	}
+	h.sized++
+	held := h.s.trial(l, l.limits, pods)
+	if len(held.left) == 0 {
+		return raise{}
+	}
+	free := h.s.trial(l, nil, pods)
+	if len(free.left) >= len(held.left) || len(free.nodes) == 0 {
+		return raise{}
+	}
+	r, needed := raise{helped: map[*snapshot.Pod]bool{}}, free.used
+	for _, t := range held.left {
+		r.helped[t.pod] = true
+	}
+	for _, t := range free.left {
+		delete(r.helped, t.pod)
+	}
+	if len(free.nodes) > 1 { // The cloud may choose other types than the cheapest.
+		needed.Add(slices.MinFunc(free.nodes, compareSize))
+	}
+	const mostTries = 4
+	for range mostTries {
+		r.limits = beyond(needed, l.limits)
+		raised := l.limits.Clone()
+		maps.Copy(raised, r.limits)
+		if len(h.s.trial(l, raised, pods).left) <= len(free.left) {
+			break
+		}
+		needed.Add(slices.MaxFunc(free.nodes, compareSize))
+	}
+	return r
+}
+
+// provisioned is how a trial ends.
+type provisioned struct {
+	left []tenant
+	// used is the pool's capacity, and nodes that of each that it has launched.
+	used  snapshot.Resources
+	nodes []snapshot.Resources
+}
+
+// trial provisions batch after batch under some limits of a pool, and takes it all back.
+func (s *simulation) trial(l *launcher, limits snapshot.Resources, pods []*snapshot.Pod) (p provisioned) {
+	own, hosts := l.limits, len(s.hosts)
+	defer func() { l.limits = own }()
+	defer s.rollBack(s.mark())
+	l.limits = limits
+	p.left = lists.Map(pods, func(pod *snapshot.Pod) tenant { return tenant{pod, s.demand(pod.Shape, pod.AllClaims())} })
+	for range mostTrialBatches {
+		before := len(p.left)
+		p.left, _ = s.pack(p.left, before)
+		for _, f := range s.launch(nil) {
+			p.left = append(p.left, f.tenant)
+		}
+		if len(p.left) == before {
+			break
+		}
+	}
+	p.used = l.used.Clone()
+	p.nodes = lists.Pick(s.hosts[hosts:], func(h *host) (snapshot.Resources, bool) { return h.capacity, h.pool == l.pool.Name })
+	return p
+}
+
+func (r raise) helps(pods []*snapshot.Pod) bool {
+	return len(r.limits) > 0 && slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool { return r.helped[pod] })
+}
+
+func (r raise) obstacle(verb string) Obstacle {
+	pods := words.Pick(len(r.helped), "the pod that it holds back", "the "+words.Count(len(r.helped), "pod")+" that it holds back")
+	return Obstacle{Barrier: Limit, Fix: verb + " to at least " + quantities(r.limits, snapshot.QuantityUp) + ", for " + pods + ".", Remedy: &Remedy{Limits: r.limits}}
+}
+
+// limitsOn has the pool's limits on the resources that some amounts name.
+func (l *launcher) limitsOn(amounts snapshot.Resources) snapshot.Resources {
+	limits := l.limits.Clone()
+	maps.DeleteFunc(limits, func(name corev1.ResourceName, _ int64) bool { return amounts[name] == 0 })
+	return limits
+}
+
+func quantities(amounts snapshot.Resources, write func(corev1.ResourceName, int64) string) string {
+	return words.And(lists.Map(slices.Sorted(maps.Keys(amounts)), func(name corev1.ResourceName) string { return write(name, amounts[name]) }))
+}

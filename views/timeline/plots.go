@@ -1,0 +1,125 @@
+// Package timeline draws a cluster over time.
+package timeline
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/live/timeline"
+	"github.com/berth-dev/berth/internal/words"
+	"github.com/berth-dev/berth/views"
+)
+
+// plot is one figure over time.
+type plot struct {
+	id, label string
+	tone      views.Tone
+	write     func(float64) string
+	unit      string
+	values    []value
+	// whole is what the values are a part of, if anything. It has the same times.
+	whole []value
+	// top is the least that its height stands for.
+	top float64
+}
+
+type value struct {
+	time   time.Time
+	amount float64
+}
+
+func valuesOf[T any](points []T, at func(T) time.Time, amount func(T) float64) []value {
+	return lists.Map(points, func(p T) value { return value{at(p), amount(p)} })
+}
+
+func count(amount float64) string { return fmt.Sprintf("%.0f", amount) }
+
+func plotsOf(c timeline.Chart, scope timeline.Scope) []plot {
+	if scope.Workload.Name != "" {
+		of := func(amount func(timeline.Replicas) int32) []value {
+			return valuesOf(c.Replicas, func(r timeline.Replicas) time.Time { return r.Time }, func(r timeline.Replicas) float64 { return float64(amount(r)) })
+		}
+		return []plot{
+			{id: "pending", label: "Pending pods", tone: views.Warning, write: count, values: of(func(r timeline.Replicas) int32 { return r.Pending })},
+			{
+				id: "ready", label: "Ready pods", tone: views.Info, write: count, values: of(func(r timeline.Replicas) int32 { return r.Ready }),
+				whole: of(func(r timeline.Replicas) int32 { return r.Wanted }),
+			},
+		}
+	}
+	at := func(p timeline.Point) time.Time { return p.Time }
+	of := func(amount func(timeline.Point) float64) []value { return valuesOf(c.Points, at, amount) }
+	priced := lists.Filter(c.Points, func(p timeline.Point) bool { return p.Hourly != nil })
+	costLabel := "Cost a month"
+	if slices.ContainsFunc(priced, func(p timeline.Point) bool { return p.Unpriced > 0 }) {
+		costLabel = "Cost a month, where priced"
+	}
+	return []plot{
+		{id: "pending", label: "Pending pods", tone: views.Warning, write: count, values: of(func(p timeline.Point) float64 { return float64(p.Pending) })},
+		{id: "nodes", label: "Nodes", tone: views.Info, write: count, values: of(func(p timeline.Point) float64 { return p.Nodes })},
+		{
+			id: "cpu", label: "CPU requested", tone: views.Info, write: count, unit: " vCPU",
+			values: of(func(p timeline.Point) float64 { return p.CPU }),
+			whole:  of(func(p timeline.Point) float64 { return p.CPUAllocatable }),
+		},
+		{
+			id: "memory", label: "Memory requested", tone: views.Info, write: func(bytes float64) string { return count(bytes / (1 << 30)) }, unit: " GiB",
+			values: of(func(p timeline.Point) float64 { return p.Memory }),
+			whole:  of(func(p timeline.Point) float64 { return p.MemoryAllocatable }),
+		},
+		{id: "spot", label: "Spot", tone: views.Info, write: views.Percent, top: 1, values: of(func(p timeline.Point) float64 { return p.Spot / max(p.Nodes, 1e-9) })},
+		{id: "cost", label: costLabel, tone: views.Info, write: words.Monthly, values: valuesOf(priced, at, func(p timeline.Point) float64 { return *p.Hourly })},
+	}
+}
+
+func extremes(values []value) (least, most float64) {
+	least = math.Inf(1)
+	for _, v := range values {
+		least, most = min(least, v.amount), max(most, v.amount)
+	}
+	return least, most
+}
+
+// ranged is "26 to 31", or one figure if all the values read the same.
+func (p plot) ranged(values []value) string {
+	if len(values) == 0 {
+		return "no data"
+	}
+	least, most := extremes(values)
+	return strings.Join(lists.Distinct([]string{p.write(least), p.write(most)}), " to ") + p.unit
+}
+
+// A plot's own coordinates. It is stretched to its place.
+const width, height = 1000, 100
+
+// paths draws some values as stairs, with a break wherever a step has none. The area is the line, closed along the axis.
+func (p plot) paths(c timeline.Chart, values []value) (line, area string) {
+	_, most := extremes(slices.Concat(p.values, p.whole))
+	scale := (height - 6) / max(most, p.top, 1e-9)
+	var lines, areas, run strings.Builder
+	for i, v := range values {
+		y, end := height-1-v.amount*scale, v.time.Add(c.Step())
+		if run.Len() == 0 {
+			fmt.Fprintf(&run, "M%.1f %.1f", width*place(c, v.time), y)
+			fmt.Fprintf(&areas, "M%.1f %d", width*place(c, v.time), height)
+		}
+		fmt.Fprintf(&run, "V%.1fH%.1f", y, width*place(c, end))
+		if i+1 == len(values) || !values[i+1].time.Equal(end) {
+			lines.WriteString(run.String())
+			fmt.Fprintf(&areas, "%sV%dZ", run.String()[strings.IndexByte(run.String(), 'V'):], height)
+			run.Reset()
+		}
+	}
+	return lines.String(), areas.String()
+}
+
+// place is how far along a chart a time is, from 0 to 1.
+func place(c timeline.Chart, t time.Time) float64 {
+	return min(1, max(0, float64(t.Sub(c.From))/float64(c.To.Sub(c.From))))
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }

@@ -1,0 +1,65 @@
+// Package timeline serves a cluster's charts over time, and the events on them.
+package timeline
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-dev/berth/internal/fault"
+	"github.com/berth-dev/berth/internal/live/timeline"
+	"github.com/berth-dev/berth/internal/snapshot"
+	pages "github.com/berth-dev/berth/views/timeline"
+	"github.com/berth-dev/berth/web/site"
+)
+
+type handlers struct {
+	*site.Site
+	events site.TimelineCache[timeline.Events]
+}
+
+// Routes adds its page and its part of the API.
+func Routes(base *site.Site) {
+	s := &handlers{Site: base}
+	s.Live("/timeline", s.InCluster(s.page))
+	s.API("GET /timeline", site.Members, reply(base, timeline.Reader.Chart))
+	s.API("GET /timeline/events", site.Members, reply(base, timeline.Reader.Events))
+}
+
+func (s *handlers) page(c echo.Context, cluster *snapshot.Snapshot) error {
+	if s.Access.LocalPort != "" {
+		return fault.New(fault.NotFound, "berth ui records nothing, so it has no timeline. Run berth serve for one.")
+	}
+	q, err := timeline.ParseQuery(c.QueryParams(), site.ReadersZone(c))
+	page := pages.Page{Cluster: cluster, Query: q}
+	if err == nil {
+		var eventsErr error
+		page.Chart, err = s.RecentChart(c, cluster, timeline.Query{Scope: q.Scope, Range: q.Range, From: q.From, To: q.To})
+		page.Events, eventsErr = s.events.Read(s.Site, c, cluster, q, timeline.Reader.Events)
+		err = cmp.Or(err, eventsErr)
+	}
+	switch {
+	case err == nil:
+		return s.Render(c, http.StatusOK, pages.Timeline(page))
+	case fault.CodeOf(err) == fault.Invalid:
+		return s.Render(c, http.StatusUnprocessableEntity, pages.Refused(page, err))
+	default:
+		return err
+	}
+}
+
+// reply needs no live cluster: the timeline matters most when that is in trouble.
+func reply[T any](s *site.Site, read func(timeline.Reader, context.Context, timeline.Query) (T, error)) echo.HandlerFunc {
+	return site.Reply(func(c echo.Context) (none T, _ error) {
+		cluster, err := s.Cluster(c)
+		q, queryErr := timeline.ParseQuery(c.QueryParams(), time.UTC)
+		if err := cmp.Or(err, queryErr); err != nil {
+			return none, err
+		}
+		ctx := c.Request().Context()
+		return read(s.Timeline(ctx, c, cluster), ctx, q)
+	})
+}
