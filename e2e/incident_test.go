@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/live/timeline"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot/provider"
@@ -29,10 +33,7 @@ func TestIncidentJourney(t *testing.T) {
 	s := serve(t, box.Kubeconfig())
 	b := s.signIn(t, "editor", true)
 	b.open("/")
-	b.sees("#plot-nodes", "Nodes")
-	Eventually(t, func() error {
-		return Unless(!slices.Contains(b.texts("#plot-nodes strong"), "no data"), "there is no sample yet")
-	})
+	s.awaitSamples(t)
 
 	t.Log("someone lowers a limit with kubectl, and a scale-up runs into it")
 	box.Patch(t, pool.Ref("checkout"), `spec: {limits: {cpu: "12"}}`)
@@ -47,6 +48,7 @@ func TestIncidentJourney(t *testing.T) {
 	b.sees("#concern-pending-limit", "A pool is at its limit")
 	b.sees("#lane-scaling", "Replica changes")
 	b.sees("#lane-launch", "Launches")
+	s.awaitSamples(t)
 	b.fits("overview")
 	b.picture("overview")
 
@@ -72,7 +74,6 @@ func TestIncidentJourney(t *testing.T) {
 	Check(t, b.Mouse().Up())
 	b.sees("#events", "Zoom out")
 	b.sees("#events", "From 1 to 30 replicas")
-	b.picture("timeline")
 	b.choose("Events", "change")
 	b.press("Show")
 	Eventually(t, func() error {
@@ -94,4 +95,28 @@ func TestIncidentJourney(t *testing.T) {
 	b.open("/pools/checkout")
 	b.sees("#lane-change", "2")
 	b.fits("pool")
+	s.awaitSamples(t)
+	b.open("/timeline?pool=checkout")
+	b.sees("#event-list", "Room for payments")
+	b.picture("timeline")
+}
+
+// awaitSamples waits until the timeline has begun. For a picture, it waits for some minutes more of it.
+func (s *server) awaitSamples(t *testing.T) {
+	t.Helper()
+	wanted := 0
+	Eventually(t, func() error {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, s.client.URL+"/api/v1/timeline?range=1h", nil)
+		Check(t, err)
+		request.Header.Set("Authorization", "Bearer "+s.client.Token)
+		response, err := http.DefaultClient.Do(request)
+		Check(t, err)
+		defer response.Body.Close()
+		var chart timeline.Chart
+		err = json.NewDecoder(response.Body).Decode(&chart)
+		if wanted == 0 {
+			wanted = max(1, len(chart.Points)+map[bool]int{true: 3}[*screenshots != ""])
+		}
+		return errors.Join(err, Unless(len(chart.Points) >= wanted, "%d of %d samples", len(chart.Points), wanted))
+	})
 }

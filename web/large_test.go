@@ -43,14 +43,18 @@ var inventoryPages = []string{
 	"/search?q=e", "/search?q=service-4242", "/workloads?sort=-cpu", "/workloads/team-1/Deployment/service-1", "/pods", "/pods?sort=-cpu", "/pods?page=1500",
 	"/pods?sort=-name", "/pods?sort=node", "/pods?sort=-restarts&page=3000", "/pods?q=service-42", "/pods?zone=eu-west-1a&state=ready", "/search?q=team/service",
 	"/pending", "/pending?cause=selector", "/nodes?sort=-cpu", "/nodes?pool=pool-1&zone=eu-west-1a", "/nodes/ip-10-0-0-1.eu-west-1.compute.internal",
+	"/", "/timeline", "/timeline?range=30d", "/timeline?range=7d&pool=pool-1",
 	"/cost", "/cost/pools", "/cost/namespaces", "/cost/workloads?page=50", "/nodes?sort=-cost",
 }
 
 // largeSite returns what gets a page as a viewer of a cluster.
-func largeSite(t testing.TB, cluster *snapshot.Builder) func(path string) *httptest.ResponseRecorder {
+func largeSite(t testing.TB, cluster *snapshot.Builder, fill ...func(*store.Store) error) func(path string) *httptest.ResponseRecorder {
 	db, err := store.Open(t.Context(), t.TempDir())
 	Check(t, err)
 	t.Cleanup(func() { _ = db.Close() })
+	for _, add := range fill {
+		Check(t, add(db))
+	}
 	log, accounts := slog.New(slog.NewTextHandler(t.Output(), nil)), auth.Accounts{Store: db, Now: time.Now, Throttle: &auth.Throttle{}}
 	changes := change.New(change.Config{Store: db, Backends: []change.Backend{inMemory{builder: cluster}}, Now: time.Now, Log: log})
 	handler := web.New(web.Config{
@@ -85,13 +89,20 @@ func largeSite(t testing.TB, cluster *snapshot.Builder) func(path string) *httpt
 	return get
 }
 
+func month(db *store.Store) error {
+	return fixture.Month(context.Background(), db, "large", 5000, []string{"pool-0", "pool-1", "pool-2"}, "team-1/Deployment/service-1")
+}
+
 func TestInventoryPagesStaySmall(t *testing.T) {
 	t.Parallel()
-	get := largeSite(t, fixture.Large(5000))
+	get := largeSite(t, fixture.Large(5000), month)
 	for _, path := range inventoryPages {
 		if page := get(path); page.Code != http.StatusOK || page.Body.Len() > 100_000 {
 			t.Errorf("%s: status %d, %d bytes", path, page.Code, page.Body.Len())
 		}
+	}
+	if html := get("/timeline?range=30d").Body.String(); !strings.Contains(html, "Removed: drift") || strings.Contains(html, "no data") {
+		t.Errorf("the timeline that was measured is empty: %s", html)
 	}
 }
 
@@ -117,9 +128,9 @@ func TestSlowPartsOfALargeClustersPagesComeLaterAndNeverSeemEmpty(t *testing.T) 
 	}
 }
 
-// Nothing is kept from one request to the next, so a cluster that changes costs only its next snapshot more.
+// The lists keep nothing from one request to the next, so a cluster that changes costs only its next snapshot more.
 func BenchmarkInventoryPages(b *testing.B) {
-	get := largeSite(b, fixture.Large(5000))
+	get := largeSite(b, fixture.Large(5000), month)
 	for _, path := range inventoryPages {
 		b.Run(path[1:], func(b *testing.B) {
 			b.ReportAllocs()

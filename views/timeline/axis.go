@@ -81,7 +81,7 @@ func period(ctx context.Context, from, to time.Time) string {
 	if from.YearDay() == to.YearDay() {
 		return from.Format("Mon 2 Jan, 15:04") + " to " + to.Format("15:04 MST")
 	}
-	return from.Format("Mon 2 Jan, 15:04") + " to " + views.LocalTime(ctx, to)
+	return from.Format("Mon 2 Jan, 15:04") + " to " + to.Format("Mon 2 Jan, 15:04 MST")
 }
 
 // URL is the timeline's page for a query. Its page of events is the first.

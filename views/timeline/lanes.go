@@ -2,7 +2,9 @@ package timeline
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/live/removal"
@@ -62,8 +64,13 @@ func (l lane) total() (total int) {
 	return total
 }
 
-// heights are the marks', as shares of the lane's. The smallest is still easy to see.
-func (l lane) heights() []float64 {
+// path has a stroke for each mark, as tall as its count. The smallest is still easy to see.
+func (l lane) path(c timeline.Chart) string {
 	most := slices.MaxFunc(l.marks, func(a, b timeline.Mark) int { return a.Count - b.Count }).Count
-	return lists.Map(l.marks, func(m timeline.Mark) float64 { return 0.3 + 0.5*views.Share(m.Count, most) })
+	var path strings.Builder
+	for _, m := range l.marks {
+		tall := height * (0.15 + 0.45*views.Share(m.Count, most))
+		fmt.Fprintf(&path, "M%.0f %.0fv%.0f", width*place(c, m.Time.Add(c.Step()/2)), (height-tall)/2, tall)
+	}
+	return path.String()
 }

@@ -46,9 +46,9 @@ func (p Page) controls(ctx context.Context, refusal error) []*views.Control {
 	controls := []*views.Control{
 		moment("from", "From", p.Query.From), moment("to", "To", p.Query.To),
 		{Name: "pool", Label: "Pool", Value: p.Query.Pool, Options: views.AnyOf(p.Cluster.PoolNames())},
-		{Name: "workload", Label: "Workload", Value: views.Asked(ctx, "workload"), Placeholder: "shop/Deployment/web"},
+		{Name: "workload", Label: "Workload", Value: views.Asked(ctx, "workload"), Placeholder: "ns/Kind/name"},
 		{Name: "kind", Label: "Events", Value: string(p.Query.Kind), Options: append([]views.Option{{Label: "All"}}, kinds...)},
-		{Name: "cause", Label: "Cause of removal", Value: string(p.Query.Cause), Options: views.AnyOf(removal.Causes)},
+		{Name: "cause", Label: "Removal cause", Value: string(p.Query.Cause), Options: views.AnyOf(removal.Causes)},
 	}
 	if f, refused := errors.AsType[*fault.Error](refusal); refused {
 		c := lists.Find(controls, func(c *views.Control) bool { return len(f.Fields) > 0 && c.Name == f.Fields[0].Path })

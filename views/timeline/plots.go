@@ -104,10 +104,10 @@ func (p plot) paths(c timeline.Chart, values []value) (line, area string) {
 	for i, v := range values {
 		y, end := height-1-v.amount*scale, v.time.Add(c.Step())
 		if run.Len() == 0 {
-			fmt.Fprintf(&run, "M%.1f %.1f", width*place(c, v.time), y)
-			fmt.Fprintf(&areas, "M%.1f %d", width*place(c, v.time), height)
+			fmt.Fprintf(&run, "M%.0f %.0f", width*place(c, v.time), y)
+			fmt.Fprintf(&areas, "M%.0f %d", width*place(c, v.time), height)
 		}
-		fmt.Fprintf(&run, "V%.1fH%.1f", y, width*place(c, end))
+		fmt.Fprintf(&run, "V%.0fH%.0f", y, width*place(c, end))
 		if i+1 == len(values) || !values[i+1].time.Equal(end) {
 			lines.WriteString(run.String())
 			fmt.Fprintf(&areas, "%sV%dZ", run.String()[strings.IndexByte(run.String(), 'V'):], height)

@@ -67,8 +67,8 @@ type Events struct {
 const (
 	pageSize  = 40
 	mostNamed = 3
-	// mostRows is how many launches or removals one page reads. It is more than one minute is likely to have.
-	mostRows = 6000
+	// A page reads fewRows of launches and of removals, or mostRows if one minute has more.
+	fewRows, mostRows = 400, 20_000
 )
 
 func newestFirst(a, b Event) int {
@@ -86,12 +86,26 @@ func (r Reader) Events(ctx context.Context, q Query) (Events, error) {
 		span.To = min(span.To, q.Before.Unix())
 	}
 	changes, changesWhole, changesErr := read.changeEvents(span)
-	happened, happenedWhole, happenedErr := read.happeningEvents(ctx, span)
-	gone, goneWhole, goneErr := read.removalEvents(ctx, span)
+	happened, happenedWhole, happenedErr := newest(func(limit int) ([]Event, error) { return read.happeningEvents(ctx, span, limit) })
+	gone, goneWhole, goneErr := newest(func(limit int) ([]Event, error) { return read.removalEvents(ctx, span, limit) })
 	if err := cmp.Or(changesErr, happenedErr, goneErr); err != nil {
 		return Events{}, fmt.Errorf("read the events of %s: %w", r.Cluster.Cluster, err)
 	}
 	return pageOf(slices.Concat(changes, happened, gone), latest(changesWhole, happenedWhole, goneWhole)), nil
+}
+
+// newest merges the events of at least one whole minute. If there are more than it has read, it has all only since whole.
+func newest(read func(limit int) ([]Event, error)) (events []Event, whole time.Time, err error) {
+	limit := fewRows
+	events, err = read(limit)
+	if len(events) == limit && events[0].Time.Sub(events[limit-1].Time) < time.Minute {
+		limit = mostRows
+		events, err = read(limit)
+	}
+	if len(events) == limit {
+		whole = events[limit-1].Time
+	}
+	return merge(events), whole, err
 }
 
 // pageOf ends on a whole minute, so that no event is split. Before whole, if that is set, some events are missing.
@@ -129,17 +143,14 @@ func changeEvent(c history.Change, t history.Target) Event {
 	}
 }
 
-func (r reading) happeningEvents(ctx context.Context, span store.Span) (_ []Event, whole time.Time, _ error) {
+func (r reading) happeningEvents(ctx context.Context, span store.Span, limit int) ([]Event, error) {
 	if !slices.ContainsFunc([]Kind{Scaling, LaunchFailure, Launch}, r.wants) {
-		return nil, whole, nil
+		return nil, nil
 	}
 	query := r.happenings(span)
 	query.Kind = string(r.Kind)
-	rows, err := r.Store.Happenings(ctx, query, mostRows)
-	if len(rows) == mostRows {
-		whole = moment(rows[mostRows-1].Time)
-	}
-	return merge(lists.Map(rows, func(h store.Happening) Event {
+	rows, err := r.Store.Happenings(ctx, query, limit)
+	return lists.Map(rows, func(h store.Happening) Event {
 		e := Event{Time: moment(h.Time), Kind: Kind(h.Kind), Count: 1, Pools: h.Pools, Detail: h.Detail}
 		switch e.Kind {
 		case Launch:
@@ -149,25 +160,22 @@ func (r reading) happeningEvents(ctx context.Context, span store.Span) (_ []Even
 		default:
 		}
 		return e
-	})), whole, err
+	}), err
 }
 
-func (r reading) removalEvents(ctx context.Context, span store.Span) (_ []Event, whole time.Time, _ error) {
+func (r reading) removalEvents(ctx context.Context, span store.Span, limit int) ([]Event, error) {
 	if !r.wants(Removal) {
-		return nil, whole, nil
+		return nil, nil
 	}
 	query := r.gone(span)
 	query.Cause = string(r.Cause)
-	rows, err := r.Store.Gone(ctx, query, mostRows)
-	if len(rows) == mostRows {
-		whole = moment(rows[mostRows-1].Gone)
-	}
-	return merge(lists.Map(rows, func(g store.Removal) Event {
+	rows, err := r.Store.Gone(ctx, query, limit)
+	return lists.Map(rows, func(g store.Removal) Event {
 		return Event{
 			Time: moment(g.Gone), Kind: Removal, Count: 1, Pools: strings.Fields(g.Pool), Nodes: []string{g.Node},
 			Cause: removal.Cause(g.Cause), Change: g.Change, Detail: g.Detail,
 		}
-	})), whole, err
+	}), err
 }
 
 // merge makes one event of those of a minute that have the same kind, pool and cause. It has the newest's time and detail; launches list their types.

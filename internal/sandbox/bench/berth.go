@@ -33,7 +33,7 @@ func (t *trial) serve(ctx context.Context, dir string, env ...string) (b berth, 
 	if err != nil {
 		return b, 0, err
 	}
-	b = berth{dir: filepath.Join(t.scratch, fmt.Sprint(dir, "-", t.nodes)), Client: api.Client{URL: "http://" + addresses[0], HTTP: http.DefaultClient}}
+	b = berth{dir: t.dataDir(dir), Client: api.Client{URL: "http://" + addresses[0], HTTP: http.DefaultClient}}
 	b.Token, err = b.local("token", "create", "bench", "--role", "editor")
 	if err != nil {
 		return b, 0, err
@@ -54,6 +54,10 @@ func (t *trial) serve(ctx context.Context, dir string, env ...string) (b berth, 
 		b.Stop()
 	}
 	return b, took, err
+}
+
+func (t *trial) dataDir(name string) string {
+	return filepath.Join(t.scratch, fmt.Sprint(name, "-", t.nodes))
 }
 
 func await(ctx context.Context, holds func() bool) error {

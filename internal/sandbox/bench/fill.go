@@ -44,7 +44,7 @@ func (t *trial) fill(ctx context.Context, dir string) error {
 	}
 	log.Printf("filling the cluster with %d nodes and %d pods", t.nodes, t.pods())
 	t.box.KillAPIServer()
-	if err := store(ctx, t.box, t.objects()); err != nil {
+	if err := putInEtcd(ctx, t.box, t.objects()); err != nil {
 		return err
 	}
 	return errors.Join(t.box.StartAPIServer(ctx), os.WriteFile(filled, nil, 0o600))
@@ -81,7 +81,7 @@ func stored(object runtime.Object) (p put, err error) {
 	return p, err
 }
 
-func store(ctx context.Context, box *sandbox.Sandbox, objects iter.Seq[runtime.Object]) error {
+func putInEtcd(ctx context.Context, box *sandbox.Sandbox, objects iter.Seq[runtime.Object]) error {
 	const mostInATransaction = 128
 	var batch []put
 	for object := range objects {
@@ -137,7 +137,7 @@ func (t *trial) churn(ctx context.Context) error {
 			}
 			batch = append(batch, pod)
 		}
-		if err := store(ctx, t.box, slices.Values(batch)); err != nil && ctx.Err() == nil {
+		if err := putInEtcd(ctx, t.box, slices.Values(batch)); err != nil && ctx.Err() == nil {
 			return err
 		}
 		select {
@@ -156,7 +156,7 @@ func (t *trial) markDrifted(ctx context.Context) error {
 		claim.StatusConditions().SetTrueWithReason(karpv1.ConditionTypeDrifted, "NodePoolDrifted", "")
 		claims = append(claims, claim)
 	}
-	return store(ctx, t.box, slices.Values(claims))
+	return putInEtcd(ctx, t.box, slices.Values(claims))
 }
 
 // reset takes a kept cluster back to before the last run's rollout.
@@ -166,7 +166,7 @@ func (t *trial) reset(ctx context.Context) error {
 		claims = append(claims, claimOf(t.node(n)))
 	}
 	patch := t.box.Client.RESTClient().Patch("application/merge-patch+json").AbsPath("/apis/karpenter.sh/v1/nodepools/pool-0")
-	return errors.Join(store(ctx, t.box, slices.Values(claims)), patch.Body([]byte(`{"spec":{"template":{"metadata":null}}}`)).Do(ctx).Error())
+	return errors.Join(putInEtcd(ctx, t.box, slices.Values(claims)), patch.Body([]byte(`{"spec":{"template":{"metadata":null}}}`)).Do(ctx).Error())
 }
 
 func settings() *fixture.Cluster {

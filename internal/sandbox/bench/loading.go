@@ -111,7 +111,7 @@ func (t *trial) measureRelist(ctx context.Context) error {
 	before, extra := servers[0].pods(ctx), t.replica(0, 0)
 	extra.Name += fmt.Sprint("-", time.Now().Unix())
 	t.box.KillAPIServer()
-	if err := errors.Join(store(ctx, t.box, slices.Values([]runtime.Object{extra})), t.box.StartAPIServer(ctx)); err != nil {
+	if err := errors.Join(putInEtcd(ctx, t.box, slices.Values([]runtime.Object{extra})), t.box.StartAPIServer(ctx)); err != nil {
 		return err
 	}
 	for i, b := range servers {

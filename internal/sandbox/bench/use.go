@@ -12,6 +12,7 @@ import (
 	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
+	"github.com/berth-dev/berth/internal/store"
 )
 
 var pages = []string{
@@ -20,6 +21,7 @@ var pages = []string{
 	"/search?q=service-42", "/search?q=e", "/workloads?sort=-cpu", "/workloads/team-0/Deployment/service-0", "/workloads/kube-system/DaemonSet/logs",
 	"/pods", "/pods?sort=node", "/pods?sort=-restarts&page=1500", "/pods?pool=pool-1&state=ready", "/pending",
 	"/nodes", "/nodes?sort=-cpu&page=50", "/nodes/" + nodeName(0), "/removals", "/cost", "/cost/workloads?sort=-cpu",
+	"/timeline", "/timeline?range=30d", "/timeline?range=30d&pool=pool-1&cause=drift", "/timeline?range=7d&workload=team-0/Deployment/service-0",
 }
 
 func propose(kind, name, spec string) api.PlanRequest {
@@ -36,6 +38,9 @@ func because(request api.PlanRequest, reason string) api.ApplyRequest {
 
 // measureUse is of one server, while 200 pods change a second.
 func (t *trial) measureUse(ctx context.Context) (err error) {
+	if err := t.fillTimeline(ctx, t.dataDir("use")); err != nil {
+		return err
+	}
 	b, _, err := t.serve(ctx, "use")
 	if err != nil {
 		return err
@@ -53,6 +58,18 @@ func (t *trial) measureUse(ctx context.Context) (err error) {
 	}
 	t.noteMemory("Peak memory through plans, pages and viewers", b.StopForPeak())
 	return nil
+}
+
+func (t *trial) fillTimeline(ctx context.Context, dir string) error {
+	db, err := store.Open(ctx, dir)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for i := range pools {
+		names = append(names, poolName(i))
+	}
+	return errors.Join(fixture.Month(ctx, db, "sandbox", t.nodes, names, "team-0/Deployment/service-0"), db.Close())
 }
 
 // measurePlans spreads its samples over more time than one garbage collection of the API server takes.
