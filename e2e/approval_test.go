@@ -102,7 +102,7 @@ func TestApprovalAndAuditJourney(t *testing.T) {
 	t.Log("a script waits too, or breaks glass")
 	s.berth(s.client.Token, override("more", "pool: default, limits: {cpu: 99}"), "apply", "-f", "-", "--reason", "More room").
 		exits(0, "Change 3 waiting for approval: "+s.client.URL+"/changes/3")
-	s.berth(s.client.Token, "", "approve", "3").exits(1, "Nobody approves their own")
+	s.berth(s.client.Token, "", "approve", "3").exits(1, "You cannot approve your own")
 	s.berth(admin, override("more", "pool: default, limits: {cpu: 200}"), "apply", "-f", "-", "--reason", "More room",
 		"--break-glass", "Checkout is down").exits(0)
 	hook.await(t, "finished", "setup broke glass for change 4")

@@ -104,7 +104,7 @@ func TestAFleetOfThree(t *testing.T) {
 
 	t.Log("a cluster that stops matching, or comes to, waits to be asked")
 	for _, step := range [][3]string{{"taints: [{key: frozen}]", "w3 w3 w3", "w w3 w3"}, {"", "w w3 w3", "w3 w3 w3"}} {
-		apply(clusterDocument("dev", step[0])).exits(0, "does not apply it unasked")
+		apply(clusterDocument("dev", step[0])).exits(0, "does not apply it by itself")
 		s.berth(admin, "", "clusters", "-o", "json").exits(0, `"differences"`)
 		weights(step[1])
 		run("", "catch-up", "dev").exits(0)

@@ -151,17 +151,17 @@ func TestWithoutAServer(t *testing.T) {
 		planning(weight).exits(1, "berth token create", "--context NAME", "--snapshot FILE")
 		planning(weight, "--context", "nowhere", "--kubeconfig", box.Kubeconfig()).exits(1, "no such context; it has sandbox")
 		planning(weight, "--snapshot", "-").exits(2, "not both")
-		planning(weight, "--snapshot", taken, "-o", "markdown").exits(0, "there is no ledger", "read from a file")
+		planning(weight, "--snapshot", taken, "-o", "markdown").exits(0, "there is no history", "read from a file")
 		planning(weight, "--snapshot", taken, "-o", "kustomize").exits(0, "weight: 5")
 		planning(weight, "--snapshot", taken, "-o", "manifest").exits(1, "use -o kustomize")
 		planning(override("p", "assignment: {affinity: {selectors: [{key: env, operator: IN, value: [prod]}]}}, pool: default, weight: 5"), context...).
-			exits(0, "PoolOverride/p is taken to select this cluster")
+			exits(0, "PoolOverride/p is assumed to select this cluster")
 		planning(override("p", "pool: default, weight: 5, expires: '2099-01-01T00:00:00Z'"), "--snapshot", taken, "--export", "--fail-on", "warning").
 			exits(1, "No server follows this export")
 		planning(override("p", "pool: new, create: {preset: default, nodeClass: KWOKNodeClass/default}"), "--snapshot", taken, "-o", "manifest").
 			exits(0, "kind: NodePool")
 		database := gitops.YAML(gitops.Clean(box.Get(t, zone.Ref(plan.Subject{Namespace: "default", Database: "db", Component: "mysql"}))))
-		planning(database, "--snapshot", kubectlDump(t, box, "Node", "Pod"), "--fail-on", "warning").exits(1, "Cluster/default/db is taken not to exist")
+		planning(database, "--snapshot", kubectlDump(t, box, "Node", "Pod"), "--fail-on", "warning").exits(1, "assumes that Cluster/default/db does not exist")
 		s.berth("", "", "pending", "--snapshot", kubectlDump(t, box, "Node", "Pod")).exits(0, "Berth cannot tell", "The snapshot has no nodepools")
 		s.berth("", "", "pending", "--snapshot", taken, "--cause", "limit").exits(0, "1 selector", "None has the cause")
 		s.berth("", weight, "plan", "-f", "/dev/stdin", "--snapshot", taken).exits(0, "Changes 1 field")
@@ -206,7 +206,7 @@ func tryUI(t *testing.T, s *server, flags []string) {
 	b.fill("Weight", "5")
 	b.sees("#impact", "Changes 1 field and replaces no nodes")
 	b.press("Review the change")
-	b.sees("main", "there is no ledger")
+	b.sees("main", "there is no history")
 	b.sees("main", "berth ui applies nothing")
 	b.picture("ui-review" + flags[0])
 

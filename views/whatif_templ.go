@@ -120,7 +120,7 @@ func whatIfDetail(cluster string, a plan.WhatIf) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("What holds a drain up, or is lost").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Card("What blocks a drain, or is lost").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -53,8 +53,8 @@ func TestAccounts(t *testing.T) {
 		change := func(present, again string) *page {
 			return here.get("/account").set("present", present).set("password", "the new password").set("again", again).press("Change")
 		}
-		change("wrong", "the new password").is(http.StatusUnprocessableEntity, "not your present password")
-		change("the old password", "a slip").is(http.StatusUnprocessableEntity, "The two differ")
+		change("wrong", "the new password").is(http.StatusUnprocessableEntity, "not your current password")
+		change("the old password", "a slip").is(http.StatusUnprocessableEntity, "The passwords differ")
 		change("the old password", "the new password").is(http.StatusOK, "Your password is changed")
 		there.get("/account").is(http.StatusOK, "Sign in")
 		s.signInAs(t, "mover", "the new password").is(http.StatusOK, "Sign out")

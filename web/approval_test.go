@@ -81,7 +81,7 @@ func TestApprovals(t *testing.T) {
 		c := s.propose(t, token, override("waits", "weight: 5"), because, history.Waiting)
 		s.has(t, "waits", "null", "weight")
 		for _, self := range []auth.Actor{token, author, {Name: "other-token", Role: auth.Admin, Via: auth.Token, Owner: author.Name}} {
-			refused(t, s.Changes.As(ctx, self).Approve(c.ID, ""), fault.Forbidden, "Nobody approves their own")
+			refused(t, s.Changes.As(ctx, self).Approve(c.ID, ""), fault.Forbidden, "You cannot approve your own")
 		}
 		refused(t, s.Changes.As(ctx, auth.Actor{Name: "v", Role: auth.Auditor}).Approve(c.ID, ""), fault.Forbidden, "cannot make changes")
 		refused(t, s.Changes.As(ctx, root).Revertible(c.ID), fault.Conflict, "has not been made")

@@ -106,7 +106,7 @@ func TestAViewerSeesCostsOnThePages(t *testing.T) {
 	summary := v.get("/").follow("Cost").shows(".tiles .figure", "$360", "$95", "$265", "1").is(ok, "Berth has no price for 1 node", "a vCPU worth 8 GiB")
 	summary.shows("#costliest-pools", "default $210 legacy $150 Other nodes unknown")
 	summary.shows("#costliest-namespaces", "default $95 2 pods unpriced Idle $265")
-	summary.follow("Savings").shows("nav [aria-current]", "Cost", "Savings").follow("By pool").shows("tbody tr",
+	summary.follow("Savings").shows("nav [aria-current=page]", "Savings", "Savings").follow("By pool").shows("tbody tr",
 		"default Karpenter pool 2 $140 $210 58%", "legacy Node group 1 $125 $150 42%", "Other nodes In no pool or group 1 unknown unknown 1 node unpriced")
 	workloads := summary.follow("By namespace").shows("tbody tr", "default 5 7 vCPU 0 GiB $95 2 pods unpriced 26%").follow("default")
 	workloads.shows("tbody [data-label='A month']", "$70 1 pod unpriced", "$25", "unknown 1 pod unpriced").shows("[aria-sort=descending]", "Cost a month")

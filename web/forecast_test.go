@@ -46,7 +46,7 @@ func TestASavingIsTakenWithoutScripts(t *testing.T) {
 		return Unless(editor.get("/changes/1").doc.Find("table.actual").Length() == 1, "the change's page has no comparison")
 	})
 	s.as(t, auth.Auditor).get("/changes/1").is(ok, halved, "settling", "So far")
-	savings(editor).is(ok, "Left alone: "+halved).lacks("Consolidate default")
+	savings(editor).is(ok, "Without any change: "+halved).lacks("Consolidate default")
 }
 
 func TestAForecastIsItsAskersAndEndsWithItsForm(t *testing.T) {
@@ -61,10 +61,10 @@ func TestAForecastIsItsAskersAndEndsWithItsForm(t *testing.T) {
 		return impact.labelled("a", "Show the forecast").AttrOr("href", "")
 	}
 	link := typed("1m")
-	s.as(t, auth.Editor).get(link).is(http.StatusNotFound, "no longer being worked out")
+	s.as(t, auth.Editor).get(link).is(http.StatusNotFound, "This result has expired")
 	editor.get(link).is(ok, halved)
 	editor.get(typed("20m")).is(ok, halved)
-	editor.get(link).is(http.StatusNotFound, "no longer being worked out")
+	editor.get(link).is(http.StatusNotFound, "This result has expired")
 }
 
 func TestASuggestionIsCheckedLikeAnyInput(t *testing.T) {

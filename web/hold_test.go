@@ -41,7 +41,7 @@ func TestHolds(t *testing.T) {
 		made := review(t, "others").apply()
 		made.get("/hold?pool=others").apply()
 		s.addNode(t, fixture.Node{Name: "old-image", Pool: "others", Drifted: "AMIDrift"})
-		made.get(made.Request.URL.Path).follow("Revert").is(ok, "hold-others keeps other drifted nodes back too").apply()
+		made.get(made.Request.URL.Path).follow("Revert").is(ok, "hold-others also holds other drifted nodes").apply()
 		s.has(t, "others", held, budgets...)
 	})
 

@@ -104,7 +104,7 @@ func TestAnImportKeepsWhatItDoesNotMention(t *testing.T) {
 
 	t.Run("a document about another pool is left alone", func(t *testing.T) {
 		s.as(t, auth.Editor).get("/import").set("input", "stable_override: {consolidate_after: 1h}").set("name", "default").press("Review").
-			is(refused, "about something else", "Choose another name")
+			is(refused, "has another target", "Choose another name")
 	})
 
 	t.Run("Qovery's pools are edited where they exist, and created where they do not", func(t *testing.T) {

@@ -138,7 +138,7 @@ func TestRequests(t *testing.T) {
 		s.configure(t, "labels: {env: prod}")
 		c := s.latest()
 		s.as(t, auth.Viewer).get("/inbox").is(ok, "Broken glass to review", "loosens the rules")
-		refused(t, s.Changes.As(ctx, root).ReviewGlass(c.ID, ""), fault.Forbidden, "their own")
+		refused(t, s.Changes.As(ctx, root).ReviewGlass(c.ID, ""), fault.Forbidden, "your own")
 		Check(t, s.Changes.As(ctx, second).ReviewGlass(c.ID, ""))
 		s.as(t, auth.Viewer).get("/changes").is(ok, "reviewed by second")
 	})

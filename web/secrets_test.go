@@ -397,7 +397,7 @@ func TestViewersGetNoSecret(t *testing.T) {
 		}
 		has(t, "a changed userData", p.Summary, "Replaces 2 of 2 nodes")
 		p = planned(t, ci, api.PlanRequest{Manifests: script})
-		has(t, "the same without a base", p.Summary+tree.Of(p.Findings()).Text(), "Replaces 2 of 2 nodes", "takes them as changed", "spec.userData")
+		has(t, "the same without a base", p.Summary+tree.Of(p.Findings()).Text(), "Replaces 2 of 2 nodes", "assumes that they changed", "spec.userData")
 
 		p = planned(t, ci, api.PlanRequest{Manifests: s.file(t, autoscalerRef, "second-env", "third-env"), Base: s.file(t, autoscalerRef)})
 		if changes := p.Targets[0].Changes; len(changes) != 1 || !strings.HasSuffix(changes[0].Field(), "env[PASSWORD]") {

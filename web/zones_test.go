@@ -174,7 +174,7 @@ func TestZones(t *testing.T) {
 
 		editedSince(t)
 		s.putZones(t, mysql, withRole)
-		editor.get(views.DocumentPath(removeZones.Remove[0], "remove")).is(http.StatusOK, "taken back all the same").lacks("data-db-mysql-1")
+		editor.get(views.DocumentPath(removeZones.Remove[0], "remove")).is(http.StatusOK, "is still removed").lacks("data-db-mysql-1")
 		restore(t)
 
 		editedSince(t)

@@ -35,7 +35,7 @@ func (o *accessOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&o.publicURL, "public-url", "", "the `URL` at which people reach Berth, for single sign-on and links")
 	flags.StringVar(&o.basePath, "base-path", "", "the `path` under which a proxy serves Berth (default: that of --public-url)")
-	flags.StringSliceVar(&o.proxies, "trusted-proxy", nil, "a `CIDR` whose X-Forwarded-For and X-Forwarded-Proto are believed; repeat for more")
+	flags.StringSliceVar(&o.proxies, "trusted-proxy", nil, "a `CIDR` whose X-Forwarded-For and X-Forwarded-Proto are trusted; repeat for more")
 	flags.BoolVar(&o.localSignIn, "local-sign-in", true, "accept passwords and sign-in links; turn off with --local-sign-in=false")
 	flags.StringVar(&o.issuer, "oidc-issuer", "", "the `URL` of the identity provider for single sign-on")
 	flags.StringVar(&o.clientID, "oidc-client-id", "", "Berth's client `id` at the provider")

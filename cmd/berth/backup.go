@@ -29,7 +29,7 @@ func backupCommand() *cobra.Command {
 }
 
 func restoreCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "restore FILE", Short: "Put a backup in the database's place, while Berth is stopped", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "restore FILE", Short: "Replace the database with a backup, while Berth is stopped", Args: cobra.ExactArgs(1)}
 	dir := dataDirFlag(cmd)
 	cmd.RunE = work(func(cmd *cobra.Command, args []string) error {
 		restored, err := auth.Restore(cmd.Context(), args[0], *dir, time.Now())
@@ -41,7 +41,7 @@ func restoreCommand() *cobra.Command {
 		if restored.Kept != "" {
 			fmt.Fprintln(out, "The replaced database is in", restored.Kept)
 		}
-		fmt.Fprintln(out, "Everyone is signed out. Accounts and tokens are as in the backup, so disable or revoke again any that were since.")
+		fmt.Fprintln(out, "Everyone is signed out. Accounts and tokens are as in the backup, so disable or revoke again any that you have disabled or revoked since.")
 		return nil
 	})
 	return cmd

@@ -44,7 +44,7 @@ func doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check each cluster's connection, CRDs and permissions",
 		Long: "Check each cluster's connection, CRDs, permissions and source of instance types,\n" +
-			"as `berth serve` would meet them with the same flags or variables.\n" +
+			"as `berth serve` would see them with the same flags or variables.\n" +
 			"It changes nothing, and exits 1 if something that Berth needs is missing.",
 		Args:    cobra.NoArgs,
 		PreRunE: fromEnvironment,

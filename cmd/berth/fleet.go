@@ -20,7 +20,7 @@ func changeNumber(arg string) (int64, error) {
 }
 
 func resumeCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "resume ID --reason TEXT", Short: "Go on with a paused or halted change, on a fresh plan", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "resume ID --reason TEXT", Short: "Resume a paused or halted change, with a fresh plan", Args: cobra.ExactArgs(1)}
 	cmd.Example = `  berth resume 42 --reason "prod-us is back" --yes`
 	return applying(cmd, func(args []string) (api.PlanRequest, error) {
 		id, err := changeNumber(args[0])
@@ -29,7 +29,7 @@ func resumeCommand() *cobra.Command {
 }
 
 func catchUpCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "catch-up CLUSTER --reason TEXT", Short: "Close a cluster's pending differences", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "catch-up CLUSTER --reason TEXT", Short: "Apply the documents that a cluster is missing", Args: cobra.ExactArgs(1)}
 	cmd.Example, cmd.ValidArgsFunction = `  berth catch-up prod-us --reason "A new cluster" --yes`, completeClusters
 	return applying(cmd, func(args []string) (api.PlanRequest, error) {
 		return api.PlanRequest{CatchUp: true, Cluster: args[0]}, nil
@@ -38,7 +38,7 @@ func catchUpCommand() *cobra.Command {
 
 func mendCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "mend KIND/NAME --cluster NAME --reason TEXT", Short: "Apply again what was undone outside Berth", Args: cobra.ExactArgs(1)}
-	accept, cluster := cmd.Flags().Bool("accept", false, "let the outside edits stand instead"), clusterFlag(cmd, "where it has drifted")
+	accept, cluster := cmd.Flags().Bool("accept", false, "accept the outside edits instead"), clusterFlag(cmd, "where it has drifted")
 	cmd.Example, cmd.ValidArgsFunction = `  berth mend PoolOverride/stable --cluster prod-eu --reason "Undone by mistake" --yes`, completeDocuments
 	require(cmd, "cluster")
 	return applying(cmd, func(args []string) (api.PlanRequest, error) {

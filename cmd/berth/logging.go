@@ -14,7 +14,7 @@ type logOptions struct{ format, level *choice }
 
 func (o *logOptions) addFlags(cmd *cobra.Command) {
 	o.format = choiceFlag(cmd, "log-format", "", "how to write the log", "text", "json")
-	o.level = choiceFlag(cmd, "log-level", "", "the least that is logged; debug adds probes and live polls", "info", "debug", "warn", "error")
+	o.level = choiceFlag(cmd, "log-level", "", "the lowest level to log; debug adds probes and live polls", "info", "debug", "warn", "error")
 }
 
 // loggers returns Berth's log, and the one for client-go. That never goes below info, where it would print the bodies of objects.

@@ -30,12 +30,12 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := group("berth", "Berth shows what a change to a cluster's capacity will do, makes it, and remembers it",
+	root := group("berth", "Berth previews changes to a cluster's capacity, applies them, and keeps their history",
 		serveCommand(), uiCommand(), planCommand(), whatIfCommand(), savingsCommand(), pendingCommand(), nodesCommand(),
 		applyCommand(), revertCommand(), deleteCommand(), historyCommand(),
 		clustersCommand(), catchUpCommand(), resumeCommand(),
-		steerCommand("pause", "Keep a change's next wave from starting"), steerCommand("cancel", "End a change where it is"),
-		steerCommand("approve", "Approve someone else's change, which makes it"), steerCommand("reject", "Reject a waiting change, or withdraw your own"),
+		steerCommand("pause", "Keep a change's next wave from starting"), steerCommand("cancel", "Cancel a change's remaining waves"),
+		steerCommand("approve", "Approve and apply someone else's change"), steerCommand("reject", "Reject a waiting change, or withdraw your own"),
 		steerCommand("comment", "Comment on a change"), mendCommand(), importCommand(), exportCommand(),
 		tokenCommand(), userCommand(), verifyCommand(), backupCommand(), restoreCommand(), doctorCommand(), snapshotCommand())
 	addVersion(root)

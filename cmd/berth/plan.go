@@ -29,7 +29,7 @@ func planCommand() *cobra.Command {
 	}
 	p := planFlags(cmd, "a `file` or folder of documents or manifests, or - for standard input; repeat for more", exportFormats...)
 	export := cmd.Flags().Bool("export", false, "show the change as what to commit instead")
-	noForecast := cmd.Flags().Bool("no-forecast", false, "do not wait for the nodes, price and time that the change comes to")
+	noForecast := cmd.Flags().Bool("no-forecast", false, "do not wait for the forecast of nodes, price and time")
 	cmd.Flags().StringVar(&p.write, "write", "", "also make the change in the manifests under this `folder`")
 	must(cmd.MarkFlagDirname("write"))
 	require(cmd, "file")
@@ -57,7 +57,7 @@ func planFlags(cmd *cobra.Command, fileUsage string, moreFormats ...string) *pla
 		base:    filesFlag(cmd, "base", "", "the same `files` before the change, so that the plan has what it deletes"),
 		cluster: clusterFlag(cmd, "the cluster to compare manifests with, and the only one for documents; without a server, the name that they know it by"),
 		output:  outputFlag(cmd, append([]string{"json", "markdown"}, moreFormats...)...),
-		failOn:  choiceFlag(cmd, "fail-on", "", "the least finding that makes the exit status 1", string(plan.Error), string(plan.Warning)),
+		failOn:  choiceFlag(cmd, "fail-on", "", "the lowest severity that makes the exit status 1", string(plan.Error), string(plan.Warning)),
 	}
 	cmd.Flags().StringArray("var", nil, "`NAME=VALUE` for the placeholders ${NAME} and {{ NAME }} in the files; repeat for more")
 	p.source.addFlags(cmd)

@@ -40,7 +40,7 @@ func whatIfBlocks(a *plan.WhatIf) []block {
 		{title: "Scenario", lines: a.Scenario, first: true},
 		{title: "Workloads with pods that find no place", lines: troubled, first: true},
 		{title: "Fixes, each checked by planning it", lines: fixes, first: true},
-		{title: "What holds a drain up, or is lost", lines: blockers, first: true},
+		{title: "What blocks a drain, or is lost", lines: blockers, first: true},
 		{title: "Workloads that fit", lines: others},
 		{title: "Limits afterwards", lines: lists.Map(a.Limits, func(l plan.LimitUse) string { return l.Pool + ": " + whatif.DescribeUse(l) })},
 	}

@@ -51,7 +51,7 @@ func progressOf(c history.Change, t history.Target) string {
 	case t.Awaited() && t.PullRequest.Followed():
 		return pullRequestLine(t.PullRequest)
 	case t.Awaited():
-		return "handed over; waiting for the cluster to match"
+		return "exported; waiting for the cluster to match"
 	case r.Total > 0 && r.Warming && !r.Finished.IsZero():
 		return r.Progress() + ", waiting for the moved pods"
 	case r.Total > 0 && t.Remaining(time.Now()) != "":

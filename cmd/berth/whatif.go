@@ -25,10 +25,10 @@ func whatIfCommand() *cobra.Command {
 	flags.BoolVar(&s.LoseSpot, whatif.LoseSpotParam, false, "lose all spot capacity")
 	flags.StringArrayVar(&s.Drain, whatif.DrainParam, nil, "the nodes to drain: a label `selector`, or pool=NAME, group=NAME or node=NAME; repeat for more")
 	flags.BoolVar(&s.ReplaceAll, whatif.ReplaceAllParam, false, "replace every node, as an upgrade does")
-	p := planFlags(cmd, "a `file` or folder with an edit to suppose too, or - for standard input; repeat for more")
+	p := planFlags(cmd, "a `file` or folder with an edit to include, or - for standard input; repeat for more")
 	cmd.RunE = work(func(cmd *cobra.Command, _ []string) error {
 		if !s.Given() {
-			return misuse{errors.New("say what to suppose: --scale, --lose-zone, --lose-spot, --drain or --replace-all")}
+			return misuse{errors.New("choose a scenario: --scale, --lose-zone, --lose-spot, --drain or --replace-all")}
 		}
 		if err := s.CheckSize(); err != nil {
 			return err

@@ -184,11 +184,11 @@ var routes = []route{
 		query: append(filter, query("before", "The `next` of the page before."), paging[1]), reply: of[api.History](),
 	},
 	{id: "getChange", route: "GET /changes/{id}", summary: "A change and its rollout", reply: of[history.Change]()},
-	steering("approveChange", "approve", "Approve someone else's change, which makes it"),
+	steering("approveChange", "approve", "Approve and apply someone else's change"),
 	steering("rejectChange", "reject", "Reject a waiting change, or withdraw one's own"),
 	steering("commentOnChange", "comment", "Comment on a change"),
 	steering("pauseChange", "pause", "Keep the next wave from starting"),
-	steering("cancelChange", "cancel", "End a change where it is"),
+	steering("cancelChange", "cancel", "Cancel a change's remaining waves"),
 	steering("reviewGlass", "review-glass", "Sign broken glass off"),
 	{id: "getInbox", route: "GET /inbox", summary: "All that waits for a person", reply: of[api.Inbox]()},
 	{

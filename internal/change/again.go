@@ -23,9 +23,9 @@ func (v View) Again(id int64) (Proposal, error) {
 	case err != nil:
 		return Proposal{}, err
 	case c.Status != history.Rejected && c.Status != history.Failed:
-		return Proposal{}, fault.New(fault.Conflict, "Change %d is %s. Only one that came to nothing can be proposed again.", c.ID, c.Status)
+		return Proposal{}, fault.New(fault.Conflict, "Change %d is %s. Only a change that was never applied can be proposed again.", c.ID, c.Status)
 	case c.Outlived(s.now()) != "":
-		return Proposal{}, fault.New(fault.Conflict, "Change %d cannot be proposed again. %s Make it afresh, with a later end.", c.ID, c.Outlived(s.now()))
+		return Proposal{}, fault.New(fault.Conflict, "Change %d cannot be proposed again. %s Make a new change, with a later end.", c.ID, c.Outlived(s.now()))
 	}
 	p := Proposal{Export: c.Plan().HandsOver(), Revert: c.Reverts, repeats: c.Past()}
 	switch first := c.Documents[0]; {
@@ -82,7 +82,7 @@ func (s *Service) mustBeRepeatable(ctx context.Context, c history.Change) error 
 				now := ledgers[step.Ledger.Object].Record(r.Field)
 				if displaces && len(c.Edit(r.Owner).Insists) > 0 && !now.Written.Alike(r.Displaced.Written) {
 					return fault.New(fault.Conflict, "Change %d cannot be proposed again: %s of %s has been changed since, both outside Berth and in it. "+
-						"Make the edit afresh, in the form.", c.ID, plan.FieldName(r.Field.String()), step.Ledger.Object)
+						"Make the edit again in the form.", c.ID, plan.FieldName(r.Field.String()), step.Ledger.Object)
 				}
 			}
 		}

@@ -94,7 +94,7 @@ func (s *Service) draftApproval(ctx context.Context, actor auth.Actor, id int64)
 	case mustWait(c) != nil:
 		return draft{}, mustWait(c)
 	case c.Own(actor):
-		return draft{}, fault.New(fault.Forbidden, "Nobody approves their own change, with a token of theirs either. Ask another editor.")
+		return draft{}, fault.New(fault.Forbidden, "You cannot approve your own change, even with a token. Ask another editor.")
 	default:
 		return s.redraft(ctx, c, c.NextWave())
 	}
@@ -122,9 +122,9 @@ func (v View) ReviewGlass(id int64, comment string) error {
 	return v.act(id, comment, func(c history.Change, comment string) ([]store.Event, error) {
 		switch {
 		case !c.Unreviewed():
-			return nil, fault.New(fault.Conflict, "Change %d has no broken glass left to review.", id)
+			return nil, fault.New(fault.Conflict, "Change %d has no break-glass action left to review.", id)
 		case c.Own(v.actor):
-			return nil, fault.New(fault.Forbidden, "Nobody reviews their own broken glass. Ask another editor.")
+			return nil, fault.New(fault.Forbidden, "You cannot review your own break-glass change. Ask another editor.")
 		}
 		return []store.Event{history.NewEvent(id, v.actor.Name, history.Commented{Text: comment, ReviewsGlass: true})}, nil
 	})

@@ -37,7 +37,7 @@ func (s *Service) driftEdits(ctx context.Context, cluster string, m planner.Reso
 	held, err := s.store.Holdings(ctx, cluster)
 	revision := planner.RevisionOf(held, m.Document)
 	if err == nil && revision.Spec == tree.Absent {
-		err = fault.New(fault.NotFound, "%s does not have the document %s. Name the cluster that has.", cluster, m.Document)
+		err = fault.New(fault.NotFound, "%s does not have the document %s. Name a cluster that has it.", cluster, m.Document)
 	}
 	return []plan.Edit{planner.Unrevised(revision)}, err
 }

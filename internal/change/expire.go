@@ -99,7 +99,7 @@ func (s *Service) temporaries(ctx context.Context) (all []Temporary, err error) 
 		}
 		all[i].Stopped = c.Overdue
 		if len(t.holders) > 0 && !slices.ContainsFunc(t.holders, s.Planner.Serves) {
-			all[i].Stopped = "Berth no longer serves " + words.And(t.holders) + ", where it may still be in force. Start Berth with that context to have it ended."
+			all[i].Stopped = "Berth no longer serves " + words.And(t.holders) + ", where it may still be in force. Start Berth with that context to end it."
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Temporary) int { return a.Expires.Compare(b.Expires) })

@@ -45,7 +45,7 @@ type ApplyOptions struct {
 // The refusals that a review page shows beside a field of its own. Each is also a *fault.Error.
 var (
 	ErrReason = fault.New(fault.Invalid,
-		"Give a reason of 1 to %d characters. It is kept in history for whoever asks why.", MaxReason)
+		"Give a reason of 1 to %d characters. History keeps it.", MaxReason)
 	ErrUnacknowledged = fault.New(fault.Conflict, "The plan has warnings that are not acknowledged. Read them, and confirm.")
 	ErrUnconfirmed    = fault.New(fault.Invalid, "This change destroys data, so nothing was applied. Type the name that the plan asks for, exactly.")
 	ErrStale          = fault.New(fault.Conflict,
@@ -68,7 +68,7 @@ func (c ApplyOptions) covers(p plan.Plan) error {
 	case len(errs.Unpassed(c.Typed)) > 0:
 		return ErrUnconfirmed
 	case soak < 0 || soak > maxSoak:
-		return fault.New(fault.Invalid, "A wave cannot be given %s to prove itself. Use from 0 to %s.", soak, words.Duration(maxSoak))
+		return fault.New(fault.Invalid, "The wait between waves cannot be %s. Use from 0 to %s.", soak, words.Duration(maxSoak))
 	case reason == "" || utf8.RuneCountInString(reason) > MaxReason:
 		return ErrReason
 	case !p.Empty() && !c.AcknowledgeAll &&

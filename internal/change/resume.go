@@ -44,7 +44,7 @@ func (s *Service) draftResumption(ctx context.Context, p Proposal) (draft, error
 		}
 	}
 	if len(left) == 0 {
-		return draft{}, fault.New(fault.Conflict, "That leaves change %d no cluster to go on with. Cancel it instead.", c.ID)
+		return draft{}, fault.New(fault.Conflict, "Change %d would have no cluster left to apply to. Cancel it instead.", c.ID)
 	}
 	d, err := s.redraft(ctx, c, left)
 	if err != nil {

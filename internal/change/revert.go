@@ -34,9 +34,9 @@ func mustHaveBeenMade(c history.Change) error {
 	case slices.ContainsFunc(c.Targets, func(t history.Target) bool { return t.Awaited() && t.PullRequest.State == history.PullMerged }):
 		return fault.New(fault.Conflict, "Change %d has been merged, and has not reached the cluster yet. Revert it once it has, or revert the merge in Git.", c.ID)
 	case c.CausedBy != 0 && slices.ContainsFunc(c.Documents, func(e plan.Edit) bool { return e.Ends }):
-		return fault.New(fault.Conflict, "Berth made change %d at the end that change %d had set. To have the values again, edit the document.", c.ID, c.CausedBy)
+		return fault.New(fault.Conflict, "Berth made change %d when the temporary change %d expired. To get those values back, edit the document.", c.ID, c.CausedBy)
 	case c.CausedBy != 0 && c.Reverts == 0:
-		return fault.New(fault.Conflict, "Berth made change %d because change %d called for it. Revert that one, or edit the document.", c.ID, c.CausedBy)
+		return fault.New(fault.Conflict, "Berth made change %d as a result of change %d. Revert that one, or edit the document.", c.ID, c.CausedBy)
 	case c.Unsettled() && !c.Recorded():
 		return fault.New(fault.Conflict, "Change %d is still being applied. Wait for its outcome.", c.ID)
 	case c.Status == history.Waiting || c.Status == history.Rejected:
@@ -211,7 +211,7 @@ func (s *Service) draftRevert(ctx context.Context, p Proposal) (draft, error) {
 		case h.own && released:
 			f.Add(plan.Info, "hold-released", "%s paused the roll of change %d. It is removed too.", h.Ref, c.ID)
 		default:
-			f.Add(plan.Warning, "hold-stays", "%s keeps other drifted nodes back too, so it stays. Release it on the pool's page.", h.Ref)
+			f.Add(plan.Warning, "hold-stays", "%s also holds other drifted nodes, so it stays. Release it on the pool's page.", h.Ref)
 		}
 		d.Note(h.cluster, f)
 	}

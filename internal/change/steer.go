@@ -23,7 +23,7 @@ func (v View) steer(id int64, to history.Staged, allowed func(history.Change) bo
 		case c.Stage == to.Stage: // a second click
 			return nil, nil
 		case !allowed(c) && c.Awaited():
-			return nil, fault.New(fault.Conflict, "Change %d has been handed over. Revert it to withdraw it.", c.ID)
+			return nil, fault.New(fault.Conflict, "Change %d has been exported. Revert it to withdraw it.", c.ID)
 		case !allowed(c):
 			return nil, fault.New(fault.Conflict, "Change %d cannot be %s: it has no wave that is about to start.", c.ID, to.Stage)
 		default:

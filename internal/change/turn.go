@@ -136,5 +136,5 @@ func (s *Service) inTurn(ctx context.Context, plan func() (draft, error), commit
 			held.end()
 		}
 	}
-	return draft{}, fault.New(fault.Unavailable, "Other changes kept coming first, so nothing was applied. Try again.")
+	return draft{}, fault.New(fault.Unavailable, "Other changes kept being applied at the same time, so this one was not. Try again.")
 }

@@ -29,7 +29,7 @@ func Decode[T any](value tree.Value, path string) (T, error) {
 // Refuse is fault.InFields for the first mistakes, since an input may have one in every line.
 func Refuse(fields []fault.Field) error {
 	if len(fields) > MaxMistakes {
-		more := fault.Field{Path: fields[MaxMistakes].Path, Message: fmt.Sprintf("there are more than %d mistakes; mend these first", MaxMistakes)}
+		more := fault.Field{Path: fields[MaxMistakes].Path, Message: fmt.Sprintf("there are more than %d mistakes; fix these first", MaxMistakes)}
 		fields = append(fields[:MaxMistakes:MaxMistakes], more)
 	}
 	return fault.InFields(fields...)

@@ -45,7 +45,7 @@ func only(id int64, changes []Change, err error) (Change, error) {
 		return Change{}, err
 	}
 	if len(changes) == 0 {
-		return Change{}, fault.New(fault.NotFound, "There is no change %d. History lists those there are.", id)
+		return Change{}, fault.New(fault.NotFound, "There is no change %d. Look for it under History.", id)
 	}
 	return changes[0], nil
 }

@@ -49,7 +49,7 @@ func (p Proposed) fold(c *Change, e Entry) {
 	t := c.In(p.Cluster)
 	switch {
 	case p.Problem != "":
-		c.log(e, "met a problem with the pull request for "+p.Cluster, p.Problem)
+		c.log(e, "hit a problem with the pull request for "+p.Cluster, p.Problem)
 	case p.State == t.PullRequest.State:
 	case p.State == PullOpen:
 		c.log(e, "opened a pull request for "+p.Cluster, p.URL)

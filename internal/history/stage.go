@@ -94,7 +94,7 @@ func (c Change) Departure(fresh plan.Target, steps []planner.Step) string {
 	case tree.Of(c.Steps[fresh.Cluster]) != tree.Of(steps) || !slices.Equal(old.Impact.VolumesDeleted, fresh.Impact.VolumesDeleted):
 		return "What it changes has been edited since."
 	case fresh.Gates.Approval && !old.Gates.Approval:
-		return "The cluster has come to require approval."
+		return "The cluster now requires approval."
 	default:
 		return strings.Join(fresh.Beyond(plan.ExtentOf(old.Target)), " ")
 	}

@@ -49,11 +49,11 @@ func (t *clusterPlan) noteNoRecords() {
 	if !t.Alone || !t.needsCluster() {
 		return
 	}
-	f := t.target.Findings.Add(plan.Info, "no-ledger", "Without a server there is no ledger, so each document is planned as if it were the first. "+
-		"What an earlier revision set is not taken back, and other documents, freezes and the cluster's settings in Berth are not seen.")
+	f := t.target.Findings.Add(plan.Info, "no-ledger", "Without a server there is no history, so each document is planned as if it were new. "+
+		"The plan does not undo what an earlier revision set, and ignores other documents, freezes and the cluster's settings in Berth.")
 	for _, edit := range t.edits {
 		if t.assumesMatch(edit, t.before) {
-			f.Details = append(f.Details, edit.String()+" is taken to select this cluster. To have that checked, add its Cluster document.")
+			f.Details = append(f.Details, edit.String()+" is assumed to select this cluster. To check that, add its Cluster document.")
 		}
 	}
 }
@@ -69,7 +69,7 @@ func (t *clusterPlan) noteMissingKinds() {
 func (t *clusterPlan) read(ctx context.Context, ref plan.ObjectRef) (tree.Value, error) {
 	live, err := t.source.Read(ctx, ref)
 	if err == nil && slices.ContainsFunc(t.before.Health.Missing, func(m snapshot.Missing) bool { return m.Kind == ref.Kind }) {
-		t.target.Findings.Add(plan.Warning, "taken-as-new", "%s, so %s is taken not to exist. If it does, this plan is wrong. Take one with `berth snapshot`.",
+		t.target.Findings.Add(plan.Warning, "taken-as-new", "%s, so Berth assumes that %s does not exist. If it does, this plan is wrong. Take a snapshot with `berth snapshot`.",
 			t.before.Health.Lacks(ref.Resource), ref)
 	}
 	return live, err

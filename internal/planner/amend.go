@@ -56,7 +56,7 @@ func (p *Planner) Merge(ctx context.Context, a Amendment) (Amended, error) {
 	}
 	about := func(spec tree.Value) tree.Value { return pick(spec, kind.Subject()...) }
 	if a.From != latest.Spec && latest.Spec != tree.Absent && about(latest.Spec) != about(cmp.Or(a.From, a.To)) {
-		return Amended{}, fault.New(fault.Conflict, "%s is about something else since change %d. Make the change afresh, from the form.", a.Ref, latest.Change)
+		return Amended{}, fault.New(fault.Conflict, "%s has had another target since change %d. Make the change again in the form.", a.Ref, latest.Change)
 	}
 	spec, conflicts := mergeSpecs(kind, a.From, a.To, latest.Spec)
 	if a.From != latest.Spec && spec != tree.Absent {

@@ -123,6 +123,6 @@ func uncompared(subject string, changes []plan.Change) (findings plan.Findings) 
 	}
 	findings.List(slices.Compact(fields), plan.Info, "hidden-values",
 		"%s has values that viewers do not see. This plan does not compare them with the cluster's, "+
-			"and takes them as changed; give the files as they were (--base) for Berth to tell.", subject)
+			"and assumes that they changed. To compare them, give the earlier files with --base.", subject)
 	return findings
 }

@@ -28,7 +28,7 @@ func (t *clusterPlan) warnOfConflicts(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			t.target.Findings.Add(plan.Warning, codeConflict, "Meanwhile, %s has changed %s from %s to %s. This change replaces that with %s.",
+			t.target.Findings.Add(plan.Warning, codeConflict, "Since you opened this, %s has changed %s from %s to %s. This change replaces that with %s.",
 				who, conflict.Place(), describeIn(edit.Kind, conflict, conflict.Base), describeIn(edit.Kind, conflict, conflict.Theirs),
 				describeIn(edit.Kind, conflict, conflict.Ours)).Setting = conflict.Place()
 		}

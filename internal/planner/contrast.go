@@ -78,7 +78,7 @@ func (m *merger) leftSo(old plan.Record, value tree.Value) string {
 	if value == tree.Absent || len(instead) > legible {
 		return m.outsideEdit(old) + " It is left so."
 	}
-	return m.outsideEdit(old) + " It is left so, and not restored to " + instead + "."
+	return m.outsideEdit(old) + " It stays that way, and is not restored to " + instead + "."
 }
 
 // describe writes a value for a message. Messages are stored and shown to every role, so it leaves out what viewers may not see.

@@ -30,10 +30,10 @@ func (p *Planner) noteDropped(ctx context.Context, r Request, d *Draft) error {
 			severity = plan.Warning
 		}
 		if given.Merge {
-			fix = "What is merged in takes their place."
+			fix = "The merged settings replace them."
 		}
 		var f plan.Findings
-		f.List(details, severity, "settings-dropped", "%s loses these settings, and Berth takes back what they did. %s", edit.Ref, fix)
+		f.List(details, severity, "settings-dropped", "%s loses these settings, and Berth undoes their edits. %s", edit.Ref, fix)
 		d.Note(cmp.Or(lists.Find(d.Clusters(), edit.AppliesTo), d.Targets[0].Cluster), f)
 	}
 	return nil

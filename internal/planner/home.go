@@ -111,7 +111,7 @@ func (p *Planner) Aimed(ctx context.Context, d document.Document, cluster string
 	}
 	target := document.TargetOf(latest.Spec)
 	if matched, _ := p.Match(target); !holdings.Has(d.Ref()) && !slices.Contains(matched, cluster) {
-		return d, fault.New(fault.Invalid, "The document %s is for %s, and a name has only one. Choose another name, or add %s to it with `berth apply`.",
+		return d, fault.New(fault.Invalid, "The document %s is for %s, and names are unique. Choose another name, or add %s to it with `berth apply`.",
 			d.Ref(), cmp.Or(words.And(matched), "other clusters"), cluster)
 	}
 	if own := d.Spec.At("expires").Text(); own != "" || d.Merge { // What is merged outlasts the temporary edits beside it.

@@ -46,6 +46,6 @@ func (t *clusterPlan) listed(mistakes []fault.Field) []fault.Field {
 	if len(mistakes) <= room+1 {
 		return mistakes
 	}
-	more := fault.Field{Path: mistakes[room].Path, Message: fmt.Sprintf("there are %d more mistakes; mend those above first", len(mistakes)-room)}
+	more := fault.Field{Path: mistakes[room].Path, Message: fmt.Sprintf("there are %d more mistakes; fix those above first", len(mistakes)-room)}
 	return append(mistakes[:room:room], more)
 }

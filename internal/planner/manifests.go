@@ -218,7 +218,7 @@ func (t *clusterPlan) doubtRemovals(ref plan.ObjectRef, live tree.Value, changes
 	}
 	fields := lists.Distinct(lists.Pick(changes, func(c plan.Change) (string, bool) { return c.Field(), c.After == nil && c.Entry == "" && !kept[c.Path] }))
 	t.target.Findings.List(fields, plan.Info, "removed-fields",
-		"The manifest lacks %s of %s, which the plan takes as removed. If Git never had %s, %s leaves %[3]s in place; give the files as they "+
+		"The manifest lacks %s of %s, which the plan treats as removed. If Git never had %s, %s leaves %[3]s in place; give the files as they "+
 			"were (--base) for Berth to tell.", words.Count(len(fields), "field"), ref, words.Pick(len(fields), "it", "them"),
 		cmp.Or(gitops.OwnerOfBody(live).String(), "an apply"))
 }

@@ -29,7 +29,7 @@ func (p *Planner) overlaid(ctx context.Context, d document.Document, fallback st
 	}
 	kind, _ := p.kind(d.Kind) // Addressed has found it.
 	if !sameSubject(kind, d.Metadata.Name, spec, latest.Spec) {
-		return Amended{}, fault.New(fault.Invalid, "The document %s is about something else, so this cannot be merged into it. Choose another name.", d.Ref())
+		return Amended{}, fault.New(fault.Invalid, "The document %s has another target, so this cannot be merged into it. Choose another name.", d.Ref())
 	}
 	had, _ := p.Match(was)
 	if left := lists.Filter(had, func(cluster string) bool { return !p.isFor(spec, cluster) }); len(left) > 0 {

@@ -55,7 +55,7 @@ func Differs(latest document.Revision, held []document.Revision, cluster *snapsh
 	has, against := RevisionOf(held, latest.Ref), Objections(latest.Spec, cluster)
 	switch {
 	case len(against) > 0 && has.Spec != tree.Absent:
-		return "The cluster has it, and no longer should: " + strings.Join(against, "; ") + "."
+		return "The cluster still has it, but no longer matches it: " + strings.Join(against, "; ") + "."
 	case len(against) > 0 || has.Spec == latest.Spec:
 		return ""
 	case has.Spec == tree.Absent:

@@ -30,7 +30,7 @@ func (m *merger) release(old plan.Record, base tree.Value) tree.Value {
 func (m *merger) unwind(old plan.Record) tree.Value {
 	value := old.Unwound(m.body)
 	if (old.Undone(m.body) || old.Displaced != nil) && !value.Alike(old.Beneath(m.body)) {
-		m.findings.Add(plan.Warning, "outside-edit", "%s was edited outside Berth. What %s made there is taken back all the same, with any edit to it.",
+		m.findings.Add(plan.Warning, "outside-edit", "%s was edited outside Berth. What %s made there is still removed, with any edit to it.",
 			m.name(old), old.Owner)
 	}
 	return value

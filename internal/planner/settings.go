@@ -49,7 +49,7 @@ func (t *clusterPlan) diffSettings(ctx context.Context) error {
 		return d.Document.String() + ": " + d.Why, !slices.Contains(before, d) && !t.edits.Has(d.Document)
 	})
 	t.target.Findings.List(details, plan.Info, "assignment-changes",
-		"The cluster comes to match other documents. Berth shows the difference on the fleet page, and does not apply it unasked.")
+		"The cluster will match different documents. The fleet page then shows what to apply; Berth does not apply it by itself.")
 	return err
 }
 
@@ -59,7 +59,7 @@ func (t *clusterPlan) checkLoosening(was, will snapshot.Settings) {
 		was.RequireTicket && !will.RequireTicket
 	if t.target.Gates.Review {
 		t.target.Findings.Add(plan.Info, "loosens-rules",
-			"This loosens the rules for changes to %s. It is marked as broken glass, and stays in the inbox until another editor has reviewed it.", t.target.Cluster)
+			"This loosens the rules for changes to %s. It counts as a break-glass change, and stays in the inbox until another editor has reviewed it.", t.target.Cluster)
 	}
 }
 

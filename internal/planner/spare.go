@@ -26,7 +26,7 @@ func (m *merger) spare(old plan.Record, fieldEdit ownedEdit, base, value tree.Va
 		if parts := contrast(old.Field, value, current); parts != "" {
 			stays, wanted = "as it is ("+parts+")", "back"
 		}
-		m.findings.Add(plan.Info, "accepted-edit", "%s stays %s, as was accepted. To set it %s after all, use Apply again on the cluster's page.",
+		m.findings.Add(plan.Info, "accepted-edit", "%s stays %s, since that outside edit was accepted. To set it %s anyway, use Apply again on the cluster's page.",
 			m.name(old), stays, wanted).Setting = fieldEdit.Setting
 		return old, current, true
 	case (edit.Ends || m.edits.Of(old.Owner).Ends) && fieldEdit.Rebase == nil:

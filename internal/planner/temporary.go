@@ -105,7 +105,7 @@ func (t *clusterPlan) foreseeEndings(ctx context.Context) error {
 		}
 		for _, kept := range l.kept {
 			if kept.Base != tree.Absent && (kept.Ours.IsList() || kept.Ours.IsObject()) {
-				t.target.Findings.Add(plan.Warning, "made-lasting", "%s has a temporary edit, which was to end on %s. This change makes that last too.",
+				t.target.Findings.Add(plan.Warning, "made-lasting", "%s has a temporary edit, which was to end on %s. This change makes it permanent.",
 					kept.Place(), words.UTC(will)).Setting = kept.Place()
 			}
 		}

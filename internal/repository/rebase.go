@@ -56,9 +56,9 @@ func at(value tree.Value, pointer string) tree.Value {
 
 func mismatch(path string, file tree.Value) error {
 	if manifest.HasPlaceholder(file) {
-		return fmt.Errorf("%s has a placeholder; change its value where that is set", plan.FieldName(path))
+		return fmt.Errorf("%s has a placeholder; change the value where it is defined", plan.FieldName(path))
 	}
-	return fmt.Errorf("%s is not what the cluster has, so the edit would do more than the plan; have the two agree first", plan.FieldName(path))
+	return fmt.Errorf("%s is not what the cluster has, so the edit would do more than the plan; bring the two into line first", plan.FieldName(path))
 }
 
 func alike(path string, a, b tree.Value) bool {

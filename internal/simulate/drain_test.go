@@ -153,7 +153,7 @@ func TestDrain(t *testing.T) {
 			c.Node(node{Name: "stays", Pool: "other", Zone: "c"}, pod{App: "filler", CPU: "2500m"})
 			c.Node(node{Name: "old-1", Zone: "c", CPU: 2}, pod{Name: "p", Patch: inZoneC})
 			c.Node(node{Name: "old-2", Zone: "c", CPU: 2}, pod{Name: "q", Patch: inZoneC})
-		}, map[string]string{"q": "stranded: It may be another of the same pods"}},
+		}, map[string]string{"q": "stranded: Which of its replicas is left out may vary"}},
 		{"spare room that another pod may take first", func(c *fixture.Cluster) {
 			c.Pool("default", withoutC)
 			c.Pool("other", `spec: {limits: {cpu: 4}}`)

@@ -199,7 +199,7 @@ func (c *check) refusal() string {
 	case c.key == corev1.LabelHostname:
 		return "cannot put it on one node with the pods that its affinity asks for"
 	case len(c.domains) == 0:
-		return "gives its nodes no known " + one + ", which a spread or affinity of the pod goes by"
+		return "gives its nodes no known " + one + ", which a spread or affinity of the pod needs"
 	case c.kind == near:
 		return "offers no " + one + " with the pods that its affinity asks for"
 	case c.kind == apart:
@@ -207,7 +207,7 @@ func (c *check) refusal() string {
 	case c.kind == shunned:
 		return "offers only " + many + " that another pod's anti-affinity rules out"
 	case c.tooFew:
-		return fmt.Sprintf("offers only %s that have their share, since its spread counts on %d %[1]s (minDomains) and there are fewer", many, c.minDomains)
+		return fmt.Sprintf("offers only %s that already have their share of the pods, since its spread expects %d %[1]s (minDomains) and there are fewer", many, c.minDomains)
 	}
 	emptiest := words.Or(lists.Filter(c.domains, func(domain string) bool { return c.byDomain[domain] == c.floor }))
 	if c.key == corev1.LabelTopologyZone {

@@ -236,7 +236,7 @@ func (j groupJudge) against(twin *host, a *attempt, g gate) (found []Obstacle) {
 	case !g.admits(twin):
 		return []Obstacle{{
 			Barrier: Spread, Why: "A spread or affinity rules out a node where the group adds them.",
-			Fix: "Add a group in the zone that the pod needs, or soften the rule.",
+			Fix: "Add a group in the zone that the pod needs, or make the rule a preference.",
 		}}
 	default:
 		return []Obstacle{{Barrier: Selector, Why: "A DaemonSet on the group's nodes has a host port that the pod needs.", Fix: "Give the pod another port."}}

@@ -91,7 +91,7 @@ func (h *Headroom) addLimit(p *Prospect, others []Obstacle, pods []*snapshot.Pod
 		rest := lists.Filter(h.waiting, func(pod *snapshot.Pod) bool { return !slices.Contains(pods, pod) })
 		if r := h.size(l, append(rest, mended...)); r.helps(mended) {
 			o := r.obstacle("Raise the limit too,")
-			o.Why, o.remoteness = "The pool also would exceed its limit of "+quantities(l.limitsOn(r.limits), snapshot.QuantityDown)+".", aside
+			o.Why, o.remoteness = "The pool would also exceed its limit of "+quantities(l.limitsOn(r.limits), snapshot.QuantityDown)+".", aside
 			p.Obstacles = append(others, o)
 			return
 		}
@@ -103,7 +103,7 @@ func (h *Headroom) addLimit(p *Prospect, others []Obstacle, pods []*snapshot.Pod
 	}
 	if over := beyond(used, l.limits); len(over) > 0 {
 		p.Obstacles = append(others, Obstacle{
-			Barrier: Limit, Why: "The pool also would exceed its limit of " + quantities(l.limitsOn(over), snapshot.QuantityDown) + ".",
+			Barrier: Limit, Why: "The pool would also exceed its limit of " + quantities(l.limitsOn(over), snapshot.QuantityDown) + ".",
 			Fix: "Raise the limit too, to more than " + quantities(over, snapshot.QuantityUp) + ".", remoteness: aside,
 		})
 	}

@@ -24,7 +24,7 @@ func HoldOf(cluster *snapshot.Snapshot, pod *snapshot.Pod, now time.Time) Hold {
 		return BudgetHoldOf(cluster, pod)
 	}
 	h := Hold{By: ByPod, Why: "pod " + pod.Key() + " has the do-not-disrupt annotation", Lasting: until.IsZero()}
-	h.Fix = "Take the annotation off for the time of the drain, or delete the pod when it suits."
+	h.Fix = "Remove the annotation during the drain, or delete the pod at a convenient time."
 	if !h.Lasting {
 		h.Why += " until " + words.UTC(until)
 	}
@@ -44,7 +44,7 @@ func BudgetHoldOf(cluster *snapshot.Snapshot, pod *snapshot.Pod) Hold {
 	h := Hold{By: ByPDB, Why: fmt.Sprintf("PDB %s/%s allows no eviction of pod %s", pod.Namespace, pdbs[0].Name, pod.Name), Lasting: pdbs[0].Permanent}
 	switch {
 	case !h.Lasting:
-		h.Why, h.Fix = h.Why+" until more of its pods are Ready", "Mend the pods that are not Ready."
+		h.Why, h.Fix = h.Why+" until more of its pods are Ready", "Fix the pods that are not Ready."
 	case pdbs[0].BlocksAll:
 		h.Fix = "Give the PDB maxUnavailable: 1."
 	default:

@@ -48,7 +48,7 @@ func (r *run) describeMove(m move) string {
 	case noPlace:
 		return homeless + ", and the pool " + c.pool + " " + cmp.Or(c.rejection(), c.offer.launcher.overLimit(nil))
 	case manyNodes:
-		return "its pods would need more than one new node, and Karpenter swaps a node only for one"
+		return "its pods would need several new nodes, and Karpenter replaces a node with only one"
 	case unpriced:
 		return homeless + ". Berth lacks the prices to tell whether a cheaper node would do"
 	case spotGateOff:

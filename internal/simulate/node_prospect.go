@@ -52,7 +52,7 @@ func (s *simulation) nodeProspect(d *demand) NodeProspect {
 	if open > 0 {
 		return NodeProspect{
 			Outlook: Uncertain, Why: fmt.Sprintf("%s %s to have a place for it.", words.Count(open, "node"), words.Pick(open, "seems", "seem")),
-			Fix: "If it stays Pending, go by the scheduler's message.",
+			Fix: "If it stays Pending, read the scheduler's message.",
 		}
 	}
 	fixes = slices.Insert(lists.Distinct(fixes), 0, "Add a node like those")

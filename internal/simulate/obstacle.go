@@ -110,7 +110,7 @@ func (l *launcher) obstacles(d *demand) (found []Obstacle) {
 	}
 	if len(found) > 0 && !l.pool.Static() {
 		if over := l.overLimit(d.Requests); over != "" {
-			found = append(found, Obstacle{Barrier: Limit, Why: "The pool also " + over + ".", Fix: "Raise the limit too.", remoteness: aside})
+			found = append(found, Obstacle{Barrier: Limit, Why: "The pool " + strings.Replace(over, "would", "would also", 1) + ".", Fix: "Raise the limit too.", remoteness: aside})
 		}
 	}
 	if len(found) > 0 && len(d.terms) == 1 {
@@ -273,7 +273,7 @@ func (l *launcher) unoffered(d *demand, wanted *scheduling.Requirement) Obstacle
 		}
 		o.Fix += ", or allow " + slices.Min(wanted.Values()) + " in the pool."
 		if keys := l.alsoAgainst(wanted); len(keys) > 0 {
-			o.Fix += " Widen its " + words.And(keys) + " too, which no such type that Berth knows of meets."
+			o.Fix += " Widen its " + words.And(keys) + " too: no known instance type meets both."
 		}
 	}
 	return o

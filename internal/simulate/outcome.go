@@ -98,7 +98,7 @@ func agree(runs []map[*snapshot.Pod]Verdict) map[*snapshot.Pod]Verdict {
 		for i, pod := range t.pods[:slices.Max(t.failed)] {
 			verdict := verdictOn(pod, runs, i < sure)
 			if verdict.Stranded && times[pod] < len(runs) {
-				verdict.Reason += " It may be another of the same pods that is left out."
+				verdict.Reason += " Which of its replicas is left out may vary."
 			}
 			agreed[pod] = verdict
 		}

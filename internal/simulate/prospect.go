@@ -171,7 +171,7 @@ func (s *simulation) blame(l *launcher, attempts []*attempt, certain bool) Obsta
 	if c := s.proposeAny(l, attempts, true); c != nil && certain {
 		if len(beyond(last.Requests, limits)) > 0 && l.outgrownBy(last.demand) {
 			return Obstacle{
-				Barrier: Size, Why: " The pod alone asks for more than that, and than any instance type that Berth knows of has.",
+				Barrier: Size, Why: " One pod alone requests more than that, and more than any known instance type has.",
 				Fix: "Request less. If it does need so much, raise the limit and allow instances that large.", Remedy: &Remedy{},
 			}
 		}
@@ -186,7 +186,7 @@ func (s *simulation) blame(l *launcher, attempts []*attempt, certain bool) Obsta
 	}
 	last.rules = nil
 	if s.proposeAny(l, []*attempt{&last}, certain) != nil {
-		return Obstacle{Barrier: Spread, Fix: "Have a pool that the pod may use offer the zone it needs, or soften the pod's spread or affinity."}
+		return Obstacle{Barrier: Spread, Fix: "Add the zone that the pod needs to its pool, or make its spread or affinity a preference."}
 	}
 	if certain {
 		return Obstacle{Barrier: Size, Fix: "Request less, or allow more instance types in the pool.", Remedy: &Remedy{}}

@@ -255,7 +255,7 @@ func TestWhyConsolidationLeavesANode(t *testing.T) {
 		"swap it for a cheaper on-demand m-2":                            withNodes(priced(), 1, node{CPU: 8}, pod{}),
 		"needs the SpotToSpotConsolidation feature gate":                 spotPool(15, ""),
 		"15 cheaper types to choose from, and it has 3":                  spotPool(3, "SpotToSpotConsolidation=true"),
-		"would need more than one new node": withNodes(priced(fixture.Requirements(onlyM4)), 1,
+		"would need several new nodes": withNodes(priced(fixture.Requirements(onlyM4)), 1,
 			node{CPU: 8}, pod{CPU: "3"}, pod{CPU: "3"}),
 	} {
 		s := cluster.Snapshot()

@@ -66,7 +66,7 @@ var AllResources = append([]*Resource{
 	{APIVersion: "v1", Kind: "PersistentVolumeClaim", Plural: "persistentvolumeclaims", Namespaced: true, Need: Needed, Tells: "which volumes pods have",
 		NamedBy: func(p *Pod) bool { return len(p.VolumeClaims) > 0 },
 		store:   published(typed(trimVolumeClaim), func(s *Snapshot, all map[string]*VolumeClaim) { s.claims = maps.Clone(all) })},
-	{APIVersion: "policy/v1", Kind: PDBKind, Plural: PDBResource, Namespaced: true, Need: Needed, Tells: "whether a budget holds a drain up",
+	{APIVersion: "policy/v1", Kind: PDBKind, Plural: PDBResource, Namespaced: true, Need: Needed, Tells: "whether a budget blocks a drain",
 		store: published(typed(TrimPDB), func(s *Snapshot, all map[string]*PDB) {
 			s.pdbs = groupBy(all, func(p *PDB) string { return p.Namespace })
 		})},

@@ -76,7 +76,7 @@ func (p OverviewPage) pendingPods(ctx context.Context, now time.Time) (all []con
 	}
 	if pods := p.Pending.Unexamined; pods > 0 {
 		all = append(all, concern{
-			id: "pending", tone: views.Warning, title: are(pods, "more pod") + "Pending.", detail: "Filter by namespace to see their causes.",
+			id: "pending", tone: views.Warning, title: words.Count(pods, "Pending pod") + " could not be examined at once.", detail: "Filter by namespace to see their causes.",
 			links: []link{{"Pending pods", views.Here(ctx, "/pending")}},
 		})
 	}

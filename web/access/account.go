@@ -40,7 +40,7 @@ func (s *handlers) account(c echo.Context) error {
 	form := c.Request().PostForm
 	next.Errors = site.Messages(auth.CheckPassword(form.Get("password")))
 	if form.Get("again") != form.Get("password") {
-		again.Errors = []string{"The two differ. Type the new password twice."}
+		again.Errors = []string{"The passwords differ. Type the new password twice."}
 	}
 	if next.Errors == nil && again.Errors == nil {
 		switch err := s.Accounts.ChangePassword(ctx, v.Session, form.Get("present"), form.Get("password")); {
@@ -49,7 +49,7 @@ func (s *handlers) account(c echo.Context) error {
 		case errors.Is(err, auth.ErrThrottled):
 			present.Errors = site.Messages(err)
 		case fault.CodeOf(err) == fault.Unauthenticated:
-			present.Errors = []string{"That is not your present password. If you have lost it, ask an admin to reset it."}
+			present.Errors = []string{"That is not your current password. If you have lost it, ask an admin to reset it."}
 		default:
 			return err
 		}

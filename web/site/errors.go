@@ -29,11 +29,11 @@ var Statuses = map[fault.Code]int{
 const statusClientGone = 499
 
 var titles = map[fault.Code]string{
-	fault.Invalid:         "That cannot be used",
+	fault.Invalid:         "Invalid request",
 	fault.Unauthenticated: "Signed out",
 	fault.Forbidden:       "Not allowed",
 	fault.NotFound:        "Not found",
-	fault.Conflict:        "That cannot be done",
+	fault.Conflict:        "Not possible now",
 	fault.Unavailable:     "Not available",
 	fault.Internal:        "Something went wrong",
 }
@@ -47,7 +47,7 @@ func (s *Site) Explain(c echo.Context, err error) (status int, refusal fault.Err
 		return Statuses[known.Code], *known
 	}
 	if routing, ok := errors.AsType[*echo.HTTPError](err); ok && routing.Code < http.StatusInternalServerError {
-		return routing.Code, fault.Error{Code: fault.NotFound, Message: "Berth has nothing to " + c.Request().Method + " at this address."}
+		return routing.Code, fault.Error{Code: fault.NotFound, Message: "Berth has no " + c.Request().Method + " route at this address."}
 	}
 	if errors.Is(err, context.Canceled) {
 		return statusClientGone, fault.Error{Code: fault.Unavailable, Message: "The request was cancelled."}

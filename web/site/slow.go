@@ -82,7 +82,7 @@ func (s *Site) slowPart(c echo.Context, id string) *slowPart {
 func (s *Site) working(c echo.Context) error {
 	p := s.slowPart(c, c.Param("id"))
 	if p == nil {
-		return s.giveUp(c, fault.New(fault.NotFound, "This is no longer being worked out. Load the page again, or change the form."))
+		return s.giveUp(c, fault.New(fault.NotFound, "This result has expired. Reload the page, or change the form."))
 	}
 	p.unasked.Stop()
 	defer p.unasked.Reset(askAgainWithin)

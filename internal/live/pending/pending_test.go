@@ -73,7 +73,7 @@ func TestVerdicts(t *testing.T) {
 		},
 		"a taint and a limit are both named": {
 			pool:  `spec: {limits: {cpu: "4"}, template: {spec: {taints: [{key: team, effect: NoSchedule}]}}}`,
-			cause: "taint", outlook: simulate.RuledOut, says: "also would exceed its limit of 4 vCPU",
+			cause: "taint", outlook: simulate.RuledOut, says: "would also exceed its limit of 4 vCPU",
 		},
 		"a spent limit": {
 			pool: `spec: {limits: {cpu: "4", memory: 1Ti}}`, cause: "limit", outlook: simulate.RuledOut, says: "at least 8 vCPU",

@@ -79,7 +79,7 @@ func TestARollListsWhatArrives(t *testing.T) {
 	if !slices.Contains(f.Mix, plan.Mix{NodeSort: plan.NodeSort{Pool: "default", InstanceType: "m-4", Zone: "a", CapacityType: "on-demand"}, Now: 4}) {
 		t.Errorf("the mix is %+v", f.Mix)
 	}
-	says(t, strings.Join(f.Notes, " "), "The cloud may choose dearer ones")
+	says(t, strings.Join(f.Notes, " "), "The cloud may choose more expensive ones")
 }
 
 func TestARaisedLimitFreesPendingPods(t *testing.T) {

@@ -31,26 +31,26 @@ func (o Outcomes) notes(anyway int) []string {
 	}
 	stay := func(n int, noun string) string { return words.Count(n, noun) + words.Pick(n, " stays", " stay") }
 	add(len(health.Blind) > 0, "%s, so the figures are incomplete.", health.Lacks(health.Blind...))
-	add(likely.Drifted > 0, "%s, held by a budget, a PDB, an annotation or a pod with no other place. The figures are for that state.",
+	add(likely.Drifted > 0, "%s, held by a budget, a PDB, an annotation or a pod with no other place. The figures assume that they stay.",
 		stay(likely.Drifted, "drifted node"))
 	const unpriced = "Nodes for them are not in the price."
 	add(likely.Pending > 0 && anyway == 0, "%s Pending. %s", stay(likely.Pending, "pod"), unpriced)
 	add(likely.Pending > 0 && anyway == likely.Pending, "%s Pending, with this or without. %s", stay(likely.Pending, "pod"), unpriced)
 	add(likely.Pending > 0 && anyway > 0 && anyway != likely.Pending, "%s Pending; without this, %d would. %s", stay(likely.Pending, "pod"), anyway, unpriced)
-	add(o.wary != nil, "Berth is not sure that every pod finds a place. The likely figures take it that they do, and the range has both.")
-	add(len(o.scene.MaybeDrifted) > 0, "Only the cloud can tell whether %s will be replaced. The range has both.", words.Count(len(o.scene.MaybeDrifted), "node"))
+	add(o.wary != nil, "Berth is not sure that every pod finds a place. The likely figures assume that they do, and the range covers both outcomes.")
+	add(len(o.scene.MaybeDrifted) > 0, "Only the cloud can tell whether %s will be replaced. The range covers both outcomes.", words.Count(len(o.scene.MaybeDrifted), "node"))
 	add(likely.Restless > 0, "%s unconsolidated: pods come and go there more often than consolidateAfter, or the wait has over %s to run.",
 		stay(likely.Restless, "node"), words.Roughly(simulate.LongestWait))
 	add(len(likely.Waiting) > 0, "What Karpenter does later in %s, after a long consolidateAfter or in a window, is not counted.", words.And(likely.Waiting))
 	add(likely.Consolidates, "In a quiet cluster, Karpenter may start to consolidate up to %s late.", words.Roughly(recheck))
 	lengths := o.durations()
 	add(lengths[len(lengths)-1] > 2*lengths[len(lengths)/2]+2*recheck,
-		"The longest time is that of a node which is left to wait out consolidateAfter or a window.")
+		"The longest time allows for a node that waits for consolidateAfter or a window.")
 	add(likely.Settlement.Unpriced, "Karpenter may also swap nodes for cheaper ones. Berth lacks the prices to tell.")
 	add(likely.SpotKept && o.scene.Cluster.Karpenter.Namespace == "",
-		"Berth does not see Karpenter's Deployment, so it takes SpotToSpotConsolidation to be off, as it is by default.")
-	add(likely.Endless, "Karpenter does not come to rest: it removes nodes that the scheduler then needs again. The figures are of one moment.")
+		"Berth does not see Karpenter's Deployment, so it assumes that SpotToSpotConsolidation is off, which is the default.")
+	add(likely.Endless, "The cluster never settles: Karpenter removes nodes that the scheduler then needs again. The figures are of one moment.")
 	add(slices.ContainsFunc(likely.Launched, func(l simulate.Launch) bool { return l.CapacityType == karpv1.CapacityTypeSpot }),
-		"New spot nodes are taken to be the cheapest that fit. The cloud may choose dearer ones that it has more of.")
+		"Berth assumes the cheapest spot nodes that fit. The cloud may choose more expensive ones where it has more capacity.")
 	return notes
 }

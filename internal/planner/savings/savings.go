@@ -44,7 +44,7 @@ func Find(ctx context.Context, p *planner.Planner, cluster *snapshot.Snapshot, p
 		Total: Effect{Nodes: idle.Unchanged.Nodes.Likely}, Notes: idle.Notes,
 	}
 	if !idle.Still() {
-		r.Notes = slices.Insert(r.Notes, 0, "Left alone: "+idle.Headline()+" That is not counted as a saving.")
+		r.Notes = slices.Insert(r.Notes, 0, "Without any change: "+idle.Headline()+" That is not counted as a saving.")
 	}
 	if idle.Priced() {
 		candidates := f.candidates()
@@ -97,9 +97,9 @@ func ideaAgainst(b simulate.Blocker, nodes int) plan.Idea {
 	case simulate.ByPDB:
 		idea.Title, idea.Risk.Why = "Loosen the PDB "+b.Name+keeps, "Its pods are evicted one at a time. A workload of one replica is down meanwhile."
 	case simulate.ByPod:
-		idea.Title, idea.Risk.Why = "Take do-not-disrupt off "+b.Name+keeps, "Its pods are evicted, and lose the work that they have in hand."
+		idea.Title, idea.Risk.Why = "Remove do-not-disrupt from "+b.Name+keeps, "Its pods are evicted, and lose any work in progress."
 	default:
-		idea.Title, idea.Risk.Why = "Take do-not-disrupt off the node "+b.Name, "Someone wanted the node kept. Ask why before it goes."
+		idea.Title, idea.Risk.Why = "Remove do-not-disrupt from the node "+b.Name, "Someone wanted the node kept. Ask why before it goes."
 	}
 	return idea
 }

@@ -45,7 +45,7 @@ func (s *Situation) blockers(now time.Time) []plan.DrainBlocker {
 			})
 		}
 		if node.DoNotDisrupt {
-			l.add(node, plan.DrainBlocker{Sort: plan.Blocks, Subject: "node " + node.Name, Why: "It has the do-not-disrupt annotation.", Fix: "Take it off."})
+			l.add(node, plan.DrainBlocker{Sort: plan.Blocks, Subject: "node " + node.Name, Why: "It has the do-not-disrupt annotation.", Fix: "Remove the annotation."})
 		}
 		s.addHolds(l, node, node.Claim.GracePeriod, func(pod *snapshot.Pod) simulate.Hold { return simulate.HoldOf(s.after, pod, now) })
 	}

@@ -134,7 +134,7 @@ func (s *Situation) noteOutage(t *plan.Target) {
 		return
 	}
 	t.Findings.Add(plan.Info, "outage", "No budget or PDB protects against this. The answer is for when the lost nodes have been deleted; "+
-		"until then their pods are not replaced for five minutes, and those of StatefulSets not at all. The cloud is taken to have room elsewhere.")
+		"until then their pods are not replaced for five minutes, and those of StatefulSets not at all. Berth assumes that the cloud has capacity elsewhere.")
 	var spread []string
 	for _, node := range s.lost {
 		for _, pod := range node.Pods {
