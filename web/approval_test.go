@@ -146,7 +146,7 @@ func TestApprovals(t *testing.T) {
 		s.configure(t, "requireApproval: true, requireTicket: true, editorsBreakGlass: true")
 		c := s.propose(t, author, override("glass", "weight: 1"), urgent, history.Applied)
 		s.as(t, auth.Viewer).get("/inbox").is(http.StatusOK, "Broken glass to review", "Checkout is down")
-		refused(t, s.Changes.As(ctx, author).ReviewGlass(c.ID, ""), fault.Forbidden, "their own")
+		refused(t, s.Changes.As(ctx, author).ReviewGlass(c.ID, ""), fault.Forbidden, "your own")
 		Check(t, s.Changes.As(ctx, second).ReviewGlass(c.ID, "It was right"))
 		if inbox := s.as(t, auth.Viewer).get("/inbox").text(); strings.Contains(inbox, "Checkout is down") {
 			t.Error(inbox)
