@@ -63,6 +63,7 @@ func (b *Builder) machine(name string) *Node {
 	if claim != nil {
 		node.Claim, node.Pool = claim, claim.Labels[karpv1.NodePoolLabelKey]
 		node.Deleting = node.Deleting || claim.Deleting
+		node.Deleted = cmp.Or(claim.Course.Deleted, node.Deleted)
 	} else if node.Pool != "" && node.HasTaint(karpv1.UnregisteredTaintKey) {
 		return nil // The claim's placeholder stands for it until the claim learns its name.
 	}

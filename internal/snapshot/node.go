@@ -17,6 +17,8 @@ type Node struct {
 	Name    string
 	Pool    string // empty unless Karpenter owns the node
 	Created time.Time
+	// Deleted is when the deletion of the Node or its claim was asked for; zero if it was not.
+	Deleted time.Time
 	Labels  labels.Set
 	Taints  []corev1.Taint
 	// Annotations has only those of the cluster-autoscaler and of Cluster API.
@@ -65,6 +67,9 @@ func TrimNode(node *corev1.Node) *Node {
 		Deleting:     node.DeletionTimestamp != nil,
 		DoNotDisrupt: node.Annotations[karpv1.DoNotDisruptAnnotationKey] == "true",
 	}
+	if n.Deleting {
+		n.Deleted = node.DeletionTimestamp.Time
+	}
 	n.Capacity[Nodes] = 1
 	n.texts = append(make([]unique.Handle[string], 0, 1+2*len(n.Labels)), unique.Make(n.Name))
 	for _, key := range slices.Sorted(maps.Keys(n.Labels)) {
@@ -102,22 +107,28 @@ func (n *Node) InstanceType() string { return n.instanceType }
 // CapacityType is spot, on-demand or reserved; empty if the node does not say.
 func (n *Node) CapacityType() string { return n.capacityType }
 
-// capacityLabels are those by which Karpenter and the clouds' own node groups tell it.
+// capacityLabels are those by which Karpenter, the clouds' own node groups and self-managed ones tell it. The first that a node has decides.
 var capacityLabels = []string{
 	karpv1.CapacityTypeLabelKey, "eks.amazonaws.com/capacityType", "kubernetes.azure.com/scalesetpriority", "kubernetes.azure.com/priority",
-	"cloud.google.com/gke-provisioning", "node-lifecycle",
+	"cloud.google.com/gke-provisioning", "node.kubernetes.io/lifecycle", "node-lifecycle", "lifecycle",
 }
+
+// spotFlags are "true" on a spot node, and absent from others.
+var spotFlags = []string{"cloud.google.com/gke-spot", "cloud.google.com/gke-preemptible"}
 
 func capacityTypeOf(of labels.Set) string {
 	for _, key := range capacityLabels {
 		switch strings.ToLower(of[key]) {
-		case karpv1.CapacityTypeSpot:
+		case karpv1.CapacityTypeSpot, "ec2spot", "preemptible":
 			return karpv1.CapacityTypeSpot
 		case karpv1.CapacityTypeReserved, "capacity_block":
 			return karpv1.CapacityTypeReserved
-		case karpv1.CapacityTypeOnDemand, "on_demand", "regular", "standard":
+		case karpv1.CapacityTypeOnDemand, "on_demand", "ondemand", "normal", "regular", "standard":
 			return karpv1.CapacityTypeOnDemand
 		}
+	}
+	if slices.ContainsFunc(spotFlags, func(key string) bool { return of[key] == "true" }) {
+		return karpv1.CapacityTypeSpot
 	}
 	return ""
 }

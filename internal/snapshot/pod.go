@@ -23,12 +23,15 @@ type Pod struct {
 	// Unschedulable is the scheduler's own message.
 	Unschedulable string
 
-	started     int64 // Unix seconds; 0 if not yet
-	overdue     int64 // Unix seconds after which it counts as stuck terminating; 0 if it is not
+	diagnosis   *Diagnosis // nil for most
+	started     int64      // Unix seconds; 0 if not yet
+	overdue     int64      // Unix seconds after which it counts as stuck terminating; 0 if it is not
 	Restarts    int32
-	BackingOff  bool // in CrashLoopBackOff
+	BackingOff  bool // a container keeps failing
 	Ready       bool
 	Terminating bool
+	// Disrupted is set once it has been evicted or preempted. A pod that its own controller deletes is not.
+	Disrupted bool
 }
 
 // TrimPod keeps what Berth needs of a pod. A finished pod holds no resources and gives nil.
@@ -51,16 +54,15 @@ func TrimPod(pod *corev1.Pod) *Pod {
 		const slack = 30 // seconds, as the cluster-autoscaler allows
 		p.overdue = pod.DeletionTimestamp.Unix() + p.GraceSeconds + slack
 	}
-	for _, container := range pod.Status.ContainerStatuses {
-		p.Restarts += container.RestartCount
-		p.BackingOff = p.BackingOff || container.State.Waiting != nil && container.State.Waiting.Reason == "CrashLoopBackOff"
-	}
+	p.readContainers(pod)
 	for _, condition := range pod.Status.Conditions {
 		switch {
 		case condition.Type == corev1.PodReady:
 			p.Ready = condition.Status == corev1.ConditionTrue
 		case condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse:
 			p.Unschedulable = condition.Message
+		case condition.Type == corev1.DisruptionTarget:
+			p.Disrupted = condition.Status == corev1.ConditionTrue
 		}
 	}
 	return p
@@ -157,6 +159,15 @@ func (p *Pod) State() PodState {
 	default:
 		return PodUnready
 	}
+}
+
+// StateOf is the pod's State, but not Ready if its node is gone: no kubelet is left to say so.
+func (s *Snapshot) StateOf(pod *Pod) PodState {
+	state := pod.State()
+	if state == PodReady && len(s.orphansOf(pod.Node)) > 0 && s.Sees("nodes") {
+		return PodUnready
+	}
+	return state
 }
 
 // Created is when the pod was made.

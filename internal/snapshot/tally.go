@@ -7,14 +7,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// Tally sums the pods of a workload.
+// Tally sums the pods of a workload. A terminating pod is no replica, and counts only in Terminating.
 type Tally struct {
 	WorkloadRef
-	Pods     int `json:"pods"`
-	Ready    int `json:"ready"`
-	Pending  int `json:"pending"`
-	Spot     int `json:"spot"`
-	Restarts int `json:"restarts"`
+	Pods        int `json:"pods"`
+	Ready       int `json:"ready"`
+	Pending     int `json:"pending"`
+	Spot        int `json:"spot"`
+	Restarts    int `json:"restarts"`
+	Terminating int `json:"terminating"`
 	// Missing counts the replicas for which there is no pod at all.
 	Missing int `json:"missing"`
 	// CPU, in millicores, and Memory are what its pods request together.
@@ -28,10 +29,19 @@ func (t *Tally) Wanted() int { return t.Pods + t.Missing }
 // Against counts the replicas that a workload wants beyond the pods counted.
 func (t *Tally) Against(w *Workload) { t.Missing = max(0, int(w.Replicas)-t.Pods) }
 
-// Count adds a pod, whose node is a spot node or not.
-func (t *Tally) Count(pod *Pod, spot bool) { t.add(tallyOf(pod, spot), 1) }
+// Count adds one of a cluster's pods.
+func (t *Tally) Count(cluster *Snapshot, pod *Pod) {
+	node := cluster.Node(pod.Node)
+	t.add(tallyOf(pod, node != nil && node.Spot()), 1)
+	if cluster.StateOf(pod) != pod.State() {
+		t.Ready--
+	}
+}
 
 func tallyOf(pod *Pod, spot bool) Tally {
+	if pod.Terminating {
+		return Tally{Terminating: 1}
+	}
 	one := func(applies bool) int {
 		if applies {
 			return 1
@@ -50,6 +60,7 @@ func (t *Tally) add(other Tally, sign int) {
 	t.Pending += sign * other.Pending
 	t.Spot += sign * other.Spot
 	t.Restarts += sign * other.Restarts
+	t.Terminating += sign * other.Terminating
 	t.CPU += int64(sign) * other.CPU
 	t.Memory += int64(sign) * other.Memory
 }
@@ -58,8 +69,12 @@ func (t *Tally) add(other Tally, sign int) {
 func (s *Snapshot) Tallies() iter.Seq[*Tally] {
 	return func(yield func(*Tally) bool) {
 		// Which CronJob a Job is a run of can change while its pods do not, so the runs are summed only here.
-		schedules := recount{}
+		schedules, lost := recount{}, s.readyWithoutNode()
 		for _, a := range s.tallies {
+			if lost[a.WorkloadRef] > 0 {
+				a = new(*a)
+				a.Ready -= lost[a.WorkloadRef]
+			}
 			if ref := s.scheduleOf(a.WorkloadRef); ref.Kind == "CronJob" {
 				schedules.of(ref).add(a.Tally, 1)
 			} else if !yield(&a.Tally) {
@@ -74,11 +89,22 @@ func (s *Snapshot) Tallies() iter.Seq[*Tally] {
 	}
 }
 
+// readyWithoutNode counts, by owner, the pods that call themselves Ready on a node that is gone.
+func (s *Snapshot) readyWithoutNode() map[WorkloadRef]int {
+	counts := map[WorkloadRef]int{}
+	for _, pod := range s.Orphans {
+		if s.StateOf(pod) != pod.State() {
+			counts[pod.ownerRef()]++
+		}
+	}
+	return counts
+}
+
 // OnNodes counts the pods that are on the cluster's nodes, by their owner.
 func (s *Snapshot) OnNodes() map[WorkloadRef]int {
 	counts := make(map[WorkloadRef]int, len(s.tallies))
 	for _, a := range s.tallies {
-		counts[a.WorkloadRef] = a.Pods
+		counts[a.WorkloadRef] = a.Pods + a.Terminating
 	}
 	for _, pod := range slices.Concat(s.Pending, s.Orphans) {
 		counts[pod.ownerRef()]--
@@ -137,7 +163,7 @@ func (r recount) onto(old []*account) []*account {
 			a.declared, a.replicas = a.declared+old[i].declared, a.replicas+old[i].replicas
 		}
 		a.Missing = max(0, a.replicas-a.Pods)
-		if a.Pods+a.declared == 0 {
+		if a.Pods+a.Terminating+a.declared == 0 {
 			a = nil
 		}
 		if known {

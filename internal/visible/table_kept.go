@@ -89,8 +89,10 @@ var (
 		under("status.capacityReservations[]", "availabilityZone", "id", "instanceType", "interruptible", "reservationType", "state"))
 
 	replicaCounts   = under("status", "availableReplicas", "observedGeneration", "readyReplicas", "replicas", "updatedReplicas")
-	containerStatus = []string{"allocatedResources", "name", "resources", "restartCount", "state.waiting.reason"}
-	template        = append(under("spec", placement...), "metadata.labels", "metadata.annotations"+harmless)
+	containerStatus = slices.Concat(
+		[]string{"allocatedResources", "name", "resources", "restartCount", "started", "state.waiting.reason"},
+		under("state.terminated", "exitCode", "reason"), under("lastState.terminated", "exitCode", "finishedAt", "reason"))
+	template = append(under("spec", placement...), "metadata.labels", "metadata.annotations"+harmless)
 
 	placement = slices.Concat(
 		[]string{

@@ -23,7 +23,9 @@ var (
 	unusedOfPodSpec = slices.Concat(
 		under("containers", unusedOfContainer...), under("initContainers", unusedOfContainer...),
 		under("volumes.volumeSource", "projected", "configMap", "secret", "downwardAPI"), []string{"securityContext"})
-	unusedOfStatus = []string{"image", "imageID", "containerID", "volumeMounts", "user", "lastState", "resources.limits"}
+	unusedOfStatus = []string{
+		"image", "imageID", "containerID", "volumeMounts", "user", "resources.limits", "lastState.terminated.message", "lastState.terminated.containerID",
+	}
 
 	sieves = map[string]sieve{
 		"Pod": sieveOf[corev1.Pod](slices.Concat(

@@ -19,10 +19,14 @@ type Pod struct {
 	Workload snapshot.WorkloadRef `json:"workload"`
 	Node     string               `json:"node,omitempty"`
 	// Orphan is set if Berth sees no such node.
-	Orphan   bool              `json:"orphan,omitempty"`
-	Zone     string            `json:"zone,omitempty"`
-	State    snapshot.PodState `json:"state"`
-	Restarts int32             `json:"restarts"`
+	Orphan bool              `json:"orphan,omitempty"`
+	Zone   string            `json:"zone,omitempty"`
+	State  snapshot.PodState `json:"state"`
+	// Reason is what kubectl prints under STATUS for a pod whose containers do not all run: Init:CrashLoopBackOff.
+	Reason   string `json:"reason,omitempty"`
+	Restarts int32  `json:"restarts"`
+	// LastExit is how the container that restarted last had ended.
+	LastExit snapshot.Exit `json:"lastExit,omitzero"`
 	// Requests has CPU in millicores.
 	Requests snapshot.Resources `json:"requests"`
 	Created  time.Time          `json:"created"`
@@ -61,7 +65,19 @@ func byNode(cluster *snapshot.Snapshot) podKey {
 	return func(c *snapshot.PodEntry) int64 { return ranks[c.Node] }
 }
 
-var podStates = statesOf(snapshot.PodStates, (*snapshot.PodEntry).State)
+// podStates visits a pod itself only if its node is gone.
+func podStates(cluster *snapshot.Snapshot) states[*snapshot.PodEntry] {
+	gone := sets.New[unique.Handle[string]]()
+	for _, pod := range cluster.Orphans {
+		gone.Insert(unique.Make(pod.Node))
+	}
+	return statesOf(snapshot.PodStates, func(entry *snapshot.PodEntry) snapshot.PodState {
+		if gone.Has(entry.Node) {
+			return cluster.StateOf(entry.Pod)
+		}
+		return entry.State()
+	})
+}
 
 // listed is an entry's place in the index, which stands for its pod's name in an order.
 type listed struct {
@@ -82,7 +98,7 @@ var rooms = sync.Pool{New: func() any { return new([]listed) }}
 // Pods lists them, Pending ones included.
 func Pods(cluster *snapshot.Snapshot, q Query) (List[Pod], error) {
 	column, sign, columnErr := columnOf(podColumns, q.Sort)
-	inState, stateErr := podStates.test(q.State)
+	inState, stateErr := podStates(cluster).test(q.State)
 	if err := cmp.Or(columnErr, stateErr, q.only("namespace", "workload", "node", "pool", "zone")); err != nil {
 		return List[Pod]{}, err
 	}
@@ -117,6 +133,9 @@ func (q Query) entries(cluster *snapshot.Snapshot) iter.Seq2[listed, *snapshot.P
 			covered.Insert(node.Handle())
 		}
 	}
+	if q.Node != "" && q.Pool+q.Zone == "" { // Pods can outlast their node.
+		covered.Insert(unique.Make(q.Node))
+	}
 	return func(yield func(listed, *snapshot.PodEntry) bool) {
 		for d, chunk := range cluster.PodIndex {
 			if !is(q.Namespace, chunk.Namespace) || !is(q.Workload.Namespace, chunk.Namespace) || !text.reaches(chunk) {
@@ -136,8 +155,9 @@ func (q Query) entries(cluster *snapshot.Snapshot) iter.Seq2[listed, *snapshot.P
 
 func podRow(cluster *snapshot.Snapshot, pod *snapshot.Pod) Pod {
 	row := Pod{
-		Name: pod.Name, Workload: cluster.WorkloadOf(pod), Node: pod.Node, State: pod.State(),
+		Name: pod.Name, Workload: cluster.WorkloadOf(pod), Node: pod.Node, State: cluster.StateOf(pod),
 		Restarts: pod.Restarts, Requests: pod.Requests, Created: pod.Created(),
+		Reason: pod.Diagnosis().Reason, LastExit: pod.Diagnosis().LastExit,
 	}
 	if node := cluster.Node(pod.Node); node != nil {
 		row.Zone = node.Zone()

@@ -35,9 +35,34 @@ type Footprint struct {
 	Drifted int `json:"drifted"`
 	// NextExpiry is the earliest of its nodes'.
 	NextExpiry time.Time `json:"nextExpiry,omitzero"`
+	// Exits say why its containers last restarted in place, the latest first.
+	Exits []Exits `json:"exits,omitempty"`
 
-	// pods are those that have a node.
+	// pods are the replicas that have a node.
 	pods []*snapshot.Pod
+}
+
+// Exits are the pods whose last restart had one cause. The time is the latest.
+type Exits struct {
+	snapshot.Exit
+	Pods int `json:"pods"`
+}
+
+func (f *Footprint) addExit(exit snapshot.Exit) {
+	if exit == (snapshot.Exit{}) {
+		return
+	}
+	i := slices.IndexFunc(f.Exits, func(e Exits) bool {
+		return e.Container == exit.Container && e.Reason == exit.Reason && e.Code == exit.Code
+	})
+	if i < 0 {
+		f.Exits = append(f.Exits, Exits{exit, 1})
+		return
+	}
+	f.Exits[i].Pods++
+	if exit.Time.After(f.Exits[i].Time) {
+		f.Exits[i].Time = exit.Time
+	}
 }
 
 // List returns a page of its pods.
@@ -62,21 +87,25 @@ func FootprintOf(cluster *snapshot.Snapshot, ref snapshot.WorkloadRef, now time.
 		if !cluster.Owns(ref, pod) {
 			continue
 		}
-		if node := cluster.Node(pod.Node); node != nil {
-			f.place(pod, node, tied(cluster, pod))
+		f.Count(cluster, pod)
+		if pod.Terminating {
 			continue
 		}
-		f.Count(pod, false)
-		if pod.Node != "" {
+		f.addExit(pod.Diagnosis().LastExit)
+		node := cluster.Node(pod.Node)
+		if node != nil {
+			f.place(pod, node, tied(cluster, pod))
+		} else if pod.Node != "" {
 			f.Orphans++
 		}
 	}
+	slices.SortStableFunc(f.Exits, func(a, b Exits) int { return b.Time.Compare(a.Time) })
 	for _, shares := range [][]Share{f.Zones, f.Pools, f.Capacity} {
 		slices.SortFunc(shares, func(a, b Share) int { return cmp.Or(cmp.Compare(b.Pods, a.Pods), cmp.Compare(a.Name, b.Name)) })
 	}
 	f.findBlockers(cluster, now)
 	w := cluster.Workload(ref.Kind, ref.Namespace, ref.Name)
-	f.Exists = f.Pods > 0 || w != nil
+	f.Exists = f.Pods+f.Terminating > 0 || w != nil
 	if w != nil {
 		f.Against(w)
 	}
@@ -94,7 +123,6 @@ func (f Footprint) ReadyWithout(zone string) (ready int) {
 }
 
 func (f *Footprint) place(pod *snapshot.Pod, node *snapshot.Node, tied bool) {
-	f.Count(pod, node.Spot())
 	f.pods = append(f.pods, pod)
 	add := func(shares *[]Share, name string) {
 		i := slices.IndexFunc(*shares, func(s Share) bool { return s.Name == name })
@@ -157,12 +185,12 @@ func (f *Footprint) findBlockers(cluster *snapshot.Snapshot, now time.Time) {
 	const most = 8
 	// Pods that are alike in these are alike to a drain.
 	type likeness struct {
-		shape                         *snapshot.Shape
-		ready, terminating, protected bool
+		shape            *snapshot.Shape
+		ready, protected bool
 	}
 	blocks := map[likeness]bool{}
 	for _, pod := range f.pods {
-		key := likeness{shape: pod.Shape, ready: pod.Ready, terminating: pod.Terminating}
+		key := likeness{shape: pod.Shape, ready: pod.Ready}
 		if pod.DoNotDisrupt != "" {
 			key.protected, _ = cluster.Protected(pod, now)
 		}

@@ -66,8 +66,8 @@ func (r Reporter) Report(ctx context.Context, cluster *snapshot.Snapshot, ref sn
 	if err != nil {
 		return Report{}, err
 	}
-	if !report.Exists && len(report.History.Removals) == 0 {
-		return Report{}, fault.New(fault.NotFound, "Berth sees no %s %s/%s in %s.", ref.Kind, ref.Namespace, ref.Name, cluster.Cluster)
+	if !report.Exists && len(report.History.Removals)+len(report.History.Draining) == 0 {
+		return Report{}, fault.New(fault.NotFound, "There is no %s %s/%s in %s.", ref.Kind, ref.Namespace, ref.Name, cluster.Cluster)
 	}
 	report.Cost, report.ZoneLoss = r.Costs.Workload(ref), r.ZoneLosses.Of(ref)
 	report.Why = pending.Explain(cluster, pending.Query{Workload: ref}, r.Removals.Now())
