@@ -38,7 +38,7 @@ func DecodeForecast(row store.Forecast) (*plan.Forecast, *plan.Actual, error) {
 func (l *Log) Drains(ctx context.Context, cluster string) (drains []time.Duration, _ error) {
 	removals, err := l.Store.Removals(ctx, store.RemovalQuery{Cluster: cluster, Limit: 50})
 	for _, r := range removals {
-		if took := time.Duration(r.Gone-r.Began) * time.Second; r.Pool != "" && took > 0 && took < time.Hour {
+		if took := time.Duration(r.Gone-r.Began) * time.Second; r.Pool != "" && took > 0 && took < time.Hour && !r.BeganUnknown && !r.GoneUnknown {
 			drains = append(drains, took)
 		}
 	}

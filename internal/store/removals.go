@@ -1,6 +1,10 @@
 package store
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"math"
+)
 
 // Removal is a node that has gone. Its times are Unix seconds.
 type Removal struct {
@@ -9,6 +13,8 @@ type Removal struct {
 	Began, Gone               int64
 	Cause, Detail             string
 	Change                    int64
+	// These are set where the time is only when Berth first noticed.
+	BeganUnknown, GoneUnknown bool
 }
 
 // Tenant is a workload that had pods on a removed node.
@@ -17,9 +23,11 @@ type Tenant struct {
 	Pods     int
 }
 
-// RemovalQuery selects a cluster's removals. At most one of Node and Workload may be set.
+// RemovalQuery selects a cluster's removals by all the filters that are set.
 type RemovalQuery struct {
-	Cluster, Node, Workload string
+	Cluster, Node, Workload, Cause string
+	// Pool points to "" for the nodes outside Karpenter.
+	Pool *string
 	// Before is an ID; 0 starts at the newest.
 	Before int64
 	Limit  int
@@ -27,8 +35,8 @@ type RemovalQuery struct {
 
 // AddRemoval gives it the next ID.
 func (t Tx) AddRemoval(ctx context.Context, r Removal, tenants []Tenant) error {
-	id, err := one(ctx, t.Reader, column[int64], `INSERT INTO removals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
-		r.Cluster, r.Node, r.Pool, r.Zone, r.Began, r.Gone, r.Cause, r.Detail, r.Change)
+	id, err := one(ctx, t.Reader, column[int64], `INSERT INTO removals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+		r.Cluster, r.Node, r.Pool, r.Zone, r.Began, r.Gone, r.Cause, r.Detail, r.Change, r.BeganUnknown, r.GoneUnknown)
 	for i := 0; err == nil && i < len(tenants); i++ {
 		err = t.exec(ctx, `INSERT INTO removal_workloads VALUES (?, ?, ?)`, id, tenants[i].Workload, tenants[i].Pods)
 	}
@@ -53,17 +61,30 @@ func (t Tx) PruneRemovals(ctx context.Context, before int64) error {
 
 // Removals lists them, newest first.
 func (r Reader) Removals(ctx context.Context, q RemovalQuery) ([]Removal, error) {
-	const columns, bound = `SELECT id, cluster, node, pool, zone, began, gone, cause, detail, change `, ` < iif(?2 = 0, 1 << 62, ?2) `
-	query := columns + `FROM removals WHERE cluster = ?1 AND ?4 = '' AND id` + bound + `ORDER BY id DESC LIMIT ?3`
-	if q.Node != "" {
-		query = columns + `FROM removals WHERE cluster = ?1 AND node = ?4 AND id` + bound + `ORDER BY id DESC LIMIT ?3`
-	} else if q.Workload != "" {
-		query = columns + `FROM removal_workloads CROSS JOIN removals ON id = removal
-			WHERE cluster = ?1 AND workload = ?4 AND removal` + bound + `ORDER BY removal DESC LIMIT ?3`
+	from, id := `removals`, `id`
+	where, args := `cluster = ?`, []any{q.Cluster}
+	filter := func(column, value string) {
+		where += ` AND ` + column + ` = ?`
+		args = append(args, value)
 	}
+	if q.Workload != "" { // The workload's index has the order too.
+		from, id = `removal_workloads CROSS JOIN removals ON id = removal`, `removal`
+		filter(`workload`, q.Workload)
+	}
+	if q.Node != "" {
+		filter(`node`, q.Node)
+	}
+	if q.Cause != "" {
+		filter(`cause`, q.Cause)
+	}
+	if q.Pool != nil {
+		filter(`pool`, *q.Pool)
+	}
+	query := `SELECT id, cluster, node, pool, zone, began, gone, cause, detail, change, began_unknown, gone_unknown
+		FROM ` + from + ` WHERE ` + where + ` AND ` + id + ` < ? ORDER BY ` + id + ` DESC LIMIT ?`
 	return all(ctx, r, func(r *Removal) []any {
-		return []any{&r.ID, &r.Cluster, &r.Node, &r.Pool, &r.Zone, &r.Began, &r.Gone, &r.Cause, &r.Detail, &r.Change}
-	}, query, q.Cluster, q.Before, q.Limit, q.Node+q.Workload)
+		return []any{&r.ID, &r.Cluster, &r.Node, &r.Pool, &r.Zone, &r.Began, &r.Gone, &r.Cause, &r.Detail, &r.Change, &r.BeganUnknown, &r.GoneUnknown}
+	}, query, append(args, cmp.Or(q.Before, math.MaxInt64), q.Limit)...)
 }
 
 // Tenants lists a removal's.

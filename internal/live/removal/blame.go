@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
@@ -57,4 +59,24 @@ func (r *recorder) blameGone(ctx context.Context, blame func(node string) int64)
 		}
 	}
 	return err
+}
+
+// nameAuthors fills in ChangeBy.
+func (l Log) nameAuthors(ctx context.Context, removals []Removal) error {
+	for i, r := range removals {
+		if r.Change == 0 {
+			continue
+		}
+		author, known := l.authors.Load(r.Change)
+		if !known {
+			c, err := l.Changes.History.Change(ctx, r.Change)
+			if err != nil && fault.CodeOf(err) != fault.NotFound {
+				return fmt.Errorf("read the change that drifted %s: %w", r.Node, err)
+			}
+			author = cmp.Or(string(c.Source.Tool), c.Actor)
+			l.authors.Store(r.Change, author)
+		}
+		removals[i].ChangeBy = author.(string)
+	}
+	return nil
 }

@@ -2,6 +2,7 @@ package removal
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,6 +26,9 @@ const (
 	Unknown       Cause = "unknown"
 )
 
+// Causes lists them.
+var Causes = []Cause{Drift, Consolidation, Emptiness, Expiry, Interruption, Autoscaler, Unknown}
+
 const autoscalerTaint = "ToBeDeletedByClusterAutoscaler"
 
 // Emptying reports whether a node is being deleted, or a controller has marked it for that.
@@ -35,13 +39,27 @@ func draining(node *snapshot.Node) bool {
 	return Emptying(node) || node.Cordoned || !node.Ready
 }
 
+// recordedStart is when a drain began by the cluster's own record. It is zero where there is none, as for a cordon.
+func recordedStart(node *snapshot.Node) time.Time {
+	if node.Claim != nil && !node.Claim.Course.DisruptedAt.IsZero() {
+		return node.Claim.Course.DisruptedAt
+	}
+	for _, taint := range node.Taints {
+		seconds, err := strconv.ParseInt(taint.Value, 10, 64)
+		if taint.Key == autoscalerTaint && err == nil {
+			return time.Unix(seconds, 0).UTC()
+		}
+	}
+	return node.Deleted
+}
+
 // causeOf goes by what the controllers have said. A node that is merely marked Drifted may still be deleted by hand.
 func causeOf(cluster *snapshot.Snapshot, node *snapshot.Node, now time.Time) (Cause, string) {
 	claim := cmp.Or(node.Claim, &snapshot.Claim{})
 	chosen := claim.Course.Disrupted
 	for _, event := range cluster.DepartureEvents(node) {
 		if event.Reason != snapshot.Disrupting {
-			return Interruption, "The cloud took it back. " + words.Sentence(event.Message)
+			return Interruption, "The cloud provider interrupted it. " + words.Sentence(event.Message)
 		}
 		_, reason, _ := strings.Cut(event.Message, ": ")
 		reason, _, _ = strings.Cut(reason, "/") // Early versions add /Delete or /Replace.
@@ -49,11 +67,11 @@ func causeOf(cluster *snapshot.Snapshot, node *snapshot.Node, now time.Time) (Ca
 	}
 	switch {
 	case chosen == karpv1.DisruptionReasonDrifted:
-		return Drift, "Karpenter replaced it, since it had drifted (" + cmp.Or(claim.Drifted, "no reason seen") + ")."
+		return Drift, "Karpenter replaced it because it had drifted (" + cmp.Or(claim.Drifted, "reason unknown") + ")."
 	case chosen == karpv1.DisruptionReasonUnderutilized:
-		return Consolidation, "Karpenter found a cheaper place for its pods."
+		return Consolidation, "Karpenter consolidated it because its pods could run more cheaply elsewhere."
 	case chosen == karpv1.DisruptionReasonEmpty:
-		return Emptiness, "Karpenter removed it, since it was empty."
+		return Emptiness, "Karpenter removed it because it was empty."
 	case node.HasTaint(autoscalerTaint):
 		return Autoscaler, "The cluster-autoscaler scaled it down."
 	case !claim.Expires.IsZero() && !now.Before(claim.Expires.Add(-clockSkew)):
@@ -61,7 +79,7 @@ func causeOf(cluster *snapshot.Snapshot, node *snapshot.Node, now time.Time) (Ca
 	case !node.Ready && !node.Leaving():
 		return Unknown, "It was not Ready, and no controller gave a reason."
 	default:
-		return Unknown, "No controller gave a reason. It may have been deleted by hand, or by the cloud."
+		return Unknown, "No controller gave a reason. It may have been deleted manually or by the cloud provider."
 	}
 }
 

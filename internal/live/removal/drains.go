@@ -31,7 +31,7 @@ func (d *drains) matching(q Query) (found []Removal) {
 			}
 			r.Workloads = r.Workloads[i : i+1]
 		}
-		if len(found) < pageSize && (q.Node == "" || q.Node == r.Node) {
+		if len(found) < pageSize && q.selects(r) {
 			found = append(found, r)
 		}
 	}

@@ -121,7 +121,7 @@ func TestADrainIsKnownWhileItLasts(t *testing.T) {
 		{cluster: new(fixture.Cluster).Snapshot()},
 	} {
 		tracker.Observe(step.cluster, fixture.Now, func(string) int64 { return 7 })
-		if diff := cmp.Diff(step.want, tracker.Draining(step.cluster), cmpopts.IgnoreFields(removal.Removal{}, "Pool", "Zone", "Began", "Detail")); diff != "" {
+		if diff := cmp.Diff(step.want, tracker.Draining(), cmpopts.IgnoreFields(removal.Removal{}, "Pool", "Zone", "Began", "Detail")); diff != "" {
 			t.Errorf("step %d: %s", i, diff)
 		}
 	}

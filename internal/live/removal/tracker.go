@@ -11,71 +11,125 @@ import (
 // Tracker tells a cluster's removals from its successive snapshots. Its zero value has seen none.
 type Tracker struct {
 	nodes map[string]*tracked
-	// interrupted is set while the last snapshot could not be trusted.
-	interrupted bool
+	// previous is the last snapshot that could be trusted.
+	previous *snapshot.Snapshot
+	// watching is set if that was the last one of all, so that what differs from it has only just happened.
+	watching bool
 }
 
 type tracked struct {
-	// calm is the node as last seen before its drain.
-	calm, last *snapshot.Node
-	// pods are those that it had then, and any that came since: some tolerate a cordon.
-	pods []*snapshot.Pod
-	// leaving is nil unless it is being drained.
-	leaving *Removal
-	// deleted is when its deletion was first seen.
-	deleted time.Time
+	// last is nil for a drain that has been resumed, until its node is seen again.
+	last *snapshot.Node
+	// drain is nil unless the node may be losing its pods.
+	drain *Drain
+}
+
+// Drain is all that a Tracker knows of a node that may be on its way out. Its JSON form is kept in the database.
+type Drain struct {
+	// Removal has no Workloads yet.
+	Removal Removal `json:"removal"`
+	// NodeCreated tells the node from a later one of the same name. It is in Unix seconds.
+	NodeCreated int64 `json:"nodeCreated"`
+	// Emptying is false while the node is only cordoned or not Ready.
+	Emptying bool `json:"emptying"`
+	// SeenLate is set if pods may have been evicted before Berth first looked.
+	SeenLate bool       `json:"seenLate"`
+	Pods     []Resident `json:"pods"`
+}
+
+// Resume takes up the drains that were under way when Berth stopped. It comes before the first Observe.
+func (t *Tracker) Resume(drains []Drain) {
+	t.nodes = map[string]*tracked{}
+	for _, d := range drains {
+		t.nodes[d.Removal.Node] = &tracked{drain: &d}
+	}
+}
+
+// Drains returns what Resume takes, by node.
+func (t *Tracker) Drains() map[string]Drain {
+	drains := map[string]Drain{}
+	for name, n := range t.nodes {
+		if n.drain != nil {
+			drains[name] = *n.drain
+		}
+	}
+	return drains
+}
+
+// observation is a snapshot, with what is needed to tell what has happened since the one before.
+type observation struct {
+	cluster *snapshot.Snapshot
+	// previous is nil at the first one.
+	previous  *snapshot.Snapshot
+	watching  bool
+	now       time.Time
+	driftedBy func(node string) int64
 }
 
 // Observe returns the nodes that have gone since the last snapshot.
 // driftedBy names the change behind a node's drift, as its drain begins.
 func (t *Tracker) Observe(cluster *snapshot.Snapshot, now time.Time, driftedBy func(node string) int64) (gone []Removal) {
 	if cluster.Health.State != snapshot.Live || !cluster.Sees("nodes") {
-		t.interrupted = true
+		t.watching = false
 		return nil
 	}
 	if t.nodes == nil {
 		t.nodes = map[string]*tracked{}
 	}
+	o := observation{cluster: cluster, previous: t.previous, watching: t.watching, now: now, driftedBy: driftedBy}
 	present := 0
 	for _, node := range cluster.Nodes {
 		n := t.nodes[node.Name]
-		if n == nil && node.Launching { // It has run nothing, and will change its name.
+		switch {
+		case n == nil && node.Launching: // It has run nothing, and will change its name.
 			continue
-		} else if n == nil {
-			n = &tracked{calm: node}
+		case n == nil:
+			n = &tracked{}
 			t.nodes[node.Name] = n
+		case n.last == nil && !node.Launching && n.drain.NodeCreated != node.Created.Unix():
+			gone = append(gone, o.end(n))
+			n.drain = nil
 		}
 		present++
 		if draining(node) {
-			n.follow(node)
-			n.leave(cluster, now, driftedBy)
+			o.follow(n, node)
 		} else {
-			*n = tracked{calm: node, last: node, pods: node.Pods}
+			n.drain = nil
 		}
+		n.last = node
 	}
 	if present < len(t.nodes) {
-		gone = t.collect(cluster, now, driftedBy)
+		gone = append(gone, t.collect(o)...)
 	}
-	t.interrupted = false
+	t.previous, t.watching = cluster, true
+	slices.SortFunc(gone, earliestFirst)
+	return gone
+}
+
+func (t *Tracker) collect(o observation) (gone []Removal) {
+	for name, n := range t.nodes {
+		if o.cluster.Node(name) == nil {
+			gone = append(gone, o.end(n))
+			delete(t.nodes, name)
+		}
+	}
 	return gone
 }
 
 // Blame asks again about the drifted nodes that are being drained, and that no change was known to have drifted.
 func (t *Tracker) Blame(driftedBy func(node string) int64) {
-	for _, n := range t.nodes {
-		if r := n.leaving; r != nil && r.Cause == Drift && r.Change == 0 {
-			r.Change = driftedBy(r.Node)
+	for name, n := range t.nodes {
+		if d := n.drain; d != nil && d.Removal.Cause == Drift && d.Removal.Change == 0 {
+			d.Removal.Change = driftedBy(name)
 		}
 	}
 }
 
-// Draining returns the nodes that a controller was emptying at the last Observe, the earliest first. A cordon alone is no drain.
-func (t *Tracker) Draining(cluster *snapshot.Snapshot) (all []Removal) {
+// Draining returns the nodes that a controller was emptying when last seen, the earliest first. A cordon alone is no drain.
+func (t *Tracker) Draining() (all []Removal) {
 	for _, n := range t.nodes {
-		if n.leaving != nil && Emptying(n.last) {
-			r := *n.leaving
-			r.Workloads = tenants(cluster, n.pods)
-			all = append(all, r)
+		if n.drain != nil && n.drain.Emptying {
+			all = append(all, n.drain.report())
 		}
 	}
 	slices.SortFunc(all, earliestFirst)
@@ -86,71 +140,69 @@ func earliestFirst(a, b Removal) int {
 	return cmp.Or(a.Began.Compare(b.Began), cmp.Compare(a.Node, b.Node))
 }
 
-func (t *Tracker) collect(cluster *snapshot.Snapshot, now time.Time, driftedBy func(string) int64) (gone []Removal) {
-	for name, n := range t.nodes {
-		if cluster.Node(name) != nil {
-			continue
-		}
-		n.leave(cluster, now, driftedBy)
-		r := *n.leaving
-		r.Gone, r.Workloads = now, tenants(cluster, n.pods)
-		if t.interrupted {
-			r.Detail += " It went while Berth was not watching, some time before this."
-		}
-		gone = append(gone, r)
-		delete(t.nodes, name)
+// begin starts the record of a drain. calm is the node as last seen before that, or nil.
+func (o observation) begin(calm, node *snapshot.Node) *Drain {
+	first := cmp.Or(calm, node)
+	d := &Drain{
+		Removal:     Removal{Node: node.Name, Pool: first.Pool, Zone: first.Zone(), Began: o.now, Cause: Unknown},
+		NodeCreated: first.Created.Unix(),
+		SeenLate:    !o.watching && calm == nil,
 	}
-	slices.SortFunc(gone, earliestFirst)
-	return gone
+	if !o.watching {
+		recorded := recordedStart(node)
+		d.Removal.Began, d.Removal.BeganUnknown = cmp.Or(recorded, o.now), recorded.IsZero()
+	}
+	if calm != nil {
+		d.Pods = o.residentsOf(calm)
+	}
+	return d
 }
 
-// follow takes in the pods that have come to a node during its drain.
-func (n *tracked) follow(node *snapshot.Node) {
-	if node == n.last {
+func (o observation) follow(n *tracked, node *snapshot.Node) {
+	if n.drain == nil {
+		n.drain = o.begin(n.last, node)
+	}
+	if node != n.last {
+		n.drain.Pods = o.withArrivals(o.withoutLeavers(n.drain.Pods, n.last, node), node)
+	}
+	n.drain.Emptying = Emptying(node)
+	o.explain(&n.drain.Removal, node)
+}
+
+// end closes the record of a node that is no longer there.
+func (o observation) end(n *tracked) Removal {
+	if n.drain == nil {
+		n.drain = o.begin(n.last, n.last)
+	}
+	if n.last != nil {
+		n.drain.Pods = o.withoutLeavers(n.drain.Pods, n.last, nil)
+		o.explain(&n.drain.Removal, n.last)
+	}
+	r := n.drain.report()
+	r.Gone, r.GoneUnknown = o.now, !o.watching
+	if r.GoneUnknown {
+		r.Detail += " It was removed while Berth was not watching."
+	}
+	return r
+}
+
+func (o observation) explain(r *Removal, node *snapshot.Node) {
+	// A drain that drags on past the node's expiry was not caused by it. A node that was only cordoned can still expire.
+	cause, detail := causeOf(o.cluster, node, cmp.Or(node.Deleted, o.now))
+	if r.Cause != Unknown && (cause == r.Cause || cause == Unknown) {
 		return
 	}
-	n.last = node
-	for _, pod := range node.Pods {
-		// A controller may put one pod after another on a node that fails them all, so there is a bound.
-		const most = 1000
-		if len(n.pods) < most && !slices.ContainsFunc(n.pods, func(known *snapshot.Pod) bool { return known.Compare(pod) == 0 }) {
-			n.pods = append(slices.Clip(n.pods), pod) // The array may be a snapshot's.
-		}
+	r.Cause, r.Detail, r.Change = cause, detail, 0
+	if cause == Drift {
+		r.Change = o.driftedBy(r.Node)
 	}
 }
 
-func (n *tracked) leave(cluster *snapshot.Snapshot, now time.Time, driftedBy func(string) int64) {
-	if n.leaving == nil {
-		n.leaving = &Removal{Node: n.last.Name, Pool: n.calm.Pool, Zone: n.calm.Zone(), Began: now, Cause: Unknown}
+func (d *Drain) report() Removal {
+	r := d.Removal
+	r.Workloads = tenants(d.Pods)
+	if d.SeenLate {
+		r.Detail += " The drain began while Berth was not watching, so workloads evicted early may be missing."
 	}
-	// A drain that drags on past the node's expiry was not caused by it. A node that was only cordoned can still expire.
-	if n.last.Deleting {
-		n.deleted = cmp.Or(n.deleted, now)
-	}
-	r := n.leaving
-	if cause, detail := causeOf(cluster, n.last, cmp.Or(n.deleted, now)); cause != r.Cause && cause != Unknown || r.Cause == Unknown {
-		r.Cause, r.Detail, r.Change = cause, detail, 0
-		if cause == Drift {
-			r.Change = driftedBy(r.Node)
-		}
-	}
-}
-
-func tenants(cluster *snapshot.Snapshot, pods []*snapshot.Pod) (all []Tenant) {
-	for _, pod := range pods {
-		ref := cluster.WorkloadOf(pod)
-		if i := slices.IndexFunc(all, func(t Tenant) bool { return t.WorkloadRef == ref }); i >= 0 {
-			all[i].Pods++
-		} else {
-			all = append(all, Tenant{ref, 1})
-		}
-	}
-	slices.SortStableFunc(all, daemonSetsLast)
-	return all
-}
-
-// daemonSetsLast is because every node has them, so they say least about it.
-func daemonSetsLast(a, b Tenant) int {
-	last := map[string]int{"DaemonSet": 1}
-	return last[snapshot.BareKind(a.Kind)] - last[snapshot.BareKind(b.Kind)]
+	return r
 }
