@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/document/tree"
+	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/words"
 )
 
 // Value returns what the spec gives a setting.
@@ -19,6 +21,10 @@ func (s Setting) Describe(value tree.Value) string {
 	}
 	if s == Spot && !value.IsList() { // What lies beneath it is a list of requirements.
 		return map[tree.Value]string{"true": "allowed", "false": "not allowed"}[value]
+	}
+	if s == ConsolidationWindow {
+		window, _ := tree.As[Window](value) // It has been decoded before.
+		return window.String() + "\nApplies to " + words.And(lists.Strings(window.Governed())) + " nodes"
 	}
 	if !value.IsList() {
 		return value.Text()

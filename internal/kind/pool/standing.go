@@ -88,11 +88,11 @@ func Standings(cluster *snapshot.Snapshot, pool *snapshot.Pool, now time.Time) [
 // Explain is Standings for some of the nodes.
 func Explain(cluster *snapshot.Snapshot, pool *snapshot.Pool, nodes []*snapshot.Node, simulated Simulated, now time.Time) []Standing {
 	e := explainer{cluster: cluster, pool: pool, now: now, waits: map[karpv1.DisruptionReason]Standing{}, Simulated: simulated}
-	pacer := newPacer(pool, cluster.NodesOf(pool.Name))
+	e.pacer = newPacer(pool, cluster.NodesOf(pool.Name))
 	for _, reason := range budget.Reasons {
 		wait := Standing{Phase: Waiting}
-		wait.Why, wait.Until = pacer.wait(reason, now)
-		if pacer.at(reason, now) == 0 {
+		wait.Why, wait.Until = e.pacer.wait(reason, now)
+		if e.pacer.at(reason, now) == 0 {
 			wait.Phase = Held
 		}
 		e.waits[reason] = wait
@@ -113,13 +113,14 @@ type explainer struct {
 	cluster *snapshot.Snapshot
 	pool    *snapshot.Pool
 	now     time.Time
+	pacer   pacer
 	waits   map[karpv1.DisruptionReason]Standing // Why is empty if the budget has room
 	Simulated
 }
 
 func (e explainer) standing(node *snapshot.Node) Standing {
 	s := e.explain(node)
-	s.Node, s.Why, s.Events = node, words.Sentence(s.Why), e.cluster.EventsOf(node)
+	s.Node, s.Why, s.Events = node, words.Sentence(s.Why), CurrentEvents(e.cluster, node, e.now)
 	return s
 }
 
@@ -168,7 +169,7 @@ func (e explainer) drifted(node *snapshot.Node) Standing {
 	case slices.ContainsFunc(e.cluster.EventsOf(node), func(event *snapshot.Event) bool {
 		return strings.Contains(event.Message, "nominated for a pending pod") && !event.Time.Before(node.Claim.DriftedAt)
 	}):
-		return Standing{Phase: Waiting, Why: "when Karpenter last looked, it was keeping the node for a Pending pod"}
+		return Standing{Phase: Waiting, Why: "Karpenter last reported that the node is nominated for a Pending pod"}
 	default:
 		return Standing{Phase: Waiting, Why: cmp.Or(unsure, "it is waiting for its turn to be replaced")}
 	}
@@ -201,27 +202,41 @@ func (e explainer) current(node *snapshot.Node) Standing {
 	}
 	switch {
 	case e.pool.Static():
-		return Standing{Phase: InUse, Why: "a static pool keeps its nodes"}
+		return Standing{Phase: InUse, Why: "nodes of a static pool are not consolidated"}
 	case disruption.ConsolidateAfter.Duration == nil:
 		return Standing{Phase: InUse, Why: "consolidation is off: consolidateAfter is Never"}
 	case reason != karpv1.DisruptionReasonEmpty && disruption.ConsolidationPolicy == karpv1.ConsolidationPolicyWhenEmpty:
-		return Standing{Phase: InUse, Why: "it has pods, and this pool removes only empty nodes"}
+		return Standing{Phase: InUse, Why: "this pool removes only empty nodes"}
 	}
 	if found := blockers(e.cluster, node, e.now); len(found) > 0 {
 		return Standing{Phase: InUse, Why: "it cannot be consolidated: " + found[0].text}
 	}
-	if earliest := node.Claim.QuietSince.Add(*disruption.ConsolidateAfter.Duration); earliest.After(e.now) {
-		if reason == karpv1.DisruptionReasonEmpty {
-			return Standing{Phase: Waiting, Why: "it is empty, and waits out consolidateAfter", Until: earliest}
-		}
-		return Standing{Phase: InUse, Why: "its pods changed recently, so consolidation waits", Until: earliest}
+	earliest := node.Claim.QuietSince.Add(*disruption.ConsolidateAfter.Duration)
+	if earliest.After(e.now) {
+		return e.settling(reason, earliest)
 	}
 	switch wait := e.waits[reason]; {
 	case wait.Why != "":
 		return wait
 	case reason == karpv1.DisruptionReasonEmpty:
-		return Standing{Phase: Waiting, Why: "it is empty, and due for removal"}
+		return Standing{Phase: Waiting, Why: "it is empty and will be removed soon"}
 	default:
-		return Standing{Phase: InUse, Why: cmp.Or(e.keeps[node.Name], "it goes when Karpenter finds a cheaper place for its pods")}
+		return Standing{Phase: InUse, Why: cmp.Or(e.keeps[node.Name], "Karpenter will consolidate it when its pods can run more cheaply elsewhere")}
 	}
+}
+
+// settling explains a node whose consolidateAfter ends at a time to come. That is when it may go only if the budgets are open then.
+func (e explainer) settling(reason karpv1.DisruptionReason, earliest time.Time) Standing {
+	if e.pacer.at(reason, earliest) == 0 {
+		held := e.waits[reason]
+		if held.Phase != Held {
+			held = Standing{Phase: Held, Why: fmt.Sprintf("the budget for %s nodes will be zero when consolidateAfter has passed", reason)}
+		}
+		held.Until = e.pacer.nextWindow(reason, earliest)
+		return held
+	}
+	if reason == karpv1.DisruptionReasonEmpty {
+		return Standing{Phase: Waiting, Why: "it is empty, but consolidateAfter has not passed yet", Until: earliest}
+	}
+	return Standing{Phase: InUse, Why: "its pods changed recently, so consolidateAfter has not passed yet", Until: earliest}
 }
