@@ -187,6 +187,9 @@ func TestDevelopersFindTheCause(t *testing.T) {
 	b.follow(onlyPod(t, box, "reports").Spec.NodeName)
 	b.sees("#pod-list", "data/reports")
 	b.fits("node")
+	b.open("/pools/default#all-nodes")
+	b.sees("#node-list", "Each of these")
+	b.fits("pool-nodes")
 
 	t.Log("for an editor without JavaScript the fix is a form that is filled in, and it works")
 	e := s.signIn(t, "editor", false)
@@ -207,7 +210,7 @@ func TestDevelopersFindTheCause(t *testing.T) {
 	b.search("twin")
 	b.follow("default/twin")
 	b.sees("#removals", home)
-	b.sees("#removals", fmt.Sprintf("had drifted (NodePoolDrifted). Change %d caused that", drift.ID))
+	b.sees("#removals", fmt.Sprintf("had drifted (NodePoolDrifted). Caused by change %d (ci).", drift.ID))
 	b.sees("#pool-changes", "because")
 	b.sees("#unwatched", "before")
 	b.fits("workload-restarted")

@@ -21,18 +21,77 @@ document.addEventListener("submit", ({ target }) => {
   }
 });
 
-// A page that has stopped updating must not pass for a live one.
+// A page that has stopped updating must not pass for a live one. The next refresh that succeeds brings the server's badges back.
+function showOffline(offline) {
+  document.getElementById("offline").hidden = !offline;
+  if (offline) {
+    for (const badge of document.querySelectorAll("#live .health .badge")) {
+      badge.className = "badge error";
+      badge.textContent = "Not updating";
+    }
+  }
+}
 document.addEventListener("htmx:afterRequest", (event) => {
   const aborted = event.detail.successful === undefined;
   if (!aborted) {
-    document.getElementById("offline").hidden = event.detail.successful;
+    showOffline(!event.detail.successful);
   }
 });
 for (const failure of ["htmx:sendError", "htmx:timeout"]) {
-  document.addEventListener(failure, () => {
-    document.getElementById("offline").hidden = false;
-  });
+  document.addEventListener(failure, () => showOffline(true));
 }
+
+// A refresh may move the focused link, or reuse its element for another. Enter must still open what the reader chose, or nothing.
+let focused;
+document.addEventListener("htmx:beforeSwap", ({ target }) => {
+  if (target.id === "live") {
+    const link = document.activeElement.closest("#live a[href]");
+    focused = link && { href: link.getAttribute("href"), row: link.closest("tr[id]")?.id };
+  }
+});
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  if (target.id === "live") {
+    restoreFocus(target);
+    refreshMenus(target);
+  }
+});
+
+function restoreFocus(live) {
+  if (!focused || document.activeElement.getAttribute("href") === focused.href) {
+    return;
+  }
+  document.activeElement.blur();
+  const scope = focused.row ? document.getElementById(focused.row) : live;
+  scope?.querySelector(`a[href="${CSS.escape(focused.href)}"]`)?.focus({ preventScroll: true });
+}
+
+// Filter menus stand outside the live part, which carries their current choices. What is selected stays, and a menu in use is left alone.
+function refreshMenus(live) {
+  const values = (options) => JSON.stringify([...options].map((option) => option.value));
+  for (const choices of live.querySelectorAll("datalist[data-menu]")) {
+    const menu = document.getElementById(choices.dataset.menu);
+    const selected = menu.value;
+    const options = [...choices.options];
+    if (!options.some((option) => option.value === selected)) {
+      options.unshift(menu.selectedOptions[0]);
+    }
+    if (menu !== document.activeElement && values(options) !== values(menu.options)) {
+      const initial = menu.querySelector("[selected]")?.value;
+      menu.replaceChildren(...options.map(({ text, value }) => new Option(text, value, value === initial, value === selected)));
+    }
+  }
+}
+
+// After Back, a form that shows the address must not keep what was typed to leave it.
+const addressForms = document.querySelectorAll("form.filters, form:has(.filters), form[role=search], #switcher");
+for (const form of addressForms) {
+  form.autocomplete = "off";
+}
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) {
+    addressForms.forEach((form) => form.reset());
+  }
+});
 
 // Coming back to a form, the browser fills in only the rows that it first had. So the server is asked for it as it was left.
 document.addEventListener("submit", ({ target }) => {

@@ -176,7 +176,7 @@ func TestTheAPIIsAsItsOpenAPIDocumentSays(t *testing.T) {
 	}
 	viewer.call("GET /pods?sort=colour", "", invalid, `"path":"sort"`)
 	viewer.call("GET /pending?cause=fate", "", invalid, `"path":"cause"`)
-	viewer.call("GET /workloads/default/Deployment/none", "", http.StatusNotFound, "sees no Deployment")
+	viewer.call("GET /workloads/default/Deployment/none", "", http.StatusNotFound, "There is no Deployment")
 	viewer.call("GET /upgrade", "", ok, `"kubelets":[{`)
 
 	t.Log("cost")

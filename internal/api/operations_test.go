@@ -95,7 +95,7 @@ var routes = []route{
 		query: slices.Concat(cluster, paging), reply: of[api.Page[api.RuntimeClass]](),
 	},
 
-	{id: "search", route: "GET /search", summary: "Find a workload, pod, node or the like", query: append(cluster, named), reply: of[inventory.Results]()},
+	{id: "search", route: "GET /search", summary: "Find a workload, pod or node in any cluster", query: append(cluster, named), reply: of[inventory.Results]()},
 	{
 		id: "listWorkloads", route: "GET /workloads", summary: "Workloads of every kind, and bare pods", reply: of[inventory.List[snapshot.Tally]](),
 		query: append(cluster, named, namespace, query("kind", "Only this kind."), query("state", "ready, pending or not-ready."),
@@ -126,7 +126,9 @@ var routes = []route{
 	{id: "mapNodes", route: "GET /node-map", summary: "The nodes by pool, zone and requests", query: nodeFilter, reply: of[inventory.Map]()},
 	{
 		id: "listRemovals", route: "GET /removals", summary: "The nodes that went in the last 30 days, and why",
-		query: append(cluster, query("node", "Only this node."), ofWorkload, older), reply: of[removal.History](),
+		query: append(cluster, query("cause", "drift, consolidation, emptiness, expiry, interruption, cluster-autoscaler or unknown."),
+			located[0], query("node", "Only this node."), ofWorkload, older),
+		reply: of[removal.History](),
 	},
 
 	{id: "getCost", route: "GET /cost", summary: "What a cluster's nodes cost now, at list prices of compute", query: cluster, reply: of[cost.Summary]()},

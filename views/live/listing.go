@@ -59,12 +59,44 @@ func sortChoices(headings []heading) (options []views.Option) {
 	return options
 }
 
-var nameFilter = views.Control{Name: "q", Label: "Name contains"}
+var (
+	nameFilter     = views.Control{Name: "q", Label: "Name contains"}
+	nodeFilter     = views.Control{Name: "node", Label: "Node"}
+	workloadFilter = views.Control{Name: "workload", Label: "Workload", Placeholder: "ns/Kind/name"}
+)
+
+// filled gives a list's filters the values in the address, and adds the choice of its order if it has headings.
+func filled(ctx context.Context, headings []heading, filters []views.Control) []views.Control {
+	filters = slices.Clone(filters)
+	for i := range filters {
+		filters[i].Value = views.Asked(ctx, filters[i].Name)
+	}
+	if len(headings) == 0 {
+		return filters
+	}
+	return append(filters, views.Control{Name: "sort", Label: "Sort by", Options: sortChoices(headings), Value: currentSort(ctx)})
+}
+
+// rowID lets a refresh match a row by what it shows, not by its position. A search has the rows of several clusters.
+func rowID(ctx context.Context, parts ...string) string {
+	return views.FrameOf(ctx).Cluster + "/" + strings.Join(parts, "/")
+}
+
+// inCluster has the links and ids of what is rendered in it be those of another cluster.
+func inCluster(ctx context.Context, cluster string) context.Context {
+	frame := views.FrameOf(ctx)
+	frame.Cluster = cluster
+	return views.WithFrame(ctx, frame)
+}
+
+func poolFilter(cluster *snapshot.Snapshot) views.Control {
+	return views.Control{Name: "pool", Label: "Pool", Options: append(views.AnyOf(cluster.PoolNames()), views.Option{Value: inventory.None, Label: outsideKarpenter})}
+}
 
 func placeFilters(cluster *snapshot.Snapshot) []views.Control {
 	zones := slices.DeleteFunc(slices.Sorted(maps.Keys(cluster.Total.Zones)), func(zone string) bool { return zone == "" })
 	return []views.Control{
-		{Name: "pool", Label: "Pool", Options: append(views.AnyOf(cluster.PoolNames()), views.Option{Value: inventory.None, Label: outsideKarpenter})},
+		poolFilter(cluster),
 		{Name: "zone", Label: "Zone", Options: append(views.AnyOf(zones), views.Option{Value: inventory.None, Label: noZone})},
 	}
 }

@@ -2,6 +2,7 @@ package live
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -9,9 +10,10 @@ import (
 
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/views"
 )
 
-var bandNames = [inventory.Bands]string{"under 25%", "25–50%", "50–75%", "75–90%", "90% or more", "not Ready"}
+var bandNames = [inventory.Bands]string{"under 25% (mostly idle)", "25–50%", "50–75%", "75–90%", "90% or more", "not Ready"}
 
 const (
 	// Up to mostLinked nodes, each is a link of its own. Beyond that a cell is, and narrows the map to itself.
@@ -20,6 +22,17 @@ const (
 	// pitch is the distance between two nodes, in the drawing's units.
 	pitch = 10
 )
+
+// cellURL narrows the list to a pool and zone, and keeps its other filters and its order.
+func cellURL(ctx context.Context, pool, zone string) string {
+	frame := views.FrameOf(ctx)
+	query := frame.URL.Query()
+	query.Del("page")
+	query.Set("cluster", frame.Cluster)
+	query.Set("pool", cmp.Or(pool, inventory.None))
+	query.Set("zone", cmp.Or(zone, inventory.None))
+	return "/nodes?" + query.Encode()
+}
 
 // mapScale is shared by a map's cells, so that their areas compare.
 type mapScale struct {

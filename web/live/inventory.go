@@ -2,7 +2,6 @@ package live
 
 import (
 	"net/http"
-	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -10,7 +9,6 @@ import (
 	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/live/pending"
-	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/snapshot"
 	pages "github.com/berth-dev/berth/views/live"
 	"github.com/berth-dev/berth/web/site"
@@ -27,7 +25,7 @@ func show[T any](s *handlers, ask question[T], page func(*snapshot.Snapshot, T) 
 			return s.Render(c, http.StatusOK, page(cluster, answer))
 		case fault.CodeOf(err) != fault.NotFound:
 			return err
-		case site.FromHTMX(c):
+		case site.FromHTMX(c), cluster.Health.State != snapshot.Live: // Only a live cluster tells that it does not exist.
 			return s.Render(c, http.StatusOK, pages.Missing(cluster, err.Error()))
 		default:
 			return s.Render(c, http.StatusNotFound, pages.Missing(cluster, err.Error()))
@@ -43,22 +41,6 @@ func listed[T any](list func(*snapshot.Snapshot, inventory.Query) (T, error)) qu
 		}
 		return list(cluster, q)
 	}
-}
-
-func searchOf(c echo.Context, cluster *snapshot.Snapshot) (inventory.Results, error) {
-	return inventory.Search(cluster, c.QueryParam("q")), nil
-}
-
-// searchPage falls back on the nodes that have gone, whose names live on in logs and alerts.
-func (s *handlers) searchPage(c echo.Context, cluster *snapshot.Snapshot) (pages.SearchPage, error) {
-	text := strings.TrimSpace(c.QueryParam("q"))
-	page := pages.SearchPage{Text: text, Results: inventory.Search(cluster, text)}
-	if text == "" || page.Total() > 0 {
-		return page, nil
-	}
-	history, err := s.Removals.History(c.Request().Context(), removal.Query{Cluster: cluster.Cluster, Node: strings.ToLower(text)})
-	page.Gone = history.Removals
-	return page, err
 }
 
 func listQuery(c echo.Context) (inventory.Query, error) { return inventory.ParseQuery(c.QueryParams()) }

@@ -34,10 +34,10 @@ func (s *handlers) nodeOf(c echo.Context, cluster *snapshot.Snapshot) (api.NodeD
 	case err != nil, node == nil && len(detail.Removals) > 0:
 		return detail, err
 	case node == nil:
-		return detail, fault.New(fault.NotFound, "Berth sees no node %s in %s, and has not seen one go.", name, cluster.Cluster)
+		return detail, fault.New(fault.NotFound, "There is no node %s in %s, and no record of its removal.", name, cluster.Cluster)
 	}
 	prices := catalogue.PricesOf(cluster)
-	detail.Node, detail.Labels, detail.Events = new(inventory.NodeRow(prices, node)), node.Labels, cluster.EventsOf(node)
+	detail.Node, detail.Labels, detail.Events = new(inventory.NodeRow(prices, node)), node.Labels, pool.CurrentEvents(cluster, node, s.Now())
 	detail.Idle = cost.OfNode(cluster, prices, node).Idle
 	for _, taint := range node.Taints {
 		detail.Taints = append(detail.Taints, taint.ToString())
@@ -69,12 +69,22 @@ func (s *handlers) nodePage(c echo.Context, cluster *snapshot.Snapshot) (page pa
 	return page, err
 }
 
-func (s *handlers) removalsOf(c echo.Context) (removal.History, error) {
-	cluster, err := s.Cluster(c)
+func (s *handlers) removalsOf(c echo.Context, cluster *snapshot.Snapshot) (removal.History, error) {
 	q, queryErr := listQuery(c)
 	before, beforeErr := site.WholeNumber("before", c.QueryParam("before"))
-	if err := cmp.Or(err, queryErr, beforeErr); err != nil {
+	if err := cmp.Or(queryErr, beforeErr); err != nil {
 		return removal.History{}, err
 	}
-	return s.Removals.History(c.Request().Context(), removal.Query{Cluster: cluster.Cluster, Node: q.Node, Workload: q.Workload, Before: before})
+	return s.Removals.History(c.Request().Context(), removal.Query{
+		Cluster: cluster.Cluster, Node: q.Node, Pool: q.Pool, Cause: removal.Cause(c.QueryParam("cause")), Workload: cluster.Resolve(q.Workload), Before: before,
+	})
+}
+
+// apiRemovals answers for a cluster that is not live too: the records are Berth's own, and their gaps say what is missing.
+func (s *handlers) apiRemovals(c echo.Context) (removal.History, error) {
+	cluster, err := s.Cluster(c)
+	if err != nil {
+		return removal.History{}, err
+	}
+	return s.removalsOf(c, cluster)
 }

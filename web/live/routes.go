@@ -26,9 +26,9 @@ func Routes(base *site.Site, removals removal.Log) {
 	s.Live("/pending", show(s, s.pendingOf, pages.Pending))
 	s.Live("/nodes", show(s, listed(nodesPage), pages.Nodes))
 	s.Live("/nodes/:name", show(s, s.nodePage, pages.Node))
-	s.Live("/removals", site.Page(s.Site, s.removalsOf, pages.Removals))
+	s.Live("/removals", show(s, s.removalsOf, pages.Removals))
 
-	s.API("GET /search", site.Members, site.ReplyLive(base, searchOf))
+	s.API("GET /search", site.Members, site.ReplyLive(base, s.searchOf))
 	s.API("GET /workloads", site.Members, site.ReplyLive(base, listed(inventory.Workloads)))
 	s.API("GET /workloads/:namespace/:kind/:name", site.Members, site.ReplyLive(base, s.workloadOf))
 	s.API("GET /pods", site.Members, site.ReplyLive(base, listed(inventory.Pods)))
@@ -36,5 +36,5 @@ func Routes(base *site.Site, removals removal.Log) {
 	s.API("GET /nodes", site.Members, site.ReplyLive(base, listed(inventory.Nodes)))
 	s.API("GET /nodes/:name", site.Members, site.ReplyLive(base, s.nodeOf))
 	s.API("GET /node-map", site.Members, site.ReplyLive(base, listed(inventory.MapNodes)))
-	s.API("GET /removals", site.Members, site.Reply(s.removalsOf))
+	s.API("GET /removals", site.Members, site.Reply(s.apiRemovals))
 }

@@ -24,8 +24,8 @@ func (s *handlers) pool(c echo.Context, cluster *snapshot.Snapshot) error {
 	p := cluster.Pool(name)
 	if p == nil {
 		status := http.StatusNotFound
-		if site.FromHTMX(c) {
-			status = http.StatusOK // so that it takes the place of a pool that has just gone
+		if site.FromHTMX(c) || cluster.Health.State != snapshot.Live {
+			status = http.StatusOK // The pool has just gone and this takes its place, or it may well exist.
 		}
 		return s.Render(c, status, pages.MissingPool(cluster, name))
 	}
@@ -42,7 +42,7 @@ func (s *handlers) pool(c echo.Context, cluster *snapshot.Snapshot) error {
 		Pool:        p,
 		Costs:       s.RecentCost(cluster),
 		Findings:    pool.Check(cluster, p, now),
-		Settings:    form.Settings(),
+		Settings:    append(form.Settings(), windowRows(overrides.of(name), name)...),
 		Choice:      form.Choice(form.Effective()),
 		Calendar:    pool.Calendar(cluster, p, now),
 		Overrides:   overrides.of(name),
@@ -61,6 +61,20 @@ func (s *handlers) pool(c echo.Context, cluster *snapshot.Snapshot) error {
 	})
 	page.Paging, page.Nodes = paging, pool.Explain(cluster, p, nodes[from:to], simulated, now)
 	return s.Render(c, http.StatusOK, pages.Pool(page))
+}
+
+// windowRows come from the overrides, since the pool itself has only the budgets that a window becomes.
+func windowRows(overrides []pages.Override, name string) (rows []pages.SettingRow) {
+	for _, o := range overrides {
+		if o.Pool.Window != nil {
+			rows = append(rows, pages.SettingRow{
+				Setting: pool.ConsolidationWindow, Label: "Consolidation window",
+				Value:  pool.ConsolidationWindow.Describe(o.Pool.Value(pool.ConsolidationWindow)),
+				Origin: pool.Origin{Override: o.Ref, Overwritten: slices.Contains(o.Lacking, name)},
+			})
+		}
+	}
+	return rows
 }
 
 // rolls reports whether a change is still replacing nodes of a pool.

@@ -5,11 +5,26 @@ import (
 	"strings"
 
 	"github.com/berth-dev/berth/internal/catalogue"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
-// Results are the best few matches of each sort.
+// Results are the matches in one cluster, and then in the others.
 type Results struct {
+	Found
+	// OtherClusters has those with a match, and those that are not live, where a match may be missed.
+	OtherClusters []ClusterResults `json:"otherClusters,omitempty"`
+}
+
+// ClusterResults are the matches in another cluster. One that has never been read has none.
+type ClusterResults struct {
+	Cluster string         `json:"cluster"`
+	State   snapshot.State `json:"state"`
+	Found
+}
+
+// Found are the best few matches of each sort.
+type Found struct {
 	Namespaces Matches[Group]          `json:"namespaces"`
 	Workloads  Matches[snapshot.Tally] `json:"workloads"`
 	Pods       Matches[Pod]            `json:"pods"`
@@ -30,14 +45,32 @@ type Group struct {
 }
 
 // Total counts the matches of every sort.
-func (r Results) Total() int {
+func (r Found) Total() int {
 	return r.Namespaces.Total + r.Workloads.Total + r.Pods.Total + r.Nodes.Total + r.Pools.Total
 }
 
+// SearchAll searches the current cluster, and then the rest of all.
+func SearchAll(current *snapshot.Snapshot, all []*snapshot.Snapshot, text string) Results {
+	r := Results{Found: Search(current, text)}
+	for _, cluster := range CurrentFirst(current, all)[1:] {
+		other := ClusterResults{Cluster: cluster.Cluster, State: cluster.Health.State, Found: Search(cluster, text)}
+		if other.Total() > 0 || other.State != snapshot.Live {
+			r.OtherClusters = append(r.OtherClusters, other)
+		}
+	}
+	return r
+}
+
+// CurrentFirst is the order in which clusters are searched.
+func CurrentFirst(current *snapshot.Snapshot, all []*snapshot.Snapshot) []*snapshot.Snapshot {
+	others := lists.Filter(all, func(cluster *snapshot.Snapshot) bool { return cluster.Cluster != current.Cluster })
+	return append([]*snapshot.Snapshot{current}, others...)
+}
+
 // Search finds a text in names. Those that start with it come first, and of those the shortest, so that a whole name leads.
-func Search(cluster *snapshot.Snapshot, text string) (r Results) {
+func Search(cluster *snapshot.Snapshot, text string) (r Found) {
 	p := patternOf(text)
-	if p == (pattern{}) {
+	if p == (pattern{}) || cluster.Health.State == snapshot.Loading || cluster.Health.State == snapshot.Failed {
 		return r
 	}
 	workloads, inNamespace := newRanking(p, func(a, b *snapshot.Tally) int { return a.Compare(b.WorkloadRef) }), map[string]int{}
@@ -68,7 +101,7 @@ func Search(cluster *snapshot.Snapshot, text string) (r Results) {
 	}
 	prices := catalogue.PricesOf(cluster)
 	same := func(g Group) Group { return g }
-	return Results{
+	return Found{
 		Namespaces: matches(namespaces, same),
 		Workloads:  matches(workloads, func(w *snapshot.Tally) snapshot.Tally { return *w }),
 		Pods:       matches(pods, func(pod *snapshot.Pod) Pod { return podRow(cluster, pod) }),
