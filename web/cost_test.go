@@ -117,9 +117,9 @@ func TestAViewerSeesCostsOnThePages(t *testing.T) {
 	v.get("/").shows("#cost", "Cost a month $360 $265 of it idle 1 node unpriced").shows("#pool-default [data-label='A month']", "$210")
 	v.get("/pools/default").shows("#cost", "Cost a month $210 $140 of it idle")
 	v.get("/nodes?sort=-cost").shows("[data-label='A month']", "$150", "$150", "$60", "unknown")
-	v.get("/nodes/node-b").shows("#cost", "$60 ($40 of it idle)")
+	v.get("/nodes/node-b").shows("#cost", "$60 ($40 idle)")
 	v.get("/nodes/metal").shows("#cost", "unknown")
-	v.get("/workloads/default/Deployment/web").is(ok, "Its requests cost $70 a month. That leaves out 1 pod on unpriced nodes.")
+	v.get("/workloads/default/Deployment/web").is(ok, "Its requests cost $70 a month. This excludes 1 pod on nodes with no price.")
 	v.get("/workloads/default/Deployment/db").is(ok, "Its cost is unknown")
 	v.get("/fleet").is(ok, "The fleet costs $360 a month, $265 of it idle. That leaves out 1 unpriced node.")
 

@@ -131,7 +131,7 @@ func TestOutsideChanges(t *testing.T) {
 	})
 	for name, gone := range map[string]bool{"drained": false, "removed": true} {
 		run(t, "it is blamed for a node "+name+" before it was recorded", func(t *testing.T, s server) {
-			r := s.rig(t)
+			r := s.rig(t, tracked)
 			log := removal.NewLog(r.config.Store, r.Service, time.Now)
 			Background(t, func(ctx context.Context) { log.Run(ctx, r.config.Log) })
 			r.RunOnce(t.Context())
@@ -149,7 +149,7 @@ func TestOutsideChanges(t *testing.T) {
 			time.Sleep(time.Second)
 			h, err := log.History(t.Context(), removal.Query{Cluster: "test"})
 			Check(t, err)
-			if all := append(h.Draining, h.Removals...); len(all) != 1 || all[0].Change != 1 || all[0].Gone.IsZero() == gone {
+			if all := append(h.Draining, h.Removals...); len(all) != 1 || all[0].Change != 1 || all[0].ChangeBy != "Argo CD" || all[0].Gone.IsZero() == gone {
 				t.Errorf("%+v", all)
 			}
 		})

@@ -86,7 +86,8 @@ func isSidecar(pod *corev1.Pod, name string) bool {
 
 // reasonOf is empty for a container that runs, has finished well, or only waits for the init containers.
 func reasonOf(c *corev1.ContainerStatus) string {
-	switch waiting, ended := c.State.Waiting, c.State.Terminated; {
+	waiting, ended := c.State.Waiting, c.State.Terminated
+	switch {
 	case waiting != nil && waiting.Reason != "PodInitializing":
 		return waiting.Reason
 	case ended != nil && ended.ExitCode != 0:

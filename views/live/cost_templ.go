@@ -247,7 +247,7 @@ func costTiles(sum cost.Sum) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "not included in these figures")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "left out of these figures")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

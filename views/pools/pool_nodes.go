@@ -27,7 +27,7 @@ type nodeGroup struct {
 
 type sharedEvent struct {
 	message string
-	nodes   []string
+	nodes   int
 }
 
 func sentences(text string) []string {
@@ -35,27 +35,27 @@ func sentences(text string) []string {
 }
 
 func newNodeTable(nodes []pool.Standing) nodeTable {
-	said, reported := map[string]int{}, map[string][]string{}
+	said, reported := map[string]int{}, map[string]int{}
 	var messages []string
 	for _, s := range nodes {
 		for _, sentence := range sentences(s.Why) {
 			said[sentence]++
 		}
 		for _, event := range s.Events {
-			reported[event.Message] = append(reported[event.Message], s.Node.Name)
+			reported[event.Message]++
 			messages = append(messages, event.Message)
 		}
 	}
 	t := nodeTable{groups: []nodeGroup{{}}}
 	for _, message := range lists.Distinct(messages) {
-		if len(reported[message]) > 1 {
+		if reported[message] > 1 {
 			t.events = append(t.events, sharedEvent{message, reported[message]})
 		}
 	}
 	for _, s := range nodes {
 		shared := strings.Join(lists.Filter(sentences(s.Why), func(sentence string) bool { return said[sentence] > 1 }), " ")
 		s.Why = strings.Join(lists.Filter(sentences(s.Why), func(sentence string) bool { return said[sentence] == 1 }), " ")
-		s.Events = lists.Filter(s.Events, func(event *snapshot.Event) bool { return len(reported[event.Message]) == 1 })
+		s.Events = lists.Filter(s.Events, func(event *snapshot.Event) bool { return reported[event.Message] == 1 })
 		t.add(shared, s)
 	}
 	t.groups = slices.DeleteFunc(t.groups, func(g nodeGroup) bool { return len(g.rows) == 0 })

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -44,6 +46,8 @@ func holds(cluster *snapshot.Snapshot, node *snapshot.Node, event *snapshot.Even
 		return blocked(codePDB) || !cluster.Sees("poddisruptionbudgets")
 	case says("has consolidation disabled"):
 		return pool != nil && pool.Spec.Disruption.ConsolidateAfter.Duration == nil
+	case says("policy whenempty") && pool != nil && pool.Spec.Disruption.ConsolidationPolicy != karpv1.ConsolidationPolicyWhenEmpty:
+		return false
 	case event.Reason == "Unconsolidatable": // It was about the pods that the node had then.
 		return claim != nil && !event.Time.Before(claim.QuietSince)
 	default:
