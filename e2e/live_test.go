@@ -66,7 +66,8 @@ func TestARefreshKeepsTheFocusAndBackKeepsTheFilters(t *testing.T) {
 	Check(t, link("default/cart").Focus())
 	removePod(t, box, "cart")
 	b.sees("#total", "4 pods")
-	if focused := b.texts("a:focus"); len(focused) > 0 {
+	focused := b.texts("a:focus")
+	if len(focused) > 0 {
 		t.Errorf("the focus is on %q", focused)
 	}
 
@@ -192,7 +193,8 @@ func TestADrainOutlastsARestartOfBerth(t *testing.T) {
 	Check(t, err)
 	b.open("/removals")
 	b.sees("#removals", "node-b")
-	if nodes := strings.Join(b.texts("#removals td:nth-child(2) a"), " "); nodes != "node-b node-a" {
+	nodes := strings.Join(b.texts("#removals td:nth-child(2) a"), " ")
+	if nodes != "node-b node-a" {
 		t.Errorf("the list has %q", nodes)
 	}
 }

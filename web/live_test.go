@@ -106,7 +106,8 @@ func TestEveryViewAgreesOnWhatIsSpot(t *testing.T) {
 		objects.Pod(fmt.Sprint("n", i), fixture.Pod{})
 	}
 	v := viewerOf(t, stillCluster("prod", snapshot.Live, &objects))
-	if tile := v.get("/").texts("#spot dd"); !slices.Equal(tile, []string{"80%", "8 nodes"}) {
+	tile := v.get("/").texts("#spot dd")
+	if !slices.Equal(tile, []string{"80%", "8 nodes"}) {
 		t.Errorf("the tile has %q", tile)
 	}
 	v.get("/workloads/default/Deployment/web").is(ok, "8 on spot")
@@ -119,7 +120,8 @@ func TestSearchCoversEveryCluster(t *testing.T) {
 	v := viewerOf(t, stillCluster("one", snapshot.Live, webOn("n1")), stillCluster("two", snapshot.Live, webOn("n2")),
 		stillCluster("old", snapshot.Stale, webOn("n3")), stillCluster("down", snapshot.Failed, new(fixture.Cluster)))
 	p := v.get("/search?cluster=two&q=web").is(ok, "down was not searched")
-	if got := p.texts(".matches .lead, .matches .health"); !slices.Equal(got, []string{"In two", "In one", "Live", "In old", "Stale"}) {
+	got := p.texts(".matches .lead, .matches .health")
+	if !slices.Equal(got, []string{"In two", "In one", "Live", "In old", "Stale"}) {
 		t.Errorf("the clusters are %q", got)
 	}
 	v.get("/search?cluster=two&q=n1").is(ok, "Nothing in two matches").follow("n1").is(ok, "default/web-1")
@@ -170,11 +172,13 @@ func TestRemovalsAreFiltered(t *testing.T) {
 func TestListsKeepTheirFiltersAndNameTheirRows(t *testing.T) {
 	t.Parallel()
 	v := viewerOf(t, stillCluster("prod", snapshot.Live, webOn("n1", "n2", "other")))
-	if got := v.get("/nodes?q=n&state=ready&sort=-cpu").follow("2 nodes").Request.URL.RawQuery; got != "cluster=prod&pool=default&q=n&sort=-cpu&state=ready&zone=a" {
-		t.Errorf("a cell of the map leads to %s", got)
+	query := v.get("/nodes?q=n&state=ready&sort=-cpu").follow("2 nodes").Request.URL.RawQuery
+	if query != "cluster=prod&pool=default&q=n&sort=-cpu&state=ready&zone=a" {
+		t.Errorf("a cell of the map leads to %s", query)
 	}
 	for path, filter := range map[string][2]string{"/pods": {"workload", "default/Deployment/web"}, "/nodes": {"node", "n1"}} {
-		if got := v.get(path + "?" + filter[0] + "=" + filter[1]).values.Get(filter[0]); got != filter[1] {
+		got := v.get(path + "?" + filter[0] + "=" + filter[1]).values.Get(filter[0])
+		if got != filter[1] {
 			t.Errorf("the form of %s has the %s %q", path, filter[0], got)
 		}
 	}
@@ -203,13 +207,15 @@ func TestPagesSayAThingOnceAndHaveNoEmptyCards(t *testing.T) {
 	v := viewerOf(t, stillCluster("prod", snapshot.Live, &objects))
 	text := v.get("/pools/default").is(ok, "Each of these 3 nodes: This pool removes only empty nodes.").lacks("isn't initialized").text()
 	for _, once := range []string{"removes only empty nodes", "Node is not empty", "It is empty"} {
-		if times := strings.Count(text, once); times != 1 {
+		times := strings.Count(text, once)
+		if times != 1 {
 			t.Errorf("%q stands %d times in %s", once, times, text)
 		}
 	}
 	v.get("/nodes/n1").is(ok, "Node is not empty").lacks("isn't initialized")
 	for path, want := range map[string][]string{"/nodes/idle": {}, "/workloads/default/Deployment/web": {"Where it runs", "If a zone fails", "3 pods"}} {
-		if cards := v.get(path).texts(".card h2"); !slices.Equal(cards, want) {
+		cards := v.get(path).texts(".card h2")
+		if !slices.Equal(cards, want) {
 			t.Errorf("%s has the cards %q", path, cards)
 		}
 	}

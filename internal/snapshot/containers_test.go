@@ -61,7 +61,8 @@ func TestContainersAreReadAsKubectlReadsThem(t *testing.T) {
 			}
 			pod := snapshot.TrimPod(&whole)
 			got := reading{state: pod.State(), restarts: pod.Restarts, reason: pod.Diagnosis().Reason}
-			if exit := pod.Diagnosis().LastExit; exit != (snapshot.Exit{}) {
+			exit := pod.Diagnosis().LastExit
+			if exit != (snapshot.Exit{}) {
 				got.exit = exit.Container + " " + exit.String()
 			}
 			if got != c.want {

@@ -90,7 +90,8 @@ func inCluster(ctx context.Context, cluster string) context.Context {
 }
 
 func poolFilter(cluster *snapshot.Snapshot) views.Control {
-	return views.Control{Name: "pool", Label: "Pool", Options: append(views.AnyOf(cluster.PoolNames()), views.Option{Value: inventory.None, Label: outsideKarpenter})}
+	pools := append(views.AnyOf(cluster.PoolNames()), views.Option{Value: inventory.None, Label: outsideKarpenter})
+	return views.Control{Name: "pool", Label: "Pool", Options: pools}
 }
 
 func placeFilters(cluster *snapshot.Snapshot) []views.Control {

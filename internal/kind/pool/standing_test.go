@@ -23,7 +23,8 @@ func TestANodeWaitsForBothConsolidateAfterAndTheWindow(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			cluster := withNodes(0, `spec: {disruption: {consolidateAfter: 5h}}`, fixture.Budgets(`{nodes: "0", reasons: [Underutilized], `+c.shut+`}`))
 			cluster.Node(node{Name: "n1"}, pod{})
-			if s := standing(cluster, "n1", fixture.Now); s.Phase != c.phase || !s.Until.Equal(c.until) {
+			s := standing(cluster, "n1", fixture.Now)
+			if s.Phase != c.phase || !s.Until.Equal(c.until) {
 				t.Errorf("it is %s until %s: %s", s.Phase, s.Until, s.Why)
 			}
 		})

@@ -38,7 +38,8 @@ func TestADrainThatBeganUnseenHasTheClustersStartOrNone(t *testing.T) {
 			if len(gone) != 1 {
 				t.Fatalf("gone are %+v", gone)
 			}
-			if r := gone[0]; r.BeganUnknown != c.unknown || !c.unknown && !r.Began.Equal(earlier) || !strings.Contains(r.Detail, "may be missing") {
+			r := gone[0]
+			if r.BeganUnknown != c.unknown || !c.unknown && !r.Began.Equal(earlier) || !strings.Contains(r.Detail, "may be missing") {
 				t.Errorf("got %+v", r)
 			}
 		})

@@ -31,10 +31,12 @@ func TestTerminatingPodsAreNoReplicas(t *testing.T) {
 	objects.Add(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: default, name: web}, spec: {replicas: 3}}`)
 	cluster := objects.Snapshot()
 	want := snapshot.Tally{WorkloadRef: web, Pods: 3, Ready: 3, Spot: 3, Terminating: 16, CPU: 3000}
-	if got := tally(t, cluster); got != want {
+	got := tally(t, cluster)
+	if got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	if zones := workload.FootprintOf(cluster, web, fixture.Now).Zones; !slices.Equal(zones, []workload.Share{{Name: "a", Pods: 3, Ready: 3}}) {
+	zones := workload.FootprintOf(cluster, web, fixture.Now).Zones
+	if !slices.Equal(zones, []workload.Share{{Name: "a", Pods: 3, Ready: 3}}) {
 		t.Errorf("the zones have %+v", zones)
 	}
 }
@@ -43,7 +45,8 @@ func TestAPodOnADeletedNodeIsNotReady(t *testing.T) {
 	var objects fixture.Cluster
 	objects.Pod("gone", fixture.Pod{})
 	cluster := objects.Snapshot()
-	if got := tally(t, cluster); got.Ready != 0 || got.Wanted() != 1 {
+	got := tally(t, cluster)
+	if got.Ready != 0 || got.Wanted() != 1 {
 		t.Errorf("got %+v", got)
 	}
 	for q, want := range map[inventory.Query]int{{State: "ready"}: 0, {State: "not-ready"}: 1, {Node: "gone"}: 1} {
@@ -53,7 +56,8 @@ func TestAPodOnADeletedNodeIsNotReady(t *testing.T) {
 		}
 	}
 	cluster.Health.Blind = []string{"nodes"}
-	if got := tally(t, cluster); got.Ready != 1 {
+	got = tally(t, cluster)
+	if got.Ready != 1 {
 		t.Errorf("where nodes cannot be read, none is known to be gone; got %+v", got)
 	}
 }
