@@ -57,8 +57,10 @@ var (
 	named      = query("q", "Part of a name, or of namespace/name.")
 	unpriced   = query("state", "unpriced: only those that have a node without a price, or a pod on one.")
 	located    = []parameter{query("pool", "Only this pool; - for none."), query("zone", "Only this zone; - for none.")}
-	nodeFilter = append([]parameter{cluster[0], named, query("state", "ready, launching, not-ready, cordoned, drifted or draining.")}, located...)
-	span       = []parameter{
+	nodeFilter = append([]parameter{
+		cluster[0], named, query("state", "ready, launching, not-ready, cordoned, drifted or draining."), query("capacity", "spot, on-demand or reserved."),
+	}, located...)
+	span = []parameter{
 		cluster[0], query("pool", "Only this pool."), ofWorkload,
 		query("range", "1h, 6h, 24h, 7d or 30d. By default the shortest that has every sample, up to 24h."),
 		query("from", "The start, in place of a range: 2027-01-31T22:00:00Z."), query("to", "The end; by default now."),
@@ -101,7 +103,7 @@ var routes = []route{
 		query: slices.Concat(cluster, paging), reply: of[api.Page[api.RuntimeClass]](),
 	},
 
-	{id: "search", route: "GET /search", summary: "Find a workload, pod, node or the like", query: append(cluster, named), reply: of[inventory.Results]()},
+	{id: "search", route: "GET /search", summary: "Find a workload, pod or node in any cluster", query: append(cluster, named), reply: of[inventory.Results]()},
 	{
 		id: "listWorkloads", route: "GET /workloads", summary: "Workloads of every kind, and bare pods", reply: of[inventory.List[snapshot.Tally]](),
 		query: append(cluster, named, namespace, query("kind", "Only this kind."), query("state", "ready, pending or not-ready."),
@@ -132,7 +134,9 @@ var routes = []route{
 	{id: "mapNodes", route: "GET /node-map", summary: "The nodes by pool, zone and requests", query: nodeFilter, reply: of[inventory.Map]()},
 	{
 		id: "listRemovals", route: "GET /removals", summary: "The nodes that went in the last 30 days, and why",
-		query: append(cluster, query("node", "Only this node."), ofWorkload, older), reply: of[removal.History](),
+		query: append(cluster, query("cause", "drift, consolidation, emptiness, expiry, interruption, cluster-autoscaler or unknown."),
+			located[0], query("node", "Only this node."), ofWorkload, older),
+		reply: of[removal.History](),
 	},
 
 	{

@@ -52,6 +52,8 @@ func TestTheIndexOfSchema4IsCompleted(t *testing.T) {
 	}
 	want := index()
 	_, err = raw.Exec(`DELETE FROM goose_db_version WHERE version_id > 4; DROP TABLE forecasts;
+		DROP TABLE drains; ALTER TABLE removals DROP began_unknown; ALTER TABLE removals DROP gone_unknown;
+		DROP TABLE samples; DROP TABLE replicas; DROP TABLE happenings; DROP TABLE series; DROP INDEX removals_by_cluster_and_time;
 		DELETE FROM facets WHERE facet IN ('reverts', 'delayed') OR value IN ('withdrawn', 'lapsed') OR facet = 'person' AND change > 1 AND value != 'émile-0';
 		INSERT INTO facets SELECT DISTINCT 'all', '', change FROM events`)
 	Check(t, err)

@@ -100,8 +100,10 @@ func (q GoneQuery) selection(last int64) (clause string, args []any) {
 // Gone lists so many, the newest first.
 func (r Reader) Gone(ctx context.Context, q GoneQuery, limit int) ([]Removal, error) {
 	clause, args := q.selection(int64(limit))
-	return all(ctx, r, func(r *Removal) []any { return []any{&r.Node, &r.Pool, &r.Gone, &r.Cause, &r.Detail, &r.Change} },
-		`SELECT node, pool, gone, cause, detail, change `+clause+` ORDER BY gone DESC LIMIT ?7`, args...)
+	return all(ctx, r, func(r *Removal) []any {
+		return []any{&r.Node, &r.Pool, &r.Gone, &r.Cause, &r.Detail, &r.Change, &r.GoneUnknown}
+	},
+		`SELECT node, pool, gone, cause, detail, change, gone_unknown `+clause+` ORDER BY gone DESC LIMIT ?7`, args...)
 }
 
 // CountGone counts them by step and cause.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/simulate"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -54,4 +55,9 @@ func remedyURL(ctx context.Context, pool string, r *simulate.Remedy) string {
 		query = append(query, "label", r.Key+"="+r.Label)
 	}
 	return views.Here(ctx, views.PoolPath(pool)+"/edit", query...)
+}
+
+func causeFilter() views.Control {
+	causes := lists.Map(pending.Causes, func(c pending.Cause) views.Option { return views.Option{Value: string(c), Label: c.Title()} })
+	return views.Control{Name: "cause", Label: "Cause", Options: append([]views.Option{{Label: "Any"}}, causes...)}
 }

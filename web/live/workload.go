@@ -5,6 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-dev/berth/internal/live/timeline"
 	"github.com/berth-dev/berth/internal/live/workload"
 	"github.com/berth-dev/berth/internal/snapshot"
 	pages "github.com/berth-dev/berth/views/live"
@@ -30,6 +31,10 @@ func (s *handlers) workloadPage(c echo.Context, cluster *snapshot.Snapshot) (pag
 		return page, err
 	}
 	page.Report, err = s.workloadOf(c, cluster)
+	if err != nil {
+		return page, err
+	}
+	page.Chart, err = s.RecentChart(c, cluster, timeline.Query{Scope: timeline.Scope{Workload: page.WorkloadRef}})
 	if err != nil {
 		return page, err
 	}

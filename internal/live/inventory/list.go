@@ -27,6 +27,8 @@ type Query struct {
 	Namespace, Kind, Node, Pool, Zone string
 	Workload                          snapshot.WorkloadRef
 	State                             string
+	// Capacity is a node's capacity type.
+	Capacity string
 	// Sort names a column, after a minus for descending order.
 	Sort string
 	// Page counts from 1. One past the end gives the last.
@@ -39,7 +41,8 @@ func ParseQuery(values url.Values) (Query, error) {
 	page, err := strconv.ParseInt(cmp.Or(param("page"), "0"), 10, 64)
 	q := Query{
 		Text: param("q"), Namespace: param("namespace"), Kind: param("kind"), Node: param("node"), Pool: param("pool"), Zone: param("zone"),
-		Workload: snapshot.ParseWorkloadRef(param("workload")), State: param("state"), Sort: param("sort"), Page: int(min(page, math.MaxInt32)),
+		Workload: snapshot.ParseWorkloadRef(param("workload")), State: param("state"), Sort: param("sort"),
+		Capacity: param("capacity"), Page: int(min(page, math.MaxInt32)),
 	}
 	switch {
 	case param("workload") != "" && q.Workload.Name == "":
@@ -55,6 +58,7 @@ func ParseQuery(values url.Values) (Query, error) {
 func (q Query) only(offered ...string) error {
 	for _, filter := range [...]struct{ name, value string }{
 		{"namespace", q.Namespace}, {"kind", q.Kind}, {"workload", q.Workload.Name}, {"node", q.Node}, {"pool", q.Pool}, {"zone", q.Zone},
+		{"capacity", q.Capacity},
 	} {
 		if filter.value != "" && !slices.Contains(offered, filter.name) {
 			return fault.At(filter.name, fault.New(fault.Invalid, "This list cannot be filtered by %s. Use %s.", filter.name, words.Or(offered)))

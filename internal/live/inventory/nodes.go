@@ -95,11 +95,11 @@ func (q Query) nodes(cluster *snapshot.Snapshot) (iter.Seq[*snapshot.Node], erro
 	text := patternOf(q.Text)
 	return func(yield func(*snapshot.Node) bool) {
 		for _, node := range cluster.Nodes {
-			if q.covers(node) && text.matches("", node.Name) && inState(node) && !yield(node) {
+			if q.covers(node) && is(q.Capacity, node.CapacityType()) && text.matches("", node.Name) && inState(node) && !yield(node) {
 				return
 			}
 		}
-	}, cmp.Or(err, q.only("node", "pool", "zone"))
+	}, cmp.Or(err, q.only("node", "pool", "zone", "capacity"))
 }
 
 // Nodes lists them.

@@ -171,6 +171,9 @@ func (r reading) removalEvents(ctx context.Context, span store.Span, limit int) 
 	query.Cause = string(r.Cause)
 	rows, err := r.Store.Gone(ctx, query, limit)
 	return lists.Map(rows, func(g store.Removal) Event {
+		if g.GoneUnknown {
+			g.Detail += " It was removed earlier, while Berth was not watching."
+		}
 		return Event{
 			Time: moment(g.Gone), Kind: Removal, Count: 1, Pools: strings.Fields(g.Pool), Nodes: []string{g.Node},
 			Cause: removal.Cause(g.Cause), Change: g.Change, Detail: g.Detail,
