@@ -137,7 +137,7 @@ func TestApprovalAndAuditJourney(t *testing.T) {
 		t.Errorf("exported %s", content)
 	}
 	auditor.follow("Change 2")
-	auditor.follow("NodePool/default in sandbox, as this left it")
+	auditor.follow("NodePool/default in sandbox after this change")
 	auditor.sees("#content", "weight: 5")
 	auditor.picture("object")
 	auditor.follow("History")

@@ -62,6 +62,7 @@ func testBasePath(t *testing.T, box Box) {
 	b.press("Create the account")
 	b.follow("default")
 	b.follow("Edit pool")
+	b.unfold("Labels and taints")
 	b.press("Add label")
 	b.press("Remove label 1")
 	b.fill("Weight", "7")

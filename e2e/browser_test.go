@@ -158,6 +158,12 @@ func (b tab) press(button string) {
 	Check(b.t, b.Locator("button.htmx-request").WaitFor(playwright.LocatorWaitForOptions{State: playwright.WaitForSelectorStateDetached}))
 }
 
+// unfold opens a section of a form, which must be closed.
+func (b tab) unfold(title string) {
+	b.t.Helper()
+	Check(b.t, b.Locator(fmt.Sprintf(".fold:not([open]) > summary > h2:text-is(%q)", title)).Click())
+}
+
 func (b tab) follow(link string) {
 	b.t.Helper()
 	Check(b.t, b.GetByRole("link", playwright.PageGetByRoleOptions{Name: link, Exact: new(true)}).First().Click())

@@ -22,10 +22,12 @@ func TestTwoEditorsJourney(t *testing.T) {
 
 	t.Log("going back from the review keeps the rows that were added")
 	b.open("/pools/default/edit")
+	b.unfold("Labels and taints")
 	b.press("Add label")
 	Check(t, b.Locator(`[name="labels.0.key"]`).Fill("team"))
 	Check(t, b.Locator(`[name="labels.0.value"]`).Fill("data"))
 	b.fill("CPU limit", "64")
+	b.unfold("Make it temporary")
 	b.fill("Until", time.Now().Add(48*time.Hour).Format("2006-01-02T15:04"))
 	b.press("Review the change")
 	b.sees("main", "goes back to 32")
@@ -50,6 +52,6 @@ func TestTwoEditorsJourney(t *testing.T) {
 
 	b.open("/pools/default/edit")
 	b.sees("main", "Earlier edits of this document are temporary")
-	Check(t, b.field("They all stay").ScrollIntoViewIfNeeded())
+	Check(t, b.field("Make all edits permanent").ScrollIntoViewIfNeeded())
 	b.picture("temporary-form")
 }

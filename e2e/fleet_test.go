@@ -96,7 +96,7 @@ func TestAFleetOfThree(t *testing.T) {
 	weights("w1 w1 w")
 
 	t.Log("precedence")
-	apply(override("own", "clusters: [dev], pool: default, weight: 2")).exits(0, "PoolOverride/own, which names the cluster")
+	apply(override("own", "clusters: [dev], pool: default, weight: 2")).exits(0, "PoolOverride/own, which selects the cluster by name")
 	apply(override("base", everywhere+"3")).exits(0)
 	weights("w2 w3 w3")
 	apply(override("rival", everywhere+"4")).exits(1, "PoolOverride/base and PoolOverride/rival both set")
@@ -224,7 +224,7 @@ func TestFleetJourney(t *testing.T) {
 	b.sees("main", "1 of 2 clusters written")
 	b.picture("fleet")
 	b.follow("Compare clusters")
-	b.sees("tr.differs", "thrifty, which selects the cluster by assignment")
+	b.sees("tr.differs", `Set by profile "thrifty"`)
 	b.picture("compare")
 	if differing := b.texts("tr.differs th"); len(differing) != 1 {
 		t.Errorf("these differ: %q", differing)

@@ -147,6 +147,7 @@ func TestEveryPageIsAccessible(t *testing.T) {
 	admin.press("Review the change")
 	admin.check("a refused form")
 	admin.fill("Consolidate after", "1h")
+	admin.unfold("Node lifetime")
 	admin.fill("Expire after", "100h")
 	admin.press("Review the change")
 	admin.check("the review")

@@ -68,6 +68,7 @@ func TestPages(t *testing.T) {
 		b.sees("#impact", "Write 24h")
 		b.hasFocus(b.field("Consolidate after"))
 
+		b.unfold("Labels and taints")
 		b.press("Add label")
 		b.hasFocus(b.Locator(`[name="labels.0.key"]`))
 		Check(t, b.Keyboard().Type("team"))
@@ -93,6 +94,7 @@ func TestPages(t *testing.T) {
 		b := s.signIn(t, "admin", false)
 		b.follow("default")
 		b.follow("Edit pool")
+		b.unfold("Labels and taints")
 		b.press("Add taint")
 		Check(t, b.Locator(`[name="taints.0.key"]`).Fill("dedicated"))
 		b.press("Review the change")
@@ -181,7 +183,7 @@ func TestAnOutsideRollIsPausedFromItsChange(t *testing.T) {
 	c := s.awaitLatest(t, "a roll", func(c history.Change) bool { return len(c.Targets[0].Impact.NodesReplaced) == 1 })
 	page := fmt.Sprint("/changes/", c.ID)
 	b.open(page)
-	b.follow("Pause the roll in sandbox")
+	b.follow("Pause the rollout in sandbox")
 	b.fill("Reason", "Not on a Friday")
 	b.press("Apply to sandbox")
 	b.sees("#status", "applied")
@@ -190,7 +192,7 @@ func TestAnOutsideRollIsPausedFromItsChange(t *testing.T) {
 		t.Errorf("the budgets are %s", budgets)
 	}
 	b.open(page)
-	b.sees("main", "Release the roll in sandbox")
+	b.sees("main", "Release the rollout in sandbox")
 	b.picture("outside-paused")
 
 	t.Log("a poll that is answered while signing out leaves no way back to this page")

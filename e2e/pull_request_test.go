@@ -111,6 +111,7 @@ func TestPullRequestJourney(t *testing.T) {
 	t.Log("an admin names the repository")
 	b := g.signIn(t, "admin", true)
 	b.open(g.client.URL + "/settings")
+	b.unfold("Git")
 	b.fill("Repository", g.forge.url+"/team/clusters")
 	b.choose("Hosted by", "gitea")
 	b.fill("Folder", "prod")
@@ -122,6 +123,7 @@ func TestPullRequestJourney(t *testing.T) {
 
 	t.Log("the form ends in a pull request")
 	b.open(g.client.URL + "/pools/web/edit")
+	b.unfold("Node lifetime")
 	b.fill("Expire after", "100h")
 	b.press("Review the change")
 	b.fill("Reason", "Fresher nodes, @team")

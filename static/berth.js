@@ -73,3 +73,10 @@ document.addEventListener("keydown", (event) => {
     search.select();
   }
 });
+
+// Back from an applied change should not offer its review again. This makes that step in history a fresh load of its address.
+document.addEventListener("submit", ({ submitter }) => {
+  if (["apply", "break-glass"].includes(submitter?.value)) {
+    history.replaceState(null, "", location.href);
+  }
+});

@@ -15,8 +15,6 @@ type Control struct {
 	Name, Label, Unit, Help, Placeholder, Autocomplete string
 	// ID is needed only where several controls share a Name.
 	ID string
-	// Object and Field, if set, lead to its history.
-	Object, Field string
 	// List is the id of a datalist that has suggestions for it.
 	List string
 	// Type is that of the input; text, if empty.

@@ -37,7 +37,7 @@ func BriefForecasts(targets []plan.Target) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(targets) > 1 {
+			if severalClusters(ctx) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<strong>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

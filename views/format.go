@@ -8,7 +8,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/history"
+	"github.com/berth-dev/berth/internal/kind/autoscaler"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -87,3 +89,17 @@ func LocalTime(ctx context.Context, t time.Time) string {
 func Age(ctx context.Context, t time.Time) string { return words.Roughly(FrameOf(ctx).Now.Sub(t)) }
 
 func OrUnknown(text string) string { return cmp.Or(text, "unknown") }
+
+// DocumentTitle names a document as the pages do: override "default".
+func DocumentTitle(ref document.Ref) string {
+	nouns := map[string]string{pool.KindName: "override", autoscaler.KindName: "profile"}
+	return fmt.Sprintf("%s %q", cmp.Or(nouns[ref.Kind], "document"), ref.Name)
+}
+
+// SetBy says where a value that Berth has set comes from.
+func SetBy(ref document.Ref, overwritten bool) string {
+	if overwritten {
+		return "Changed outside Berth since " + DocumentTitle(ref) + " set it"
+	}
+	return "Set by " + DocumentTitle(ref)
+}

@@ -35,8 +35,8 @@ func gridRows(l plan.Layout, planned bool) (rows []gridRow) {
 	for _, zone := range l.Zones {
 		add(gridRow{title: OrUnknown(zone), zone: zone, isZone: true}, func(zones []string) bool { return slices.Equal(zones, []string{zone}) })
 	}
-	add(gridRow{title: "The scheduler's choice"}, func(zones []string) bool { return len(zones) > 1 })
-	add(gridRow{title: "On no node"}, func(zones []string) bool { return len(zones) == 0 })
+	add(gridRow{title: "Zone chosen by the scheduler"}, func(zones []string) bool { return len(zones) > 1 })
+	add(gridRow{title: "Not on a node"}, func(zones []string) bool { return len(zones) == 0 })
 	return rows
 }
 
@@ -61,10 +61,12 @@ func shortName(s plan.Subject, r plan.Replica) string {
 
 func volumePlace(v plan.Volume) string {
 	switch {
+	case v.Unbound:
+		return "claim not bound yet"
 	case v.Unknown:
 		return "volume's zone unknown"
 	case len(v.Zones) == 0:
-		return "volume in no one zone"
+		return "volume not tied to a zone"
 	default:
 		return "volume in " + words.Or(v.Zones)
 	}
@@ -78,7 +80,7 @@ func survivors(s plan.Survivors) (t Tone, text string) {
 	}
 	switch {
 	case s.Of == 0:
-		return Plain, "none runs"
+		return Plain, "no replica is running"
 	case s.Most == 0:
 		return Bad, text
 	case 2*s.Least <= s.Of || len(s.ShardsLost) > 0:

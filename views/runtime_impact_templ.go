@@ -60,7 +60,7 @@ func runtimeImpacts(runtimes []plan.RuntimeImpact) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = TableCard("Next pods under "+r.Name, "next-pods-"+r.Name, "Workload", "Its next pod", "Why").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = TableCard("New pods with the runtime class "+r.Name, "next-pods-"+r.Name, "Workload", "Its next pod", "Why").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -145,7 +145,7 @@ func TestApprovals(t *testing.T) {
 		s.refuses(t, author, override("glass", "weight: 1"), urgent, fault.Forbidden, "Only an admin may break glass")
 		s.configure(t, "requireApproval: true, requireTicket: true, editorsBreakGlass: true")
 		c := s.propose(t, author, override("glass", "weight: 1"), urgent, history.Applied)
-		s.as(t, auth.Viewer).get("/inbox").is(http.StatusOK, "Broken glass to review", "Checkout is down")
+		s.as(t, auth.Viewer).get("/inbox").is(http.StatusOK, "Break-glass changes to review", "Checkout is down")
 		refused(t, s.Changes.As(ctx, author).ReviewGlass(c.ID, ""), fault.Forbidden, "their own")
 		Check(t, s.Changes.As(ctx, second).ReviewGlass(c.ID, "It was right"))
 		if inbox := s.as(t, auth.Viewer).get("/inbox").text(); strings.Contains(inbox, "Checkout is down") {

@@ -84,7 +84,7 @@ func TestAutoscaler(t *testing.T) {
 	t.Run("the form", func(t *testing.T) {
 		spec := s.deploy(t, plain)
 		v := s.as(t, auth.Editor)
-		form := v.get("/autoscaler/edit").is(ok, "Now 20s · the cluster's own · default 10s", "Its value comes from an environment variable")
+		form := v.get("/autoscaler/edit").is(ok, "scan-interval is 20s · default 10s", "Its value comes from an environment variable")
 		if form.values.Has("expander") {
 			t.Error("a read-only setting has an input")
 		}
@@ -93,7 +93,7 @@ func TestAutoscaler(t *testing.T) {
 			is(invalid, "lower-case letters", "write 10s or 10m")
 		wrong.set("name", "careful").set("scan-interval", "45s").press("Review").is(ok, "--scan-interval 20s", "--scan-interval 45s").apply()
 
-		first := v.get("/autoscaler").is(ok, "profile careful").follow("Edit careful").set("scan-interval", "").press("Review")
+		first := v.get("/autoscaler").is(ok, `Set by profile "careful"`).follow("Edit careful").set("scan-interval", "").press("Review")
 		second := v.get("/autoscaler").follow("Edit careful").set("scale-down-utilization-threshold", "0.4").press("Review")
 		first.apply().is(ok, "applied")
 		second.apply().is(http.StatusConflict, "fresh plan").apply().is(ok, "applied")

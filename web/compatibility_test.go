@@ -73,7 +73,9 @@ func (s *site) editsDisks(t *testing.T) {
 	if mappings := spec("aws").At("blockDeviceMappings").Items(); len(mappings) != 2 || mappings[1] != want {
 		t.Errorf("got %s", mappings)
 	}
-	v.get("/pools/aws/edit").is(ok, "Now 200Gi · set by override aws", "Reset to 20Gi")
+	if size := v.get("/pools/aws/edit").is(ok, `Set by override "aws"`, "Reset to 20Gi").values.Get("diskSize"); size != "200Gi" {
+		t.Errorf("the form shows the size %q", size)
+	}
 	done.follow("Revert").apply().is(ok, "applied")
 	if spec("aws") != original {
 		t.Errorf("reverted to %s, want %s", spec("aws"), original)

@@ -169,7 +169,7 @@ func TestNoEditIsLost(t *testing.T) {
 	t.Run("an object's past keeps its exact time", func(t *testing.T) {
 		made := one.get(open(t, "past")).set("weight", "11").press("Review").apply()
 		made.follow("before this change").lacks("weight: 11").is(ok, "cpu: 32")
-		shown := made.follow("as this left it")
+		shown := made.follow("after this change")
 		one.get("/changes/object?"+shown.values.Encode()).is(ok, "weight: 11")
 	})
 }

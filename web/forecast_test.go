@@ -70,6 +70,6 @@ func TestAForecastIsItsAskersAndEndsWithItsForm(t *testing.T) {
 func TestASuggestionIsCheckedLikeAnyInput(t *testing.T) {
 	t.Parallel()
 	editor := wasteful(t).as(t, auth.Editor)
-	editor.get(`/pools/default/edit?suggest={"consolidateAfter":"soon"}`).press("Review").is(http.StatusUnprocessableEntity, "consolidateAfter")
+	editor.get(`/pools/default/edit?suggest={"consolidateAfter":"soon"}`).press("Review").is(http.StatusUnprocessableEntity, `Consolidate after: "soon" is not`)
 	editor.get(`/pools/default/edit?suggest=nonsense`).is(http.StatusUnprocessableEntity, "suggestion cannot be read")
 }

@@ -31,7 +31,7 @@ func TestForms(t *testing.T) {
 		p := s.as(t, auth.Editor).get("/pools/invalid/edit").press("Add label").
 			set("labels.0.key", "<b>x</b>").set("memory", "256").set("consolidateAfter", "1d").set("weight", "heavy").set("cpu", "64").
 			press("Review").is(invalid, "Write 256Gi", "Write 24h", `"heavy" is not a whole number`, `"<b>x</b>" is not a valid key`)
-		p.get("/pools/invalid/edit").set("expireAfter", "").press("Review").is(invalid, "expireAfter: This cannot be left empty. It is 720h now.")
+		p.get("/pools/invalid/edit").set("expireAfter", "").press("Review").is(invalid, "Expire after: This cannot be left empty. It is 720h now.")
 		for name, want := range map[string]string{"labels.0.key": "<b>x</b>", "memory": "256", "weight": "heavy", "cpu": "64"} {
 			if got := p.values.Get(name); got != want {
 				t.Errorf("%s is %q, want %q", name, got, want)
@@ -71,7 +71,7 @@ func TestForms(t *testing.T) {
 	t.Run("rows, removals, origins and resets", func(t *testing.T) {
 		s.addPool(t, "rows", `spec: {limits: {cpu: 32}, template: {metadata: {labels: {old: x}}}}`)
 		v := s.as(t, auth.Editor)
-		first := v.get("/pools/rows/edit").is(ok, "Now 32 · the cluster's own").set("cpu", "").press("Removelabel 1").
+		first := v.get("/pools/rows/edit").set("cpu", "").press("Removelabel 1").is(ok, "Now 32 · Not set by Berth").
 			press("Add label").set("labels.0.key", "team").set("labels.0.value", "data").
 			press("Add taint").set("taints.0.key", "dedicated").
 			press("Add requirement").set("requirements.0.key", "size").set("requirements.0.values", "s, m").set("requirements.0.minValues", "2").
@@ -80,7 +80,7 @@ func TestForms(t *testing.T) {
 		s.has(t, "rows", "{team: data}", labels...)
 		s.has(t, "rows", "[{key: dedicated, effect: NoSchedule}]", "template", "spec", "taints")
 
-		v.get("/pools/rows/edit").is(ok, "set by override rows", "Reset to 32", "without Label old").
+		v.get("/pools/rows/edit").is(ok, `Set by override "rows"`, "Reset to 32", "without Label old").
 			set("reset", "limits.cpu", "labels.old", "spot").press("Removetaint 1").press("Review").apply().is(ok, "applied")
 		s.has(t, "rows", "{cpu: 32}", "limits")
 		s.has(t, "rows", "{old: x, team: data}", labels...)
@@ -105,7 +105,7 @@ func TestForms(t *testing.T) {
 		v.get("/pools/window/edit").press("Review").is(ok, "No changes.")
 		v.get("/pools/window/edit").set("budgets.0.nodes", "2").press("Review").apply()
 		s.has(t, "window", `[{nodes: "2"}, `+closed+`]`, budgets...)
-		v.get("/pools/window/edit").set("reset", "consolidationWindow", "budgets").press("Review").is(ok, "no longer keeps the document PoolOverride/window").apply()
+		v.get("/pools/window/edit").set("reset", "consolidationWindow", "budgets").press("Review").is(ok, "deletes the document PoolOverride/window").apply()
 		s.has(t, "window", `[{nodes: 10%}]`, budgets...)
 	})
 
@@ -118,7 +118,7 @@ func TestForms(t *testing.T) {
 		s.has(t, "held", held, budgets...)
 		v.get("/pools/held").follow("Release the roll").is(ok, "lets 1 waiting node be replaced").apply().is(ok, "applied")
 		s.has(t, "held", `[{nodes: 10%}]`, budgets...)
-		v.get(done.Request.URL.Path).follow("Revert").is(ok, "1 drifted node will stay after all").apply()
+		v.get(done.Request.URL.Path).follow("Revert").is(ok, "1 drifted node will no longer be replaced").apply()
 
 		var drifted fixture.Cluster
 		drifted.Pool("held")
@@ -145,8 +145,8 @@ func TestForms(t *testing.T) {
 		s.addPool(t, "frozen")
 		day := func(days int) string { return time.Now().UTC().AddDate(0, 0, days).Format("2006-01-02T15:04") }
 		v := s.as(t, auth.Editor)
-		p := v.get("/").follow("Add a freeze").set("freeze", day(31)).set("end", day(29)).set("pool", "frozen").press("Review").is(invalid, "Swap")
-		p.set("freeze", day(29)).set("end", day(31)).press("Review").is(ok, "frozen-a expires on").apply().is(ok, "applied")
+		p := v.get("/").follow("Add a freeze").set("freeze.start", day(31)).set("freeze.end", day(29)).set("pool", "frozen").press("Review").is(invalid, "Swap")
+		p.set("freeze.start", day(29)).set("freeze.end", day(31)).press("Review").is(ok, "frozen-a expires on").apply().is(ok, "applied")
 		v.get("/").is(ok, "no voluntary disruption in frozen").follow("Remove freeze-").apply()
 		s.has(t, "frozen", `[{nodes: 10%}]`, budgets...)
 	})

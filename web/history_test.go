@@ -182,7 +182,7 @@ func TestSearchAndExport(t *testing.T) {
 			t.Errorf("%s has markup: %s", path, p.body)
 		}
 	}
-	auditor.get("/audit/report").is(http.StatusOK, "Broken glass", hostile, "6 changes", "auditor-", "When Berth was not watching")
+	auditor.get("/audit/report").is(http.StatusOK, "Break-glass changes", hostile, "6 changes", "auditor-", "When Berth was not watching")
 
 	t.Log("formulas stay text")
 	rows, err := csv.NewReader(strings.NewReader(auditor.get("/changes/export?format=csv").body)).ReadAll()

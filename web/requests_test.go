@@ -110,7 +110,7 @@ func TestRequests(t *testing.T) {
 	t.Run("an export stays one, and its button says so", func(t *testing.T) {
 		export := override("export", "weight: 1")
 		export.Export = true
-		s.as(t, auth.Editor).get(views.ChangePath(again(t, export, func() {}).ID)).is(ok, "Approve and record as handed over").lacks("Approve and apply")
+		s.as(t, auth.Editor).get(views.ChangePath(again(t, export, func() {}).ID)).is(ok, "Approve and mark as exported").lacks("Approve and apply")
 	})
 
 	t.Run("a revert keeps its link", func(t *testing.T) {
@@ -137,7 +137,7 @@ func TestRequests(t *testing.T) {
 	t.Run("loosening the rules is reviewed", func(t *testing.T) {
 		s.configure(t, "labels: {env: prod}")
 		c := s.latest()
-		s.as(t, auth.Viewer).get("/inbox").is(ok, "Broken glass to review", "loosens the rules")
+		s.as(t, auth.Viewer).get("/inbox").is(ok, "Break-glass changes to review", "loosens the rules")
 		refused(t, s.Changes.As(ctx, root).ReviewGlass(c.ID, ""), fault.Forbidden, "their own")
 		Check(t, s.Changes.As(ctx, second).ReviewGlass(c.ID, ""))
 		s.as(t, auth.Viewer).get("/changes").is(ok, "reviewed by second")

@@ -77,8 +77,8 @@ func TestRuntimeClassesInTwoClusters(t *testing.T) {
 
 		made := v.get(form+inStaging).set("name", "wasm").set("handler", "h").press("Review").apply()
 		staging.classBecomes(t, "wasm", "handler: h")
-		made.follow("Revert").is(ok, "RuntimeClass/wasm stays in the cluster", "no longer keeps the document").lacks("is removed", "gives back").
-			apply().is(ok, "applied").lacks("is removed", "gives back")
+		made.follow("Revert").is(ok, "RuntimeClass/wasm stays in the cluster", "deletes the document").lacks("is removed", "go back to").
+			apply().is(ok, "applied").lacks("is removed", "go back to")
 		staging.classIs(t, "wasm", "handler: h")
 		s.classIs(t, "wasm", "handler: spin")
 	})
@@ -96,13 +96,15 @@ func TestRuntimeClassesInTwoClusters(t *testing.T) {
 			s.classBecomes(t, name, edited)
 		}
 		compared := v.get("/fleet/compare?class=own")
-		has(t, "the handler's origin", compared.labelled("tr", "handler").Text(), "the cluster's own")
-		has(t, "the toleration's origin", compared.labelled("tr", "tolerations").Text(), "own, which")
+		if origins := compared.labelled("tr", "handler").Find(".hint"); origins.Length() == 0 || origins.Text() != "" {
+			t.Errorf("a handler that Berth has not set has the origin %q", origins.Text())
+		}
+		has(t, "the toleration's origin", compared.labelled("tr", "tolerations").Text(), `Set by document "own"`)
 
 		s.deleteClass(t, "own")
 		s.deleteClass(t, "own-too")
 		create := func(name string) {
-			v.get(form+"name="+name+inProd).is(ok, "as Berth last saw it").press("Review").apply()
+			v.get(form+"name="+name+inProd).is(ok, "its last known values").press("Review").apply()
 			s.classBecomes(t, name, edited)
 		}
 		create("own")
@@ -113,7 +115,7 @@ func TestRuntimeClassesInTwoClusters(t *testing.T) {
 			return Unless(err == nil && last.Content == tree.Absent, "history has %s: %v", last.Content, err)
 		})
 		create("own-too")
-		v.get(form+"name=never"+inProd).is(ok, "New runtime class").lacks("last saw")
+		v.get(form+"name=never"+inProd).is(ok, "New runtime class").lacks("last known")
 	})
 
 	t.Run("each cluster's class is edited by itself, and then both at once", func(t *testing.T) {
@@ -144,7 +146,7 @@ func TestRuntimeClassesInTwoClusters(t *testing.T) {
 
 		staging.Patch(t, runtimeclass.Ref("kata"), "overhead: {podFixed: {cpu: 1m}}")
 		staging.classBecomes(t, "kata", cpu("1m")+", scheduling: {nodeSelector: {a: c}}")
-		v.get("/fleet/compare?class=kata").is(ok, "2 settings differ", "changed outside Berth since kata set it").follow("Make staging like").apply()
+		v.get("/fleet/compare?class=kata").is(ok, "2 settings differ", `Changed outside Berth since document "kata" set it`).follow("Make staging like").apply()
 		staging.classBecomes(t, "kata", cpu("500m"))
 	})
 

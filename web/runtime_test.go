@@ -113,7 +113,7 @@ func TestRuntimeClasses(t *testing.T) {
 	t.Run("every error is beside its field", func(t *testing.T) {
 		p := s.as(t, auth.Editor).get("/runtime-classes/edit").set("name", "bad").press("Add overhead").press("Add label").press("Add toleration").
 			set("overhead.0.key", "cpu").set("overhead.0.value", "lots").set("selector.0.key", "a b").
-			set("tolerations.0.key", "a").set("tolerations.0.seconds", "5").press("Review").is(refused, "Your input is kept")
+			set("tolerations.0.key", "a").set("tolerations.0.seconds", "5").press("Review").is(refused, "Nothing was changed")
 		for id, message := range map[string]string{
 			"handler": "needs a handler", "overhead-0-key": "not a quantity", "selector-0-key": "not a valid key", "tolerations-0-key": "only to the effect",
 		} {

@@ -216,7 +216,7 @@ func TestViewersGetNoSecret(t *testing.T) {
 		has(t, "the Pending pods", pages["/pending"].text(), "LaunchFailed. NodeClaim stuck: (hidden)")
 		has(t, "the autoscaler", pages["/autoscaler"].text(), "QUOTA: (hidden)")
 		has(t, "an error", pages["/api/v1/pools/default?cluster=locked"].body, `"error"`, "the credential plugin sh failed")
-		has(t, "the savings", pages[contentOf(t, pages["/savings"].labelled("a", "Show the savings").AttrOr("href", ""))].text(), "The cluster is as of")
+		has(t, "the savings", pages[contentOf(t, pages["/savings"].labelled("a", "Show the savings").AttrOr("href", ""))].text(), "Cluster data from")
 		answer := pages["/what-if?replace-all&scale=*=2x"].labelled("a", "Show the answer").AttrOr("href", "")
 		has(t, "a scenario", pages[contentOf(t, answer)].text(), "Every node is replaced")
 		has(t, "the inbox", pages["/inbox"].text(), "instances[p].env[TOKEN] was changed")

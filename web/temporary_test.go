@@ -50,7 +50,7 @@ func TestTemporaryEdits(t *testing.T) {
 		s.as(t, auth.Editor).get(path).set("weight", "15").press("Review").apply()
 		v.get("/inbox").is(ok, fmt.Sprint("Change ", temporary))
 		s.pass(time.Hour)
-		v.get(fmt.Sprint("/changes/", s.latest().ID)).is(ok, fmt.Sprint("Called for byChange ", temporary), "To have the values again").lacks("Revert that one")
+		v.get(fmt.Sprint("/changes/", s.latest().ID)).is(ok, fmt.Sprint("Caused byChange ", temporary), "To have the values again").lacks("Revert that one")
 	})
 
 	t.Run("it can be kept", func(t *testing.T) {

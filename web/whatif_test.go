@@ -42,13 +42,13 @@ func (p *page) answer() *page { return p.follow("Show the answer") }
 func TestAScenarioHasAnAddressForEveryRole(t *testing.T) {
 	t.Parallel()
 	s := tight(t)
-	asked := s.as(t, auth.Viewer).get("/what-if").set("workload", " default/deploy/web ").set("amount", "3x").press("Work it out")
+	asked := s.as(t, auth.Viewer).get("/what-if").set("workload", " default/deploy/web ").set("amount", "3x").press("Simulate")
 	if got := asked.Request.URL.Query()["scale"]; !slices.Equal(got, []string{"default/deploy/web=3x"}) {
 		t.Errorf("the form leads to %s", asked.Request.URL)
 	}
-	asked.answer().is(ok, "It does not fit", tooTight, "The edit to ask an editor for").lacks("Open the form")
+	asked.answer().is(ok, "It does not fit", tooTight, "Ask an editor to apply this").lacks("Open the form")
 	s.as(t, auth.Auditor).get(asked.Request.URL.RequestURI()).answer().is(ok, tooTight)
-	asked.set("amount", "3", "").press("Work it out").answer().is(ok, "Fits: 1 more node, $146 a month more, 12 of 12 vCPU.")
+	asked.set("amount", "3", "").press("Simulate").answer().is(ok, "Fits: 1 more node, $146 a month more, 12 of 12 vCPU.")
 	s.as(t, auth.Auditor).get("/changes").lacks("Change 1")
 }
 
@@ -56,7 +56,7 @@ func TestAFixOpensItsFormAndIsEnough(t *testing.T) {
 	t.Parallel()
 	editor := tight(t).as(t, auth.Editor)
 	review := editor.get(tripled).answer().follow("Open the form of default").is(ok, "Filled in for you").press("Review")
-	review.follow("Try it with a scenario").set("workload", "default/Deployment/web").set("amount", "6").press("Work it out").answer().is(ok, "It fits")
+	review.follow("Try it with a scenario").set("workload", "default/Deployment/web").set("amount", "6").press("Simulate").answer().is(ok, "It fits")
 	review.apply().is(ok, "Change 1")
 	editor.get(tripled).answer().is(ok, "Fits: 4 more nodes")
 }
@@ -76,14 +76,14 @@ func TestAMistakeInAScenarioStandsBesideItsField(t *testing.T) {
 			t.Errorf("%s: %s is not marked, or has lost its input", c.query, c.control)
 		}
 	}
-	viewer.get("/what-if").press("Work it out").is(http.StatusUnprocessableEntity, "Choose something to suppose")
+	viewer.get("/what-if").press("Simulate").is(http.StatusUnprocessableEntity, "Choose at least one event")
 }
 
 func TestAManifestStaysOutOfTheAddress(t *testing.T) {
 	t.Parallel()
 	const larger = `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: default, name: web}, spec: {selector: {matchLabels: {app: web}},
 		template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, resources: {requests: {cpu: 500m}}, env: [{name: A, value: hunter2}]}]}}}}`
-	p := tight(t).as(t, auth.Viewer).get(tripled).set("edit", string(fixture.YAML(larger))).press("Work it out").is(ok, "This address lacks the edit")
+	p := tight(t).as(t, auth.Viewer).get(tripled).set("edit", string(fixture.YAML(larger))).press("Simulate").is(ok, "URL does not include the edit")
 	if strings.Contains(p.Request.URL.String(), "hunter2") {
 		t.Errorf("the address is %s", p.Request.URL)
 	}
@@ -94,7 +94,7 @@ func TestAWorkloadsPageKnowsThatItsPoolHasOneZone(t *testing.T) {
 	t.Parallel()
 	viewer := tight(t).as(t, auth.Viewer)
 	p := viewer.get("/workloads/default/Deployment/web").is(ok, "2 stay Pending")
-	p.follow("The whole answer").answer().is(ok, "2 pods stay Pending: pool default needs", "The zone a is lost, with 2 nodes.")
+	p.follow("Full result").answer().is(ok, "2 pods stay Pending: pool default needs", "The zone a is lost, with 2 nodes.")
 	viewer.get("/zones/layout?namespace=default&workload=Deployment/web").is(ok, "2 stay Pending")
 }
 
@@ -108,7 +108,7 @@ func TestUpgradeReadinessNeedsNoInput(t *testing.T) {
 	budget.Add(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {namespace: default, name: web},
 		spec: {selector: {matchLabels: {app: web}}, minAvailable: 2}, status: {expectedPods: 2, currentHealthy: 2, desiredHealthy: 2}}`)
 	s.Fill(t, s.cluster, &budget)
-	readiness().is(ok, "not ready", "No node can go", "default/Deployment/web", "Add a replica, or give the PDB maxUnavailable: 1.")
+	readiness().is(ok, "not ready", "No node can be replaced", "default/Deployment/web", "Add a replica, or give the PDB maxUnavailable: 1.")
 }
 
 func TestAScenarioCannotBeApplied(t *testing.T) {

@@ -90,7 +90,7 @@ func TestZones(t *testing.T) {
 	t.Run("Berth's rules stay its own through an outside edit, and copies are brought up to date", func(t *testing.T) {
 		s.putZones(t, mysql, "antiAffinity: Hard, availabilityZones: [a, b], replicas: 3, templates: [{name: p, availabilityZone: a}]")
 		outside(t, "spec: {schedulingPolicy: {schedulerName: custom}}")
-		editor.get(layout).is(http.StatusOK, "has moved on, and the component has a copy").follow("Open the form").press("Review").apply()
+		editor.get(layout).is(http.StatusOK, "has changed, and the component has an outdated copy").follow("Open the form").press("Review").apply()
 		outside(t, "spec: {componentSpecs: ["+string(fixture.Patch(component(), "schedulingPolicy: {nodeSelector: {disk: ssd}}"))+"]}")
 		editor.get(layout).is(http.StatusOK, "the template p has a copy")
 

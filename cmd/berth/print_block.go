@@ -13,6 +13,8 @@ import (
 type block struct {
 	title string
 	lines []string
+	// brief, if set, stands for the lines in a terminal, which cannot fold them.
+	brief []string
 	diff  bool
 	// first blocks are what a reviewer has to read. The others are folded in Markdown.
 	first bool
@@ -52,7 +54,11 @@ func (b block) text(out io.Writer, cluster string, colour bool) {
 		return "\x1b[" + code + "m" + text + "\x1b[0m"
 	}
 	fmt.Fprintf(out, "\n%s\n", paint(bold, b.title+" in "+oneLine(cluster)))
-	for _, line := range b.lines {
+	lines := b.lines
+	if len(b.brief) > 0 {
+		lines = b.brief
+	}
+	for _, line := range lines {
 		fmt.Fprintln(out, " ", paint(b.colourOf(line), oneLine(line)))
 	}
 }

@@ -46,7 +46,7 @@ func exportBlocks(exports []plan.Export) (blocks []block) {
 	for _, export := range exports {
 		lines := strings.Split(strings.TrimSuffix(export.Text, "\n"), "\n")
 		if export.Text == "" {
-			lines = []string{"It has values that viewers do not see."}
+			lines = []string{"Hidden from viewers, because it has sensitive values."}
 		}
 		blocks = append(blocks, block{title: fmt.Sprintf("%s as %s", oneLine(export.Object), export.Format), lines: lines})
 	}

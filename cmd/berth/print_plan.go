@@ -45,6 +45,14 @@ func printRefused(cmd *cobra.Command, p plan.Plan, format string) error {
 func printText(out io.Writer, p plan.Plan, withExports bool) error {
 	var text strings.Builder
 	fmt.Fprintln(&text, oneLine(p.Summary))
+	for _, target := range p.Targets {
+		for _, b := range errorBlocks(target) {
+			b.text(&text, target.Cluster, colourful(out))
+		}
+	}
+	if p.Blocked() && len(p.Forecasts()) > 0 {
+		fmt.Fprintln(&text)
+	}
 	for _, line := range forecastHeadlines(p) {
 		fmt.Fprintln(&text, line)
 	}
@@ -66,44 +74,91 @@ func printMarkdown(out io.Writer, p plan.Plan) error {
 		text  strings.Builder
 		count int
 	)
+	write := func(cluster string, all []block) {
+		for _, b := range all {
+			b.markdown(&text, cluster, max(0, commentBytes-text.Len())/count)
+			count--
+		}
+	}
+	for _, target := range p.Targets {
+		count += len(errorBlocks(target)) + len(blocks(target)) + len(target.Exports)
+	}
 	fmt.Fprintf(&text, "**%s**\n", oneLine(p.Summary))
+	for _, target := range p.Targets {
+		write(target.Cluster, errorBlocks(target))
+	}
 	for _, line := range forecastHeadlines(p) {
 		fmt.Fprintf(&text, "\n%s\n", strings.ReplaceAll(line, "$", "<span>$</span>")) // Two dollar signs would enclose a formula.
 	}
 	for _, target := range p.Targets {
-		count += len(blocks(target)) + len(target.Exports)
-	}
-	for _, target := range p.Targets {
-		for _, b := range append(blocks(target), exportBlocks(target.Exports)...) {
-			b.markdown(&text, target.Cluster, max(0, commentBytes-text.Len())/count)
-			count--
-		}
+		write(target.Cluster, append(blocks(target), exportBlocks(target.Exports)...))
 	}
 	_, err := io.WriteString(out, text.String())
 	return err
 }
 
 func headline(f plan.Finding) string {
+	message := strings.TrimSpace(f.Message + " " + f.DocumentAdvice)
 	if f.Setting != "" && f.Severity == plan.Error {
-		return fmt.Sprintf("%s (%s): %s", f.Severity, f.Setting, f.Message)
+		return fmt.Sprintf("%s (%s): %s", f.Severity, f.Setting, message)
 	}
-	return fmt.Sprintf("%s: %s", f.Severity, f.Message)
+	return fmt.Sprintf("%s: %s", f.Severity, message)
+}
+
+func findingLines(findings plan.Findings) (lines []string) {
+	for _, f := range findings {
+		lines = append(lines, headline(f))
+		for _, group := range f.Listed() {
+			lines = append(lines, "    "+group.Text)
+		}
+		for i, step := range f.Steps {
+			lines = append(lines, fmt.Sprintf("    %d. %s", i+1, step))
+		}
+		for line := range strings.Lines(f.Snippet) {
+			lines = append(lines, "    "+strings.TrimSuffix(line, "\n"))
+		}
+	}
+	return lines
+}
+
+// errorBlocks come before the forecast and the other blocks.
+func errorBlocks(t plan.Target) []block {
+	lines := findingLines(t.Findings.Of(plan.Error))
+	if len(lines) == 0 {
+		return nil
+	}
+	return []block{{title: "Errors", lines: lines, first: true}}
+}
+
+// nameBlock has the pods that the other blocks only count.
+func nameBlock(t plan.Target) block {
+	b := block{title: "Pod names"}
+	add := func(title string, names []string) {
+		if len(names) > 1 {
+			b.brief = append(b.brief, title+": "+words.And(names))
+			b.lines = append(b.lines, names...)
+		}
+	}
+	for _, group := range plan.GroupPods(t.LonePods()) {
+		add(group.Title(), lists.Map(group, func(p plan.PodImpact) string { return p.Name }))
+	}
+	for _, layout := range t.Impact.Layouts {
+		for _, group := range layout.Groups() {
+			add(group.Title(layout.Subject), group.Names())
+		}
+	}
+	for _, f := range whatif.Beside(t) {
+		for _, group := range f.Groups {
+			title, _, _ := strings.Cut(group.Text, ": ")
+			add(title, group.Pods)
+		}
+	}
+	b.brief, b.lines = lists.Distinct(b.brief), lists.Distinct(b.lines)
+	return b
 }
 
 func blocks(t plan.Target) []block {
-	var findings, changes, nodes, pods []string
-	for _, f := range whatif.Beside(t) {
-		findings = append(findings, headline(f))
-		for _, detail := range f.Details {
-			findings = append(findings, "    "+detail)
-		}
-		for i, step := range f.Steps {
-			findings = append(findings, fmt.Sprintf("    %d. %s", i+1, step))
-		}
-		for line := range strings.Lines(f.Snippet) {
-			findings = append(findings, "    "+strings.TrimSuffix(line, "\n"))
-		}
-	}
+	var changes, nodes, pods []string
 	for _, c := range t.Changes {
 		heading := strings.TrimSpace(c.Object + " " + c.Field())
 		if c.Replaces {
@@ -125,12 +180,12 @@ func blocks(t plan.Target) []block {
 		}
 		nodes = append(nodes, line)
 	}
-	for _, pod := range t.LonePods() {
-		pods = append(pods, fmt.Sprintf("%s (%s): %s %s", pod.Name, pod.Label(), pod.Reason, pod.Consequence))
+	for _, group := range plan.GroupPods(t.LonePods()) {
+		pods = append(pods, fmt.Sprintf("%s (%s): %s %s", group.Title(), group[0].Label(), group[0].Reason, group.Consequence()))
 	}
 	candidates, kept := scaleDownLines(t.Impact.ScaleDown)
 	return slices.DeleteFunc(slices.Concat(whatIfBlocks(t.WhatIf), []block{
-		{title: "Findings", lines: findings, first: true},
+		{title: "Findings", lines: findingLines(whatif.Beside(t).Without(plan.Error)), first: true},
 		{title: "Changes", lines: changes, diff: true, first: true},
 		{title: "Forecast", lines: forecastLines(t.Forecast)},
 		{title: "Nodes now and after", lines: mixLines(t.Forecast)},
@@ -138,7 +193,8 @@ func blocks(t plan.Target) []block {
 		{title: "Replicas", lines: replicaLines(t.Impact.Layouts)},
 		{title: "Next pods", lines: nextPodLines(t.Impact.Runtimes)},
 		{title: "Runtime classes", lines: runtimeLines(t.Impact.Runtimes)},
-		{title: "Pods that cannot simply move", lines: pods, first: true},
+		{title: "Pods at risk", lines: pods, first: true},
+		nameBlock(t),
 		{title: "Nodes to be replaced", lines: nodes},
 		{title: "Waiting nodes that can now be replaced", lines: t.Impact.NodesReleased},
 		{title: "Nodes already drifted", lines: t.Impact.NodesAlreadyDrifted},
@@ -176,8 +232,9 @@ func scaleDownLines(scaleDown *plan.ScaleDown) (candidates, others []string) {
 
 func replicaLines(layouts []plan.Layout) (lines []string) {
 	for _, layout := range layouts {
-		for _, r := range layout.Replicas {
-			lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s/%s: %s. %s", layout.Subject.Namespace, r.Name, r.Action, r.Reason)))
+		for _, group := range layout.Groups() {
+			action := strings.TrimSuffix(string(group[0].Action)+" in "+words.Or(group[0].After()), " in ")
+			lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s: %s. %s", group.Title(layout.Subject), action, group[0].Reason)))
 		}
 	}
 	return lines

@@ -38,9 +38,9 @@ func whatIfBlocks(a *plan.WhatIf) []block {
 	}
 	return []block{
 		{title: "Scenario", lines: a.Scenario, first: true},
-		{title: "Workloads with pods that find no place", lines: troubled, first: true},
-		{title: "Fixes, each checked by planning it", lines: fixes, first: true},
-		{title: "What holds a drain up, or is lost", lines: blockers, first: true},
+		{title: "Workloads with unschedulable pods", lines: troubled, first: true},
+		{title: "Fixes, each checked by simulation", lines: fixes, first: true},
+		{title: "Drain blockers and losses", lines: blockers, first: true},
 		{title: "Workloads that fit", lines: others},
 		{title: "Limits afterwards", lines: lists.Map(a.Limits, func(l plan.LimitUse) string { return l.Pool + ": " + whatif.DescribeUse(l) })},
 	}

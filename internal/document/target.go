@@ -69,9 +69,9 @@ func (t Target) Rank() Rank {
 func (r Rank) String() string {
 	switch r {
 	case Assigned:
-		return "selects the cluster by assignment"
+		return "selects the cluster by its labels"
 	case Named:
-		return "names the cluster"
+		return "selects the cluster by name"
 	default:
 		return "is temporary"
 	}

@@ -90,6 +90,15 @@ func (c Change) Pointer() string {
 // Field names what changed: spec.template.spec.taints[dedicated:NoSchedule].
 func (c Change) Field() string { return FieldName(c.Pointer()) }
 
+var fieldTitles = map[string]string{
+	"spec.limits.cpu": "the CPU limit", "spec.limits.memory": "the memory limit", "spec.limits.nvidia.com/gpu": "the GPU limit",
+	"spec.limits.nodes": "the node limit", "spec.weight": "the weight", "spec.replicas": "the number of replicas",
+	"spec.disruption.budgets": "the list of disruption budgets", "spec.disruption.consolidationPolicy": "the consolidation policy",
+}
+
+// Title is Field for a sentence, in words where it has a common name.
+func (c Change) Title() string { return cmp.Or(fieldTitles[c.Field()], c.Field()) }
+
 var (
 	pointerToDots   = strings.NewReplacer("/", ".", "~1", "/", "~0", "~")
 	outsideBrackets = regexp.MustCompile(`(^|\])[^\[]*`)

@@ -75,7 +75,7 @@ func (t Target) Beyond(extent Extent) (news []string) {
 		case was == 0:
 			news = append(news, "There is a new warning: "+m.warning)
 		default:
-			news = append(news, "A warning has grown: "+m.warning)
+			news = append(news, "A warning now covers more: "+m.warning)
 		}
 	}
 	return news

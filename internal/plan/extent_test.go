@@ -32,7 +32,7 @@ func TestWhatGoesBeyondAFingerprint(t *testing.T) {
 		"no longer certain":    {replacing("a"), maybe, ""},
 		"now certain":          {maybe, replacing("a"), "The number of nodes replaced has grown from 0 to 1."},
 		"a new warning":        {plan.Target{}, plan.Target{Findings: warning()}, "There is a new warning: Nodes are blocked."},
-		"a warning that grows": {plan.Target{Findings: warning("a")}, plan.Target{Findings: warning("b", "c")}, "A warning has grown: Nodes are blocked."},
+		"a warning that grows": {plan.Target{Findings: warning("a")}, plan.Target{Findings: warning("b", "c")}, "A warning now covers more: Nodes are blocked."},
 		"another workload": {
 			plan.Target{Impact: stranded("a/Job/x")}, plan.Target{Impact: stranded("a/Job/y")}, "The number of stranded pods of a/Job/y has grown from 0 to 1.",
 		},

@@ -29,6 +29,12 @@ type Finding struct {
 	Setting string `json:"setting,omitempty"`
 	// Details list the objects concerned, one a line.
 	Details []string `json:"details,omitempty"`
+	// Groups are the Details by workload and cause. They are left out unless some pods share both.
+	Groups []DetailGroup `json:"groups,omitempty"`
+	// DocumentAdvice is a fix for whoever writes the document by hand. Forms leave it out.
+	DocumentAdvice string `json:"documentAdvice,omitempty"`
+	// Brief is the message as it reads beside the form's field that it is about.
+	Brief string `json:"-"`
 	// Steps are a safe way to the same end, in order.
 	Steps []string `json:"steps,omitempty"`
 	// Sequence, if set, lets a form offer those as buttons.
@@ -67,6 +73,11 @@ func (f Findings) Of(severity Severity) Findings {
 	return slices.DeleteFunc(slices.Clone(f), func(finding Finding) bool { return finding.Severity != severity })
 }
 
+// Without leaves one severity out.
+func (f Findings) Without(severity Severity) Findings {
+	return lists.Filter(f, func(finding Finding) bool { return finding.Severity != severity })
+}
+
 // Phrases lists what has to be typed, each once.
 func (f Findings) Phrases() []string {
 	return lists.Distinct(lists.Pick(f.Of(Error), func(e Finding) (string, bool) { return e.Phrase, e.Phrase != "" }))
@@ -94,7 +105,7 @@ func (f Findings) Since(before Findings) Findings {
 	f = slices.Clone(f)
 	for i, finding := range f {
 		if finding.Severity != Info && slices.ContainsFunc(before, func(old Finding) bool { return old.Message == finding.Message }) {
-			f[i].Severity, f[i].Message = milder[finding.Severity], "Already so: "+finding.Message
+			f[i].Severity, f[i].Message = milder[finding.Severity], "Existing problem: "+finding.Message
 		}
 	}
 	return f

@@ -139,9 +139,9 @@ func (f Forecast) Summarize() string {
 	summary := strings.TrimSpace(f.Headline() + " " + f.credit())
 	switch roll := f.RollDuration(); {
 	case f.StayDrifted > 0:
-		summary += " The roll does not finish: " + words.Count(f.StayDrifted, "drifted node") + words.Pick(f.StayDrifted, " stays.", " stay.")
+		summary += " The rollout does not finish: " + words.Count(f.StayDrifted, "drifted node") + words.Pick(f.StayDrifted, " stays.", " stay.")
 	case roll > 0 && f.Duration() > 2*roll+time.Minute:
-		summary += " The roll itself takes " + words.About(roll) + "."
+		summary += " The rollout itself takes " + words.About(roll) + "."
 	}
 	return summary
 }
@@ -175,7 +175,7 @@ func (f Forecast) credit() string {
 	case was.Nodes.Likely == f.Now.Nodes && words.Monthly(was.Hourly.Likely) == words.Monthly(f.Now.Hourly):
 		return ""
 	case f.Supposed && f.Priced(): // An outage is no saving.
-		return "Left alone, it would settle at about " + words.Monthly(was.Hourly.Likely) + "."
+		return "Without the scenario it would settle at about " + words.Monthly(was.Hourly.Likely) + "."
 	case cents == 0 && was.Nodes.Likely == f.After.Nodes.Likely:
 		return "That happens without the change too."
 	case !f.Priced() || was.Unpriced != f.After.Unpriced:

@@ -61,8 +61,8 @@ func (r NodeRoll) clauses() (c clauses) {
 		c = append(c, fmt.Sprintf("may replace up to %d of %s", maybe, of))
 	}
 	c.add("lets %s be replaced", len(r.NodesReleased), "waiting node")
-	c.add("holds %s back", len(r.NodesHeld), "drifted node")
-	c.add("%s will stay after all", len(r.NodesSpared), "drifted node")
+	c.add("pauses the replacement of %s", len(r.NodesHeld), "drifted node")
+	c.add("%s will no longer be replaced", len(r.NodesSpared), "drifted node")
 	return c
 }
 

@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/berth-dev/berth/internal/lists"
+import (
+	"time"
+
+	"github.com/berth-dev/berth/internal/lists"
+)
 
 // PodFates are the pods that cannot simply move.
 type PodFates struct {
@@ -63,6 +67,8 @@ type PodImpact struct {
 	Consequence string `json:"consequence"`
 	// When is set if its node goes all the same, and says when the pod is taken off it.
 	When string `json:"when,omitempty"`
+	// NodeExpires is set if the pod keeps running only until its node expires.
+	NodeExpires time.Time `json:"nodeExpires,omitzero"`
 }
 
 // Evicted reports whether it will surely be taken off its node, with nowhere to go.

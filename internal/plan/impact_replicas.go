@@ -1,6 +1,9 @@
 package plan
 
-import "github.com/berth-dev/berth/internal/words"
+import (
+	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/words"
+)
 
 // ReplicaMoves is what becomes of the replicas of workloads and databases. Volumes are namespace/claim.
 type ReplicaMoves struct {
@@ -39,8 +42,21 @@ func (m ReplicaMoves) clauses() (c clauses) {
 		c = clauses{words.And(c)}
 	}
 	c.add("%s will wait behind a Pending one", len(m.PodsWaiting), "pod")
-	c.add("%s will be deleted with "+words.Pick(len(m.VolumesDeleted), "its", "their")+" data", len(m.VolumesDeleted), "volume")
+	unbound := m.UnboundDeleted()
+	bound := len(m.VolumesDeleted) - unbound
+	c.add("%s will be deleted with "+words.Pick(bound, "its", "their")+" data", bound, "volume")
+	c.add("%s will be deleted", unbound, "unbound claim")
 	return c
+}
+
+// UnboundDeleted counts those of VolumesDeleted that are claims without a volume.
+func (m ReplicaMoves) UnboundDeleted() (count int) {
+	for _, layout := range m.Layouts {
+		for _, replica := range layout.Replicas {
+			count += len(lists.Filter(replica.Volumes, func(v Volume) bool { return v.Deleted && v.Unbound }))
+		}
+	}
+	return count
 }
 
 // Layout is where the replicas of one workload, or of one part of a database, are and will be.
@@ -120,6 +136,8 @@ type Volume struct {
 	Zones   []string `json:"zones,omitempty"`
 	Unknown bool     `json:"unknown,omitempty"`
 	Deleted bool     `json:"deleted,omitempty"`
+	// Unbound is set for a claim that has no volume yet, and so no data.
+	Unbound bool `json:"unbound,omitempty"`
 }
 
 // Now returns the zone that the replica runs in, if it runs.

@@ -124,6 +124,9 @@ func (p Plan) Clusters() []string {
 // CodeNotPlanned is of the warning that a manifest is left out of a plan.
 const CodeNotPlanned = "not-planned"
 
+// CodeTemporary is of the note on what a field goes back to when a temporary edit ends.
+const CodeTemporary = "temporary"
+
 // Summarize writes the sentence that a plan opens with.
 func (p Plan) Summarize() string {
 	if p.Until().IsZero() || !p.Passable() || p.Empty() {

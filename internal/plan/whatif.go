@@ -68,6 +68,9 @@ type WorkloadFate struct {
 // Unplaced counts the pods that surely find no place.
 func (w WorkloadFate) Unplaced() int { return w.Pending + w.Stuck + w.Unmade }
 
+// Down reports whether it has Ready pods now, and none at the worst moment.
+func (w WorkloadFate) Down() bool { return w.AtWorst == 0 && w.Ready > 0 && w.Wanted > 0 }
+
 // Troubled reports whether some pod will or may not come back.
 func (w WorkloadFate) Troubled() bool { return w.Unplaced()+w.Unknown > 0 || w.Lost }
 

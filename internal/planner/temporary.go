@@ -148,7 +148,8 @@ func (t *clusterPlan) noteReturns(edit plan.Edit, lines []plan.Change) {
 		default:
 			fate = "goes back to " + show(line.After)
 		}
-		t.target.Findings.Add(plan.Info, "temporary", "On %s, %s of %s %s.",
-			words.UTC(document.TargetOf(edit.Spec).End()), line.Concealed().Field(), line.Object, fate)
+		t.target.Findings.Add(plan.Info, plan.CodeTemporary, "On %s, %s of %s %s.",
+			words.UTC(document.TargetOf(edit.Spec).End()), line.Concealed().Field(), line.Object, fate,
+		).Brief = "At this time " + line.Concealed().Title() + " " + fate + "."
 	}
 }

@@ -56,7 +56,7 @@ func entryDetails(ctx context.Context, f auth.Facts) (details []string) {
 		add("Subject", strconv.Quote(f.Subject)+" at "+f.Issuer)
 	}
 	if f.Last {
-		details = append(details, "Too many like this in one hour: some that follow are not recorded.")
+		details = append(details, "Too many similar events in one hour: some later ones are not recorded.")
 	}
 	return details
 }

@@ -125,7 +125,7 @@ func verdict(f plan.Forecast, a plan.Actual) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		case a.Unsettled:
-			templ_7745c5c3_Err = views.Badge(views.Plain, "not seen to settle").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = views.Badge(views.Plain, "final state not observed").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -135,7 +135,7 @@ func verdict(f plan.Forecast, a plan.Actual) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		case len(a.Meanwhile) > 0 || a.Load.Since(f.Load) != "":
-			templ_7745c5c3_Err = views.Badge(views.Plain, "settled, after other changes too").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = views.Badge(views.Plain, "settled, with other changes meanwhile").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

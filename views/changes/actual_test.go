@@ -12,7 +12,7 @@ func TestAForecastIsNotBlamedForOtherChanges(t *testing.T) {
 	for want, actual := range map[string]plan.Actual{
 		"settled in the range":             {Closed: true, Size: plan.Size{Hourly: 2}, Meanwhile: []int64{2}},
 		"settled outside the range":        {Closed: true, Size: plan.Size{Hourly: 4}},
-		"settled, after other changes too": {Closed: true, Size: plan.Size{Hourly: 4}, Meanwhile: []int64{2}},
+		"settled, with other changes meanwhile": {Closed: true, Size: plan.Size{Hourly: 4}, Meanwhile: []int64{2}},
 	} {
 		var got strings.Builder
 		if err := verdict(f, actual).Render(t.Context(), &got); err != nil || !strings.Contains(got.String(), want) {

@@ -88,11 +88,11 @@ func Inbox(p api.Inbox) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = views.ChangeList("exported", "Handed over, and not in the cluster yet", lists.Filter(p.Changes, history.Change.Awaited)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = views.ChangeList("exported", "Exported, waiting to reach the cluster", lists.Filter(p.Changes, history.Change.Awaited)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = views.ChangeList("glass", "Broken glass to review", lists.Filter(p.Changes, history.Change.Unreviewed)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = views.ChangeList("glass", "Break-glass changes to review", lists.Filter(p.Changes, history.Change.Unreviewed)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -182,7 +182,7 @@ func temporaries(all []change.Temporary) templ.Component {
 						}
 					}
 					if t.Stopped != "" {
-						templ_7745c5c3_Err = views.TextNotice(views.Warning, "Berth has not ended it.", t.Stopped).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = views.TextNotice(views.Warning, "Berth could not end it.", t.Stopped).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -238,11 +238,11 @@ func importFields(p ImportPage) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, ".</p><p class=\"hint\">Put a line with <code>---</code> between several.</p></div><div class=\"fields\"><div class=\"field\"><label for=\"f-file\">Or a file</label> <input id=\"f-file\" type=\"file\" name=\"input.file\"><p class=\"hint\">It takes the place of the text.</p></div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, ".</p><p class=\"hint\">Put a line with <code>---</code> between several.</p></div><div class=\"fields\"><div class=\"field\"><label for=\"f-file\">Or a file</label> <input id=\"f-file\" type=\"file\" name=\"input.file\"><p class=\"hint\">A file is used instead of the text.</p></div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = views.Input(views.Control{Name: "name", Label: "Name", Unit: "optional", Value: p.Options.Name, Help: "The document's, or the start of each one's."}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = views.Input(views.Control{Name: "name", Label: "Name", Unit: "optional", Value: p.Options.Name, Help: "The document's name, or a prefix if there are several."}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -256,7 +256,7 @@ func importFields(p ImportPage) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "><summary>For instance templates: whose they are</summary>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "><summary>Database and component, for instance templates</summary>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

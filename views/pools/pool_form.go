@@ -6,13 +6,15 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/views"
 )
 
 // PoolForm edits a pool.
 type PoolForm struct {
-	views.Editor
-	Pool, Override string
+	Pool string
+	// Labels are by setting.
+	Labels map[string]string
 	// Suggested is what the link to the form had typed in.
 	Suggested []string
 	Sections  []Section
@@ -21,10 +23,66 @@ type PoolForm struct {
 // Section is a card of the form.
 type Section struct {
 	Title, Intro string
-	Fields       []Field
-	Pickers      []Picker
-	Ranges       []Range
-	Lists        []views.List
+	// Contents, if set, lists what the section holds, and folds it unless it is Open.
+	Contents string
+	Open     bool
+	Fields   []Field
+	Pickers  []Picker
+	Ranges   []Range
+	Lists    []views.List
+}
+
+// Fields implements views.FormPage.
+func (f PoolForm) Fields() views.FieldSet {
+	all := views.FieldSet{Labels: f.Labels}
+	for _, section := range f.Sections {
+		all = all.With(section.Inputs())
+	}
+	return all
+}
+
+// Inputs are in the order in which they are shown.
+func (s Section) Inputs() views.FieldSet {
+	inputs := views.FieldSet{Lists: s.Lists}
+	for _, p := range s.Pickers {
+		inputs.Controls = append(inputs.Controls, p.Control, &p.Other)
+	}
+	for _, r := range s.Ranges {
+		inputs.Controls = append(inputs.Controls, r.Control, &r.To)
+	}
+	for _, field := range s.Fields {
+		inputs.Controls = append(inputs.Controls, field.Control)
+	}
+	return inputs
+}
+
+// Origins has those of all its settings.
+func (s Section) Origins() (all []views.Provenance) {
+	for _, p := range s.Pickers {
+		all = append(all, p.Provenance)
+	}
+	for _, r := range s.Ranges {
+		all = append(all, r.Provenance)
+	}
+	for _, field := range s.Fields {
+		all = append(all, field.Provenance)
+	}
+	for _, l := range s.Lists {
+		all = append(all, l.Notes...)
+		for _, row := range l.Rows {
+			all = append(all, row.Provenance)
+		}
+	}
+	return all
+}
+
+// summary tells of the overrides in a section while that is closed.
+func (s Section) summary() string {
+	set := lists.Filter(s.Origins(), func(p views.Provenance) bool { return p.Resettable || p.Origin.Override.Name != "" })
+	if len(set) == 0 {
+		return s.Contents
+	}
+	return s.Contents + " · " + strconv.Itoa(len(set)) + " overridden"
 }
 
 // Field is a single setting.

@@ -59,7 +59,7 @@ func Upgrade(report templ.Component) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<p class=\"muted\">What would happen if every node of each cluster were replaced, as a new image or Kubernetes version has it.</p></div>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<p class=\"muted\">What would happen if every node of each cluster were replaced, as for a new image or Kubernetes version.</p></div>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -176,7 +176,7 @@ func Readiness(all []whatif.Readiness) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "</td><td data-label=\"It takes\">")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "</td><td data-label=\"Duration\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -196,7 +196,7 @@ func Readiness(all []whatif.Readiness) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = views.Table("readiness", "Cluster", "State", "Nodes", "It takes").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = views.Table("readiness", "Cluster", "State", "Nodes", "Duration").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -246,9 +246,9 @@ func timeOf(r whatif.Readiness) string {
 	case r.Answer == nil:
 		return "Unknown"
 	case r.Answer.NodesStaying >= r.Nodes && r.Nodes > 0:
-		return "No node can go"
+		return "No node can be replaced"
 	case r.Answer.NodesStaying > 0:
-		return words.Capital(words.About(r.Duration())) + ", but " + words.Count(r.Answer.NodesStaying, "node") + " cannot go"
+		return words.Capital(words.About(r.Duration())) + ", but " + words.Count(r.Answer.NodesStaying, "node") + " cannot be replaced"
 	default:
 		return words.Capital(words.About(r.Duration()))
 	}
@@ -310,7 +310,7 @@ func cluster(i int, r whatif.Readiness) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "\">The whole answer</a></div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "\">Full result</a></div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -33,7 +33,7 @@ func (s *handlers) resolveDrift(accept bool) echo.HandlerFunc {
 		ref, cluster := documentOf(c), s.ClusterName(c)
 		title := "Apply " + ref.String() + " again"
 		if accept {
-			title = "Accept the outside edits over " + ref.String()
+			title = "Accept the outside edits to " + ref.String()
 		}
 		return s.Review(c, editor.Review{
 			Title: title, Proposal: change.Proposal{Drift: &planner.ResolveDrift{Document: ref, Accept: accept}, Cluster: cluster}, Back: views.In(cluster, "/"),

@@ -13,6 +13,7 @@ import (
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
+	"github.com/berth-dev/berth/views"
 	pages "github.com/berth-dev/berth/views/documents"
 	"github.com/berth-dev/berth/web/editor"
 	"github.com/berth-dev/berth/web/site"
@@ -75,10 +76,14 @@ func (s *handlers) reviewImport(c echo.Context, page pages.ImportPage) error {
 		return fault.New(fault.Invalid, "There is no document to review. Add what the assignment is for, after a line with ---.")
 	}
 	r := editor.Review{Title: "Review the import", Proposal: change.Proposal{Put: page.Result.Documents}}
-	r.Notes.List(page.Result.Remarks(), plan.Info, "converted", "Berth has made documents of the input.")
+	r.Notes.List(page.Result.Remarks(), plan.Info, "converted", "Berth converted the input into documents.")
 	r.Redisplay = func(status int, p plan.Plan) error {
-		page.Errors = editor.Headlines(p.Findings().Unpassed(p.Findings().Phrases()))
-		return s.Render(c, status, pages.Import(page))
+		errs := p.Findings().Unpassed(p.Findings().Phrases())
+		for i, f := range errs { // Here the person has the documents' text.
+			errs[i].Message = strings.TrimSpace(f.Message + " " + f.DocumentAdvice)
+		}
+		page.Errors = views.Headlines(errs, views.SettingOf)
+		return s.RenderStep(c, status, pages.Import(page))
 	}
 	return s.Review(c, r)
 }

@@ -33,7 +33,7 @@ func (s *Editor) apply(c echo.Context, proposal change.Proposal, page *views.Rev
 	if site.Posted(c, "do") == "break-glass" {
 		options.BreakGlass = page.Glass.Value
 		if options.BreakGlass == "" {
-			page.Glass.Errors, page.Glass.Focus = []string{"Say why it cannot wait. That is kept for the review."}, true
+			page.Glass.Errors, page.Glass.Focus = []string{"Say why it cannot wait. Another editor will review this reason."}, true
 			page.Plan, err = s.View(c).Plan(proposal)
 			return made, cmp.Or(err, change.ErrReason)
 		}

@@ -45,12 +45,16 @@ type editing struct {
 	mistakes plan.Findings
 	beside   templ.Component
 	// form renders it, with errors beside their fields.
-	form func(common views.Editor, errs plan.Findings) templ.Component
+	form   func(errs plan.Findings) views.FormPage
+	object string
 }
 
 // edit answers with the preview alone, the review page or the form, as the button asks.
 func (s *Editor) edit(c echo.Context, e editing) (err error) {
-	action, common := site.Posted(c, "do"), views.Editor{Opened: string(e.opened), Beside: e.beside}
+	action, common := site.Posted(c, "do"), views.Editor{Opened: string(e.opened), Beside: e.beside, Object: e.object}
+	if e.amendment.From != tree.Absent {
+		common.Document = e.amendment.Ref
+	}
 	if form.ParseRowAction(action).List != "" {
 		c.Response().Header().Set("HX-Trigger-After-Settle", "rows-changed")
 	}
@@ -60,7 +64,7 @@ func (s *Editor) edit(c echo.Context, e editing) (err error) {
 	}
 	// The preview follows by itself, so that a slow cluster does not hold the form up.
 	if c.Request().Method == http.MethodGet {
-		return s.Render(c, http.StatusOK, e.form(common, nil))
+		return s.Render(c, http.StatusOK, e.form(nil).Page(common))
 	}
 	r, err := s.proposed(c, &e)
 	if err != nil {
@@ -75,13 +79,15 @@ func (s *Editor) edit(c echo.Context, e editing) (err error) {
 			p.Summary = p.Summarize()
 		}
 		common.Plan, common.Refusal = &p, s.refusal(c, p)
+		page := e.form(inline(c, errs))
+		common.Fields = page.Fields().With(common.Where.Fields())
 		if action == "preview" {
-			return s.Render(c, status, views.Impact(common))
+			return s.Render(c, status, views.Preview(common))
 		}
 		if status != http.StatusOK {
-			common.Errors = Headlines(errs)
+			common.Errors = common.Fields.Headlines(errs)
 		}
-		return s.Render(c, status, e.form(common, inline(c, errs)))
+		return s.RenderStep(c, status, page.Page(common))
 	}
 	if Reviewing(action) && len(e.mistakes) == 0 {
 		return s.Review(c, r)
@@ -98,6 +104,12 @@ func (s *Editor) edit(c echo.Context, e editing) (err error) {
 	default:
 		return r.Redisplay(http.StatusOK, p)
 	}
+}
+
+// RenderStep is Render for a page on the way to Apply. The browser may keep it, or Back would ask to send its form again.
+func (s *Editor) RenderStep(c echo.Context, status int, page templ.Component) error {
+	c.Response().Header().Set(echo.HeaderCacheControl, "private, no-cache")
+	return s.Render(c, status, page)
 }
 
 // inline returns the errors to put beside their fields. A row that has only just been added is not wrong yet.

@@ -24,6 +24,8 @@ type Form[Values, State any] struct {
 	// Title is that of the review page.
 	Title string
 	Ref   document.Ref
+	// Object is what the form is about, as history names it. It is empty for one that does not exist yet.
+	Object string
 	// Spec is the document's as it is now, or Absent, and Target its target. Without one, the form has no say in that.
 	Spec   tree.Value
 	Target *document.Target
@@ -41,8 +43,8 @@ type Form[Values, State any] struct {
 	Copy func(to []string) (Review, error)
 	// TakeOver, if set, takes a document's settings out of those that other clusters have of their own, with which it would conflict.
 	TakeOver func(a planner.Amendment, from []string) ([]planner.Amendment, error)
-	// Page renders the form, with errors beside their fields. grown names the list that has just got a row, and there are then no errors.
-	Page func(values Values, common views.Editor, errs plan.Findings, grown string) templ.Component
+	// Page lays the form out, with errors beside their fields. grown names the list that has just got a row, and there are then no errors.
+	Page func(values Values, errs plan.Findings, grown string) views.FormPage
 	// Beside, if set, renders what the form says of its values beside the impact.
 	Beside func(Values) templ.Component
 }
@@ -61,7 +63,7 @@ func Serve[Values, State any](s *Editor, c echo.Context, f Form[Values, State]) 
 	}
 	e := editing{
 		title: f.Title, amendment: planner.Amendment{Ref: f.Ref, From: f.Spec}, opened: tree.Of(t.Opened),
-		target: f.Target, copy: f.Copy, takeOver: f.TakeOver,
+		target: f.Target, copy: f.Copy, takeOver: f.TakeOver, object: f.Object,
 	}
 	action := form.ParseRowAction(site.Posted(c, "do"))
 	t.Edited, e.mistakes = f.Read(&t.Values, action, t.Opened)
@@ -75,9 +77,7 @@ func Serve[Values, State any](s *Editor, c echo.Context, f Form[Values, State]) 
 	if f.Beside != nil {
 		e.beside = f.Beside(t.Values)
 	}
-	e.form = func(common views.Editor, errs plan.Findings) templ.Component {
-		return f.Page(t.Values, common, errs, action.Grown())
-	}
+	e.form = func(errs plan.Findings) views.FormPage { return f.Page(t.Values, errs, action.Grown()) }
 	return s.edit(c, e)
 }
 
@@ -120,6 +120,15 @@ func Suggestion[Spec any](c echo.Context, decode func(tree.Value) (Spec, error))
 		return spec, fault.New(fault.Invalid, "The link's suggestion cannot be read. Open it again from the page that had it.")
 	}
 	return spec, nil
+}
+
+// NoSuchDocument is for a form whose address names a document that its subject does not have. It is nil where the form goes on all the same:
+// an old revision brings a deleted document back, and a form that was open while that was deleted leads to its conflict.
+func NoSuchDocument(c echo.Context, ref document.Ref, subject, cluster string) error {
+	if ref.Name == "" || c.QueryParam("from") != "" || c.Request().Method != http.MethodGet {
+		return nil
+	}
+	return fault.New(fault.NotFound, "There is no %s for %s in %s. Open the form from the page of %[2]s.", views.DocumentTitle(ref), subject, cluster)
 }
 
 // RevisionFrom returns a document as the change that a form's URL names left it.

@@ -51,7 +51,7 @@ func (s *Editor) Review(c echo.Context, r Review) (err error) {
 		Ticket: views.Control{Name: "review.ticket", Label: "Ticket", Unit: "optional", Type: "url", Value: site.Posted(c, "review.ticket")},
 		Glass: views.Control{
 			Name: "review.glass", Label: "Why it cannot wait", Type: "textarea", Value: site.Posted(c, "review.glass"),
-			Help: "The change is marked, and stays in the inbox until another editor has reviewed it.",
+			Help: "The change is flagged in the inbox until another editor reviews it.",
 		},
 		Acknowledge: views.Control{Name: "review.acknowledge"},
 	}
@@ -99,7 +99,7 @@ func (s *Editor) Review(c echo.Context, r Review) (err error) {
 	}
 	page.Plan = withNotes(page.Plan, r.Notes)
 	s.offer(c, r, &page)
-	return s.Render(c, status, views.Review(page))
+	return s.RenderStep(c, status, views.Review(page))
 }
 
 // offer fills in the choices that the page's plan leaves the reader.
@@ -148,20 +148,10 @@ func (s *Editor) ReviewForm(c echo.Context, title string, form views.SimpleForm,
 		for _, control := range form.Controls {
 			control.Errors = errs.About(control.Name)
 		}
-		form.Errors = Headlines(errs)
+		form.Errors = views.FieldSet{Controls: form.Controls}.Headlines(errs)
 		views.FocusFirstError(form.Controls...)
-		return s.Render(c, status, views.Form(form))
+		return s.RenderStep(c, status, views.Form(form))
 	}})
-}
-
-// Headlines says each error once, with the setting that it is about.
-func Headlines(errs plan.Findings) []string {
-	return lists.Distinct(lists.Map(errs, func(f plan.Finding) string {
-		if f.Setting == "" || f.Setting == clustersField {
-			return f.Message
-		}
-		return f.Setting + ": " + f.Message
-	}))
 }
 
 // withNotes shows, with a plan's own findings, what Berth has to say of the input.

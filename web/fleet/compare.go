@@ -16,6 +16,7 @@ import (
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
+	"github.com/berth-dev/berth/views"
 	pages "github.com/berth-dev/berth/views/fleet"
 	"github.com/berth-dev/berth/web/pools/poolform"
 	"github.com/berth-dev/berth/web/profiles"
@@ -58,7 +59,7 @@ func poolCells(cluster *snapshot.Snapshot, holdings planner.Holdings, name strin
 		return nil, "Berth sees no such pool here."
 	}
 	for _, row := range (poolform.Form{Cluster: cluster, Live: pool.NewLive(cluster, p, holdings.Ledgers)}).Settings() {
-		cells = append(cells, pages.Cell{Setting: row.Label, Value: row.Value, Origin: originOf(holdings, row.Origin.Override, row.Origin.Overwritten)})
+		cells = append(cells, pages.Cell{Setting: row.Label, Value: row.Value, Origin: originOf(row.Origin.Override, row.Origin.Overwritten)})
 	}
 	return cells, ""
 }
@@ -76,7 +77,7 @@ func classCells(cluster *snapshot.Snapshot, holdings planner.Holdings, name stri
 		if setting == runtimeclass.Handler && runtimeclass.ClassOf(planner.RevisionOf(holdings.Documents, record.Owner).Spec).Handler == "" {
 			record.Owner = document.Ref{}
 		}
-		cell := pages.Cell{Setting: string(setting), Origin: originOf(holdings, record.Owner, record.Undone(body))}
+		cell := pages.Cell{Setting: string(setting), Origin: originOf(record.Owner, record.Undone(body))}
 		cell.Value, cell.Same = class.Describe(setting)
 		cells = append(cells, cell)
 	}
@@ -93,23 +94,19 @@ func autoscalerCells(cluster *snapshot.Snapshot, holdings planner.Holdings) (cel
 	for _, key := range profiles.KeyStates(target, holdings.Ledgers) {
 		cell := pages.Cell{Setting: key.Name, Value: key.Value, Same: key.Canonical(key.Value), Unknown: key.Value == "", Origin: "the default"}
 		if key.Profile != "" {
-			cell.Origin = originOf(holdings, document.Ref{Kind: autoscaler.KindName, Name: key.Profile}, key.Overwritten)
+			cell.Origin = originOf(document.Ref{Kind: autoscaler.KindName, Name: key.Profile}, key.Overwritten)
 		} else if key.Given {
-			cell.Origin = originOf(holdings, document.Ref{}, false)
+			cell.Origin = originOf(document.Ref{}, false)
 		}
 		cells = append(cells, cell)
 	}
 	return cells, ""
 }
 
-// originOf names the document that has won a field, and says by what right.
-func originOf(holdings planner.Holdings, owner document.Ref, overwritten bool) string {
-	for _, held := range holdings.Documents {
-		if held.Ref == owner && overwritten {
-			return "changed outside Berth since " + owner.Name + " set it"
-		} else if held.Ref == owner {
-			return owner.Name + ", which " + document.TargetOf(held.Spec).Rank().String()
-		}
+// originOf is empty for a value that Berth has not set.
+func originOf(owner document.Ref, overwritten bool) string {
+	if owner.Name == "" {
+		return ""
 	}
-	return "the cluster's own"
+	return views.SetBy(owner, overwritten)
 }

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/document"
@@ -41,8 +40,8 @@ func (f gitForm) controls() []*views.Control {
 			{Label: "github.com or gitlab.com"}, {Value: string(snapshot.GitHub), Label: "GitHub"},
 			{Value: string(snapshot.GitLab), Label: "GitLab"}, {Value: string(snapshot.Gitea), Label: "Gitea"},
 		}},
-		{Name: "git.branch", Label: "Branch", Value: f.Branch, Help: "The one that the cluster follows. Empty means main."},
-		{Name: "git.path", Label: "Folder", Value: f.Path, Help: "The one with this cluster's manifests or overlay. Empty means the top."},
+		{Name: "git.branch", Label: "Branch", Value: f.Branch, Help: "The branch that the cluster syncs from. Empty means main."},
+		{Name: "git.path", Label: "Folder", Value: f.Path, Help: "The folder with this cluster's manifests or overlay. Empty means the repository's root."},
 	}
 }
 
@@ -59,7 +58,7 @@ func (s *handlers) settings(c echo.Context, cluster *snapshot.Snapshot) error {
 	shown := fillSettings(current)
 	present, _ := shown.spec()
 	return editor.Serve(s.Editor, c, editor.Form[settingsForm, settings.Spec]{
-		Title: "Review the settings of " + cluster.Title(), Ref: ref, Spec: latest.Spec, Present: present,
+		Title: "Review the settings of " + cluster.Title(), Ref: ref, Spec: latest.Spec, Present: present, Object: ref.String(),
 		Fill:  func() (settingsForm, error) { return shown, nil },
 		Parse: form.Parse[settingsForm],
 		Read: func(f *settingsForm, action form.RowAction, _ settings.Spec) (settings.Spec, plan.Findings) {
@@ -71,10 +70,18 @@ func (s *handlers) settings(c echo.Context, cluster *snapshot.Snapshot) error {
 			a.To, _ = tree.Merge(tree.Of(present), tree.Of(t.Merged), cmp.Or(latest.Spec, "{}")) // What the form does not show stays.
 			return nil
 		},
-		Page: func(f settingsForm, common views.Editor, errs plan.Findings, grown string) templ.Component {
-			return pages.EditSettings(f.view(common, cluster.Title(), errs, grown))
+		Page: func(f settingsForm, errs plan.Findings, grown string) views.FormPage {
+			view, before := f.view(cluster.Title(), errs, grown), shown.view(cluster.Title(), nil, "")
+			view.GitOpen, view.AutoscalerOpen = opens(view.Git, before.Git), opens(view.Autoscaler, before.Autoscaler)
+			return view
 		},
 	})
+}
+
+// opens reports whether a folded section has an error or an edit.
+func opens(controls, unedited []*views.Control) bool {
+	section := views.FieldSet{Controls: controls}
+	return section.Failed() || section.Differs(views.FieldSet{Controls: unedited})
 }
 
 type rule struct {
@@ -143,18 +150,18 @@ func percentage(text string) (_ float64, ok bool) {
 	return value, true
 }
 
-func (f settingsForm) view(common views.Editor, title string, errs plan.Findings, grown string) pages.SettingsForm {
+func (f settingsForm) view(title string, errs plan.Findings, grown string) pages.SettingsForm {
 	rules := &views.Control{Name: "rules", Label: "Rules", Type: "checkbox", Checked: f.Rules}
 	for _, r := range rulesOf(&snapshot.Settings{}) {
 		rules.Options = append(rules.Options, r.Option)
 	}
-	view := pages.SettingsForm{Editor: common, Cluster: title, Rules: rules, Git: f.Git.controls(), General: []*views.Control{
-		{Name: "displayName", Label: "Display name", Value: f.DisplayName, Help: "Shown in place of the context's name. Documents and scripts keep using that."},
+	view := pages.SettingsForm{Cluster: title, Rules: rules, Git: f.Git.controls(), General: []*views.Control{
+		{Name: "displayName", Label: "Display name", Value: f.DisplayName, Help: "Shown on pages. Documents and scripts still use the context's name."},
 		{Name: "mode", Label: "Mode", Value: f.Mode, Help: "An observed cluster is left out of every assignment.", Options: []views.Option{
 			{Label: "Apply: Berth writes changes"}, {Value: string(snapshot.Export), Label: "Export: changes go through Git"},
 			{Value: string(snapshot.Observe), Label: "Observe: Berth only looks and plans"},
 		}},
-		{Name: "zones", Label: "Enabled zones", Unit: "with commas", Value: f.Zones, Help: "Where replicas may go. Empty means all that its nodes and pools show."},
+		{Name: "zones", Label: "Enabled zones", Unit: "with commas", Value: f.Zones, Help: "The zones that replicas may use. Empty means every zone of its nodes and pools."},
 		{
 			Name: "onDemandDiscountPercent", Label: "On-demand discount", Unit: "percent", Value: f.OnDemandDiscountPercent,
 			Help: "Taken off the list price of every node that is not spot, in costs, forecasts and savings.",
@@ -165,22 +172,21 @@ func (f settingsForm) view(common views.Editor, title string, errs plan.Findings
 			Help: "As “az aks show --query id” prints it. With it, Berth edits the autoscaler's profile through Azure.",
 		}, {
 			Name: "nodeGroupLabels", Label: "Node group labels", Unit: "keys, with commas", Value: f.NodeGroupLabels,
-			Help: "Nodes with one of these count as autoscaled, beside those that EKS, eksctl, AKS, GKE, kops and Cluster API mark.",
+			Help: "Nodes with one of these labels count as autoscaled. Those of EKS, eksctl, AKS, GKE, kops and Cluster API are detected already.",
 		},
 	}}
 	all := slices.Concat(view.General, view.Git, view.Autoscaler)
 	for _, control := range all {
-		control.Errors, control.Object, control.Field = errs.About(control.Name), settings.KindName, control.Name
+		control.Errors = errs.About(control.Name)
 	}
 	list := func(l views.List, pairs []form.Pair) {
 		for _, p := range pairs {
 			l.Add(errs.About(l.Name+"."+p.Key), &views.Control{Name: "key", Label: "Key", Value: p.Key}, &views.Control{Name: "value", Label: "Value", Value: p.Value})
 		}
-		l.Object, l.Field = settings.KindName, l.Name
 		view.Lists = append(view.Lists, l)
 	}
-	list(views.List{Name: "labels", Title: "Labels", Noun: "label", Help: "What assignments select the cluster by."}, f.Labels)
-	list(views.List{Name: "taints", Title: "Taints", Noun: "taint", Help: "Keep away every assignment that does not tolerate them."}, f.Taints)
+	list(views.List{Name: "labels", Title: "Labels", Noun: "label", Help: "Documents can select the cluster by these labels."}, f.Labels)
+	list(views.List{Name: "taints", Title: "Taints", Noun: "taint", Help: "A document that selects by labels must tolerate these to apply here."}, f.Taints)
 	views.FocusFirstError(append(all, form.Heads(view.Lists, grown)...)...)
 	return view
 }

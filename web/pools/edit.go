@@ -39,6 +39,7 @@ func (s *handlers) editPool(c echo.Context, cluster *snapshot.Snapshot) error {
 	name := e.form.Live.Pool.Name
 	return editor.Serve(s.Editor, c, editor.Form[poolform.Values, pool.Spec]{
 		Title: "Review the change to pool " + name, Ref: e.ref, Spec: e.held, Target: &e.form.Override.Target, Present: e.present(),
+		Object: pool.Ref(name).String(),
 		Fill: func() (poolform.Values, error) {
 			if c.QueryParam("from") != "" {
 				return s.rewound(c, e)
@@ -62,10 +63,8 @@ func (s *handlers) editPool(c echo.Context, cluster *snapshot.Snapshot) error {
 		Copy:     func(to []string) (editor.Review, error) { return s.copyOf(c, cluster, to) },
 		TakeOver: func(a planner.Amendment, from []string) ([]planner.Amendment, error) { return s.takeOver(c, a, from) },
 		Beside:   func(values poolform.Values) templ.Component { return pages.FormChoice(e.form.ChoiceOf(values)) },
-		Page: func(values poolform.Values, common views.Editor, errs plan.Findings, grown string) templ.Component {
-			return pages.EditPool(pages.PoolForm{
-				Editor: common, Pool: name, Override: e.ref.Name, Suggested: suggested, Sections: e.form.Sections(values, errs, grown),
-			})
+		Page: func(values poolform.Values, errs plan.Findings, grown string) views.FormPage {
+			return pages.PoolForm{Pool: name, Labels: e.form.Labels(), Suggested: suggested, Sections: e.form.Sections(values, errs, grown)}
 		},
 	})
 }
@@ -105,10 +104,10 @@ func (s *handlers) openPool(c echo.Context, cluster *snapshot.Snapshot) (edit po
 			return edit, nil
 		}
 	}
-	if wanted != "" {
-		name = wanted
+	if err := editor.NoSuchDocument(c, overrideRef(wanted), "pool "+name, cluster.Title()); err != nil {
+		return edit, err
 	}
-	edit.ref, err = s.FreeRef(c, overrideRef(name))
+	edit.ref, err = s.FreeRef(c, overrideRef(cmp.Or(wanted, name)))
 	return edit, err
 }
 

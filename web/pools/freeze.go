@@ -15,11 +15,11 @@ import (
 
 func (s *handlers) freeze(c echo.Context, cluster *snapshot.Snapshot) error {
 	var (
-		start = &views.Control{Name: string(pool.FreezePeriod), Label: "Starts", Type: "datetime-local"}
-		end   = &views.Control{Name: "end", Label: "Ends", Type: "datetime-local", Help: "Within 364 days from now."}
-		zone  = &views.Control{Name: "timeZone", Label: "Time zone"}
+		start = &views.Control{Name: string(pool.FreezeStart), Label: "Starts", Type: "datetime-local"}
+		end   = &views.Control{Name: string(pool.FreezeEnd), Label: "Ends", Type: "datetime-local", Help: "Within 364 days from now."}
+		zone  = &views.Control{Name: string(pool.FreezeTimeZone), Label: "Time zone"}
 		pools = &views.Control{
-			Name: "pool", Label: "Pools", Help: "“Every pool” also covers those made during the freeze.",
+			Name: "pool", Label: "Pools", Help: "“Every pool” includes pools created during the freeze.",
 			Options: append([]views.Option{{Label: "Every pool"}}, views.Options(cluster.PoolNames()...)...),
 		}
 		clusters = &views.Control{Name: "clusters", Label: "Clusters", Type: "checkbox", Options: s.ClusterOptions(c)}

@@ -67,7 +67,7 @@ func poolsOf(c echo.Context) ([]string, error) {
 
 func (s *handlers) hold(c echo.Context, pools []string) error {
 	cluster := s.ClusterName(c)
-	r := editor.Review{Title: "Pause the roll of " + words.And(pools), Back: views.In(cluster, views.PoolPath(pools[0]))}
+	r := editor.Review{Title: "Pause the rollout of " + words.And(pools), Back: views.In(cluster, views.PoolPath(pools[0]))}
 	if err := s.addHolds(c, &r.Proposal, cluster, pools); err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (s *handlers) release(c echo.Context, pools []string) error {
 	if err != nil {
 		return err
 	}
-	r := editor.Review{Title: "Release the roll of " + words.And(pools), Back: views.In(cluster, views.PoolPath(pools[0]))}
+	r := editor.Review{Title: "Release the rollout of " + words.And(pools), Back: views.In(cluster, views.PoolPath(pools[0]))}
 	for _, o := range overrides.holds(pools...) {
 		o.Pool.Hold = false
 		r.Proposal.Amend = append(r.Proposal.Amend, amendmentOf(o.Ref, o.Spec, o.Pool))

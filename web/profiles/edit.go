@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/document"
@@ -33,6 +32,7 @@ type profileEdit struct {
 	isNew  bool
 	latest tree.Value
 	keys   []pages.KeyState
+	object plan.ObjectRef
 
 	// current is the profile as it is now.
 	current autoscaler.Spec
@@ -77,7 +77,7 @@ func (s *handlers) editProfile(c echo.Context, cluster *snapshot.Snapshot) error
 		e.latest = tree.Absent
 	}
 	return editor.Serve(s.Editor, c, editor.Form[autoscaler.Settings, profileState]{
-		Title: "Review the profile " + e.name, Ref: ref, Spec: e.latest, Target: &e.current.Target, Present: e.present(),
+		Title: "Review the profile " + e.name, Ref: ref, Spec: e.latest, Target: &e.current.Target, Present: e.present(), Object: e.object.String(),
 		Fill: func() (autoscaler.Settings, error) {
 			values, err := s.prefill(c, e)
 			filled := autoscaler.Settings{}
@@ -126,7 +126,7 @@ func (s *handlers) openProfile(c echo.Context, cluster *snapshot.Snapshot) (e pr
 		return e, fault.New(fault.NotFound, "%s", words.Sentence(err.Error()))
 	}
 	holdings, err := s.View(c).Holdings(cluster.Cluster)
-	e.keys = KeyStates(found, holdings.Ledgers)
+	e.keys, e.object = KeyStates(found, holdings.Ledgers), found.Ref
 	return e, err
 }
 
@@ -180,14 +180,14 @@ func (e profileEdit) revise(a *planner.Amendment, t editor.Typed[autoscaler.Sett
 	return nil
 }
 
-func (e profileEdit) view(values autoscaler.Settings, common views.Editor, errs plan.Findings, _ string) templ.Component {
-	page := pages.ProfileForm{Editor: common, Title: "Edit profile " + e.name, New: e.isNew}
+func (e profileEdit) view(values autoscaler.Settings, errs plan.Findings, _ string) views.FormPage {
+	page := pages.ProfileForm{Title: "Edit profile " + e.name, New: e.isNew}
 	if e.isNew {
 		page.Title, page.Controls = "New autoscaler profile", []*views.Control{{Name: "name", Label: "Name", Value: e.name}}
 	}
 	controls := slices.Clone(page.Controls)
 	for _, key := range e.keys {
-		field, value := pages.ProfileField{KeyState: key}, string(values[key.Name])
+		field, value := pages.ProfileField{KeyState: key, InProfile: e.current.Settings[key.Name] != ""}, string(values[key.Name])
 		// One that is read-only keeps its input while the profile has it, so that it can be taken out.
 		if key.ReadOnly == "" || value != "" {
 			field.Control = &views.Control{Name: key.Name, Label: key.Label, Unit: string(key.Type), Help: key.Help, Value: value}
@@ -197,11 +197,11 @@ func (e profileEdit) view(values autoscaler.Settings, common views.Editor, errs 
 			}
 			controls = append(controls, field.Control)
 		}
-		page.Fields = append(page.Fields, field)
+		page.Keys = append(page.Keys, field)
 	}
 	for _, control := range controls {
 		control.Errors = errs.About(control.Name)
 	}
 	views.FocusFirstError(controls...)
-	return pages.EditProfile(page)
+	return page
 }

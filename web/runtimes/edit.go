@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 
-	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/document"
@@ -44,12 +43,20 @@ func (s *handlers) editRuntimeClass(c echo.Context, cluster *snapshot.Snapshot) 
 	case !e.New && !held.exists() && held.latest == tree.Absent && c.QueryParam("from") == "":
 		return fault.New(fault.NotFound, "%s has no runtime class %q.", cluster.Cluster, name)
 	}
+	if !e.New {
+		e.Object = runtimeclass.Ref(name).String()
+	}
+	if wanted := c.QueryParam("document"); held.latest == tree.Absent || held.ref.Name != wanted {
+		if err := editor.NoSuchDocument(c, document.Ref{Kind: runtimeclass.KindName, Name: wanted}, "runtime class "+name, cluster.Title()); err != nil {
+			return err
+		}
+	}
 	revise, copyTo := held.revise, func(to []string) (editor.Review, error) { return s.copyOf(c, cluster, name, to) }
 	if e.New {
 		held, mistakes = creating(c, cluster, held, mistakes)
 		revise, copyTo = held.create(name == c.QueryParam("name")), nil
 	}
-	e.Live, e.Document = held.live, held.spec
+	e.Live, e.Document, e.Ref = held.live, held.spec, held.ref
 	start, restored := held.present(), false
 	if e.New && name == c.QueryParam("name") && !held.exists() && len(mistakes) == 0 {
 		start, restored, err = s.restored(c, cluster.Cluster, held)
@@ -59,7 +66,7 @@ func (s *handlers) editRuntimeClass(c echo.Context, cluster *snapshot.Snapshot) 
 	}
 
 	return editor.Serve(s.Editor, c, editor.Form[runtimeform.Values, runtimeclass.Class]{
-		Title: "Review the runtime class " + name, Ref: held.ref, Spec: held.latest, Target: &held.spec.Target, Present: held.present(),
+		Title: "Review the runtime class " + name, Ref: held.ref, Spec: held.latest, Target: &held.spec.Target, Present: held.present(), Object: e.Object,
 		Fill:  func() (runtimeform.Values, error) { return s.prefillClass(c, cluster, held, start) },
 		Parse: form.Parse[runtimeform.Values],
 		Read: func(values *runtimeform.Values, action form.RowAction, _ runtimeclass.Class) (runtimeclass.Class, plan.Findings) {
@@ -71,16 +78,11 @@ func (s *handlers) editRuntimeClass(c echo.Context, cluster *snapshot.Snapshot) 
 		TakeOver: func(a planner.Amendment, from []string) ([]planner.Amendment, error) {
 			return s.takeOver(c, a, name, from)
 		},
-		Page: func(values runtimeform.Values, common views.Editor, errs plan.Findings, grown string) templ.Component {
-			page := pages.RuntimeForm{Editor: common, Class: c.QueryParam("class"), Copy: c.QueryParam("copy"), Restored: restored}
+		Page: func(values runtimeform.Values, errs plan.Findings, grown string) views.FormPage {
+			page := pages.RuntimeForm{Class: c.QueryParam("class"), Copy: c.QueryParam("copy"), Restored: restored}
 			e.Values, e.Grown = values, grown
 			e.Fill(&page, errs)
-			for i, list := range page.Lists {
-				if !e.New {
-					page.Lists[i].Object, page.Lists[i].Field = runtimeclass.Ref(name).String(), runtimeform.Fields[list.Name]
-				}
-			}
-			return pages.EditRuntimeClass(page)
+			return page
 		},
 	})
 }
@@ -93,7 +95,7 @@ func creating(c echo.Context, cluster *snapshot.Snapshot, held heldClass, mistak
 		mistakes.Invalid("name", "There is a class named %s already. Edit that one, or choose another name.", held.name)
 	case held.exists():
 	case held.latest != tree.Absent && !only(held.spec.Target, cluster.Cluster) && held.name != c.QueryParam("name"):
-		mistakes.Invalid("name", "Other clusters share the document of %s. Use Create %[1]s on the page Runtimes, which starts from that, or choose another name.",
+		mistakes.Invalid("name", "Other clusters share the document of %s. Use Create %[1]s on the Runtime classes page, or choose another name.",
 			held.name)
 	default:
 		return held, nil

@@ -32,7 +32,7 @@ func formFor(cluster *snapshot.Snapshot, s whatif.Scenario, edit string) pages.F
 		Spot:    checkbox(whatif.LoseSpotParam, "Lose spot", "All spot capacity", s.LoseSpot),
 		Replace: checkbox(whatif.ReplaceAllParam, "Replace", "Every node, as an upgrade does", s.ReplaceAll),
 		Drain: views.Control{
-			Name: whatif.DrainParam, Label: "Drain a pool or a node group", Type: "checkbox", Checked: s.Drain, Help: "It then adds no more nodes.",
+			Name: whatif.DrainParam, Label: "Drain a pool or a node group", Type: "checkbox", Checked: s.Drain, Help: "The pool or group also stops adding nodes.",
 		},
 		Edit: views.Control{Name: whatif.EditParam, Label: "Documents or manifests", Value: edit, Help: "They are planned with the scenario, and not applied."},
 	}

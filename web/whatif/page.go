@@ -61,7 +61,7 @@ func (s *handlers) page(c echo.Context, cluster *snapshot.Snapshot) error {
 // check finds what mistakes it can at once. An edit may bring the workload or the pool that a scenario names, so with one those come with the answer.
 func (s *handlers) check(c echo.Context, cluster *snapshot.Snapshot, scenario whatif.Scenario, edit string) (bundle manifest.Bundle, err error) {
 	if !scenario.Given() {
-		return bundle, fault.New(fault.Invalid, "Choose something to suppose. To preview an edit by itself, use Preview manifests.")
+		return bundle, fault.New(fault.Invalid, "Choose at least one event. To preview an edit by itself, use Preview manifests.")
 	}
 	if err := scenario.CheckSize(); err != nil {
 		return bundle, err

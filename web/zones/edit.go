@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/document"
@@ -15,7 +14,6 @@ import (
 	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
-	pages "github.com/berth-dev/berth/views/zones"
 	"github.com/berth-dev/berth/web/editor"
 	"github.com/berth-dev/berth/web/editor/form"
 	"github.com/berth-dev/berth/web/site"
@@ -31,7 +29,7 @@ func (s *handlers) editZones(c echo.Context, cluster *snapshot.Snapshot) error {
 	present, _ := shown.Spec() // Read back through the form, so that whatever it cannot show exactly is still no edit.
 	return editor.Serve(s.Editor, c, editor.Form[zoneform.Values, zone.Spec]{
 		Title: "Review the zones of " + f.Current.String(), Ref: document.Ref{Kind: zone.KindName, Name: f.Document},
-		Spec: held, Target: &f.Current.Target, Present: present,
+		Spec: held, Target: &f.Current.Target, Present: present, Object: zone.Ref(f.Current.Subject).String(),
 		Fill: func() (zoneform.Values, error) {
 			if c.QueryParam("stage") != "" {
 				return lastStage(c.QueryParam("stage"), cluster, f.Current.Subject, shown)
@@ -59,10 +57,8 @@ func (s *handlers) editZones(c echo.Context, cluster *snapshot.Snapshot) error {
 			}
 			return nil
 		},
-		Page: func(values zoneform.Values, common views.Editor, errs plan.Findings, grown string) templ.Component {
-			view := f.View(values, errs, grown)
-			view.Editor = common
-			return pages.EditZones(view)
+		Page: func(values zoneform.Values, errs plan.Findings, grown string) views.FormPage {
+			return f.View(values, errs, grown)
 		},
 	})
 }
@@ -75,20 +71,27 @@ func (s *handlers) openZones(c echo.Context, cluster *snapshot.Snapshot) (f zone
 		return f, tree.Absent, err
 	}
 	f = zoneform.Form{Live: live, Enabled: zone.Enabled(cluster), Current: zone.Spec{Target: editor.TargetOf(cluster.Cluster), Subject: subject}}
+	wanted := document.Ref{Kind: zone.KindName, Name: c.QueryParam("document")}
+	asked := slices.IndexFunc(documents, func(r document.Revision) bool { return r.Ref == wanted })
+	if asked < 0 && c.QueryParam("stage") == "" { // A step that comes too early has its own answer.
+		if err := editor.NoSuchDocument(c, wanted, subject.String(), cluster.Title()); err != nil {
+			return f, tree.Absent, err
+		}
+	}
 	if len(documents) > 0 {
 		// The one asked for, or else the one that is in force.
 		chosen := slices.MaxFunc(documents, func(a, b document.Revision) int {
 			return cmp.Compare(document.TargetOf(a.Spec).Rank(), document.TargetOf(b.Spec).Rank())
 		})
-		if i := slices.IndexFunc(documents, func(r document.Revision) bool { return r.Name == c.QueryParam("document") }); i >= 0 {
-			chosen = documents[i]
+		if asked >= 0 {
+			chosen = documents[asked]
 		}
 		f.Document = chosen.Name
 		f.Current, err = zone.Decode(chosen.Spec)
 		return f, chosen.Spec, err
 	}
 	name := strings.TrimSuffix(zone.Ref(subject).Name+"-"+subject.Component+subject.Sharding, "-")
-	ref, err := s.FreeRef(c, document.Ref{Kind: zone.KindName, Name: cmp.Or(c.QueryParam("document"), name)})
+	ref, err := s.FreeRef(c, document.Ref{Kind: zone.KindName, Name: cmp.Or(wanted.Name, name)})
 	f.Document = ref.Name
 	return f, tree.Absent, err
 }

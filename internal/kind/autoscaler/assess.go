@@ -72,7 +72,7 @@ func noteRestart(was, will Target, next *plan.ScaleDown, findings *plan.Findings
 		findings.Add(plan.Warning, "paused", "%s is paused, so its pod keeps the old flags. Resume its rollout for these to take effect.", will.Ref)
 	default:
 		next.Deployment, next.Flags = will.Deployment.Key(), flagsDigest(will.Deployment)
-		findings.Add(plan.Info, "restart", "The autoscaler restarts, and with it the time for which each node has been unneeded.").
+		findings.Add(plan.Info, "restart", "The autoscaler restarts, which resets every node's unneeded timer.").
 			Safeguard = "If it crash-loops, Berth restores the flags."
 	}
 }
@@ -203,7 +203,7 @@ func (t Target) checkPriorities(cluster *snapshot.Snapshot, now time.Time, findi
 			return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(group) })
 		})
 		if len(unmatched) > 0 {
-			warn("priorities-unmatched", "No pattern in %s matches these groups, so they lose to any that one matches:", name).Details = unmatched
+			warn("priorities-unmatched", "No pattern in %s matches these groups, so they have the lowest priority:", name).Details = unmatched
 		}
 	}
 }

@@ -37,9 +37,9 @@ func takeover(predicted plan.ScaleDown, applied time.Time, cluster *snapshot.Sna
 	}
 	if flagsDigest(deployment) != predicted.Flags {
 		if now.Sub(applied) < 5*time.Second {
-			return waiting("Waiting for the new flags to show.")
+			return waiting("Waiting for the new flags to appear in the Deployment.")
 		}
-		return plan.Progress{State: plan.Unconfirmed, Detail: "The flags were changed again before the new pod had proved itself."}
+		return plan.Progress{State: plan.Unconfirmed, Detail: "The flags were changed again before Berth could confirm the new pod."}
 	}
 
 	target := deploymentTarget(deployment)

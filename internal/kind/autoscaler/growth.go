@@ -91,22 +91,22 @@ func (g grower) growth(group simulate.Group) simulate.Growth {
 
 // hold is zero if the autoscaler is known to be at work, and to have nothing against the group.
 func (g grower) hold(group GroupStatus) simulate.Obstacle {
-	const unhealthy, mend = "Unhealthy", "Mend or remove the nodes that are not Ready."
+	const unhealthy, mend = "Unhealthy", "Fix or remove the nodes that are not Ready."
 	switch {
 	case !g.runs():
 		return simulate.Obstacle{Barrier: simulate.GroupStopped, Why: "The autoscaler is scaled to zero.", Fix: "Give " + g.Ref.String() + " a replica."}
 	case g.status.Unknown != "":
 		return simulate.Obstacle{Barrier: simulate.Unseen, Why: "Berth cannot tell whether the autoscaler runs, or has backed off. " + g.status.Unknown}
 	case g.status.Initializing:
-		return simulate.Obstacle{Barrier: simulate.Unseen, Why: "The autoscaler is starting, and has not judged its groups yet."}
+		return simulate.Obstacle{Barrier: simulate.Unseen, Why: "The autoscaler is starting, and has not evaluated its groups yet."}
 	case g.status.Cluster.Health == unhealthy:
 		return simulate.Obstacle{Barrier: simulate.GroupStopped, Why: "The autoscaler has halted, since too many of the cluster's nodes are not Ready.", Fix: mend}
 	case group.Health == unhealthy:
-		return simulate.Obstacle{Barrier: simulate.GroupStopped, Why: "The autoscaler passes the group over, since too many of its nodes are not Ready.", Fix: mend}
+		return simulate.Obstacle{Barrier: simulate.GroupStopped, Why: "The autoscaler skips the group, since too many of its nodes are not Ready.", Fix: mend}
 	case group.ScaleUp == "Backoff":
 		return simulate.Obstacle{
 			Barrier: simulate.GroupBackoff, Why: words.Sentence(strings.TrimSuffix("the group has backed off after a failed scale-up: "+group.Backoff, ": ")),
-			Fix: "Mend that at your cloud provider. The autoscaler tries again by itself.",
+			Fix: "Fix that at your cloud provider. The autoscaler tries again by itself.",
 		}
 	default:
 		return simulate.Obstacle{}

@@ -30,9 +30,9 @@ type Key struct {
 
 // The groups, in order.
 const (
-	which  = "Which nodes may go"
-	when   = "When they go"
-	how    = "How they are drained"
+	which  = "Scale-down candidates"
+	when   = "Scale-down timing"
+	how    = "Draining"
 	growth = "Scaling up"
 	health = "Pace and safety"
 )
@@ -80,7 +80,7 @@ var Keys = []Key{
 	},
 	{
 		Name: "scale-down-unready-time", Group: when, Label: "Unneeded for, if not Ready", Type: Duration, upstream: "20m", aksUnit: time.Minute,
-		Help: "The same, for a node that is not Ready.",
+		Help: "How long a node that is not Ready must be a candidate before it is removed.",
 	},
 	{
 		Name: "scale-down-delay-after-add", Group: when, Label: "Pause after adding", Type: Duration, upstream: "10m", aksUnit: time.Minute,
@@ -96,7 +96,7 @@ var Keys = []Key{
 	},
 	{
 		Name: bulkDelete, Group: how, Label: "Nodes removed at once", Type: Count, upstream: "10", positive: true,
-		Help: "The most empty nodes that go together.",
+		Help: "The most empty nodes that are removed at the same time.",
 	},
 	{
 		Name: gracefulSeconds, Group: how, Label: "Seconds for pods to end", Type: Count, upstream: "600",
@@ -116,11 +116,11 @@ var Keys = []Key{
 	},
 	{
 		Name: "balance-similar-node-groups", Group: growth, Label: "Balance similar groups", Type: Boolean, upstream: "false",
-		Help: "Keeps alike groups, such as one for each zone, the same size.",
+		Help: "Keeps similar groups, such as one for each zone, the same size.",
 	},
 	{
 		Name: "new-pod-scale-up-delay", Group: growth, Label: "Ignore new pods for", Type: Duration, upstream: "0s",
-		Help: "A younger Pending pod causes no scale-up.",
+		Help: "Pending pods younger than this do not trigger a scale-up.",
 	},
 	{
 		Name: "max-node-provision-time", Group: growth, Label: "Wait for a new node", Type: Duration, upstream: "15m",

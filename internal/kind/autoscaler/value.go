@@ -51,7 +51,7 @@ func (k Key) parse(text string) (string, error) {
 		if value, err := strconv.ParseBool(text); err == nil {
 			return strconv.FormatBool(value), nil
 		}
-		return "", fmt.Errorf("%q is not a switch's value; write true or false", text)
+		return "", fmt.Errorf("%q is not a boolean; write true or false", text)
 	case Duration:
 		return k.parseDuration(text)
 	case Expanders:

@@ -111,7 +111,7 @@ func (t Target) vetName(word string, findings *plan.Findings) {
 	if visible.CommandLine([]string{word}) == visible.Hidden {
 		shown = visible.Quote(shown)
 	}
-	findings.Add(plan.Warning, "unknown-flag", "Berth knows no flag %s, and the autoscaler does not start with one that it lacks. %s", shown, fix)
+	findings.Add(plan.Warning, "unknown-flag", "Berth knows no flag %s, and the autoscaler does not start with an unknown one. %s", shown, fix)
 }
 
 func (t Target) vetValue(name, value string, findings *plan.Findings) {

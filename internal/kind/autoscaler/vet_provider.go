@@ -18,7 +18,7 @@ var providers = strings.Fields(`alicloud aws azure baiducloud bizflycloud bright
 func vetProvider(name string, findings *plan.Findings) {
 	if meant := words.SlipFor(name, providers); meant != "" {
 		findings.Add(plan.Warning, "invalid-value",
-			"Berth knows no cloud provider %s, and the autoscaler does not start with one that it lacks. Did you mean %s?", shownValue("cloud-provider", name), meant)
+			"Berth knows no cloud provider %s, and the autoscaler does not start with an unknown one. Did you mean %s?", shownValue("cloud-provider", name), meant)
 	}
 }
 

@@ -59,7 +59,7 @@ func (t Target) removals(cluster *snapshot.Snapshot, now time.Time) (work simula
 	}
 	verdicts := t.ScaleDown(cluster, now)
 	if verdicts.Unreadable != "" {
-		return simulate.Work{Unknowns: []string{"The cluster-autoscaler's nodes are taken to stay. " + verdicts.Unreadable}}
+		return simulate.Work{Unknowns: []string{"The cluster-autoscaler's nodes are assumed to stay. " + verdicts.Unreadable}}
 	}
 	length := func(key string) time.Duration {
 		d, _ := time.ParseDuration(t.effective(key)) // One that cannot be read adds no time.

@@ -91,7 +91,7 @@ func (c *conversion) cloudComponent(cluster cloudCluster, component cloudCompone
 		}
 	}
 	if len(missing) > 0 {
-		return fault.New(fault.Invalid, "the instance templates do not say whose they are; give the %s (--%s)",
+		return fault.New(fault.Invalid, "the instance templates do not name their database; give the %s (--%s)",
 			words.And(missing), strings.Join(missing, ", --"))
 	}
 	if err := document.CheckLength("the name", subject.Namespace, subject.Database, subject.Component); err != nil {

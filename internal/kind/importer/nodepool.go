@@ -12,7 +12,7 @@ func (c *conversion) nodePool(manifest tree.Value) error {
 	}
 	name := spec.At("pool").Text()
 	c.add(pool.KindName, name, spec)
-	c.note("An override is sparse, so what the pool %s has and the manifest lacks stays. Where there is no such pool, add `create`.", name)
+	c.note("Settings of the pool %s that the manifest leaves out are kept. If the pool does not exist, add `create` to the document.", name)
 	c.omit("an override has no such setting", left...)
 	return nil
 }

@@ -32,7 +32,7 @@ func (Kind) Assess(before, after *snapshot.Snapshot, now time.Time) (plan.Impact
 }
 
 func newAssessment(before, after *snapshot.Snapshot, now time.Time) *assessment {
-	return &assessment{before: before, after: after, now: now, blocked: map[string][]string{}, zeroBudget: map[string]beforeAndAfter{}}
+	return &assessment{before: before, after: after, now: now, blocked: map[string][]plan.PodDetail{}, zeroBudget: map[string]beforeAndAfter{}}
 }
 
 func (a *assessment) conclude() (plan.Impact, plan.Findings) {
@@ -54,8 +54,8 @@ type assessment struct {
 	leavingBefore, leavingAfter []*snapshot.Node
 	// toSpot are pods on on-demand nodes that may move to spot.
 	toSpot     []*snapshot.Pod
-	blocked    map[string][]string       // details, by finding code
-	zeroBudget map[string]beforeAndAfter // for drift, by pool
+	blocked    map[string][]plan.PodDetail // details, by finding code
+	zeroBudget map[string]beforeAndAfter   // for drift, by pool
 }
 
 type beforeAndAfter struct{ before, after bool }
@@ -129,12 +129,16 @@ func (a *assessment) node(node *snapshot.Node, was, will standard, changes []pla
 }
 
 func (a *assessment) addNode(node *snapshot.Node, impact plan.NodeImpact) {
+	var here []plan.PodDetail
 	for _, b := range blockers(a.after, node, a.now) {
 		if b.yields {
 			b.text += ", so the drain waits up to " + words.Duration(*node.Claim.GracePeriod) + " and then deletes the pod"
 		}
-		impact.Blockers = append(impact.Blockers, b.text)
-		a.blocked[b.code] = append(a.blocked[b.code], node.Name+": "+b.text)
+		here = append(here, b.detail(b.text))
+		a.blocked[b.code] = append(a.blocked[b.code], b.detail(node.Name+": "+b.text))
+	}
+	for _, group := range plan.GroupDetails(here) {
+		impact.Blockers = append(impact.Blockers, group.Text)
 	}
 	a.impact.Nodes = append(a.impact.Nodes, impact)
 }
@@ -173,6 +177,7 @@ func (a *assessment) pace(c poolChange, replaced []plan.NodeImpact) {
 		impact.NextWindow = will.nextWindow(karpv1.DisruptionReasonDrifted, a.now)
 	}
 	a.impact.Pools = append(a.impact.Pools, impact)
+	a.reportDraining(c)
 	if len(replaced) == 0 {
 		return
 	}
@@ -183,10 +188,10 @@ func (a *assessment) pace(c poolChange, replaced []plan.NodeImpact) {
 		a.reportHeld(impact, replaced)
 	case impact.AtOnce == plan.Unlimited && len(replaced) > 1:
 		a.findings.Add(plan.Warning, codeNoActiveBudget,
-			"No budget of %s limits drift right now, so all %d nodes may be drained together. Add a budget, or hold the roll.",
+			"No budget of %s limits drift right now, so all %d nodes may be drained together. Add a budget, or hold the rollout.",
 			name, len(replaced)).Setting = string(Budgets)
 	case why != "":
-		a.findings.Add(plan.Info, "budget-spent", "The roll of %s waits at first: %s.", name, why)
+		a.findings.Add(plan.Info, "budget-spent", "The rollout of %s cannot start yet: %s.", name, why)
 	}
 	if limit, ok := c.next.Spec.Limits[snapshot.Nodes]; ok && c.next.Static() && limit.Value() <= *c.next.Spec.Replicas {
 		a.findings.Add(plan.Warning, "limit-stalls-roll",
@@ -196,10 +201,22 @@ func (a *assessment) pace(c poolChange, replaced []plan.NodeImpact) {
 	}
 }
 
+// reportDraining is for a change that pauses a rollout. A budget only keeps Karpenter from starting on another node.
+func (a *assessment) reportDraining(c poolChange) {
+	zero := a.zeroBudget[c.next.Name]
+	rolling := slices.ContainsFunc(c.nodes, func(n *snapshot.Node) bool { return n.Claim != nil && n.Claim.Drifted != "" })
+	draining := lists.Pick(c.nodes, func(n *snapshot.Node) (string, bool) { return n.Name, n.Leaving() })
+	if zero.before || !zero.after || !rolling && len(draining) == 0 {
+		return
+	}
+	a.findings.Add(plan.Info, "still-draining", "Nodes that are already draining still go: a zero budget only stops new drains. %s of %s %s draining now.",
+		words.Count(len(draining), "node"), c.next.Name, words.Pick(len(draining), "is", "are")).Details = draining
+}
+
 func (a *assessment) reportHeld(pool plan.PoolImpact, replaced []plan.NodeImpact) {
 	if pool.NextWindow.IsZero() {
 		a.findings.Add(plan.Info, "zero-budget",
-			"The budget of %s for drifted nodes is zero: they are marked, and stay until it is raised or the hold is released.",
+			"The budget of %s for drifted nodes is zero: nodes are marked Drifted, but are not replaced until you raise the budget or release the hold.",
 			pool.Name)
 	} else {
 		a.findings.Add(plan.Info, "zero-budget", "The budget of %s for drifted nodes is zero now. The next window opens on %s.",
@@ -208,7 +225,7 @@ func (a *assessment) reportHeld(pool plan.PoolImpact, replaced []plan.NodeImpact
 	held := lists.Map(replaced, func(n plan.NodeImpact) *snapshot.Node { return a.after.Node(n.Name) })
 	expiring := expiries(held, func(t time.Time) bool { return pool.NextWindow.IsZero() || t.Before(pool.NextWindow) })
 	a.findings.List(expiring, plan.Info, "expires-while-held",
-		"%s will expire all the same if still there: a node keeps the expireAfter that it was launched with, and expiry ignores budgets.",
+		"%s will still expire: a node keeps the expireAfter that it was launched with, and expiry ignores budgets.",
 		words.Count(len(expiring), "held node"))
 }
 
@@ -222,15 +239,15 @@ func expiries(nodes []*snapshot.Node, within func(time.Time) bool) []string {
 }
 
 func (a *assessment) reportBlockers() {
-	a.findings.List(a.blocked[codePDB], plan.Warning, codePDB, "PodDisruptionBudgets will hold the roll up. Loosen them, or add replicas.")
-	a.findings.List(a.blocked[codeDoNotDisrupt], plan.Warning, codeDoNotDisrupt,
-		"The karpenter.sh/do-not-disrupt annotation will hold the roll up until it is removed, the pod ends, or a grace period is over.")
+	a.findings.ListPods(a.blocked[codePDB], plan.Warning, codePDB, "PodDisruptionBudgets will block the rollout. Loosen them, or add replicas.")
+	a.findings.ListPods(a.blocked[codeDoNotDisrupt], plan.Warning, codeDoNotDisrupt,
+		"The karpenter.sh/do-not-disrupt annotation will block the rollout until it is removed, the pod ends, or a grace period is over.")
 	if blind := a.after.Health.Blind; len(blind) > 0 {
 		a.findings.Add(plan.Warning, "incomplete-view",
 			"%s, so this preview may miss nodes or pods. %s", a.after.Health.Lacks(blind...), a.after.Health.Remedy())
 	}
 	if slices.Contains(a.after.Health.Unread, snapshot.PDBResource) && len(a.impact.Nodes) > 0 {
-		a.findings.Add(plan.Info, "pdbs-unknown", "%s. If the cluster has any, they may hold the roll up.", a.after.Health.Lacks(snapshot.PDBResource))
+		a.findings.Add(plan.Info, "pdbs-unknown", "%s. If the cluster has any, they may block the rollout.", a.after.Health.Lacks(snapshot.PDBResource))
 	}
 }
 

@@ -156,8 +156,8 @@ func (a *assessment) checkExpiries(c poolChange) {
 		return t.After(a.now) && t.Sub(a.now) <= freezeHorizon && budget.At(protective, 1, karpv1.DisruptionReasonDrifted, t) == 0
 	})
 	a.findings.List(expiring, plan.Warning, "expires-in-freeze",
-		"%s of %s will expire while the budget is zero, and be drained all the same: expiry ignores budgets. "+
-			"Have them replaced beforehand.", words.Count(len(expiring), "node"), c.next.Name)
+		"%s of %s will expire while the budget is zero, and be drained anyway: expiry ignores budgets. "+
+			"Replace them before then.", words.Count(len(expiring), "node"), c.next.Name)
 }
 
 // checkConsolidation points out what only the forecast predicts.
@@ -175,7 +175,7 @@ func (a *assessment) checkConsolidation(c poolChange) {
 		return
 	}
 	a.findings.Add(plan.Info, plan.CodeConsolidation,
-		"Under the new settings, consolidation may also remove nodes of %s or swap them for cheaper ones. The forecast counts that in.", c.next.Name)
+		"Under the new settings, consolidation may also remove nodes of %s or swap them for cheaper ones. The forecast includes that.", c.next.Name)
 	old, next := c.old.Spec.Disruption, c.next.Spec.Disruption
 	repacks := next.ConsolidationPolicy != karpv1.ConsolidationPolicyWhenEmpty
 	sooner := old.ConsolidateAfter.Duration == nil || *next.ConsolidateAfter.Duration < *old.ConsolidateAfter.Duration

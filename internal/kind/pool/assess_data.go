@@ -37,7 +37,7 @@ func (a *assessment) reportLocalData(nodes []string) {
 	a.impact.VolumesDeleted, byPool = a.localVolumes(lists.Map(nodes, a.after.Node))
 	for _, pool := range slices.Sorted(maps.Keys(byPool)) {
 		finding := a.findings.Add(plan.Error, codeVolumesDeleted,
-			"The data of %s goes with the nodes of %s that this replaces. Move it first, or type the name %[2]s to go ahead.",
+			"This change deletes the data of %s, because it replaces nodes of %s. Move the data first, or type the name %[2]s to go ahead.",
 			words.Count(len(byPool[pool]), "local volume"), pool)
 		finding.Details, finding.Phrase = byPool[pool], pool
 	}
@@ -76,8 +76,10 @@ func (a *assessment) reportNominations(nodes []string) {
 	})
 	if len(waiting) > 0 {
 		a.findings.Add(plan.Warning, "node-nominated",
-			"Karpenter may keep a node for %s with a local volume, which cannot start there, and does not replace a node that it keeps. "+
+			"Karpenter may nominate a node for %s whose local volume is on another node, and it does not replace a nominated node. "+
 				"Delete the volume's claim, or scale the workload down.", words.Count(len(waiting), "Pending pod"),
-		).Details = lists.Map(waiting, (*snapshot.Pod).Key)
+		).SetPods(lists.Map(waiting, func(pod *snapshot.Pod) plan.PodDetail {
+			return plan.PodDetail{Pod: pod.Key(), Workload: pod.Workload(), Line: pod.Key()}
+		}))
 	}
 }

@@ -61,7 +61,7 @@ func (a *assessment) reportClass(c poolChange, trouble string) {
 func (a *assessment) explainEntry(pool *snapshot.Pool) {
 	snippet := fmt.Sprintf("nodeSelector:\n  %s: %s\n", karpv1.NodePoolLabelKey, pool.Name)
 	taints := lists.Filter(pool.Spec.Template.Spec.Taints, func(t corev1.Taint) bool { return t.Effect != corev1.TaintEffectPreferNoSchedule })
-	message := "Any pod that fits may land on %s: Karpenter tries pools by falling weight. To keep a pod to it, add this to the pod's spec:"
+	message := "Any pod that fits may land on %s: Karpenter tries pools from the highest weight down. To keep a pod to it, add this to the pod's spec:"
 	if len(taints) > 0 {
 		message = "Only pods that tolerate its taints can run on %s, and a toleration alone does not send a pod there. Add both of these to the pod's spec:"
 		snippet += "tolerations:\n"
@@ -100,7 +100,7 @@ func (a *assessment) checkStartupTaints(c poolChange) {
 		rolls := slices.ContainsFunc(a.impact.Nodes, func(n plan.NodeImpact) bool { return n.Pool == c.next.Name })
 		if !lost && (c.created || rolls || !has(c.old, taint)) {
 			a.findings.Add(plan.Warning, "startup-taint",
-				"No node has been seen to lose the startup taint %s. Unless an agent that tolerates it removes it, new nodes of %s take no pods and a roll stalls.",
+				"Berth has not seen the startup taint %s removed from any node. Unless an agent that tolerates it removes it, new nodes of %s take no pods and a rollout stalls.",
 				taint.ToString(), c.next.Name)
 		}
 	}

@@ -75,9 +75,11 @@ func (a *assessment) compareWaits(node *snapshot.Node, was, will map[*snapshot.P
 }
 
 func (a *assessment) troubled(pod *snapshot.Pod, node *snapshot.Node, verdict simulate.Verdict, mayStay bool) {
-	impact := plan.PodImpact{Name: pod.Key(), Workload: pod.Workload(), Node: node.Name, Reason: verdict.Reason, Consequence: stalls(node)}
+	impact := plan.PodImpact{Name: pod.Key(), Workload: pod.Workload(), Node: node.Name, Reason: verdict.Reason}
 	if verdict.Evicted {
 		impact.When, impact.Consequence = a.eviction(pod, node)
+	} else {
+		impact.Consequence, impact.NodeExpires = stalls(node), node.Claim.Expires
 	}
 	switch {
 	case !verdict.Stranded:
@@ -106,22 +108,22 @@ func (a *assessment) eviction(pod *snapshot.Pod, node *snapshot.Node) (when, con
 		when = "at most " + words.Duration(*node.Claim.GracePeriod) + " after its node's drain begins"
 		how = "deleted " + when + ","
 	}
-	cause := "Karpenter leaves protected pods out of its plan, and the grace period ends their protection"
+	cause := "Karpenter reserves no room for pods protected by a PDB or do-not-disrupt, and terminationGracePeriod overrides that protection"
 	switch pool := a.after.Pool(node.Pool); {
 	case pool == nil:
-		cause = "its node is drained all the same"
+		cause = "its node is drained anyway"
 	case pool.Static():
-		cause = "a static pool replaces its nodes without checking"
+		cause = "a static pool replaces its nodes without checking that their pods fit"
 	case a.after.PinningClaim(pod) != "":
-		cause = "Karpenter removes the node and its data all the same"
+		cause = "Karpenter removes the node and its data anyway"
 	}
 	return when, cause + ", so the pod is " + how + " and stays Pending"
 }
 
 func stalls(node *snapshot.Node) string {
-	text := "the roll stalls on its node and the pod keeps running; it is Pending once it restarts"
-	if expires := node.Claim.Expires; !expires.IsZero() {
-		text += " or the node expires, on " + words.UTC(expires)
+	text := "the rollout stalls on its node and the pod keeps running; it becomes Pending if it restarts"
+	if !node.Claim.Expires.IsZero() {
+		text += " or the node expires"
 	}
 	return text
 }
@@ -146,24 +148,27 @@ func (a *assessment) workloads(moving map[string]int) {
 }
 
 func (a *assessment) reportPods() {
-	if pods := a.impact.PodsStranded; len(pods) > 0 {
-		finding := a.findings.Add(plan.Warning, "pods-stranded", "%s will have nowhere to run: %s.", words.Count(len(pods), "pod"), words.And(pods))
+	fates := lists.GroupBy(a.impact.Pods, func(p plan.PodImpact) plan.Fate { return p.Fate })
+	if pods := fates[plan.Stranded]; len(pods) > 0 {
+		finding := a.findings.Add(plan.Warning, "pods-stranded", "%s will have nowhere to run: %s.", words.Count(len(pods), "pod"), plan.NamePods(pods))
 		evicted := lists.Filter(a.impact.Pods, plan.PodImpact.Evicted)
 		if len(evicted) < len(pods) {
-			finding.Message += " Allow what is missing in this or another pool, or change the workload first."
+			finding.Message += " Widen the requirements or limits of this or another pool, or change the workload first."
 		}
 		if len(evicted) > 0 {
-			finding.Message += " The roll does not wait for " + words.Pick(len(evicted), "this one, which stays", "these, which stay") + " Pending:"
-			finding.Details = lists.Map(evicted, func(p plan.PodImpact) string { return p.Name + " goes " + p.When })
+			finding.Message += " The rollout does not wait for " + words.Pick(len(evicted), "this one, which stays", "these, which stay") + " Pending:"
+			finding.SetPods(lists.Map(evicted, func(p plan.PodImpact) plan.PodDetail {
+				return plan.PodDetail{Pod: p.Name, Workload: p.Workload, Cause: "each goes " + p.When, Line: p.Name + " goes " + p.When}
+			}))
 		}
 	}
-	if pods := a.impact.PodsUnknown; len(pods) > 0 {
+	if pods := fates[plan.Unknown]; len(pods) > 0 {
 		a.findings.Add(plan.Warning, "placement-unknown", "Berth cannot tell whether %s will find a place: %s.",
-			words.Count(len(pods), "pod"), words.And(pods))
+			words.Count(len(pods), "pod"), plan.NamePods(pods))
 	}
-	if pods := a.impact.PodsLost; len(pods) > 0 {
+	if pods := fates[plan.Lost]; len(pods) > 0 {
 		a.findings.Add(plan.Warning, "pods-lost", "%s without a controller will be lost: %s.",
-			words.Count(len(pods), "pod"), words.And(pods))
+			words.Count(len(pods), "pod"), plan.NamePods(pods))
 	}
 }
 
@@ -177,7 +182,7 @@ func (a *assessment) reportRejected(verdicts map[*snapshot.Pod]simulate.Verdict)
 	}
 	if stuck.Len() > 0 && len(a.impact.Nodes)+len(a.impact.NodesReleased) > 0 {
 		a.findings.Add(plan.Warning, "rolls-starve",
-			"Karpenter will try again and again to replace a node whose replacement cannot be launched. "+
-				"The nodes that drift after it wait, in every pool. Mend that first.").Details = sets.List(stuck)
+			"Karpenter will keep retrying to replace a node whose replacement cannot be launched. "+
+				"Nodes that drift later wait behind it, in every pool. Fix that first.").Details = sets.List(stuck)
 	}
 }

@@ -21,7 +21,7 @@ func (a *assessment) deleted(pool *snapshot.Pool) {
 	a.impact.Pools = append(a.impact.Pools, plan.PoolImpact{Name: pool.Name, Nodes: len(nodes), Replaced: len(nodes), AtOnce: plan.Unlimited, Deleted: true})
 	if len(nodes) > 0 {
 		a.findings.Add(plan.Warning, "pool-deleted",
-			"Deleting %s drains its %s at once: budgets do not apply, and no replacement is launched first. Move its workloads before.",
+			"Deleting %s drains its %s at once: budgets do not apply, and no replacement is launched first. Move its workloads first.",
 			pool.Name, words.Count(len(nodes), "node"))
 	}
 }

@@ -148,7 +148,7 @@ func TestWhatTheAPIServerAcceptsAndKarpenterDoesNot(t *testing.T) {
 func TestAnOldFaultDoesNotBlockAnotherEdit(t *testing.T) {
 	_, findings := assess(withNodes(1, fixture.Budgets(`{nodes: "0", schedule: "0 0 * * sat-sun", duration: 1h}`)), `spec: {weight: 1}`)
 	same(t, findings.Of(plan.Error), nil)
-	finding(t, findings, plan.Warning, "invalid-schedule", "Already so")
+	finding(t, findings, plan.Warning, "invalid-schedule", "Existing problem")
 }
 
 func TestANewArchitectureWarnsThoughNothingDrifts(t *testing.T) {
@@ -223,7 +223,7 @@ func TestSummary(t *testing.T) {
 		"Replaces 2 of 2 nodes, possibly all at once.":                                {withNodes(2, fixture.Budgets()), addLabel},
 		"Replaces 1 of 2 nodes, none while the budget is zero.":                       {withNodes(2, fixture.Budgets(`{nodes: "0"}`)), onlyA},
 		"Changes 1 field; lets 1 waiting node be replaced.":                           {rolling("0"), fixture.Budgets(`{nodes: "1"}`)},
-		"Changes 1 field; holds 1 drifted node back.":                                 {rolling("1"), fixture.Budgets(`{nodes: "0"}`)},
+		"Changes 1 field; pauses the replacement of 1 drifted node.":                  {rolling("1"), fixture.Budgets(`{nodes: "0"}`)},
 		"Changes 1 field and replaces no nodes.":                                      {withNodes(2), `spec: {weight: 1}`},
 		"Changes 1 field and replaces no nodes itself; consolidation may then remove or replace some.": {
 			withNodes(2), `spec: {disruption: {consolidateAfter: 7s}}`,

@@ -3,6 +3,7 @@ package pool
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -17,6 +18,7 @@ import (
 type blocker struct {
 	code string // of the finding that reports it
 	text string
+	pod  *snapshot.Pod // nil if it is the node's own
 	// lasting is set if waiting will not clear it.
 	lasting bool
 	// yields is set if drift overrides it, because the node has a termination grace period.
@@ -38,13 +40,22 @@ func blockers(cluster *snapshot.Snapshot, node *snapshot.Node, now time.Time) []
 		if hold.By == "" {
 			continue
 		}
-		b := blocker{code: codeDoNotDisrupt, text: hold.Why, lasting: hold.Lasting, yields: node.Claim != nil && node.Claim.GracePeriod != nil}
+		b := blocker{code: codeDoNotDisrupt, text: hold.Why, pod: pod, lasting: hold.Lasting, yields: node.Claim != nil && node.Claim.GracePeriod != nil}
 		if hold.By == simulate.ByPDB {
 			b.code = codePDB
 		}
 		found = append(found, b)
 	}
 	return found
+}
+
+// detail has the same cause for all the pods that one PDB or annotation holds.
+func (b blocker) detail(line string) plan.PodDetail {
+	if b.pod == nil {
+		return plan.PodDetail{Line: line}
+	}
+	cause := strings.NewReplacer("pod "+b.pod.Key(), "the pod", "pod "+b.pod.Name, "the pod").Replace(b.text)
+	return plan.PodDetail{Pod: b.pod.Key(), Workload: b.pod.Workload(), Cause: cause, Line: line}
 }
 
 // pacer answers for a pool's budgets.

@@ -138,7 +138,7 @@ func (c *checker) budgets(now time.Time) {
 	}
 	if newPacer(c.pool, c.cluster.NodesOf(c.pool.Name)).flickers(now) {
 		c.add(plan.Info, "budget-flickers", Budgets,
-			"What the budgets of %s allow changes more often than hourly, so the calendar shows the most that they allow in each hour.", c.pool.Name)
+			"The budgets of %s change more than once an hour. The calendar shows the highest value in each hour.", c.pool.Name)
 	}
 	// Group the reasons whose gaps are the same, so that each gap is told once.
 	var (
@@ -174,7 +174,7 @@ func (c *checker) gaps(gaps *budget.Week, reasons []karpv1.DisruptionReason) {
 	}
 	finding := c.add(plan.Warning, codeNoActiveBudget, Budgets,
 		"For part of the week no budget of %s is active for %s nodes, and disrupting them is then unlimited: "+
-			"a schedule limits, it does not permit. Add a budget without a schedule",
+			"a scheduled budget sets no limit outside its schedule. Add a budget without a schedule",
 		c.pool.Name, words.And(names))
 	const mostBudgets = 50 // that a pool may have
 	periods := gaps.Periods()

@@ -140,13 +140,13 @@ func (f follower) advance(node *plan.NodeProgress) {
 	case claim.Drifted != "":
 		node.State = plan.Waiting
 	case f.standards[s.Node.Pool].drifts(claim):
-		node.State, node.Why = plan.Waiting, "Karpenter has not marked it yet."
+		node.State, node.Why = plan.Waiting, "Karpenter has not marked it Drifted yet."
 	case node.Observed != "" || f.superseded(node.Pool) && !f.byClass(node.Claim):
-		node.State, node.Why = plan.Kept, "A later change made it current again."
+		node.State, node.Why = plan.Kept, "It is no longer drifted, because of a later change."
 	case f.now.Sub(f.applied) > markPatience:
 		node.State, node.Why = plan.Kept, "Karpenter did not find it drifted."
 	default:
-		node.State, node.Why = plan.Waiting, "Karpenter has not marked it yet."
+		node.State, node.Why = plan.Waiting, "Karpenter has not marked it Drifted yet."
 	}
 }
 

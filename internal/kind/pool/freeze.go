@@ -16,6 +16,13 @@ type Freeze struct {
 	TimeZone string `json:"timeZone,omitempty"`
 }
 
+// The parts of FreezePeriod that an error can be about.
+const (
+	FreezeStart    = FreezePeriod + ".start"
+	FreezeEnd      = FreezePeriod + ".end"
+	FreezeTimeZone = FreezePeriod + ".timeZone"
+)
+
 // Cron has no year: a freeze that ended further ahead would be in force now, a year early.
 const freezeHorizon = 364 * 24 * time.Hour
 
@@ -23,11 +30,11 @@ const freezeHorizon = 364 * 24 * time.Hour
 func (f Freeze) Period() (from, to time.Time) { return new(validator).period(f) }
 
 func (v *validator) period(f Freeze) (from, to time.Time) {
-	zone := v.timeZone(FreezePeriod, f.TimeZone)
-	return v.moment("start", f.Start, zone, 0), v.moment("end", f.End, zone, 1)
+	zone := v.timeZone(FreezeTimeZone, f.TimeZone)
+	return v.moment(FreezeStart, f.Start, zone, 0), v.moment(FreezeEnd, f.End, zone, 1)
 }
 
-func (v *validator) moment(what, text string, zone *time.Location, daysAfterDate int) time.Time {
+func (v *validator) moment(setting Setting, text string, zone *time.Location, daysAfterDate int) time.Time {
 	if date, err := time.ParseInLocation(time.DateOnly, text, zone); err == nil {
 		return date.AddDate(0, 0, daysAfterDate)
 	}
@@ -36,7 +43,7 @@ func (v *validator) moment(what, text string, zone *time.Location, daysAfterDate
 			return moment
 		}
 	}
-	v.fail(FreezePeriod, "The freeze's %s, %q, is not a date. Write one such as 2027-12-24 or 2027-12-24T18:00.", what, text)
+	v.fail(setting, "%q is not a date. Write one such as 2027-12-24 or 2027-12-24T18:00.", text)
 	return time.Time{}
 }
 
@@ -47,9 +54,9 @@ func (v *validator) freeze(f *Freeze, now time.Time) {
 	switch from, to := v.period(*f); {
 	case from.IsZero() || to.IsZero():
 	case !to.After(from):
-		v.fail(FreezePeriod, "The freeze ends before it starts. Swap the dates.")
+		v.fail(FreezeEnd, "The freeze ends before it starts. Swap the dates.")
 	case to.Sub(now) > freezeHorizon:
-		v.fail(FreezePeriod, "A freeze must end within 364 days, because Karpenter's schedules have no year. Shorten it, or add it later.")
+		v.fail(FreezeEnd, "A freeze must end within 364 days, because Karpenter's schedules have no year. Shorten it, or add it later.")
 	}
 }
 

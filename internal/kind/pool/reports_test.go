@@ -143,7 +143,7 @@ func TestReportAGracePeriodDoesNotEndAStall(t *testing.T) {
 	withoutC := fixture.Requirements(fixture.In(fixture.Zone, "a"))
 	impact, _ := assess(build(""), withoutC)
 	same(t, impact.PodsStranded, []string{"default/pinned"})
-	contains(t, impact.Pods[0].Consequence, "roll stalls", "keeps running", "Pending once it restarts or the node expires")
+	contains(t, impact.Pods[0].Consequence, "rollout stalls", "keeps running", "Pending if it restarts or the node expires")
 
 	live := build("RequirementsDrifted", withoutC)
 	live.Add(event("old", "DisruptionBlocked", "Not all pods would schedule"))

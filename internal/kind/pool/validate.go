@@ -87,7 +87,7 @@ func (v *validator) target(s Spec) {
 			v.fail("allPools", "allPools takes only a freeze or a hold. Put the other settings in an override for one pool.")
 		}
 	case s.Pool == "":
-		v.fail("pool", "Name the pool, such as pool: default.")
+		v.fail("pool", "Give the pool's name, such as default.")
 	case len(validation.IsDNS1123Subdomain(s.Pool)) > 0 || len(s.Pool) > validation.LabelValueMaxLength:
 		v.fail("pool", "%q is not a pool's name. Use up to 63 lower-case letters, digits and dashes.", s.Pool)
 	}
@@ -217,7 +217,7 @@ func (v *validator) budget(b Budget) {
 
 func (v *validator) reasons(setting Setting, reasons []karpv1.DisruptionReason) {
 	if reasons != nil && len(reasons) == 0 {
-		v.fail(setting, "With no reasons, this would govern nothing. Choose at least one.")
+		v.fail(setting, "With no reasons, this has no effect. Choose at least one.")
 	}
 	for _, reason := range reasons {
 		if !slices.Contains(budget.Reasons, reason) {

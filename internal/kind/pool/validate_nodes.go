@@ -38,7 +38,7 @@ func (v *validator) key(setting Setting, key string) bool {
 
 func (v *validator) labelKey(setting Setting, key string) {
 	if v.key(setting, key) && (key == karpv1.NodePoolLabelKey || karpv1.IsRestrictedLabel(key) != nil) {
-		v.fail(setting, "Karpenter keeps %s for itself. Use another key.", key)
+		v.fail(setting, "Karpenter reserves %s. Use another key.", key)
 	}
 }
 

@@ -78,8 +78,10 @@ type planning struct {
 	cluster *snapshot.Snapshot
 }
 
-func (w *planning) refuse(setting Setting, code, format string, args ...any) {
-	w.Findings.Add(plan.Error, code, format, args...).Setting = string(setting)
+func (w *planning) refuse(setting Setting, code, format string, args ...any) *plan.Finding {
+	refusal := w.Findings.Add(plan.Error, code, format, args...)
+	refusal.Setting = string(setting)
+	return refusal
 }
 
 func (w *planning) want(now time.Time) {
@@ -95,7 +97,7 @@ func (w *planning) want(now time.Time) {
 	if w.spec.Create != nil {
 		pool = w.create(pool)
 	} else if pool == nil {
-		w.refuse("pool", "pool-not-found", "%s has no pool %q. %s", w.cluster.Cluster, w.spec.Pool, w.suggestPool())
+		w.refuse("pool", "pool-not-found", "%s has no pool %q. %s", w.cluster.Cluster, w.spec.Pool, w.suggestPool()).DocumentAdvice = createAdvice
 	}
 	if pool == nil {
 		return
@@ -107,10 +109,12 @@ func (w *planning) want(now time.Time) {
 	policy := cmp.Or(karpv1.ConsolidationPolicy(w.spec.ConsolidationPolicy), pool.Spec.Disruption.ConsolidationPolicy)
 	if window := w.spec.Window; window != nil && policy == karpv1.ConsolidationPolicyWhenEmpty &&
 		slices.Equal(window.Governed(), Window{}.Governed()) {
-		w.Findings.Add(plan.Warning, "idle-window", "%s removes only empty nodes, and the window governs only Underutilized ones, "+
+		w.Findings.Add(plan.Warning, "idle-window", "%s removes only empty nodes, and the window applies only to Underutilized ones, "+
 			"so it does nothing. Add Empty to its reasons.", pool.Name).Setting = string(ConsolidationWindow)
 	}
 }
+
+const createAdvice = "To create the pool with this override, add `create`."
 
 func (w *planning) suggestPool() string {
 	names := w.cluster.PoolNames()
@@ -118,9 +122,9 @@ func (w *planning) suggestPool() string {
 		return fmt.Sprintf("Did you mean %s?", nearest)
 	}
 	if len(names) == 0 {
-		return "It has none; add `create` to make one."
+		return "It has no pools. Create the pool there first."
 	}
-	return fmt.Sprintf("It has %s; add `create` to make a new one.", words.And(names))
+	return fmt.Sprintf("It has %s. Choose an existing pool, or create this one there first.", words.And(names))
 }
 
 // checkOffered refuses what this pool or this cluster's Karpenter does not have.

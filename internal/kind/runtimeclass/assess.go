@@ -78,7 +78,7 @@ func (a *assessment) reportDeleted() {
 		}
 		users := lists.Map(Users(a.before)[class.Name], (*User).Key)
 		a.findings.List(users, plan.Warning, "next-pod-rejected",
-			"Without %s, the next pod of %s will be rejected at admission. Running pods are not touched.",
+			"Without %s, the next pod of %s will be rejected at admission. Running pods are not affected.",
 			class.Name, words.Count(len(users), "workload"))
 	}
 }
@@ -113,24 +113,35 @@ func (a *assessment) nextPods(old, class *snapshot.RuntimeClass, from, to int) (
 func (a *assessment) reportOutdated(class *snapshot.RuntimeClass, pods []OutdatedPod) []string {
 	helped := lists.Filter(pods, func(pod OutdatedPod) bool { return pod.RuntimeClass == class.Name && pod.Helps })
 	others := lists.Filter(pods, func(pod OutdatedPod) bool { return pod.RuntimeClass == class.Name && !pod.Helps })
-	a.findings.List(outdatedLines(helped), plan.Warning, "pods-to-recreate",
-		"A pod keeps what %s gave it when it was created, so this change does not reach %s. Delete %s afterwards, so that %s made anew.",
+	a.listOutdated(helped, plan.Warning, "pods-to-recreate",
+		"The runtime class %s applies only when a pod is created, so this change does not reach %s. Delete %s afterwards, so that %s recreated.",
 		class.Name, words.Count(len(helped), "Pending pod"), words.Pick(len(helped), "it", "them"), words.Pick(len(helped), "it is", "they are"))
-	a.findings.List(outdatedLines(others), plan.Info, "pods-outdated",
-		"This change to %s reaches %s only once recreated, and that alone may not be enough. The Pending page says what else is in the way.",
+	a.listOutdated(others, plan.Info, "pods-outdated",
+		"This change to %s reaches %s only once recreated, and that alone may not be enough. See the Pending page for the other causes.",
 		class.Name, words.Count(len(others), "Pending pod"))
 	return lists.Map(helped, OutdatedPod.Key)
 }
 
 // outdatedLines has one for all the pods of which the same is to be said.
 func outdatedLines(pods []OutdatedPod) []string {
-	said := func(pod OutdatedPod) string {
-		return strings.Join(append([]string{pod.Differs + "."}, pod.Caveats()...), " ")
-	}
-	alike := lists.GroupBy(pods, said)
-	return lists.Map(lists.Distinct(lists.Map(pods, said)), func(text string) string {
+	alike := lists.GroupBy(pods, OutdatedPod.cause)
+	return lists.Map(lists.Distinct(lists.Map(pods, OutdatedPod.cause)), func(text string) string {
 		return strings.Join(lists.Map(alike[text], OutdatedPod.Key), ", ") + words.Pick(len(alike[text]), ": it ", ": each ") + text
 	})
+}
+
+func (a *assessment) listOutdated(pods []OutdatedPod, severity plan.Severity, code, format string, args ...any) {
+	if len(pods) == 0 {
+		return
+	}
+	finding := a.findings.Add(severity, code, format, args...)
+	finding.Details = outdatedLines(pods)
+	groups := plan.GroupDetails(lists.Map(pods, func(pod OutdatedPod) plan.PodDetail {
+		return plan.PodDetail{Pod: pod.Key(), Workload: pod.Workload(), Cause: "each " + pod.cause(), Line: pod.Key() + ": it " + pod.cause()}
+	}))
+	if len(groups) < len(pods) {
+		finding.Groups = groups
+	}
 }
 
 func (a *assessment) note(code, format string, class *snapshot.RuntimeClass, workloads []plan.NextPod) {
@@ -149,10 +160,10 @@ func (a *assessment) note(code, format string, class *snapshot.RuntimeClass, wor
 func (a *assessment) report(impact plan.RuntimeImpact) {
 	warn := func(prospect plan.Prospect, code, format string) {
 		if names := impact.Facing(prospect); len(names) > 0 {
-			a.findings.Add(plan.Warning, code, format+" Running pods are not touched.", words.And(names), impact.Name)
+			a.findings.Add(plan.Warning, code, format+" Running pods are not affected.", words.And(names), impact.Name)
 		}
 	}
-	warn(plan.Rejected, "next-pod-rejected", "The next pod of %s will be rejected at admission. Change the template first, or keep %s in agreement with it.")
+	warn(plan.Rejected, "next-pod-rejected", "The next pod of %s will be rejected at admission. Change the pod template first, or make %s match it.")
 	warn(plan.StaysPending, "pods-stranded", "The next pod of %s will stay Pending. Provide nodes that suit %s and have room, or change the workload first.")
 	warn(plan.MayNotRun, "placement-unknown", "Berth cannot tell whether the next pod of %s will run under %s.")
 	anywhere := slices.ContainsFunc(impact.Pools, func(p plan.RuntimePool) bool { return p.After != plan.Ineligible })

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -43,6 +44,11 @@ func (p OutdatedPod) Caveats() (all []string) {
 		all = append(all, "Berth cannot tell whether a new one will run.")
 	}
 	return all
+}
+
+// cause follows "it" or "each".
+func (p OutdatedPod) cause() string {
+	return strings.Join(append([]string{p.Differs + "."}, p.Caveats()...), " ")
 }
 
 // Outdated lists such pods as a cluster has them now.

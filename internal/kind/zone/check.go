@@ -75,7 +75,7 @@ func (g group) checkShardTemplates(s Spec) (findings plan.Findings) {
 			details = append(details, "Its replicas that are in a template with a zone get a copy of the sharding's policy, and not of its own.")
 		}
 		findings.List(details, plan.Warning, "shard-template-overrides",
-			"This document does not hold in full for the %s of the shard template %s. To change that, edit it in %s.",
+			"This document does not fully apply to the %s of the shard template %s. To change that, edit it in %s.",
 			words.Pick(t.Shards, "shard", "shards"), t.Name, Ref(g.Subject))
 	}
 	return findings

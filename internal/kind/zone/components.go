@@ -131,7 +131,7 @@ func (g *group) shardsSeen(cluster *snapshot.Snapshot, s sharding, templates []s
 		if _, known := made[name]; !known && len(made) < s.Shards && len(cluster.InstanceSets(g.Namespace)) == 0 {
 			made[name] = nil
 			if len(templates) > 0 {
-				g.fault("not-supported", "", "The shard %s has no pod to tell its shard template by. Grant Berth list and watch on instancesets.", name)
+				g.fault("not-supported", "", "Berth cannot tell the shard template of %s, because the shard has no pod. Grant Berth list and watch on instancesets.", name)
 			}
 		}
 	}

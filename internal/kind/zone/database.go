@@ -134,7 +134,7 @@ func databaseGroup(cluster *snapshot.Snapshot, database *snapshot.Database, s pl
 		g.components, err = g.readComponents(cluster)
 	}
 	if err != nil {
-		g.faults.Add(plan.Error, "unreadable", "%s is not as KubeBlocks defines it: %v.", s, err)
+		g.faults.Add(plan.Error, "unreadable", "%s does not match the KubeBlocks schema: %v.", s, err)
 		return g
 	}
 	g.peers = peers{

@@ -164,9 +164,10 @@ func (g group) replica(cluster *snapshot.Snapshot, m member) plan.Replica {
 	}
 	for _, c := range m.claims {
 		// A claim that Berth cannot see may well be there.
-		if cluster.VolumeClaim(g.Namespace, c.name) != nil || !cluster.Sees("persistentvolumeclaims") {
+		if claim := cluster.VolumeClaim(g.Namespace, c.name); claim != nil || !cluster.Sees("persistentvolumeclaims") {
 			affinity, known := cluster.VolumeAffinity(g.Namespace, c.name)
-			r.Volumes = append(r.Volumes, plan.Volume{Claim: c.name, Zones: volumeZones(cluster, affinity), Unknown: !known})
+			unbound := claim != nil && claim.Volume == ""
+			r.Volumes = append(r.Volumes, plan.Volume{Claim: c.name, Zones: volumeZones(cluster, affinity), Unknown: !known, Unbound: unbound})
 		}
 	}
 	return r

@@ -69,7 +69,7 @@ func Inspect(cluster *snapshot.Snapshot, subject plan.Subject, ledger plan.Ledge
 		r.Templates = append(r.Templates, live)
 	}
 	if lag := operatorLag(body, g.generation); lag != "" {
-		r.Findings.Add(plan.Warning, "operator-behind", "No operator has acted on the latest change. %s The grid shows the pods that there are.", lag)
+		r.Findings.Add(plan.Warning, "operator-behind", "No operator has acted on the latest change. %s The grid shows the current pods.", lag)
 	}
 	r.checkCopies(g, ledger.For(body).Record(partField(subject, "schedulingPolicy")))
 	r.Findings.Sort()
@@ -101,7 +101,7 @@ func (r *Report) checkCopies(g group, record plan.Record) {
 	}
 	r.Outdated = len(stale) > 0
 	if r.Outdated {
-		r.Findings.Add(plan.Warning, "inherited-policy-moved", "The inherited scheduling policy has moved on, and %s %s a copy that has not. "+
+		r.Findings.Add(plan.Warning, "inherited-policy-moved", "The inherited scheduling policy has changed, and %s %s an outdated copy. "+
 			"KubeBlocks does not merge the two.", words.And(stale), words.Pick(len(stale), "has", "each have"))
 	}
 }

@@ -202,7 +202,7 @@ func TestAPodThatFollowsAPendingOneIsNotMadeAgain(t *testing.T) {
 	c.Host("d1", "d", "spec: {unschedulable: true}")
 	c.Replica("mysql", "q-0", "a1", "a")
 	o := mysql(t, c, "replicas: 2, antiAffinity: Hard, templates: [{name: p, availabilityZone: d}, {name: q}]")
-	o.finds(plan.Warning, "pods-stranded", "db-mysql-q-0: It is deleted, and not made again until db-mysql-p-0 runs.")
+	o.finds(plan.Warning, "pods-stranded", "db-mysql-q-0: It is deleted, and not recreated until db-mysql-p-0 runs.")
 }
 
 func TestOneReleaseJamsOnAPodWhoseTemplateIsGone(t *testing.T) {

@@ -88,11 +88,11 @@ func (a *assessment) strandedMessage(stranded int) string {
 	pods := words.Count(stranded, "pod")
 	switch {
 	case !a.will.peers.rolls && len(a.doing(plan.Wait)) > 0:
-		return pods + " will find no place."
+		return pods + " cannot be scheduled."
 	case !a.rolling() || stranded <= a.will.maxUnavailable:
 		return pods + " will stay Pending."
 	}
-	message := fmt.Sprintf("%s will find no place. The rollout ends old pods only as new ones start, so it stalls with %d Pending, "+
+	message := fmt.Sprintf("%s cannot be scheduled. The rollout ends old pods only as new ones start, so it stalls with %d Pending, "+
 		"and the old pods keep running.", pods, min(stranded, a.will.maxSurge+a.will.maxUnavailable))
 	if len(a.will.members) > len(a.was.members) {
 		message += fmt.Sprintf(" The Deployment first scales to %d with the old spec, and those pods take places too.", len(a.will.members))
@@ -115,7 +115,7 @@ func (a *assessment) checkStuck() {
 		names, steps = append(names, s.Name), append(steps, fmt.Sprintf("After applying, run: kubectl delete pod -n %s %s", a.will.Namespace, s.Name))
 	}
 	a.findings.Add(plan.Warning, "rollout-stuck", "%s %s not Ready, and until then the StatefulSet replaces no pod, not even to undo a change. "+
-		"Unless that passes by itself, delete %[1]s by hand after applying.", words.And(names), words.Pick(len(names), "is", "are")).Steps = steps
+		"If that does not resolve, delete %[1]s by hand after applying.", words.And(names), words.Pick(len(names), "is", "are")).Steps = steps
 }
 
 // checkUnready reports a database's pods that have a node and are not Ready. That may pass, so the plan counts on it.
@@ -128,7 +128,7 @@ func (a *assessment) checkUnready() {
 	}
 	if len(names) > 0 {
 		a.findings.Add(plan.Warning, "rollout-stuck", "%s %s not Ready, and until then KubeBlocks replaces no running pod, not even to undo a change. "+
-			"Unless that passes by itself, delete %[1]s by hand after applying.", words.And(names), words.Pick(len(names), "is", "are"))
+			"If that does not resolve, delete %[1]s by hand after applying.", words.And(names), words.Pick(len(names), "is", "are"))
 	}
 }
 

@@ -97,7 +97,7 @@ func TestAHorizontalPodAutoscaler(t *testing.T) {
 	c := web(4, 2)
 	c.Add(hpa)
 	for document, says := range map[string]string{
-		"replicas: 6": "turn 6 into 3", "replicas: 1": "turn 1 into 2", "replicas: 3": "as its metrics demand", "replicas: 0": "stops scaling",
+		"replicas: 6": "change 6 to 3", "replicas: 1": "change 1 to 2", "replicas: 3": "according to its metrics", "replicas: 0": "stops scaling",
 	} {
 		workload(t, c, "Deployment", two, document).finds(plan.Warning, "hpa-sets-replicas", "by-load", says)
 	}
@@ -218,7 +218,7 @@ func TestADatabasesNewPodsComeFirstAndInOrder(t *testing.T) {
 	o := mysql(t, running(), "antiAffinity: Hard, replicas: 5")
 	same(t, o.PodsCreated, []string{"default/db-mysql-3"})
 	same(t, o.PodsRecreated, nil)
-	o.finds(plan.Warning, "rollout-stalls", "db-mysql-4: It is not made until db-mysql-3 runs.", "db-mysql-0: It keeps its old spec")
+	o.finds(plan.Warning, "rollout-stalls", "db-mysql-4: It is not created until db-mysql-3 runs.", "db-mysql-0: It keeps its old spec")
 
 	// The unnamed template's pods are made first, and may take the only node of the zone.
 	same(t, mysql(t, fresh(), "antiAffinity: Hard, "+inA).PodsUnknown, []string{"default/db-mysql-p-0"})

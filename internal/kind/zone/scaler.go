@@ -17,12 +17,12 @@ func (a *assessment) checkScalers() {
 		a.findings.Add(plan.Info, "hpa-unknown", "%s, so it is unknown whether one will overrule replicas.", a.cluster.Health.Lacks(snapshot.PodScalerResource))
 	}
 	for _, scaler := range a.cluster.PodScalersOf(a.will.String()) {
-		outcome := fmt.Sprintf("It will overrule %d as its metrics demand", replicas)
+		outcome := fmt.Sprintf("It will override %d according to its metrics", replicas)
 		switch bounded := min(max(replicas, int(scaler.Min)), int(scaler.Max)); {
 		case replicas == 0 && scaler.Min > 0:
 			outcome = "At 0 it stops scaling, until replicas is raised again"
 		case bounded != replicas:
-			outcome = fmt.Sprintf("It will turn %d into %d", replicas, bounded)
+			outcome = fmt.Sprintf("It will change %d to %d", replicas, bounded)
 		}
 		a.findings.Add(plan.Warning, "hpa-sets-replicas", "%s %s. Leave replicas out, and edit the autoscaler instead.",
 			describeScaler(scaler), outcome).Setting = "replicas"

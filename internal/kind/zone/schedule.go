@@ -96,20 +96,24 @@ func (s *step) placed(place simulate.Place, doubt string) {
 	case place.Answer == simulate.Unknown || doubt != "":
 		s.Outlook, s.Reason = plan.Unsure, cmp.Or(place.Reason, doubt)
 	case place.Answer == simulate.OnNewNode:
-		s.Outlook, s.Reason = plan.OnNewNode, "No node has a place for it; the pool "+place.Pool+" can launch one."
+		s.Outlook, s.Reason = plan.OnNewNode, "It fits on no existing node; the pool "+place.Pool+" can launch one."
 	default:
-		s.Outlook, s.Reason = plan.OnNode, "A node has a place for it."
+		s.Outlook, s.Reason = plan.OnNode, "It fits on an existing node."
 	}
+}
+
+func (a *assessment) detail(s *step, cause string) plan.PodDetail {
+	return plan.PodDetail{Pod: s.Name, Workload: a.will.Subject.String(), Cause: cause, Line: s.Name + ": " + cause}
 }
 
 // checkPlaces reports the pods that may not run, or not as meant.
 func (a *assessment) checkPlaces() {
 	report := func(outlook plan.Outlook, pods *[]string, code string, message func(int) string) {
-		var details []string
+		var details []plan.PodDetail
 		for _, s := range a.where(func(s *step) bool { return s.Outlook == outlook }) {
-			*pods, details = append(*pods, a.key(s.Name)), append(details, s.Name+": "+s.Reason)
+			*pods, details = append(*pods, a.key(s.Name)), append(details, a.detail(s, s.Reason))
 		}
-		a.findings.List(details, plan.Warning, code, "%s", message(len(details)))
+		a.findings.ListPods(details, plan.Warning, code, "%s", message(len(details)))
 	}
 	report(plan.NoPlace, &a.impact.PodsStranded, "pods-stranded", a.strandedMessage)
 	a.impact.PodsPending = a.pending()

@@ -11,7 +11,7 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
-const checkData = "Make sure that the replicas that stay have all the data, and that none of those that go is the primary."
+const checkData = "Check that the remaining replicas have all the data, and that the primary is not among those removed."
 
 // safeWay says how to reach the same end, for a change that deletes replicas and may create empty ones.
 func (a *assessment) safeWay(empty []*step) (steps []string, _ *plan.Sequence) {

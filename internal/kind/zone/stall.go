@@ -110,7 +110,7 @@ func (s *step) heldUp(stuck map[*step]bool) string {
 func (s *step) lostTo(stuck map[*step]bool) string {
 	pod := s.heldUp(stuck)
 	if pod != "" {
-		s.Outlook, s.Zones, s.Reason = plan.NoPlace, nil, "It is deleted, and not made again until "+pod+" runs."
+		s.Outlook, s.Zones, s.Reason = plan.NoPlace, nil, "It is deleted, and not recreated until "+pod+" runs."
 	}
 	return pod
 }
@@ -207,7 +207,7 @@ func failureIn(batch []*step) string {
 		return ""
 	}
 	for _, s := range lists.Filter(batch, func(s *step) bool { return s != failed && s.Outlook != plan.NoPlace }) {
-		s.Outlook, s.Reason = plan.Unsure, "It is replaced together with "+failed.Name+", and may be the one that is left without a place."
+		s.Outlook, s.Reason = plan.Unsure, "It is replaced together with "+failed.Name+", and may be the one that stays Pending."
 	}
 	return failed.Name
 }
@@ -229,20 +229,20 @@ func (a *assessment) batchSize(steps []*step, down int) int {
 
 // checkWaiting says what becomes of the replicas that wait. It comes after their places have been reported.
 func (a *assessment) checkWaiting() {
-	var details []string
+	var details []plan.PodDetail
 	for _, s := range a.doing(plan.Wait) {
-		reason := "It is not made until " + s.behind + " runs."
+		reason := "It is not created until " + s.behind + " runs."
 		if s.Exists {
 			reason = "It keeps its old spec until " + s.behind + " runs."
 		}
-		details = append(details, s.Name+": "+reason)
+		details = append(details, a.detail(s, reason))
 		if s.Outlook == plan.NoPlace {
 			reason += " " + s.Reason
 		}
 		s.Outlook, s.Zones, s.Reason = "", nil, reason
 	}
 	if !a.will.peers.rolls { // There the warning of stranded pods says it.
-		a.findings.List(details, plan.Warning, "rollout-stalls",
-			"The change stalls at a Pending pod, with %s still to do. It goes on by itself if that pod finds a place.", words.Count(len(details), "pod"))
+		a.findings.ListPods(details, plan.Warning, "rollout-stalls",
+			"The change stalls at a Pending pod, with %s still to do. It continues once that pod is scheduled.", words.Count(len(details), "pod"))
 	}
 }

@@ -123,15 +123,17 @@ func (a *assessment) checkUnknowns() {
 	if a.will.Workload != "" {
 		return
 	}
-	names := func(holds func(*step) bool) []string {
-		return lists.Map(a.where(holds), func(s *step) string { return s.Name })
+	names := func(holds func(*step) bool) []plan.PodDetail {
+		return lists.Map(a.where(holds), func(s *step) plan.PodDetail {
+			return plan.PodDetail{Pod: s.Name, Workload: a.will.Subject.String(), Line: s.Name}
+		})
 	}
 	undefined := func(c *component) bool { return c.definition == nil && c.definitionName != "" }
 	const remedy = "Grant Berth list and watch on componentdefinitions."
 
 	kept := names(func(s *step) bool { return s.Action == plan.Keep && undefined(s.next.component) && a.relabelled(s) })
 	if !a.will.operator.Early() {
-		a.findings.List(kept, plan.Warning, "definition-unknown",
+		a.findings.ListPods(kept, plan.Warning, "definition-unknown",
 			"If the ComponentDefinition has podUpdatePolicy ReCreate, a new label or annotation restarts %s. %s", words.Count(len(kept), "pod"), remedy)
 	}
 	if slices.ContainsFunc(a.will.components, func(c *component) bool { return undefined(c) && c.count() == 0 }) {
@@ -140,7 +142,7 @@ func (a *assessment) checkUnknowns() {
 	behind := names(func(s *step) bool {
 		return s.Action == plan.Recreate && s.old.fixed != s.next.fixed && s.next.component.set.Behind(a.will.pods[s.Name])
 	})
-	a.findings.List(behind, plan.Info, "may-be-kept", "An earlier change has not reached %s. If this one undoes that, KubeBlocks keeps %s.",
+	a.findings.ListPods(behind, plan.Info, "may-be-kept", "An earlier change has not reached %s. If this one undoes that, KubeBlocks keeps %s.",
 		words.Count(len(behind), "pod"), words.Pick(len(behind), "it", "them"))
 	if _, required := a.was.addedAffinity(); len(required) > 0 {
 		a.findings.Add(plan.Warning, "impact-unknown", "KubeBlocks %s adds a required node affinity of its own to the component's policy, and not to a "+

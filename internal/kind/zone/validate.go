@@ -40,7 +40,7 @@ func (s Spec) validate(enabled []string) plan.Findings {
 		v.isEnabled("availabilityZones", zone)
 	}
 	if s.SingleZone && len(enabled) == 0 {
-		v.findings.Invalid("singleZone", "This cluster shows no zone to choose. Name its zones in its Cluster document.")
+		v.findings.Invalid("singleZone", "This cluster shows no zone to choose. Add its zones under Enabled zones in the cluster's settings.")
 	}
 	for i, template := range s.Templates {
 		v.template(i, template)
@@ -63,7 +63,7 @@ func (v *validator) subject() {
 	case v.Component+v.Sharding != "":
 		v.findings.Invalid("component", "Only a database has components and shardings. Leave it out.")
 	case len(v.Templates) > 0:
-		v.refuse("needs-kubeblocks", "templates", "Templates need KubeBlocks: all the pods of a %s are made alike. "+
+		v.refuse("needs-kubeblocks", "templates", "Templates need KubeBlocks: all the pods of a %s share one template. "+
 			"Leave them out, and set availabilityZones, zoneSpread and antiAffinity.", kind)
 	}
 }
@@ -86,7 +86,7 @@ func (v *validator) isEnabled(setting, zone string) bool {
 	case slices.Contains(v.enabled, zone):
 		return true
 	case len(v.enabled) == 0:
-		v.refuse("zone-not-enabled", setting, "The zone %q is not enabled: this cluster shows no zones. Name them in its Cluster document.", zone)
+		v.refuse("zone-not-enabled", setting, "The zone %q is not enabled: this cluster shows no zones. Add them under Enabled zones in the cluster's settings.", zone)
 	default:
 		v.refuse("zone-not-enabled", setting, "The zone %q is not enabled in this cluster. Use %s.", zone, words.Or(v.enabled))
 	}
@@ -138,8 +138,8 @@ func (v *validator) zone(setting, zone string) {
 	switch {
 	case zone == "" || !v.isEnabled(setting, zone):
 	case v.SingleZone:
-		v.refuse("single-zone", setting, "No template may have a zone while singleZone is on. Leave the zone out, or turn singleZone off.")
+		v.refuse("single-zone", setting, "No template may have a zone while all replicas are kept in a single zone. Clear the template's zone, or turn that off.")
 	case len(v.AvailabilityZones) > 0 && !slices.Contains(v.AvailabilityZones, zone):
-		v.refuse("zone-not-allowed", setting, "%s is not among availabilityZones. Add it there, or use %s.", zone, words.Or(v.AvailabilityZones))
+		v.refuse("zone-not-allowed", setting, "%s is not among the chosen zones. Add it to them, or use %s.", zone, words.Or(v.AvailabilityZones))
 	}
 }

@@ -29,16 +29,20 @@ func (a *assessment) checkVolumes() {
 // checkDeleted blocks the loss of a volume. A pod whose name is no longer called for takes its claims with it.
 func (a *assessment) checkDeleted() {
 	var details, lost []string
+	var unbound int
 	for _, s := range a.where(func(s *step) bool { return s.Action == plan.Delete }) {
 		for i, volume := range s.Volumes {
 			if !slices.ContainsFunc(s.old.claims, func(c claim) bool { return c.own && c.name == volume.Claim }) {
 				continue
 			}
-			detail := fmt.Sprintf("%s of the pod %s%s", volume.Claim, s.Name, a.whereabouts(volume))
+			detail := fmt.Sprintf("%s of the pod %s%s", volume.Claim, s.Name, whereabouts(volume))
 			details = append(details, detail)
 			s.Volumes[i].Deleted = a.deletesClaimsOf(s)
 			if s.Volumes[i].Deleted {
 				lost = append(lost, detail)
+				if volume.Unbound {
+					unbound++
+				}
 				a.impact.VolumesDeleted = append(a.impact.VolumesDeleted, a.key(volume.Claim))
 			}
 		}
@@ -50,7 +54,7 @@ func (a *assessment) checkDeleted() {
 	switch name := Ref(a.will.Subject).Name; {
 	case len(details) == 0:
 	case len(a.impact.VolumesDeleted) > 0:
-		f := a.findings.Add(plan.Error, "volumes-deleted", "This change deletes %s, with the data. If that is meant, confirm with the name %s.", volumes, name)
+		f := a.findings.Add(plan.Error, "volumes-deleted", "This change deletes %s. To go ahead, confirm with the name %s.", losses(len(lost)-unbound, unbound), name)
 		f.Details, f.Phrase = details, name
 		f.Steps, f.Sequence = a.safeWay(empty)
 	case len(empty) > 0:
@@ -78,10 +82,22 @@ func (a *assessment) heldBack(missing *step) bool {
 	})
 }
 
-func (a *assessment) whereabouts(volume plan.Volume) string {
-	switch claim := a.cluster.VolumeClaim(a.will.Namespace, volume.Claim); {
-	case claim != nil && claim.Volume == "":
-		return ", which has never been bound and so is empty"
+// losses is "2 volumes with their data and 1 unbound claim".
+func losses(bound, unbound int) string {
+	var parts []string
+	if bound > 0 {
+		parts = append(parts, words.Count(bound, "volume")+" with "+words.Pick(bound, "its", "their")+" data")
+	}
+	if unbound > 0 {
+		parts = append(parts, words.Count(unbound, "unbound claim"))
+	}
+	return words.And(parts)
+}
+
+func whereabouts(volume plan.Volume) string {
+	switch {
+	case volume.Unbound:
+		return ", which has never been bound and has no data"
 	case len(volume.Zones) == 0:
 		return ""
 	default:
@@ -96,7 +112,7 @@ func (a *assessment) checkSuccessors() {
 		return s.Name, losing.Has(s.Shard) && s.old != nil && s.next != nil && (!s.Exists || !a.will.pods[s.Name].Ready)
 	})
 	if len(unready) > 0 {
-		a.findings.Add(plan.Warning, "replicas-not-ready", "%s %s not Ready, and so may not have the data of the replicas that go. Wait for that, or mend it first.",
+		a.findings.Add(plan.Warning, "replicas-not-ready", "%s %s not Ready, and so may not have the data of the replicas that go. Wait until Ready, or fix that first.",
 			words.And(unready), words.Pick(len(unready), "is", "are"))
 	}
 }
@@ -121,7 +137,7 @@ func (a *assessment) checkParted() {
 	if len(details) == 0 {
 		return
 	}
-	f := a.findings.Add(plan.Error, "volume-in-other-zone", "This change parts %s from a volume, which cannot leave its zone. %s",
+	f := a.findings.Add(plan.Error, "volume-in-other-zone", "This change separates %s from a volume, which cannot leave its zone. %s",
 		words.Count(len(details), "pod"), details[0])
 	f.Details, f.Steps = details[1:], []string{
 		"Keep each replica in its volume's zone. Add a template with a new name in the new zone, and raise replicas by as many.",
@@ -136,7 +152,7 @@ func (a *assessment) checkParted() {
 		f.Sequence = a.moveSequence(lists.Distinct(templates))
 	default:
 		f.Steps = []string{
-			"Keep the volume's zone among availabilityZones for now.",
+			"Keep the volume's zone among the chosen zones for now.",
 			"Move the data: restore a snapshot into a claim of the same name in the new zone, or delete the claim and let the replica resync.",
 			"Once no volume is left in the zone, make this change.",
 		}

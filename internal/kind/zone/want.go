@@ -113,7 +113,7 @@ func (r renderer) databaseEdits(g group) []plan.FieldEdit {
 			zoned := r.zoned(instances.Get(beneath))
 			r.contradictions(inherited(beneath), findings)
 			if zoned && r.ZoneSpread.on() {
-				findings.Add(plan.Info, "zone-spread-off", "zoneSpread has no effect while a template has a zone.")
+				findings.Add(plan.Info, "zone-spread-off", "The zone spread has no effect while a template has a zone.")
 			}
 			if rendered := r.policy(inherited(beneath), p.automatic(r.Spec, !zoned && len(r.zones) != 1)); rendered != inherited(beneath) {
 				return rendered
@@ -207,7 +207,7 @@ func (r renderer) contradictions(explicit tree.Value, findings *plan.Findings) {
 		clashes = append(clashes, "a rule that spreads replicas over zones, although zoneSpread is Disabled")
 	}
 	if len(clashes) > 0 {
-		findings.Add(plan.Warning, "explicit-rule", "%s has %s. Berth did not add that, so it stays; to be rid of it, edit %s itself.",
+		findings.Add(plan.Warning, "explicit-rule", "%s has %s. Berth did not add that, so it stays; to remove it, edit %s itself.",
 			r.Subject, words.And(clashes), Ref(r.Subject))
 	}
 }

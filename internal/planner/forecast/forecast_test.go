@@ -91,7 +91,7 @@ func TestARaisedLimitFreesPendingPods(t *testing.T) {
 
 func TestAHeldRollSaysSo(t *testing.T) {
 	f := forecastOf(t, halfFull(never, fixture.Budgets(`{nodes: "0"}`)).Snapshot(), `spec: {template: {metadata: {labels: {team: a}}}}`)
-	says(t, f.Summary, "Stays at 4 nodes", "The roll does not finish: 4 drifted nodes stay.")
+	says(t, f.Summary, "Stays at 4 nodes", "The rollout does not finish: 4 drifted nodes stay.")
 }
 
 func TestTheTimeAllowsForKarpentersRecheckOnlyWhereItConsolidates(t *testing.T) {
@@ -168,7 +168,7 @@ func TestARollThatEndsLongBeforeConsolidationSaysSo(t *testing.T) {
 	c := halfFull(`spec: {disruption: {consolidateAfter: 3h}}`)
 	c.Node(fixture.Node{Name: "old", Zone: "c"}, fixture.Pod{CPU: "3"})
 	f := forecastOf(t, c.Snapshot(), fixture.Requirements(fixture.In(fixture.Zone, "a"), fixture.In("karpenter.sh/capacity-type", "on-demand")))
-	says(t, f.Summary, "hours. That happens without the change too. The roll itself takes under a minute")
+	says(t, f.Summary, "hours. That happens without the change too. The rollout itself takes under a minute")
 	if f.RollSeconds == 0 || f.RollSeconds > 120 {
 		t.Errorf("the roll takes %d s", f.RollSeconds)
 	}

@@ -159,4 +159,7 @@ func (s *Situation) fill(row *plan.WorkloadFate, ref snapshot.WorkloadRef, e *ex
 		row.AtWorst = min(row.AtWorst, row.Wanted-left[simulate.Homeless]-left[simulate.Unmade])
 	}
 	row.AtWorst = max(0, min(row.AtWorst, row.Wanted))
+	if w := s.after.Workload(ref.Kind, ref.Namespace, ref.Name); r == nil && w != nil && w.Replicas >= 0 {
+		row.Wanted = int(w.Replicas) // The tally also counts the pods of a surge.
+	}
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
+// mostNames is how many workloads the sentence names before it only counts them.
+const mostNames = 2
+
 // summarize writes the one sentence. replaced counts the nodes that are to be replaced, and pools those of the cluster.
 func summarize(a *plan.WhatIf, f plan.Forecast, replaced, pools int) (plan.Verdict, string) {
 	var unplaced, unknown, unmade, stuck int
@@ -42,6 +45,7 @@ func summarize(a *plan.WhatIf, f plan.Forecast, replaced, pools int) (plan.Verdi
 	case a.NodesStaying > 0:
 		verdict, clause = plan.MayFit, "may not finish: "+words.Count(a.NodesStaying, "node")+" may stay"
 	}
+	clause += downtime(a)
 	if data := subjects(a.Blockers, plan.LosesData); len(data) > 0 {
 		clause += "; the local data of " + words.And(data) + " is lost"
 	}
@@ -49,6 +53,22 @@ func summarize(a *plan.WhatIf, f plan.Forecast, replaced, pools int) (plan.Verdi
 		clause += "; " + words.Count(lost, "pod") + " without a controller " + words.Pick(lost, "is", "are") + " lost"
 	}
 	return verdict, words.Sentence(clause)
+}
+
+// downtime is a clause on the workloads that get a place again, but have no Ready pod meanwhile.
+func downtime(a *plan.WhatIf) string {
+	down := lists.Filter(a.Workloads, func(w plan.WorkloadFate) bool { return w.Down() && w.Moving > 0 && w.Unplaced() == 0 && !w.Lost })
+	switch {
+	case len(down) == 0:
+		return ""
+	case len(down) > mostNames:
+		return "; " + words.Count(len(down), "workload") + " will be down while their pods move"
+	case len(down) == 1 && down[0].Wanted == 1:
+		return "; " + down[0].Name + " has one replica and will be down while it moves"
+	default:
+		names := lists.Map(down, func(w plan.WorkloadFate) string { return w.Name })
+		return "; " + words.And(names) + " will be down while " + words.Pick(len(down), "its", "their") + " pods move"
+	}
 }
 
 func subjects(blockers []plan.DrainBlocker, sort plan.BlockerSort) []string {
@@ -67,7 +87,6 @@ func cause(a *plan.WhatIf) string {
 	unfixed := lists.Pick(a.Workloads, func(w plan.WorkloadFate) (string, bool) {
 		return w.Name, w.Unplaced()+w.Unknown > 0 && !slices.ContainsFunc(a.Fixes, func(f plan.Fix) bool { return slices.Contains(f.Workloads, w.Name) })
 	})
-	const mostNames = 2
 	others := words.And(unfixed)
 	if len(unfixed) > mostNames {
 		others = words.Count(len(unfixed), "workload")

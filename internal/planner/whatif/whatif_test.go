@@ -116,7 +116,7 @@ func TestATemplateThatNamesANodeScalesOnlyThere(t *testing.T) {
 func TestAnOutageIsNotCalledASaving(t *testing.T) {
 	c := shop{pool: []string{eager}, pods: zoneApart}.build()
 	c.Node(fixture.Node{Name: "empty"})
-	has(t, ask(t, c, scenario{LoseZones: []string{"a"}}).Targets[0].Forecast.Summary, "Left alone, it would settle at about $438.")
+	has(t, ask(t, c, scenario{LoseZones: []string{"a"}}).Targets[0].Forecast.Summary, "Without the scenario it would settle at about $438.")
 }
 
 func TestAStuckPodIsExplainedBesideTheOthersOfItsNode(t *testing.T) {

@@ -123,19 +123,19 @@ func (w Where) View(clusters []views.Option, end time.Time, errs plan.Findings, 
 	}
 	for _, name := range w.Clusters { // One that Berth no longer serves stays in view, to be taken out.
 		if !slices.ContainsFunc(clusters, func(o views.Option) bool { return o.Value == name }) {
-			clusters = append(clusters, views.Option{Value: name, Help: "not served"})
+			clusters = append(clusters, views.Option{Value: name, Help: "no longer connected"})
 		}
 	}
 	return &views.Where{
 		Sole: len(clusters) == 1 && w.By != byAssignment && len(w.Clusters) == 1,
 		Expires: views.Control{
 			Name: "where.expires", Label: "Until", Unit: "your time", Type: "datetime-local", Value: w.Expires, Errors: errs.About("where.expires"),
-			Help: "Optional. At this time the edited values go back; the review says to what. Until then they outrank other documents.",
+			Help: "Until this time, your edit takes precedence over other documents.",
 		},
 		End: end,
 		Lifetime: views.Control{
 			Name: "where.lifetime", Label: "If Until is empty", Type: "radio", Checked: []string{cmp.Or(w.Lifetime, editLasts)}, Options: []views.Option{
-				{Value: editLasts, Label: "This edit stays"}, {Value: editEnds, Label: "This edit ends with them"}, {Value: allOfItLasts, Label: "They all stay"},
+				{Value: editLasts, Label: "This edit is permanent"}, {Value: editEnds, Label: "This edit ends at the same time"}, {Value: allOfItLasts, Label: "Make all edits permanent"},
 			},
 		},
 		By: views.Control{Name: "where.by", Label: "Applies to", Type: "radio", Checked: []string{cmp.Or(w.By, byName)}, Options: []views.Option{
@@ -145,7 +145,7 @@ func (w Where) View(clusters []views.Option, end time.Time, errs plan.Findings, 
 			Name: "where.clusters", Label: "Clusters", Type: "checkbox", Options: clusters, Checked: w.Clusters, Errors: errs.About("where.clusters"),
 		},
 		Lists: []views.List{
-			list(views.List{Name: "affinity", Title: "Affinity", Noun: "selector", Help: "All must hold for a cluster's labels. With none, every cluster matches."},
+			list(views.List{Name: "affinity", Title: "Affinity", Noun: "selector", Help: "A cluster's labels must match every selector. With no selector, every cluster matches."},
 				w.Affinity, document.Operators),
 			list(views.List{Name: "toleration", Title: "Tolerations", Noun: "toleration", Help: "A cluster matches only if each of its taints is tolerated."},
 				w.Toleration, document.TolerationOperators),

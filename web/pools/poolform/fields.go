@@ -18,11 +18,12 @@ import (
 
 // The sections of the form, in order.
 const (
-	instances  = "Instances"
-	limits     = "Limits"
+	common     = "Common settings"
+	instances  = "Instance types"
+	limits     = "More limits"
 	marks      = "Labels and taints"
-	lifetime   = "Consolidation and lifetime"
-	disruption = "When nodes may be disrupted"
+	lifetime   = "Node lifetime"
+	disruption = "Disruption"
 	nodeClass  = "Disk and image"
 )
 
@@ -39,20 +40,20 @@ type field struct {
 func (v *Values) fields() []field {
 	return []field{
 		{
-			instances, pool.Spot, "spot", &v.Spot,
+			common, pool.Spot, "spot", &v.Spot,
 			"Spot capacity", "", "Cheaper, but the cloud can take a node back at short notice.",
 		},
 		{
-			instances, pool.Weight, "weight", &v.Weight,
-			"Weight", "1 to 100", "Of the pools that fit a pod, the heaviest is tried first.",
+			common, pool.Weight, "weight", &v.Weight,
+			"Weight", "1 to 100", "Karpenter tries the pool with the highest weight first.",
 		},
 		{
-			limits, pool.LimitSetting(corev1.ResourceCPU), "cpu", &v.CPU,
-			"CPU limit", "vCPU", "No node launches that would take the pool past it.",
+			common, pool.LimitSetting(corev1.ResourceCPU), "cpu", &v.CPU,
+			"CPU limit", "vCPU", "Total of all nodes. Empty means no limit; lowering it removes no node.",
 		},
 		{
-			limits, pool.LimitSetting(corev1.ResourceMemory), "memory", &v.Memory,
-			"Memory limit", "with a unit, such as 256Gi", "Counts the nodes' memory, not the pods' requests.",
+			common, pool.LimitSetting(corev1.ResourceMemory), "memory", &v.Memory,
+			"Memory limit", "with a unit, such as 256Gi", "Total of the nodes' memory, not of the pods' requests.",
 		},
 		{
 			limits, pool.LimitSetting(snapshot.GPU), "gpu", &v.GPU,
@@ -63,16 +64,16 @@ func (v *Values) fields() []field {
 			"Node limit", "nodes", "Needs Karpenter 1.11 or later, except on a static pool.",
 		},
 		{
-			lifetime, pool.ConsolidationPolicy, "consolidationPolicy", &v.ConsolidationPolicy,
+			common, pool.ConsolidationPolicy, "consolidationPolicy", &v.ConsolidationPolicy,
 			"Consolidation policy", "", "Which nodes Karpenter may remove to save money.",
 		},
 		{
-			lifetime, pool.ConsolidateAfter, "consolidateAfter", &v.ConsolidateAfter,
-			"Consolidate after", "1m, 10m, 1h or Never", "How long a node's pods must stay unchanged first; at most 24h. Drift does not wait.",
+			common, pool.ConsolidateAfter, "consolidateAfter", &v.ConsolidateAfter,
+			"Consolidate after", "1m, 10m, 1h or Never", "Time since a pod was last added or removed, at most 24h.",
 		},
 		{
 			lifetime, pool.ExpireAfter, "expireAfter", &v.ExpireAfter,
-			"Expire after", "such as 720h, or Never", "A node's longest life. Changing it replaces every node.",
+			"Expire after", "such as 720h, or Never", "The maximum age of a node. Changing it replaces every node.",
 		},
 		{
 			lifetime, pool.TerminationGracePeriod, "terminationGracePeriod", &v.TerminationGracePeriod,
@@ -80,7 +81,7 @@ func (v *Values) fields() []field {
 		},
 		{
 			nodeClass, pool.DiskSize, "diskSize", &v.DiskSize,
-			"Disk size", "such as 100Gi", "Of the volume that holds images and pods' files.",
+			"Disk size", "such as 100Gi", "The volume that holds images and pods' files.",
 		},
 		{
 			nodeClass, pool.DiskIOPS, "diskIOPS", &v.DiskIOPS,
@@ -101,9 +102,9 @@ var weekdays = []string{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"}
 
 // picker is a requirement that is common enough to get checkboxes.
 type picker struct {
-	key, label string
-	suggested  []string
-	closed     bool // there are no other values
+	key, label, help string
+	suggested        []string
+	closed           bool // there are no other values
 }
 
 func (f Form) pickers() []picker {
@@ -114,7 +115,7 @@ func (f Form) pickers() []picker {
 		families, sizes = cloud.Families, cloud.Sizes
 	}
 	return slices.DeleteFunc([]picker{
-		{key: corev1.LabelTopologyZone, label: "Zones", suggested: types.Zones()},
+		{key: corev1.LabelTopologyZone, label: "Zones", help: "Nodes in a zone that you untick are replaced. With none ticked, every zone is allowed.", suggested: types.Zones()},
 		{key: corev1.LabelArchStable, label: "Architectures", suggested: pool.Architectures, closed: true},
 		{key: cloud.CategoryKey, label: "Instance categories", suggested: types.Values(cloud.CategoryKey)},
 		{key: cloud.FamilyKey, label: "Instance families", suggested: families},

@@ -62,7 +62,7 @@ func (b builder) pairs(list views.List, rows []form.Pair, setting func(string) p
 }
 
 func (b builder) otherLimits() views.List {
-	list := views.List{Name: "limits", Title: "Other limits", Noun: "limit", Help: "On any other resource that nodes report."}
+	list := views.List{Name: "limits", Title: "Other limits", Noun: "limit", Help: "Limits on any other resource that nodes report."}
 	return b.pairs(list, b.values.Limits, limitSetting, "Resource")
 }
 
@@ -85,7 +85,7 @@ func (b builder) taints() views.List {
 func (b builder) requirements() views.List {
 	list := views.List{
 		Name: "requirements", Title: "Other requirements", Noun: "requirement",
-		Help: "Separate values with commas. Min values is how many of them a launch must be free to choose from.",
+		Help: "Separate values with commas. Min values is Karpenter's minValues: the fewest values that it must be able to choose from.",
 	}
 	for _, row := range b.values.Requirements {
 		b.addRow(&list, pool.RequirementSetting(row.Key),
@@ -106,7 +106,7 @@ func reasonsControl(label string, checked []string) *views.Control {
 func (b builder) budgets() views.List {
 	list := views.List{
 		Name: "budgets", Title: "Disruption budgets", Noun: "budget",
-		Help: "How many nodes may go at once, for the ticked reasons or for all. The smallest active budget wins; with none, there is no limit.",
+		Help: "How many nodes may be disrupted at once, for the ticked reasons or for all. The smallest active budget wins; with none, there is no limit.",
 	}
 	for _, row := range b.values.Budgets {
 		b.addRow(&list, pool.Budgets,
@@ -154,11 +154,11 @@ func (b builder) window() views.List {
 	rows[0].Controls[0].Errors = b.errors(pool.ConsolidationWindow)
 	note := b.provenance(pool.ConsolidationWindow)
 	note.ResetTo = "no window"
-	if b.Override.Window != nil {
+	if b.Override.Window != nil && note.Now != "" {
 		note.Now = b.Override.Window.String()
 	}
 	return views.List{
 		Name: "window", Title: "Consolidation window", Rows: rows, Notes: []views.Provenance{note},
-		Help: "The ticked reasons wait for these days and hours. Berth keeps the window right when the clocks change.",
+		Help: "Disruption for the ticked reasons happens only in these hours. Berth adjusts the window for daylight saving time.",
 	}
 }

@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
 	"github.com/berth-dev/berth/views"
 	pages "github.com/berth-dev/berth/views/pools"
 	"github.com/berth-dev/berth/web/editor/form"
@@ -34,82 +37,94 @@ func (f Form) Effective() pool.Spec {
 	return spec
 }
 
-// Settings lists the pool's effective settings, for reading.
-func (f Form) Settings() (rows []pages.SettingRow) {
-	labels := map[pool.Setting]string{
-		pool.Budgets: "Disruption budgets", pool.AMISelectorTerms: "Image", pool.ConsolidationWindow: "Consolidation window",
+// Labels names the settings that have an input of their own.
+func (f Form) Labels() map[string]string {
+	labels := map[string]string{
+		string(pool.Budgets): "Disruption budgets", string(pool.AMISelectorTerms): "Image", string(pool.ConsolidationWindow): "Consolidation window",
 	}
 	for _, field := range new(Values).fields() {
-		labels[field.setting] = field.label
-	}
-	for _, p := range f.pickers() {
-		labels[pool.RequirementSetting(p.key)] = p.label
+		labels[string(field.setting)] = field.label
 	}
 	for _, s := range f.scales() {
-		labels[pool.RequirementSetting(s.key)] = cmp.Or(labels[pool.RequirementSetting(s.key)], s.label+map[bool]string{true: ", in MiB"}[countsMemory(s.key)])
+		labels[string(pool.RequirementSetting(s.key))] = s.label + map[bool]string{true: ", in MiB"}[countsMemory(s.key)]
 	}
+	for _, p := range f.pickers() {
+		labels[string(pool.RequirementSetting(p.key))] = p.label
+	}
+	return labels
+}
+
+// Settings lists the pool's effective settings, for reading.
+func (f Form) Settings() (rows []pages.SettingRow) {
+	labels := f.Labels()
 	spec := f.Effective()
 	for _, setting := range spec.Settings() {
 		if f.offers(setting) {
-			label := cmp.Or(labels[setting], setting.Title())
+			label := cmp.Or(labels[string(setting)], setting.Title())
 			rows = append(rows, pages.SettingRow{Setting: setting, Label: label, Value: setting.Describe(spec.Value(setting)), Origin: f.Live.Origin(setting)})
 		}
 	}
 	return rows
 }
 
-// Sections lays the form out, with each error beside its setting. The focus goes
-// to the new row of the list that has grown, or else to the first error.
+// Sections lays the form out, with each error beside its setting. A folded section is open if it has an error or an edit.
+// The focus goes to the new row of the list that has grown, or else to the first error.
 func (f Form) Sections(v Values, errs plan.Findings, grown string) []pages.Section {
 	b := builder{Form: f, values: v, effective: f.Effective(), errs: errs}
+	unedited := builder{Form: f, values: f.Fill(b.effective), effective: b.effective}
+	b.edited = edited(unedited.values, v)
+	sections, before := b.sections(), unedited.sections()
+	var controls []*views.Control
+	for i, section := range sections {
+		inputs := section.Inputs()
+		reset := slices.ContainsFunc(section.Origins(), func(p views.Provenance) bool { return p.Reset })
+		sections[i].Open = reset || inputs.Failed() || inputs.Differs(before[i].Inputs())
+		controls = slices.Concat(controls, inputs.Controls, form.Heads(section.Lists, grown))
+	}
+	views.FocusFirstError(controls...)
+	return slices.DeleteFunc(sections, func(s pages.Section) bool { return len(s.Fields)+len(s.Lists) == 0 })
+}
+
+// edited lists the settings in which two forms differ.
+func edited(before, after Values) []pool.Setting {
+	was, _ := before.Spec()
+	is, _ := after.Spec() // What cannot be read counts as emptied.
+	return lists.Filter(slices.Concat(was.Settings(), is.Settings()), func(s pool.Setting) bool { return was.Value(s) != is.Value(s) })
+}
+
+func (b builder) sections() []pages.Section {
+	pickers := lists.GroupBy(b.picks(), func(p pages.Picker) bool { return p.Key.Value == corev1.LabelTopologyZone })
 	sections := []pages.Section{
+		{Title: common, Pickers: pickers[true]},
 		{
-			Title: instances, Intro: "What Karpenter may launch. Nodes that no longer match are replaced; widening replaces none.",
-			Pickers: b.picks(), Ranges: b.ranges(), Lists: []views.List{b.requirements()},
+			Title: instances, Contents: "Architecture, family, size and other requirements",
+			Intro:   "Nodes that no longer match are replaced. Allowing more replaces none. A group with nothing ticked allows any value.",
+			Pickers: pickers[false], Ranges: b.ranges(), Lists: []views.List{b.requirements()},
 		},
 		{
-			Title: limits, Intro: "Caps on the capacity of all the pool's nodes. Empty means no limit; lowering one removes no node.",
+			Title: limits, Contents: "GPUs, nodes and other resources", Intro: "Totals of all the pool's nodes. Empty means no limit; lowering one removes no node.",
 			Lists: b.ifOffered(limitSetting("other"), b.otherLimits()),
 		},
 		{
-			Title: marks, Intro: "Nodes get these at launch, so any change replaces every node.",
-			Lists: []views.List{b.labels(), b.taints()},
+			Title: marks, Contents: words.Count(len(b.effective.Labels), "label") + ", " + words.Count(len(b.effective.Taints), "taint"),
+			Intro: "Nodes get these at launch, so any change replaces every node.", Lists: []views.List{b.labels(), b.taints()},
 		},
-		{Title: lifetime, Intro: "When Karpenter removes nodes by itself."},
+		{Title: lifetime, Contents: "Expiry and termination grace period", Intro: "Karpenter drains an expired node whatever the budgets allow."},
 		{
-			Title: disruption, Intro: "These pace drift and consolidation. Expiry and spot interruptions ignore them.",
+			Title: disruption, Contents: "Budgets and the consolidation window", Intro: "These limit drift and consolidation. Expiry and spot interruptions ignore them.",
 			Lists: append([]views.List{b.budgets()}, b.ifOffered(pool.ConsolidationWindow, b.window())...),
 		},
 		{
-			Title: nodeClass, Intro: "These live in " + f.Live.Pool.ClassKey() + ". Every pool that shares it rolls.",
+			Title: nodeClass, Contents: b.Live.Pool.ClassKey(), Intro: "A change here replaces the nodes of every pool that uses this node class.",
 			Lists: b.ifOffered(pool.AMISelectorTerms, b.images()),
 		},
 	}
-	for _, field := range v.fields() {
-		if i := slices.IndexFunc(sections, func(s pages.Section) bool { return s.Title == field.section }); f.offers(field.setting) {
+	for _, field := range b.values.fields() {
+		if i := slices.IndexFunc(sections, func(s pages.Section) bool { return s.Title == field.section }); b.offers(field.setting) {
 			sections[i].Fields = append(sections[i].Fields, b.field(field))
 		}
 	}
-	sections = slices.DeleteFunc(sections, func(s pages.Section) bool { return len(s.Fields)+len(s.Lists) == 0 })
-	focus(sections, grown)
 	return sections
-}
-
-func focus(sections []pages.Section, grown string) {
-	var controls []*views.Control
-	for _, section := range sections {
-		for _, p := range section.Pickers {
-			controls = append(controls, p.Control)
-		}
-		for _, r := range section.Ranges {
-			controls = append(controls, r.Control)
-		}
-		for _, field := range section.Fields {
-			controls = append(controls, field.Control)
-		}
-		controls = append(controls, form.Heads(section.Lists, grown)...)
-	}
-	views.FocusFirstError(controls...)
 }
 
 type builder struct {
@@ -117,6 +132,7 @@ type builder struct {
 	values    Values
 	effective pool.Spec
 	errs      plan.Findings
+	edited    []pool.Setting
 }
 
 func (b builder) ifOffered(setting pool.Setting, list views.List) []views.List {
@@ -132,10 +148,13 @@ func (b builder) provenance(setting pool.Setting) views.Provenance {
 	origin := b.Live.Origin(setting)
 	p := views.Provenance{
 		Setting: setting, Origin: origin, Resettable: b.Override.Has(setting), Reset: slices.Contains(b.values.Reset, setting),
-		Now: setting.Describe(b.effective.Value(setting)), ResetTo: setting.Describe(origin.Beneath),
+		ResetTo: setting.Describe(origin.Beneath),
+	}
+	if origin.Overwritten || slices.Contains(b.edited, setting) { // Otherwise the input shows the value.
+		p.Now = setting.Describe(b.effective.Value(setting))
 	}
 	if origin.Overwritten {
-		p.ResetTo = "the value from outside"
+		p.ResetTo = "the value set outside Berth"
 	}
 	return p
 }
@@ -169,7 +188,7 @@ func (b builder) picks() (shown []pages.Picker) {
 			Field: pages.Field{Provenance: b.provenance(setting), Control: &views.Control{
 				Name: name + "values", Label: p.label, Type: "checkbox", Errors: b.errors(setting),
 				Options: views.Options(b.choices(p, pick.Values, nodes)...), Checked: pick.Values,
-				Help: "The label " + pick.Key + ". With none ticked, any will do.",
+				Help: p.help,
 			}},
 		}
 		if !p.closed {

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/kind/runtimeclass"
 	"github.com/berth-dev/berth/internal/plan"
@@ -21,6 +22,9 @@ type Editor struct {
 	// Live is the class in the cluster, and Document what Berth asks of it. Either may be empty.
 	Live     runtimeclass.Class
 	Document runtimeclass.Spec
+	Ref      document.Ref // of Document
+	// Object names the class as history does, unless it is new.
+	Object string
 	// Grown names the list whose last row has just been added.
 	Grown string
 }
@@ -29,14 +33,26 @@ type Editor struct {
 func (e Editor) Fill(page *pages.RuntimeForm, errs plan.Findings) {
 	handler := &views.Control{
 		Name: "handler", Label: "Handler", Value: e.Handler, Errors: errs.About(string(runtimeclass.Handler)),
-		Help: "The name that the nodes' container runtime knows it by, such as kata-qemu or runsc. It cannot be changed once the class exists.",
+		Help: "The handler's name in the nodes' container runtime, such as kata-qemu or runsc. It cannot be changed once the class exists.",
 	}
 	page.Controls = []*views.Control{handler}
 	if e.New {
-		name := &views.Control{Name: "name", Label: "Name", Value: e.Name, Errors: errs.About("name"), Help: "What pods give as their runtimeClassName."}
+		name := &views.Control{Name: "name", Label: "Name", Value: e.Name, Errors: errs.About("name"), Help: "Pods use this name in runtimeClassName."}
 		page.Controls = []*views.Control{name, handler}
 	}
 	page.Lists = []views.List{e.overhead(errs), e.selector(errs), e.tolerations(errs)}
+	for i, set := range []struct {
+		field   string
+		entries int
+	}{
+		{"overhead", len(e.Document.Overhead.PodFixed)},
+		{"nodeSelector", len(e.Document.Scheduling.NodeSelector)},
+		{"tolerations", len(e.Document.Scheduling.Tolerations)},
+	} {
+		if set.entries > 0 && e.Object != "" {
+			page.Lists[i].Object, page.Lists[i].Field = e.Object, set.field
+		}
+	}
 	views.FocusFirstError(slices.Concat(page.Controls, form.Heads(page.Lists, e.Grown))...)
 	for _, setting := range e.Live.Settings() {
 		page.Now = append(page.Now, pages.RuntimeValue{Setting: string(setting), Value: e.Live.Get(setting).Text(), Origin: e.origin(setting)})
@@ -45,9 +61,9 @@ func (e Editor) Fill(page *pages.RuntimeForm, errs plan.Findings) {
 
 func (e Editor) origin(setting runtimeclass.Setting) string {
 	if e.Document.Get(setting) == tree.Absent {
-		return "the cluster's own"
+		return ""
 	}
-	return "in Berth's document"
+	return views.SetBy(e.Ref, false)
 }
 
 func (e Editor) overhead(errs plan.Findings) views.List {
@@ -96,6 +112,3 @@ func (e Editor) tolerations(errs plan.Findings) views.List {
 	}
 	return list
 }
-
-// Fields name what each list changes, as history knows it.
-var Fields = map[string]string{overheadList: "overhead", selectorList: "nodeSelector", tolerationList: "tolerations"}

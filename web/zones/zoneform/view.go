@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/kind/zone"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/words"
@@ -22,18 +23,12 @@ type Form struct {
 	Enabled  []string
 }
 
-// fields name what each control changes, as history knows it.
-var fields = map[string]string{
-	"replicas": "replicas", "availabilityZones": "nodeAffinity", "antiAffinity": "podAntiAffinity", "zoneSpread": "topologySpreadConstraints",
-}
-
 // View lays the values out, with each error beside its input. The focus goes to the first, or to a new row.
 func (f Form) View(v Values, errs plan.Findings, grown string) pages.ZoneForm {
-	view := pages.ZoneForm{Subject: f.Current.Subject, Document: f.Document, Controls: f.controls(v), Next: v.Next}
+	view := pages.ZoneForm{Subject: f.Current.Subject, Controls: f.controls(v), Next: v.Next}
 	all := slices.Clone(view.Controls)
-	object := zone.Ref(f.Current.Subject).String()
 	for _, control := range all {
-		control.Errors, control.Object, control.Field = errs.About(control.Name), object, fields[control.Name]
+		control.Errors = errs.About(control.Name)
 	}
 	for i, t := range v.Templates {
 		row := f.template(i, t, errs)
@@ -50,11 +45,12 @@ func (f Form) View(v Values, errs plan.Findings, grown string) pages.ZoneForm {
 	return view
 }
 
-func (f Form) origin(set bool) string {
-	if set {
-		return "set by " + f.Document
+// origin is empty for a value that the document does not set.
+func (f Form) origin(set, overwritten bool) string {
+	if !set {
+		return ""
 	}
-	return "the cluster's own"
+	return " " + views.SetBy(document.Ref{Kind: zone.KindName, Name: f.Document}, overwritten) + "."
 }
 
 func (f Form) controls(v Values) []*views.Control {
@@ -62,26 +58,23 @@ func (f Form) controls(v Values) []*views.Control {
 	if f.Current.Sharding != "" {
 		replicas = "Replicas in each shard"
 	}
-	replicasOrigin := f.origin(f.Current.Replicas != nil)
-	if f.Current.Replicas != nil && *f.Current.Replicas != f.Live.Replicas {
-		replicasOrigin = fmt.Sprintf("not the %d that %s sets", *f.Current.Replicas, f.Document)
-	}
+	replicasOrigin := f.origin(f.Current.Replicas != nil, f.Current.Replicas != nil && *f.Current.Replicas != f.Live.Replicas)
 	zones := slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.Enabled, v.AvailabilityZones))))
 	return []*views.Control{{
 		Name: "replicas", Label: replicas, Value: v.Replicas,
-		Help: fmt.Sprintf("Now %d · %s. Left empty, it is the cluster's own again.", f.Live.Replicas, replicasOrigin),
+		Help: fmt.Sprintf("Now %d.%s Leave it empty to use the count set outside Berth.", f.Live.Replicas, replicasOrigin),
 	}, {
 		Name: "availabilityZones", Label: "Zones", Type: "checkbox", Options: views.Options(zones...), Checked: v.AvailabilityZones,
-		Help: fmt.Sprintf("Now %s · %s. With none ticked, its own selection stands.",
-			cmp.Or(words.And(f.Live.Zones), "none"), f.origin(len(f.Current.AvailabilityZones) > 0 || f.Current.SingleZone)),
+		Help: fmt.Sprintf("Now %s.%s With none ticked, Berth does not restrict the zones.",
+			cmp.Or(words.And(f.Live.Zones), "none"), f.origin(len(f.Current.AvailabilityZones) > 0 || f.Current.SingleZone, false)),
 	}, {
 		Name: "singleZone", Label: "Single zone", Value: v.SingleZone,
 		Options: []views.Option{{Label: "No"}, {Value: "true", Label: "Yes, keep all replicas in one"}},
-		Help:    "Berth takes the zone that has most of the volumes.",
+		Help:    "Berth picks the zone with the most volumes.",
 	}, {
 		Name: "antiAffinity", Label: "Anti-affinity", Value: v.AntiAffinity,
-		Options: strictnesses("The cluster's own", "never share a node", "avoid sharing a node"),
-		Help:    "Keeps replicas off each other's nodes. Rules that Berth did not add stay.",
+		Options: strictnesses("Not set by Berth", "never share a node", "avoid sharing a node"),
+		Help:    "Keeps replicas on separate nodes. Rules set outside Berth are kept.",
 	}, {
 		Name: "zoneSpread", Label: "Zone spread", Value: v.ZoneSpread,
 		Options: strictnesses("Soft while anti-affinity is on", "wait for an even spread", "prefer an even spread"),
@@ -103,7 +96,7 @@ func (f Form) template(i int, t Template, errs plan.Findings) pages.ZoneTemplate
 			{Name: at + "replicas", Label: "Its replicas", Value: t.Replicas},
 			{Name: at + "availabilityZone", Label: "Its zone", Value: t.AvailabilityZone, Options: views.AnyOf(f.Enabled)},
 		},
-		Extras: views.List{Name: extrasList(i), Noun: "variable, label or annotation", Object: zone.Ref(f.Current.Subject).String(), Field: "instances"},
+		Extras: views.List{Name: extrasList(i), Noun: "variable, label or annotation"},
 	}
 	for _, control := range row.Controls {
 		control.Errors = errs.About(control.Name)
@@ -113,7 +106,7 @@ func (f Form) template(i int, t Template, errs plan.Findings) pages.ZoneTemplate
 			return slices.ContainsFunc(t.Extras, func(e Extra) bool { return e.Key == key })
 		})
 		if len(others) > 0 {
-			row.Extras.Help = "In the cluster it also has " + words.And(others) + ". A row of the same name replaces one."
+			row.Extras.Help = "In the cluster it also has " + words.And(others) + ". Add a row with the same key to replace a value."
 		}
 	}
 	variables := 0
