@@ -139,6 +139,7 @@ func TestThePoolFormCountsTypesAsItIsTypedInto(t *testing.T) {
 
 	plain := s.signIn(t, "admin", false)
 	plain.open("/pools/default/edit")
+	plain.unfold("Instance types")
 	plain.fill("Memory of a node, at least", "256Gi")
 	plain.press("Update the impact")
 	plain.sees("#choice", "The pool allows 3 of")

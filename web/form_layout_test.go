@@ -16,8 +16,8 @@ import (
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
-// shows fails unless the elements have exactly these texts.
-func (p *page) shows(selector string, want ...string) *page {
+// exactly fails unless the elements have exactly these texts.
+func (p *page) exactly(selector string, want ...string) *page {
 	p.t.Helper()
 	got := p.doc.Find(selector).Map(func(_ int, s *goquery.Selection) string { return strings.Join(strings.Fields(s.Text()), " ") })
 	if !slices.Equal(got, want) {
@@ -42,22 +42,22 @@ func TestFormLayout(t *testing.T) {
 
 	t.Run("a section opens for an error or an edit", func(t *testing.T) {
 		v := s.as(t, auth.Editor)
-		v.get(form).shows(unfolded).set("cpu", "64").post("edit").shows(unfolded)
-		v.get(form).set("expireAfter", "1d").press("Review").shows(unfolded, "Node lifetime")
-		v.get(form).set("gpu", "2").set("where.expires", day(2)).post("edit").shows(unfolded, "More limits", "Make it temporary")
-		v.get(form).press("Removelabel 1").shows(unfolded, "Labels and taints")
-		v.get(form).press("Add budget").shows(unfolded, "Disruption")
-		v.get(form+"?label=a=b").shows(unfolded, "Labels and taints")
-		v.get("/settings").shows(unfolded).set("git.branch", "dev").post("edit").shows(unfolded, "Git")
+		v.get(form).exactly(unfolded).set("cpu", "64").post("edit").exactly(unfolded)
+		v.get(form).set("expireAfter", "1d").press("Review").exactly(unfolded, "Node lifetime")
+		v.get(form).set("gpu", "2").set("where.expires", day(2)).post("edit").exactly(unfolded, "More limits", "Make it temporary")
+		v.get(form).press("Removelabel 1").exactly(unfolded, "Labels and taints")
+		v.get(form).press("Add budget").exactly(unfolded, "Disruption")
+		v.get(form+"?label=a=b").exactly(unfolded, "Labels and taints")
+		v.get("/settings").exactly(unfolded).set("git.branch", "dev").post("edit").exactly(unfolded, "Git")
 	})
 
 	t.Run("only a field that Berth has set has an origin", func(t *testing.T) {
 		s.addPool(t, "origins")
 		v := s.as(t, auth.Editor)
-		v.get("/pools/origins/edit").shows(".origin, .who").set("weight", "3").press("Review").apply()
-		v.get("/pools/origins/edit").shows(".origin", `Set by override "origins" Who changed it? Reset to not set`).
+		v.get("/pools/origins/edit").exactly(".origin, .who").set("weight", "3").press("Review").apply()
+		v.get("/pools/origins/edit").exactly(".origin", `Set by override "origins"Who changed it?Reset to not set`).
 			follow("Who changed these settings?").is(ok, "because")
-		v.get("/settings").shows(".who")
+		v.get("/settings").exactly(".who")
 	})
 
 	t.Run("errors go by their fields' labels", func(t *testing.T) {
@@ -68,14 +68,14 @@ func TestFormLayout(t *testing.T) {
 
 	t.Run("a temporary edit says what comes back", func(t *testing.T) {
 		s.as(t, auth.Editor).get(form).set("cpu", "200").set("where.expires", day(2)).post("preview").
-			shows("#returns", "At this time the CPU limit goes back to 160.")
+			exactly("#returns", "At this time the CPU limit goes back to 160.")
 	})
 
 	t.Run("each error of a freeze is under its own field", func(t *testing.T) {
 		p := s.as(t, auth.Editor).get("/freeze").set("freeze.start", day(5)).set("freeze.end", day(2)).press("Review")
-		p.shows(headlines, "Ends: The freeze ends before it starts. Swap the dates.").shows(".field:has(.mistake) label", "Ends")
-		p.set("freeze.end", day(6)).set("freeze.timeZone", "Mars").press("Review").shows(".field:has(.mistake) label", "Time zone")
-		p.set("freeze.timeZone", "UTC").set("freeze.start", "").press("Review").shows(".field:has(.mistake) label", "Starts")
+		p.exactly(headlines, "Ends: The freeze ends before it starts. Swap the dates.").exactly(".field:has(.mistake) label", "Ends")
+		p.set("freeze.end", day(6)).set("freeze.timeZone", "Mars").press("Review").exactly(".field:has(.mistake) label", "Time zone")
+		p.set("freeze.timeZone", "UTC").set("freeze.start", "").press("Review").exactly(".field:has(.mistake) label", "Starts")
 	})
 
 	t.Run("a form gives no advice on YAML", func(t *testing.T) {
@@ -111,5 +111,5 @@ func TestACopyNamesTheOverrideThatItWrites(t *testing.T) {
 	v := s.as(t, auth.Editor)
 	v.get("/pools/default/edit?cluster=staging").set("weight", "7").press("Review").apply()
 	v.get("/pools/default/edit").set("where.clusters", clusterName, "staging").post("edit").is(ok, "copies every setting").
-		shows("#saved", `This change is saved in override "default".`).lacks("Only the fields that you change", "default-2")
+		exactly("#saved", `This change is saved in override "default".`).lacks("Only the fields that you change", "default-2")
 }

@@ -92,7 +92,7 @@ func TestZones(t *testing.T) {
 		outside(t, "spec: {schedulingPolicy: {schedulerName: custom}}")
 		editor.get(layout).is(http.StatusOK, "has changed, and the component has an outdated copy").follow("Open the form").press("Review").apply()
 		outside(t, "spec: {componentSpecs: ["+string(fixture.Patch(component(), "schedulingPolicy: {nodeSelector: {disk: ssd}}"))+"]}")
-		editor.get(layout).is(http.StatusOK, "the template p has a copy")
+		editor.get(layout).is(http.StatusOK, "the template p has an outdated copy")
 
 		s.putZones(t, mysql, "antiAffinity: Disabled, replicas: 3, templates: [{name: p, availabilityZone: a}]")
 		want := fixture.YAML("{schedulerName: custom, nodeSelector: {disk: ssd}, tolerations: [{key: db, operator: Exists}]}")

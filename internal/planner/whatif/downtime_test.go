@@ -10,8 +10,8 @@ import (
 func TestADrainSaysThatASingleReplicaWillBeDown(t *testing.T) {
 	c := shop{more: []string{oneAtATime, workload("Deployment", "solo", 1, "1", "")}}.build()
 	c.Node(fixture.Node{Name: "lone"}, fixture.Pod{App: "solo", CPU: "1"})
-	has(t, ask(t, c, scenario{DrainNodes: []string{"lone"}}).Summary, "; default/Deployment/solo has one replica and will be down while it moves.")
-	same(t, strings.Contains(ask(t, c, scenario{DrainNodes: []string{"n0"}}).Summary, "down"), false)
+	has(t, ask(t, c, scenario{Drain: []string{"node=lone"}}).Summary, "; default/Deployment/solo has one replica and will be down while it moves.")
+	same(t, strings.Contains(ask(t, c, scenario{Drain: []string{"node=n0"}}).Summary, "down"), false)
 }
 
 func TestASurgingDeploymentWantsItsReplicas(t *testing.T) {

@@ -188,7 +188,7 @@ func (b builder) picks() (shown []pages.Picker) {
 			Field: pages.Field{Provenance: b.provenance(setting), Control: &views.Control{
 				Name: name + "values", Label: p.label, Type: "checkbox", Errors: b.errors(setting),
 				Options: views.Options(b.choices(p, pick.Values, nodes)...), Checked: pick.Values,
-				Help: p.help,
+				Help: cmp.Or(p.help, pick.Key),
 			}},
 		}
 		if !p.closed {
