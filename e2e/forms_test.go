@@ -101,11 +101,11 @@ func TestZonesFitAPhone(t *testing.T) {
 	box := Start(t)
 	var objects fixture.Cluster
 	const name = "recommendationsbatchscoringworkerforthestorefrontineurope"
-	objects.Pool("default")
+	objects.Pool("default", `spec: {limits: {cpu: "4"}}`)
 	objects.Add(fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: default, name: %s}, spec: {replicas: 3,
 		selector: {matchLabels: {app: %[1]s}}, template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: app, image: app}]}}}}`, name))
 	for _, zone := range []string{"ap-southeast-1a", "ap-southeast-1b", "ap-southeast-1c"} {
-		objects.Node(fixture.Node{Name: "node-" + zone, Zone: zone}, fixture.Pod{Name: "in-" + zone, App: name})
+		objects.Node(fixture.Node{Name: "node-" + zone, Zone: zone}, fixture.Pod{Name: "in-" + zone, App: name, CPU: "3"})
 	}
 	box.Put(t, objects.Manifest())
 	b := serve(t, box.Kubeconfig()).signIn(t, "editor", true)
@@ -130,6 +130,7 @@ func TestZonesFitAPhone(t *testing.T) {
 	}
 	b.open("/zones")
 	check("#workloads tbody th", name, "phone-zones")
+	check("#workloads .nowrap", "ap-southeast-1c", "phone-zones")
 	b.follow("default/Deployment/" + name)
 	check(".grid tbody th, #zone-loss tbody th", "ap-southeast-1a", "phone-layout")
 }

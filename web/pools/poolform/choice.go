@@ -36,7 +36,7 @@ func (b builder) spot(control *views.Control) views.Provenance {
 		{Value: "true", Label: "Spot and on-demand"}, {Value: "false", Label: "On-demand only"}, {Value: spotOnly, Label: "Spot only"},
 	}
 	if b.effective.Spot == nil {
-		control.Options = append(control.Options, views.Option{Label: "As the requirements below allow"})
+		control.Options = append(control.Options, views.Option{Label: "Decided by the requirements"})
 	}
 	if b.values.Spot == spotOnly {
 		control.Errors = append(control.Errors, b.errors(capacityTypes)...)
