@@ -79,7 +79,7 @@ func TestApprovalAndAuditJourney(t *testing.T) {
 	editor.fill("Ticket", "https://tickets.example/OPS-1")
 	editor.picture("ask")
 	editor.press("Ask a second editor")
-	editor.sees("aside", "Nobody approves their own change")
+	editor.sees("aside", "You cannot approve your own change")
 	hook.await(t, "requested", "Prefer this pool for batch jobs &lt;queue depth&gt;\n"+s.client.URL+"/changes/2")
 
 	t.Log("a second one comments, and approves")

@@ -250,5 +250,5 @@ func TestFleetJourney(t *testing.T) {
 	Check(t, err)
 	b.press("Switch")
 	b.sees("main p.muted", "Staging")
-	b.sees("#settings", "profile thrifty")
+	b.sees("#settings", `Set by profile "thrifty"`)
 }

@@ -130,6 +130,7 @@ func TestZonesFitAPhone(t *testing.T) {
 	}
 	b.open("/zones")
 	check("#workloads tbody th", name, "phone-zones")
+	b.sees("#workloads", "on losing ap-southeast-1a, ap-southeast-1b or ap-southeast-1c")
 	check("#workloads .nowrap", "ap-southeast-1c", "phone-zones")
 	b.follow("default/Deployment/" + name)
 	check(".grid tbody th, #zone-loss tbody th", "ap-southeast-1a", "phone-layout")

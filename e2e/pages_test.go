@@ -131,7 +131,7 @@ func TestPages(t *testing.T) {
 			others = append(others, tab{page, t})
 			others[len(others)-1].open(proxy.URL + "/pools/default")
 		}
-		summary := b.Locator("summary", playwright.PageLocatorOptions{HasText: "in Europe/Paris"})
+		summary := b.Locator("summary", playwright.PageLocatorOptions{HasText: "Europe/Paris time"})
 		Check(t, summary.Click())
 		box.Patch(t, pool.Ref("default"), `spec: {limits: {cpu: "48"}}`)
 		start := time.Now()

@@ -171,11 +171,11 @@ type Preset struct {
 
 // Presets are valid on AKS too, and unlike Azure's own they leave the halt on unready nodes alone.
 var Presets = []Preset{
-	{"cost-saving", "Removes underused nodes early and soon.", Settings{
+	{"cost-saving", "Removes underused nodes quickly.", Settings{
 		threshold: "0.65", ignoreDaemonSets: "true", expander: "least-waste",
 		"scale-down-unneeded-time": "3m", "scale-down-unready-time": "5m", "scale-down-delay-after-add": "2m", "scale-down-delay-after-failure": "1m",
 	}},
-	{"bursty", "Rides out short lulls, then clears many empty nodes at once.", Settings{
+	{"bursty", "Keeps nodes through short quiet periods, then removes many empty ones at once.", Settings{
 		scanInterval: "20s", bulkDelete: "100", "scale-down-unneeded-time": "5m", "scale-down-unready-time": "5m",
 		"scale-down-delay-after-add": "10m", "scale-down-delay-after-failure": "1m",
 	}},
