@@ -98,7 +98,8 @@ func TestAFormSaysThatItsDocumentDoesNotExist(t *testing.T) {
 	})
 	v := s.as(t, auth.Editor)
 	v.get("/pools/default/edit?override=nosuch").is(http.StatusNotFound, `There is no override "nosuch" for pool default`)
-	v.get("/zones/edit?namespace=default&workload=Deployment/web&document=nosuch").is(http.StatusNotFound, `There is no document "nosuch" for default/Deployment/web`)
+	v.get("/zones/edit?namespace=default&workload=Deployment/web&document=nosuch").
+		is(http.StatusNotFound, `There is no document "nosuch" for default/Deployment/web`)
 	v.get("/runtime-classes/edit?class=kata&document=nosuch").is(http.StatusNotFound, `There is no document "nosuch" for runtime class kata`)
 }
 

@@ -161,7 +161,7 @@ func (f settingsForm) view(title string, errs plan.Findings, grown string) pages
 			{Label: "Apply: Berth writes changes"}, {Value: string(snapshot.Export), Label: "Export: changes go through Git"},
 			{Value: string(snapshot.Observe), Label: "Observe: Berth only looks and plans"},
 		}},
-		{Name: "zones", Label: "Enabled zones", Unit: "with commas", Value: f.Zones, Help: "The zones that replicas may use. Empty means every zone of its nodes and pools."},
+		{Name: "zones", Label: "Enabled zones", Unit: "with commas", Value: f.Zones, Help: "Where replicas may run. Empty means all zones of its nodes and pools."},
 		{
 			Name: "onDemandDiscountPercent", Label: "On-demand discount", Unit: "percent", Value: f.OnDemandDiscountPercent,
 			Help: "Taken off the list price of every node that is not spot, in costs, forecasts and savings.",

@@ -100,7 +100,8 @@ func (a *assessment) checkStartupTaints(c poolChange) {
 		rolls := slices.ContainsFunc(a.impact.Nodes, func(n plan.NodeImpact) bool { return n.Pool == c.next.Name })
 		if !lost && (c.created || rolls || !has(c.old, taint)) {
 			a.findings.Add(plan.Warning, "startup-taint",
-				"Berth has not seen the startup taint %s removed from any node. Unless an agent that tolerates it removes it, new nodes of %s take no pods and a rollout stalls.",
+				"Berth has not seen the startup taint %s removed from any node. "+
+					"Unless an agent that tolerates it removes it, new nodes of %s take no pods and a rollout stalls.",
 				taint.ToString(), c.next.Name)
 		}
 	}

@@ -38,7 +38,7 @@ func (s Spec) validate(name string, existing Class) plan.Findings {
 	v, result := validator{name: name}, s.Over(existing)
 	switch {
 	case s.Handler == "" && existing.Handler == "":
-		v.refuse(Handler, "A new class needs a handler: the name that the nodes' container runtime knows it by, such as kata or runsc.")
+		v.refuse(Handler, "A new class needs a handler: its name in the nodes' container runtime, such as kata or runsc.")
 	case s.Handler != "" && len(validation.IsDNS1123Label(s.Handler)) > 0:
 		v.refuse(Handler, "%q is not a valid handler. Use at most 63 lower-case letters, digits and '-'.", s.Handler)
 	}

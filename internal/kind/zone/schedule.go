@@ -103,7 +103,7 @@ func (s *step) placed(place simulate.Place, doubt string) {
 }
 
 func (a *assessment) detail(s *step, cause string) plan.PodDetail {
-	return plan.PodDetail{Pod: s.Name, Workload: a.will.Subject.String(), Cause: cause, Line: s.Name + ": " + cause}
+	return plan.PodDetail{Pod: s.Name, Workload: a.will.String(), Cause: cause, Line: s.Name + ": " + cause}
 }
 
 // checkPlaces reports the pods that may not run, or not as meant.

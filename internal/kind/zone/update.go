@@ -125,7 +125,7 @@ func (a *assessment) checkUnknowns() {
 	}
 	names := func(holds func(*step) bool) []plan.PodDetail {
 		return lists.Map(a.where(holds), func(s *step) plan.PodDetail {
-			return plan.PodDetail{Pod: s.Name, Workload: a.will.Subject.String(), Line: s.Name}
+			return plan.PodDetail{Pod: s.Name, Workload: a.will.String(), Line: s.Name}
 		})
 	}
 	undefined := func(c *component) bool { return c.definition == nil && c.definitionName != "" }

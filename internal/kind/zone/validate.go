@@ -86,7 +86,8 @@ func (v *validator) isEnabled(setting, zone string) bool {
 	case slices.Contains(v.enabled, zone):
 		return true
 	case len(v.enabled) == 0:
-		v.refuse("zone-not-enabled", setting, "The zone %q is not enabled: this cluster shows no zones. Add them under Enabled zones in the cluster's settings.", zone)
+		v.refuse("zone-not-enabled", setting, "The zone %q is not enabled: this cluster shows no zones. "+
+			"Add them under Enabled zones in the cluster's settings.", zone)
 	default:
 		v.refuse("zone-not-enabled", setting, "The zone %q is not enabled in this cluster. Use %s.", zone, words.Or(v.enabled))
 	}

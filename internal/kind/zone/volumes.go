@@ -112,7 +112,8 @@ func (a *assessment) checkSuccessors() {
 		return s.Name, losing.Has(s.Shard) && s.old != nil && s.next != nil && (!s.Exists || !a.will.pods[s.Name].Ready)
 	})
 	if len(unready) > 0 {
-		a.findings.Add(plan.Warning, "replicas-not-ready", "%s %s not Ready, and so may not have the data of the replicas that go. Wait until Ready, or fix that first.",
+		a.findings.Add(plan.Warning, "replicas-not-ready", "%s %s not Ready, and so may not have the data of the removed replicas. "+
+			"Wait until Ready, or fix that first.",
 			words.And(unready), words.Pick(len(unready), "is", "are"))
 	}
 }

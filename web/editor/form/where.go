@@ -135,7 +135,8 @@ func (w Where) View(clusters []views.Option, end time.Time, errs plan.Findings, 
 		End: end,
 		Lifetime: views.Control{
 			Name: "where.lifetime", Label: "If Until is empty", Type: "radio", Checked: []string{cmp.Or(w.Lifetime, editLasts)}, Options: []views.Option{
-				{Value: editLasts, Label: "This edit is permanent"}, {Value: editEnds, Label: "This edit ends at the same time"}, {Value: allOfItLasts, Label: "Make all edits permanent"},
+				{Value: editLasts, Label: "This edit is permanent"}, {Value: editEnds, Label: "This edit ends at the same time"},
+				{Value: allOfItLasts, Label: "Make all edits permanent"},
 			},
 		},
 		By: views.Control{Name: "where.by", Label: "Applies to", Type: "radio", Checked: []string{cmp.Or(w.By, byName)}, Options: []views.Option{
@@ -145,7 +146,7 @@ func (w Where) View(clusters []views.Option, end time.Time, errs plan.Findings, 
 			Name: "where.clusters", Label: "Clusters", Type: "checkbox", Options: clusters, Checked: w.Clusters, Errors: errs.About("where.clusters"),
 		},
 		Lists: []views.List{
-			list(views.List{Name: "affinity", Title: "Affinity", Noun: "selector", Help: "A cluster's labels must match every selector. With no selector, every cluster matches."},
+			list(views.List{Name: "affinity", Title: "Affinity", Noun: "selector", Help: "Every selector must match. With none, every cluster matches."},
 				w.Affinity, document.Operators),
 			list(views.List{Name: "toleration", Title: "Tolerations", Noun: "toleration", Help: "A cluster matches only if each of its taints is tolerated."},
 				w.Toleration, document.TolerationOperators),

@@ -115,7 +115,10 @@ func (f Form) pickers() []picker {
 		families, sizes = cloud.Families, cloud.Sizes
 	}
 	return slices.DeleteFunc([]picker{
-		{key: corev1.LabelTopologyZone, label: "Zones", help: "Nodes in a zone that you untick are replaced. With none ticked, every zone is allowed.", suggested: types.Zones()},
+		{
+			key: corev1.LabelTopologyZone, label: "Zones", suggested: types.Zones(),
+			help: "Nodes in a zone that you untick are replaced. With none ticked, every zone is allowed.",
+		},
 		{key: corev1.LabelArchStable, label: "Architectures", suggested: pool.Architectures, closed: true},
 		{key: cloud.CategoryKey, label: "Instance categories", suggested: types.Values(cloud.CategoryKey)},
 		{key: cloud.FamilyKey, label: "Instance families", suggested: families},

@@ -111,7 +111,8 @@ func (b builder) sections() []pages.Section {
 		},
 		{Title: lifetime, Contents: "Expiry and termination grace period", Intro: "Karpenter drains an expired node whatever the budgets allow."},
 		{
-			Title: disruption, Contents: "Budgets and the consolidation window", Intro: "These limit drift and consolidation. Expiry and spot interruptions ignore them.",
+			Title: disruption, Contents: "Budgets and the consolidation window",
+			Intro: "These limit drift and consolidation. Expiry and spot interruptions ignore them.",
 			Lists: append([]views.List{b.budgets()}, b.ifOffered(pool.ConsolidationWindow, b.window())...),
 		},
 		{
