@@ -33,7 +33,7 @@ func TestHolds(t *testing.T) {
 	t.Run("a revert takes the pause of its roll along", func(t *testing.T) {
 		made := review(t, "paused").apply()
 		made.get("/hold?pool=paused").apply()
-		made.get(made.Request.URL.Path).follow("Revert").is(ok, "hold-paused paused the roll", "removed too").apply()
+		made.get(made.Request.URL.Path).follow("Revert").is(ok, "hold-paused paused the rollout", "removed too").apply()
 		s.has(t, "paused", free, budgets...)
 	})
 

@@ -28,7 +28,7 @@ func (v View) Revertible(id int64) error {
 func mustHaveBeenMade(c history.Change) error {
 	switch {
 	case c.Status == history.External && len(c.Targets[0].Changes) == 0:
-		return fault.New(fault.Conflict, "No edit caused change %d. To stop it, pause its roll.", c.ID)
+		return fault.New(fault.Conflict, "No edit caused change %d. To stop it, pause its rollout.", c.ID)
 	case c.Status == history.External:
 		return fault.New(fault.Conflict, "Change %d was made outside Berth. Undo it there, or set the field through Berth.", c.ID)
 	case slices.ContainsFunc(c.Targets, func(t history.Target) bool { return t.Awaited() && t.PullRequest.State == history.PullMerged }):
@@ -209,7 +209,7 @@ func (s *Service) draftRevert(ctx context.Context, p Proposal) (draft, error) {
 		case h.direct:
 			f.Add(plan.Warning, "hold-stays", "%s is not in Git, so it stays. Release it on the pool's page once this revert has arrived.", h.Ref)
 		case h.own && released:
-			f.Add(plan.Info, "hold-released", "%s paused the roll of change %d. It is removed too.", h.Ref, c.ID)
+			f.Add(plan.Info, "hold-released", "%s paused the rollout of change %d. It is removed too.", h.Ref, c.ID)
 		default:
 			f.Add(plan.Warning, "hold-stays", "%s also holds other drifted nodes, so it stays. Release it on the pool's page.", h.Ref)
 		}

@@ -179,6 +179,6 @@ func (p OverviewPage) waitingChanges() (all []concern) {
 	}
 	add("halted", views.Bad, "halted", func(c history.Change) bool { return c.Stage == history.Halted })
 	add("approvals", views.Warning, "waiting for approval", func(c history.Change) bool { return c.Approval == history.Requested })
-	add("glass", views.Warning, "waiting for a review of broken glass", history.Change.Unreviewed)
+	add("glass", views.Warning, "waiting for a break-glass review", history.Change.Unreviewed)
 	return all
 }

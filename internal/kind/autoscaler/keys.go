@@ -30,9 +30,9 @@ type Key struct {
 
 // The groups, in order.
 const (
-	which  = "Which nodes may go"
-	when   = "When they go"
-	how    = "How they are drained"
+	which  = "Scale-down candidates"
+	when   = "Scale-down timing"
+	how    = "Draining"
 	growth = "Scaling up"
 	health = "Pace and safety"
 )
@@ -80,7 +80,7 @@ var Keys = []Key{
 	},
 	{
 		Name: "scale-down-unready-time", Group: when, Label: "Unneeded for, if not Ready", Type: Duration, upstream: "20m", aksUnit: time.Minute,
-		Help: "The same, for a node that is not Ready.",
+		Help: "How long a node that is not Ready must be a candidate before it is removed.",
 	},
 	{
 		Name: "scale-down-delay-after-add", Group: when, Label: "Pause after adding", Type: Duration, upstream: "10m", aksUnit: time.Minute,
@@ -96,7 +96,7 @@ var Keys = []Key{
 	},
 	{
 		Name: bulkDelete, Group: how, Label: "Nodes removed at once", Type: Count, upstream: "10", positive: true,
-		Help: "The most empty nodes that go together.",
+		Help: "The most empty nodes that are removed at the same time.",
 	},
 	{
 		Name: gracefulSeconds, Group: how, Label: "Seconds for pods to end", Type: Count, upstream: "600",
@@ -116,11 +116,11 @@ var Keys = []Key{
 	},
 	{
 		Name: "balance-similar-node-groups", Group: growth, Label: "Balance similar groups", Type: Boolean, upstream: "false",
-		Help: "Keeps alike groups, such as one for each zone, the same size.",
+		Help: "Keeps similar groups, such as one for each zone, the same size.",
 	},
 	{
 		Name: "new-pod-scale-up-delay", Group: growth, Label: "Ignore new pods for", Type: Duration, upstream: "0s",
-		Help: "A younger Pending pod causes no scale-up.",
+		Help: "Pending pods younger than this do not trigger a scale-up.",
 	},
 	{
 		Name: "max-node-provision-time", Group: growth, Label: "Wait for a new node", Type: Duration, upstream: "15m",
@@ -171,11 +171,11 @@ type Preset struct {
 
 // Presets are valid on AKS too, and unlike Azure's own they leave the halt on unready nodes alone.
 var Presets = []Preset{
-	{"cost-saving", "Removes underused nodes early and soon.", Settings{
+	{"cost-saving", "Removes underused nodes quickly.", Settings{
 		threshold: "0.65", ignoreDaemonSets: "true", expander: "least-waste",
 		"scale-down-unneeded-time": "3m", "scale-down-unready-time": "5m", "scale-down-delay-after-add": "2m", "scale-down-delay-after-failure": "1m",
 	}},
-	{"bursty", "Rides out short lulls, then clears many empty nodes at once.", Settings{
+	{"bursty", "Keeps nodes through short quiet periods, then removes many empty ones at once.", Settings{
 		scanInterval: "20s", bulkDelete: "100", "scale-down-unneeded-time": "5m", "scale-down-unready-time": "5m",
 		"scale-down-delay-after-add": "10m", "scale-down-delay-after-failure": "1m",
 	}},

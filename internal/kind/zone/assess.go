@@ -26,10 +26,7 @@ func (Kind) Assess(before, after *snapshot.Snapshot, _ time.Time) (plan.Impact, 
 // Work implements forecast.Worker: the replicas that come and go.
 func (Kind) Work(before, after *snapshot.Snapshot, _ time.Time) (work simulate.Work) {
 	for _, a := range assessments(before, after) {
-		a.pair()
-		a.joinKept()
-		a.schedule()
-		a.stall()
+		a.planSteps()
 		t := a.turnover()
 		work.Add(simulate.Work{Deleted: t.deleted, Newcomers: append(t.newcomers, a.surge()...)})
 	}
@@ -99,16 +96,21 @@ type step struct {
 	follows *step
 }
 
+// planSteps works out what happens to each replica.
+func (a *assessment) planSteps() {
+	a.pair()
+	a.joinKept()
+	a.schedule()
+	a.stall()
+}
+
 func (a *assessment) run() {
 	// What follows from a spec that the operator will refuse is beside the point.
 	a.findings = a.will.faults.Since(a.was.faults)
 	if len(a.findings.Of(plan.Error)) > 0 {
 		return
 	}
-	a.pair()
-	a.joinKept()
-	a.schedule()
-	a.stall()
+	a.planSteps()
 	a.checkVolumes()
 	a.checkPlaces()
 	a.checkStuck()

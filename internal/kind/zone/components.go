@@ -128,10 +128,10 @@ func (g *group) shardsSeen(cluster *snapshot.Snapshot, s sharding, templates []s
 		}
 	}
 	for _, name := range g.shardsByClaims(cluster) {
-		if _, known := made[name]; !known && len(made) < s.Shards && len(cluster.InstanceSets(g.Namespace)) == 0 {
+		if _, known := made[name]; !known && len(made) < s.Shards {
 			made[name] = nil
 			if len(templates) > 0 {
-				g.fault("not-supported", "", "The shard %s has no pod to tell its shard template by. Grant Berth list and watch on instancesets.", name)
+				g.fault("not-supported", "", "Berth cannot tell the shard template of %s, because the shard has no pod. Grant Berth list and watch on instancesets.", name)
 			}
 		}
 	}
@@ -147,8 +147,11 @@ func (g *group) shardsSeen(cluster *snapshot.Snapshot, s sharding, templates []s
 	return seen
 }
 
-// shardsByClaims finds the shards that have no pod at present.
+// shardsByClaims finds the shards that have no pod at present, where no InstanceSet tells of them.
 func (g group) shardsByClaims(cluster *snapshot.Snapshot) (names []string) {
+	if len(cluster.InstanceSets(g.Namespace)) > 0 {
+		return nil
+	}
 	shardOf := regexp.MustCompile(`-` + regexp.QuoteMeta(g.Database) + `-(` + regexp.QuoteMeta(g.Sharding) + `-[a-z0-9]{3})-`)
 	for _, claim := range cluster.VolumeClaimNames(g.Namespace) {
 		for _, template := range g.part.VolumeClaimTemplates {

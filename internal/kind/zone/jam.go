@@ -33,11 +33,14 @@ func (c *component) runs(template string) bool {
 	return found && (template != "" || t.count() > 0)
 }
 
+// parallel reports whether its pods are made and deleted all at once, and not in order.
+func (c *component) parallel() bool { return c.definition != nil && c.definition.Parallel }
+
 // leftByOnePass lists the pods that are still to go when the operator has deleted as many as it does at once, the last name first.
 func leftByOnePass(c *component, steps []*step) []*step {
 	deleted := slices.SortedFunc(slices.Values(lists.Filter(steps, func(s *step) bool { return s.Action == plan.Delete && s.Exists })), byOrdinal)
 	atOnce := 1
-	if c.definition != nil && c.definition.Parallel { // New and Pending pods take a part of the same allowance.
+	if c.parallel() { // New and Pending pods take a part of the same allowance.
 		atOnce = max(0, int(c.count())-len(lists.Filter(steps, func(s *step) bool { return s.next != nil && s.Node == "" })))
 	}
 	return deleted[:max(0, len(deleted)-atOnce)]

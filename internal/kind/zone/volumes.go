@@ -28,37 +28,38 @@ func (a *assessment) checkVolumes() {
 
 // checkDeleted blocks the loss of a volume. A pod whose name is no longer called for takes its claims with it.
 func (a *assessment) checkDeleted() {
-	var details, lost []string
+	var kept, lost []string
+	var unbound int
 	for _, s := range a.where(func(s *step) bool { return s.Action == plan.Delete }) {
 		for i, volume := range s.Volumes {
 			if !slices.ContainsFunc(s.old.claims, func(c claim) bool { return c.own && c.name == volume.Claim }) {
 				continue
 			}
-			detail := fmt.Sprintf("%s of the pod %s%s", volume.Claim, s.Name, a.whereabouts(volume))
-			details = append(details, detail)
+			detail := fmt.Sprintf("%s of the pod %s%s", volume.Claim, s.Name, whereabouts(volume))
 			s.Volumes[i].Deleted = a.deletesClaimsOf(s)
-			if s.Volumes[i].Deleted {
-				lost = append(lost, detail)
-				a.impact.VolumesDeleted = append(a.impact.VolumesDeleted, a.key(volume.Claim))
+			if !s.Volumes[i].Deleted {
+				kept = append(kept, detail)
+				continue
+			}
+			lost, a.impact.VolumesDeleted = append(lost, detail), append(a.impact.VolumesDeleted, a.key(volume.Claim))
+			if volume.Unbound {
+				unbound++
 			}
 		}
 	}
-	if len(lost) > 0 {
-		details = lost
-	}
-	volumes, empty := words.Count(len(details), "volume"), a.where(func(s *step) bool { return s.Action == plan.Create && len(s.Volumes) == 0 })
+	volumes, empty := words.Count(len(kept), "volume"), a.where(func(s *step) bool { return s.Action == plan.Create && len(s.Volumes) == 0 })
 	switch name := Ref(a.will.Subject).Name; {
-	case len(details) == 0:
-	case len(a.impact.VolumesDeleted) > 0:
-		f := a.findings.Add(plan.Error, "volumes-deleted", "This change deletes %s, with the data. If that is meant, confirm with the name %s.", volumes, name)
-		f.Details, f.Phrase = details, name
+	case len(lost) > 0:
+		f := a.findings.Add(plan.Error, "volumes-deleted", "This change deletes %s. To go ahead, confirm with the name %s.", losses(len(lost)-unbound, unbound), name)
+		f.Details, f.Phrase = lost, name
 		f.Steps, f.Sequence = a.safeWay(empty)
+	case len(kept) == 0:
 	case len(empty) > 0:
 		f := a.findings.Add(plan.Warning, "volumes-left", "%s will be kept but no longer used, and the new pods start empty.", volumes)
-		f.Details = details
+		f.Details = kept
 		f.Steps, f.Sequence = a.safeWay(empty)
 	default:
-		a.findings.Add(plan.Info, "volumes-left", "%s will be kept but no longer used.", volumes).Details = details
+		a.findings.Add(plan.Info, "volumes-left", "%s will be kept but no longer used.", volumes).Details = kept
 	}
 }
 
@@ -73,15 +74,27 @@ func (a *assessment) deletesClaimsOf(s *step) bool {
 // heldBack reports whether a database's missing pod is not made, because one before it is Pending. Only with a pod do its claims go.
 func (a *assessment) heldBack(missing *step) bool {
 	c := missing.old.component
-	return c != nil && (c.definition == nil || !c.definition.Parallel) && slices.ContainsFunc(a.steps, func(s *step) bool {
+	return c != nil && !c.parallel() && slices.ContainsFunc(a.steps, func(s *step) bool {
 		return s.Shard == missing.Shard && s.Exists && s.Node == "" && a.was.pods[s.Name].Unschedulable != "" && byOrdinal(s, missing) < 0
 	})
 }
 
-func (a *assessment) whereabouts(volume plan.Volume) string {
-	switch claim := a.cluster.VolumeClaim(a.will.Namespace, volume.Claim); {
-	case claim != nil && claim.Volume == "":
-		return ", which has never been bound and so is empty"
+// losses is "2 volumes with their data and 1 unbound claim".
+func losses(bound, unbound int) string {
+	var parts []string
+	if bound > 0 {
+		parts = append(parts, words.Count(bound, "volume")+" with "+words.Pick(bound, "its", "their")+" data")
+	}
+	if unbound > 0 {
+		parts = append(parts, words.Count(unbound, "unbound claim"))
+	}
+	return words.And(parts)
+}
+
+func whereabouts(volume plan.Volume) string {
+	switch {
+	case volume.Unbound:
+		return ", which has never been bound and has no data"
 	case len(volume.Zones) == 0:
 		return ""
 	default:
@@ -96,7 +109,8 @@ func (a *assessment) checkSuccessors() {
 		return s.Name, losing.Has(s.Shard) && s.old != nil && s.next != nil && (!s.Exists || !a.will.pods[s.Name].Ready)
 	})
 	if len(unready) > 0 {
-		a.findings.Add(plan.Warning, "replicas-not-ready", "%s %s not Ready, and so may not have the data of the replicas that go. Wait for that, or mend it first.",
+		a.findings.Add(plan.Warning, "replicas-not-ready", "%s %s not Ready, and so may not have the data of the removed replicas. "+
+			"Wait until Ready, or fix that first.",
 			words.And(unready), words.Pick(len(unready), "is", "are"))
 	}
 }
@@ -121,7 +135,7 @@ func (a *assessment) checkParted() {
 	if len(details) == 0 {
 		return
 	}
-	f := a.findings.Add(plan.Error, "volume-in-other-zone", "This change parts %s from a volume, which cannot leave its zone. %s",
+	f := a.findings.Add(plan.Error, "volume-in-other-zone", "This change separates %s from a volume, which cannot leave its zone. %s",
 		words.Count(len(details), "pod"), details[0])
 	f.Details, f.Steps = details[1:], []string{
 		"Keep each replica in its volume's zone. Add a template with a new name in the new zone, and raise replicas by as many.",
@@ -136,7 +150,7 @@ func (a *assessment) checkParted() {
 		f.Sequence = a.moveSequence(lists.Distinct(templates))
 	default:
 		f.Steps = []string{
-			"Keep the volume's zone among availabilityZones for now.",
+			"Keep the volume's zone among the chosen zones for now.",
 			"Move the data: restore a snapshot into a claim of the same name in the new zone, or delete the claim and let the replica resync.",
 			"Once no volume is left in the zone, make this change.",
 		}
