@@ -178,7 +178,7 @@ func TestDevelopersFindTheCause(t *testing.T) {
 	b.follow("Workloads")
 	b.sees("#workload-list", "data/backfill")
 	b.fits("workloads")
-	b.follow("Why Pending?")
+	b.follow("Pending")
 	b.sees("#causes", "Too large for its pool")
 	b.fits("pending")
 	b.follow("Nodes")

@@ -85,7 +85,7 @@ func TestMainJourney(t *testing.T) {
 
 	t.Log("a viewer sees all of it, and changes none of it")
 	viewer := s.signIn(t, "viewer", true)
-	for _, page := range [][2]string{{"/", "stable"}, {"/pools/default", "override default"}, {"/changes", done}, {"/changes/1", named[0]}} {
+	for _, page := range [][2]string{{"/", "stable"}, {"/pools/default", `Set by override "default"`}, {"/changes", done}, {"/changes/1", named[0]}} {
 		viewer.open(page[0])
 		viewer.sees("main", page[1])
 		if actions := viewer.texts("main .button, main form[method=post] button"); len(actions) > 0 {

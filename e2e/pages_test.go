@@ -165,7 +165,7 @@ func TestPages(t *testing.T) {
 			_, err := s.client.Apply(t.Context(), because(request(t, change)))
 			return err
 		})
-		b.sees("#settings", "override o")
+		b.sees("#settings", `Set by override "o"`)
 	})
 }
 

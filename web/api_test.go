@@ -18,6 +18,7 @@ import (
 	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/live/removal"
+	"github.com/berth-dev/berth/internal/live/timeline"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -167,14 +168,17 @@ func TestTheAPIIsAsItsOpenAPIDocumentSays(t *testing.T) {
 	Await(t, site.cluster, "the pods", func(c *snapshot.Snapshot) bool { return c.Total.Pods == 1 && len(c.Pending) == 1 })
 	tenant := removal.Tenant{WorkloadRef: snapshot.ParseWorkloadRef("default/Deployment/web"), Pods: 1}
 	Check(t, site.Removals.Add(t.Context(), clusterName, []removal.Removal{{Node: "old", Cause: removal.Expiry, Workloads: []removal.Tenant{tenant}}}))
+	Check(t, timeline.Log{Store: site.Accounts.Store, Now: site.Now}.Recorder().Look(t.Context(), site.cluster.Snapshot()))
 	for request, want := range map[string]string{
 		"/search?q=web": `"name":"web-1"`, "/workloads?state=pending": `"pods":2`, "/workloads/default/Deployment/web": `"cause":"expiry"`,
 		"/pods?node=default-a": `"total":1`, "/pending?namespace=default": `"key":"disk","label":"nvme"`, "/nodes?zone=b&sort=-cpu": `"name":"default-b"`,
 		"/nodes/default-a": `"pods":1`, "/nodes/old": `"cause":"expiry"`, "/node-map": `"zones":["a","b"]`, "/removals?node=old": `"name":"web"`,
+		"/timeline": `"pending":1`, "/timeline?workload=default/Deployment/web": `"wanted":2`, "/timeline/events?kind=change&pool=default": `"path":"/spec/`,
 	} {
 		viewer.call("GET "+request, "", ok, want)
 	}
 	viewer.call("GET /pods?sort=colour", "", invalid, `"path":"sort"`)
+	viewer.call("GET /timeline?range=2h", "", invalid, `"path":"range"`)
 	viewer.call("GET /pending?cause=fate", "", invalid, `"path":"cause"`)
 	viewer.call("GET /workloads/default/Deployment/none", "", http.StatusNotFound, "There is no Deployment")
 	viewer.call("GET /upgrade", "", ok, `"kubelets":[{`)

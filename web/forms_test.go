@@ -85,7 +85,7 @@ func TestForms(t *testing.T) {
 		s.has(t, "rows", "{cpu: 32}", "limits")
 		s.has(t, "rows", "{old: x, team: data}", labels...)
 		s.has(t, "rows", "[{key: size, operator: In, values: [s, m], minValues: 2}]", "template", "spec", "requirements")
-		v.get("/pools/rows").is(ok, "Label teamdataoverride rows", "CPU limit32cluster")
+		v.get("/pools/rows").is(ok, `Label teamdata Set by override "rows"`, "CPU limit32").lacks("CPU limit32 Set by")
 
 		v.get(first.Request.URL.Path).follow("Open this revision").press("Review").apply().is(ok, "applied")
 		s.has(t, "rows", "null", "limits")

@@ -213,7 +213,7 @@ func TestPagesSayAThingOnceAndHaveNoEmptyCards(t *testing.T) {
 		}
 	}
 	v.get("/nodes/n1").is(ok, "Node is not empty").lacks("isn't initialized")
-	for path, want := range map[string][]string{"/nodes/idle": {}, "/workloads/default/Deployment/web": {"Where it runs", "If a zone fails", "3 pods"}} {
+	for path, want := range map[string][]string{"/nodes/idle": {}, "/workloads/default/Deployment/web": {"Timeline", "Where it runs", "If a zone fails", "3 pods"}} {
 		cards := v.get(path).texts(".card h2")
 		if !slices.Equal(cards, want) {
 			t.Errorf("%s has the cards %q", path, cards)
@@ -231,7 +231,7 @@ func TestAPoolsSettingsHaveItsWindow(t *testing.T) {
 	viewer := s.as(t, auth.Viewer)
 	Eventually(t, func() error {
 		cells := viewer.get("/pools/default").texts("#settings tr:contains('Consolidation window') td")
-		want := []string{"Consolidation window", "Sat from 02:00 for 4h, UTC Applies to Underutilized nodes", "override default"}
+		want := []string{"Consolidation window", `Sat from 02:00 for 4h, UTC Applies to Underutilized nodes Set by override "default"`}
 		return Unless(slices.Equal(cells, want), "the row has %q", cells)
 	})
 }

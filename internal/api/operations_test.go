@@ -133,7 +133,7 @@ var routes = []route{
 	{id: "getNode", route: "GET /nodes/{name}", summary: "A node, or why it went", query: cluster, reply: of[api.NodeDetail]()},
 	{id: "mapNodes", route: "GET /node-map", summary: "The nodes by pool, zone and requests", query: nodeFilter, reply: of[inventory.Map]()},
 	{
-		id: "listRemovals", route: "GET /removals", summary: "The nodes that went in the last 30 days, and why",
+		id: "listRemovals", route: "GET /removals", summary: "The nodes removed in the last 30 days, and why",
 		query: append(cluster, query("cause", "drift, consolidation, emptiness, expiry, interruption, cluster-autoscaler or unknown."),
 			located[0], query("node", "Only this node."), ofWorkload, older),
 		reply: of[removal.History](),

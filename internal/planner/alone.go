@@ -69,7 +69,8 @@ func (t *clusterPlan) noteMissingKinds() {
 func (t *clusterPlan) read(ctx context.Context, ref plan.ObjectRef) (tree.Value, error) {
 	live, err := t.source.Read(ctx, ref)
 	if err == nil && slices.ContainsFunc(t.before.Health.Missing, func(m snapshot.Missing) bool { return m.Kind == ref.Kind }) {
-		t.target.Findings.Add(plan.Warning, "taken-as-new", "%s, so Berth assumes that %s does not exist. If it does, this plan is wrong. Take a snapshot with `berth snapshot`.",
+		t.target.Findings.Add(plan.Warning, "taken-as-new",
+			"%s, so Berth assumes that %s does not exist. If it does, this plan is wrong. Take a snapshot with `berth snapshot`.",
 			t.before.Health.Lacks(ref.Resource), ref)
 	}
 	return live, err

@@ -59,7 +59,7 @@ func (t *clusterPlan) checkLoosening(was, will snapshot.Settings) {
 		was.RequireTicket && !will.RequireTicket
 	if t.target.Gates.Review {
 		t.target.Findings.Add(plan.Info, "loosens-rules",
-			"This loosens the rules for changes to %s. It counts as a break-glass change, and stays in the inbox until another editor has reviewed it.", t.target.Cluster)
+			"This loosens the rules for changes to %s. It counts as a break-glass change, and stays in the inbox until another editor reviews it.", t.target.Cluster)
 	}
 }
 

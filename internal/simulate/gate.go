@@ -207,7 +207,7 @@ func (c *check) refusal() string {
 	case c.kind == shunned:
 		return "offers only " + many + " that another pod's anti-affinity rules out"
 	case c.tooFew:
-		return fmt.Sprintf("offers only %s that already have their share of the pods, since its spread expects %d %[1]s (minDomains) and there are fewer", many, c.minDomains)
+		return fmt.Sprintf("offers only %s that already have their share, since its spread expects %d %[1]s (minDomains) and there are fewer", many, c.minDomains)
 	}
 	emptiest := words.Or(lists.Filter(c.domains, func(domain string) bool { return c.byDomain[domain] == c.floor }))
 	if c.key == corev1.LabelTopologyZone {

@@ -207,7 +207,8 @@ func (r raise) helps(pods []*snapshot.Pod) bool {
 
 func (r raise) obstacle(verb string) Obstacle {
 	pods := words.Pick(len(r.helped), "the pod that it holds back", "the "+words.Count(len(r.helped), "pod")+" that it holds back")
-	return Obstacle{Barrier: Limit, Fix: verb + " to at least " + quantities(r.limits, snapshot.QuantityUp) + ", for " + pods + ".", Remedy: &Remedy{Limits: r.limits}}
+	fix := verb + " to at least " + quantities(r.limits, snapshot.QuantityUp) + ", for " + pods + "."
+	return Obstacle{Barrier: Limit, Fix: fix, Remedy: &Remedy{Limits: r.limits}}
 }
 
 // limitsOn has the pool's limits on the resources that some amounts name.

@@ -110,7 +110,7 @@ func (l *launcher) obstacles(d *demand) (found []Obstacle) {
 	}
 	if len(found) > 0 && !l.pool.Static() {
 		if over := l.overLimit(d.Requests); over != "" {
-			found = append(found, Obstacle{Barrier: Limit, Why: "The pool " + strings.Replace(over, "would", "would also", 1) + ".", Fix: "Raise the limit too.", remoteness: aside})
+			found = append(found, Obstacle{Barrier: Limit, Why: "The pool " + over + " as well.", Fix: "Raise the limit too.", remoteness: aside})
 		}
 	}
 	if len(found) > 0 && len(d.terms) == 1 {

@@ -53,13 +53,13 @@ func are(count int, noun string) string {
 }
 
 // whatHappened leads to the timeline from a little before a time. It has no link where Berth records none.
-func whatHappened(ctx context.Context, scope timeline.Scope, since time.Time) []link {
+func whatHappened(ctx context.Context, since time.Time) []link {
 	if views.FrameOf(ctx).Local {
 		return nil
 	}
 	age := views.FrameOf(ctx).Now.Sub(since)
 	r := cmp.Or(lists.Find(timeline.Ranges, func(r timeline.Range) bool { return r.Length >= 2*age }), timeline.Ranges[len(timeline.Ranges)-1])
-	return []link{{"What happened?", charts.URL(ctx, timeline.Query{Scope: scope, Range: r})}}
+	return []link{{"What happened?", charts.URL(ctx, timeline.Query{Range: r})}}
 }
 
 func (p OverviewPage) pendingPods(ctx context.Context, now time.Time) (all []concern) {
@@ -67,7 +67,7 @@ func (p OverviewPage) pendingPods(ctx context.Context, now time.Time) (all []con
 		c := concern{
 			id: "pending-" + string(t.Cause), tone: views.Bad, title: are(t.Pods, "pod") + "Pending.",
 			detail: fmt.Sprintf("%s. %s has waited %s.", t.Cause.Title(), t.Oldest.Namespace+"/"+t.Oldest.Name, words.Roughly(now.Sub(t.Since))),
-			links:  append([]link{{"Cause and fix", views.Here(ctx, "/pending", "cause", string(t.Cause))}}, whatHappened(ctx, timeline.Scope{}, t.Since)...),
+			links:  append([]link{{"Cause and fix", views.Here(ctx, "/pending", "cause", string(t.Cause))}}, whatHappened(ctx, t.Since)...),
 		}
 		if t.Cause == pending.Gated || (t.Cause == pending.Launchable || t.Cause == pending.CanGrow) && now.Sub(t.Since) < patience {
 			c.tone = views.Info
@@ -76,8 +76,8 @@ func (p OverviewPage) pendingPods(ctx context.Context, now time.Time) (all []con
 	}
 	if pods := p.Pending.Unexamined; pods > 0 {
 		all = append(all, concern{
-			id: "pending", tone: views.Warning, title: words.Count(pods, "Pending pod") + " could not be examined at once.", detail: "Filter by namespace to see their causes.",
-			links: []link{{"Pending pods", views.Here(ctx, "/pending")}},
+			id: "pending", tone: views.Warning, title: words.Count(pods, "Pending pod") + " could not be examined at once.",
+			detail: "Filter by namespace to see their causes.", links: []link{{"Pending pods", views.Here(ctx, "/pending")}},
 		})
 	}
 	return all
@@ -120,10 +120,9 @@ func (p OverviewPage) troubledPools(ctx context.Context, now time.Time) (all []c
 	}
 	const recent = 15 * time.Minute
 	if failures := p.Cluster.LaunchFailures(); len(failures) > 0 && (now.Sub(failures[0].Time) < recent || p.Pending.Pods > 0) {
-		all = append(all, concern{
-			"launches", views.Bad, "Karpenter has failed to launch nodes.", fmt.Sprintf("The last time was %s ago: %s.", words.Roughly(now.Sub(failures[0].Time)), failures[0].Reason),
-			whatHappened(ctx, timeline.Scope{}, failures[0].Time),
-		})
+		last := failures[0]
+		detail := fmt.Sprintf("The last time was %s ago: %s.", words.Roughly(now.Sub(last.Time)), last.Reason)
+		all = append(all, concern{"launches", views.Bad, "Karpenter has failed to launch nodes.", detail, whatHappened(ctx, last.Time)})
 	}
 	return all
 }
@@ -155,7 +154,7 @@ func (p OverviewPage) troubledNodes(ctx context.Context, now time.Time) (all []c
 		all = append(all, concern{
 			"drifted", views.Warning, are(p.Cluster.Total.Drifted, "node") + "drifted.",
 			fmt.Sprintf("%s. The oldest has waited %s to be replaced.", words.And(where), words.Roughly(now.Sub(driftedAt))),
-			append([]link{{"Why they wait", views.Here(ctx, views.PoolPath(first), "show", "drifted") + "#all-nodes"}}, whatHappened(ctx, timeline.Scope{}, driftedAt)...),
+			append([]link{{"Why they wait", views.Here(ctx, views.PoolPath(first), "show", "drifted") + "#all-nodes"}}, whatHappened(ctx, driftedAt)...),
 		})
 	}
 	return all

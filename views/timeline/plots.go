@@ -71,7 +71,9 @@ func plotsOf(c timeline.Chart, scope timeline.Scope) []plot {
 			values: of(func(p timeline.Point) float64 { return p.Memory }),
 			whole:  of(func(p timeline.Point) float64 { return p.MemoryAllocatable }),
 		},
-		{id: "spot", label: "Spot", tone: views.Info, write: views.Percent, top: 1, values: of(func(p timeline.Point) float64 { return p.Spot / max(p.Nodes, 1e-9) })},
+		{
+			id: "spot", label: "Spot", tone: views.Info, write: views.Percent, top: 1, values: of(func(p timeline.Point) float64 { return p.Spot / max(p.Nodes, 1e-9) }),
+		},
 		{id: "cost", label: costLabel, tone: views.Info, write: words.Monthly, values: valuesOf(priced, at, func(p timeline.Point) float64 { return *p.Hourly })},
 	}
 }

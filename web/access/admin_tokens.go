@@ -32,7 +32,7 @@ func (s *handlers) newToken(c echo.Context) error {
 	if showingSecret(c) {
 		return s.Render(c, http.StatusOK, pages.NewToken(s.takeSecret(c)))
 	}
-	name := &views.Control{Name: "name", Label: "Name", Value: site.Posted(c, "name"), Autocomplete: "off", Help: "History shows this name for the token's changes."}
+	name := &views.Control{Name: "name", Label: "Name", Value: site.Posted(c, "name"), Autocomplete: "off", Help: "History shows this name for its changes."}
 	role, scope := grantControls(c, auth.Grant{Role: auth.Viewer})
 	expires := &views.Control{Name: "expires", Label: "Expires after", Value: cmp.Or(site.Posted(c, "expires"), "90d"), Options: []views.Option{
 		{Value: "1d", Label: "1 day"}, {Value: "7d", Label: "7 days"}, {Value: "30d", Label: "30 days"},

@@ -59,7 +59,7 @@ func (s *handlers) newUser(c echo.Context) error {
 	if showingSecret(c) {
 		return s.Render(c, http.StatusOK, pages.NewPassword(s.takeSecret(c)))
 	}
-	name := &views.Control{Name: "name", Label: "Name", Value: site.Posted(c, "name"), Autocomplete: "off", Help: "History shows this name. It cannot be changed later."}
+	name := &views.Control{Name: "name", Label: "Name", Value: site.Posted(c, "name"), Autocomplete: "off", Help: "History shows this name. It is permanent."}
 	role, scope := grantControls(c, auth.Grant{Role: auth.Viewer})
 	form := views.SimpleForm{
 		Title: "New user", Intro: "Berth makes a password, and shows it once.", Submit: "Create the account",

@@ -23,7 +23,9 @@ type Range struct {
 }
 
 // Ranges are those on offer, the shortest first.
-var Ranges = []Range{{"1h", "1 hour", time.Hour}, {"6h", "6 hours", 6 * time.Hour}, {"24h", "24 hours", day}, {"7d", "7 days", 7 * day}, {"30d", "30 days", Retention}}
+var Ranges = []Range{
+	{"1h", "1 hour", time.Hour}, {"6h", "6 hours", 6 * time.Hour}, {"24h", "24 hours", day}, {"7d", "7 days", 7 * day}, {"30d", "30 days", Retention},
+}
 
 // Scope is a cluster, or one of its pools, or one of its workloads.
 type Scope struct {

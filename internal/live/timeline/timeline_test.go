@@ -231,7 +231,8 @@ func TestOldSamplesAreThinnedAndThenForgotten(t *testing.T) {
 		for _, p := range points {
 			peak = max(peak, p.Pending)
 		}
-		equal(t, fmt.Sprint("after ", want.days, " days"), []int{want.points, want.minutesKept, want.rowsKept, 7}, []int{len(points), len(minutes), len(rows), int(peak)})
+		got := []int{len(points), len(minutes), len(rows), int(peak)}
+		equal(t, fmt.Sprint("after ", want.days, " days"), []int{want.points, want.minutesKept, want.rowsKept, 7}, got)
 	}
 
 	r.now = start.AddDate(0, 0, 31)

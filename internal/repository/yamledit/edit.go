@@ -17,7 +17,7 @@ import (
 
 var (
 	errShared   = errors.New("a value that changes is shared through a YAML anchor; write it out where it is used")
-	errLayout   = errors.New("Berth cannot preserve this YAML's layout")
+	errLayout   = errors.New("the YAML has a layout that Berth cannot preserve")
 	errBreaks   = errors.New("it has line breaks other than LF or CRLF; save it with those")
 	errEncoding = errors.New("it is saved as UTF-16; save it as UTF-8")
 )
