@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mxschmitt/playwright-go"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -47,6 +46,7 @@ func TestIncidentJourney(t *testing.T) {
 	b.sees("#concern-limit-checkout", "100% of its cpu limit")
 	b.sees("#concern-pending-limit", "A pool is at its limit")
 	b.sees("#lane-scaling", "Replica changes")
+	b.sees("#concern-pending-limit", "default/payments in checkout")
 	b.sees("#lane-launch", "Launches")
 	s.awaitSamples(t)
 	b.fits("overview")
@@ -70,7 +70,7 @@ func TestIncidentJourney(t *testing.T) {
 	Check(t, err)
 	Check(t, b.Mouse().Move(chooser.X+chooser.Width*0.7, chooser.Y+10))
 	Check(t, b.Mouse().Down())
-	Check(t, b.Mouse().Move(chooser.X+chooser.Width-2, chooser.Y+10, playwright.MouseMoveOptions{Steps: new(4)}))
+	Check(t, b.Mouse().Move(chooser.X+chooser.Width+20, chooser.Y+10)) // in one leap, past its end
 	Check(t, b.Mouse().Up())
 	b.sees("#events", "Zoom out")
 	b.sees("#events", "From 1 to 30 replicas")

@@ -74,7 +74,7 @@ func (b tab) crawl(state string) []string {
 	for queue := []string{"/", "/search?q=a"}; len(queue) > 0; queue = queue[1:] {
 		link, err := url.Parse(queue[0])
 		Check(b.t, err)
-		kind := regexp.MustCompile(`^/(documents/\w+/[^/]+|nodes/[^/]+|workloads/.+)|\d+`).ReplaceAllString(kindOfPage.Replace(link.Path), "/_")
+		kind := regexp.MustCompile(`^/(documents)/\w+/[^/]+|^/(nodes|workloads)/.+|\d+`).ReplaceAllString(kindOfPage.Replace(link.Path), "/$1$2/_")
 		if seen[kind] || strings.HasSuffix(kind, "/export") || strings.HasSuffix(kind, "/chain") {
 			continue
 		}

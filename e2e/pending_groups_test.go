@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -8,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
@@ -32,8 +34,8 @@ func TestPendingPodsOfNodeGroups(t *testing.T) {
 	Eventually(t, func() error {
 		r, err := s.client.Pending(t.Context(), nil)
 		Check(t, err)
-		want := []pending.Tally{{Cause: "group-backoff", Pods: 1}, {Cause: "group-can-grow", Pods: 1}, {Cause: "group-maximum", Pods: 1}}
-		return Unless(slices.Equal(r.Causes, want), "got %+v", r)
+		got := lists.Map(r.Causes, func(t pending.Tally) string { return fmt.Sprint(t.Pods, " ", t.Cause) })
+		return Unless(slices.Equal(got, []string{"1 group-backoff", "1 group-can-grow", "1 group-maximum"}), "got %+v", r)
 	})
 	says := []string{"Node group web: ruled out", "maximum of 1 node", "EKS node group", "OutOfResource", "Node group spare: can launch"}
 	s.berth(s.client.Token, "", "pending").exits(0, says...)

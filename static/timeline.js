@@ -4,8 +4,6 @@
 {
   let first = null;
 
-  const sliceAt = (event) => event.target.closest?.(".chooser a");
-
   const between = (a, b) => {
     const all = [...a.parentElement.children];
     const ends = [all.indexOf(a), all.indexOf(b)];
@@ -19,15 +17,17 @@
   };
 
   document.addEventListener("mousedown", (event) => {
-    first = event.button === 0 ? sliceAt(event) : null;
+    first = event.button === 0 ? event.target.closest?.(".chooser a") : null;
     if (first) {
       event.preventDefault(); // Or the browser would drag the link.
     }
   });
 
-  document.addEventListener("mouseover", (event) => {
-    if (first?.isConnected && sliceAt(event)) {
-      highlight(between(first, sliceAt(event)));
+  // By position, so that a drag past either end, or above or below, still counts.
+  document.addEventListener("mousemove", ({ clientX }) => {
+    if (first?.isConnected) {
+      const all = [...first.parentElement.children];
+      highlight(between(first, all.findLast((slice) => slice.getBoundingClientRect().left <= clientX) ?? all[0]));
     }
   });
 

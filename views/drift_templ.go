@@ -159,7 +159,7 @@ func Drifts(all []planner.Drift) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Notice(Warning, "Drift in "+ClusterTitle(ctx, key.cluster)+":").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Notice(Warning, "Outside edit in "+ClusterTitle(ctx, key.cluster)+":").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -274,7 +274,7 @@ func where(w Where) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if w.Copies {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "Ticked clusters get the fields that you edit. If you edit nothing, they get a copy of every setting.")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "Your edits apply to each cluster that you tick. To copy every setting to them, tick them and edit nothing.")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

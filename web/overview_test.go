@@ -27,7 +27,7 @@ func TestTheFirstPageLeadsWithWhatNeedsAttention(t *testing.T) {
 	s.Fill(t, s.cluster, &objects)
 	home := viewer.get("/").lacks("Nothing needs attention")
 	for _, want := range []struct{ id, says, link, leadsTo string }{
-		{"pending-selector", "1 pod is Pending. No pool or node group matches its selector. default/picky has waited", "Cause and fix", "does not offer disk=nvme"},
+		{"pending-selector", "1 pod is Pending. No pool or node group matches its selector: default/picky, for up to", "Cause and fix", "does not offer disk=nvme"},
 		{"limit-tight", "Pool tight is at 89% of its cpu limit. It uses 8 of 9 vCPU.", "Open the pool", "Use against limits"},
 		{"drifted", "2 nodes are drifted. 2 in tight.", "Why they wait", "old-2"},
 	} {
@@ -40,6 +40,7 @@ func TestTheFirstPageLeadsWithWhatNeedsAttention(t *testing.T) {
 	for _, tile := range home.doc.Find(".tiles > div").EachIter() {
 		viewer.get(tile.Find(".figure a").AttrOr("href", "/the-tile-is-no-link")).is(http.StatusOK, "Sign out")
 	}
+	viewer.get(home.labelled("#pods a", "1").AttrOr("href", "")).labelled("#total", "1 pod")
 	viewer.get(home.doc.Find("#drifted a").AttrOr("href", "")).is(http.StatusOK, "old-1").lacks("calm-a")
 	viewer.get(home.doc.Find("#spot a").AttrOr("href", "")).is(http.StatusOK, "Nodes").lacks("calm-a")
 }
@@ -53,13 +54,25 @@ func TestTheTimelineShowsAChangeToThoseWhomItConcerns(t *testing.T) {
 	s.as(t, auth.Editor).get("/pools/default/edit").set("weight", "7").press("Review the change").apply().is(http.StatusOK, "Change 1")
 
 	viewer := s.as(t, auth.Viewer)
-	viewer.get("/timeline").is(http.StatusOK, "Change 1 by editor", "NodePool/default spec.weight: set to 7", "because", "Nodes 4")
+	viewer.get("/timeline").is(http.StatusOK, "Change 1 by editor", "NodePool/default spec.weight: set to 7", "Reason: because", "Nodes 4")
 	viewer.get("/timeline?pool=default").is(http.StatusOK, "Change 1", "Nodes 2")
 	viewer.get("/timeline?pool=other").is(http.StatusOK, "no change, launch or removal")
 	viewer.get("/timeline?kind=launch").is(http.StatusOK, "No event in this span matches").follow("Show all events").is(http.StatusOK, "Change 1")
 	pool := viewer.get("/pools/default")
 	pool.labelled("#lane-change", "Changes 1")
 	viewer.get(pool.doc.Find(".chooser a").Last().AttrOr("href", "")).is(http.StatusOK, "Timeline of pool default", "Zoom out")
+
+	var objects fixture.Cluster
+	objects.Pod("", fixture.Pod{Name: "web-1"})
+	objects.Pod("", fixture.Pod{Name: "api-1", App: "api"})
+	s.Fill(t, s.cluster, &objects)
+	for _, name := range []string{"default/web", "default/deployment/web"} {
+		viewer.get("/timeline?workload="+name).is(http.StatusOK, "1 pod is Pending now")
+		viewer.get("/pending?workload="+name).is(http.StatusOK, "1 Pending pod")
+		viewer.get("/pods?workload="+name).is(http.StatusOK, "web-1").lacks("api-1")
+	}
+	viewer.get("/timeline?workload=default/nope").is(http.StatusUnprocessableEntity, "no record of the workload default/nope")
+	viewer.get("/timeline?pool=nope").is(http.StatusUnprocessableEntity, "no record of the pool nope")
 
 	refused := viewer.get("/timeline?from=2027-01-02T10:00&to=2027-01-02T09:00").is(http.StatusUnprocessableEntity, "not after the start")
 	if refused.doc.Find("#f-to[aria-invalid]").Length() != 1 || refused.values.Get("from") != "2027-01-02T10:00" {

@@ -39,7 +39,7 @@ func printPending(out io.Writer, r pending.Report, filtered bool) error {
 	lines := []string{words.Count(r.Pods, "Pending pod") + ", by cause: " + words.And(causes) + "."}
 	switch {
 	case r.Pods == 0 && filtered:
-		lines = []string{"No Pending pod matches. Names and kinds are matched exactly, as in shop/Deployment/web."}
+		lines = []string{"No Pending pod matches. Names are matched exactly, as in shop/web or shop/Deployment/web."}
 	case r.Pods == 0:
 		lines = []string{"No pod is Pending."}
 	case len(r.Cases) == 0:

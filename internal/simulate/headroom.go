@@ -48,8 +48,11 @@ func (h *Headroom) Widen(prospects []Prospect, pods []*snapshot.Pod) {
 		case len(pool.Spec.Limits) == 0 || pool.Static() || !p.meant():
 		case len(others) == 0:
 			h.widenLimit(p, pods)
-		case i == 0 && p.Outlook == RuledOut:
-			h.addLimit(p, others, pods)
+		case p.Outlook != RuledOut:
+		case slices.ContainsFunc(others, func(o Obstacle) bool { return o.Barrier == Size }):
+			p.Obstacles = append(others, h.limitForLarger(h.launcher(p.Pool), pods)...)
+		case i == 0 && !slices.ContainsFunc(others, func(o Obstacle) bool { return !o.Mismatch() }):
+			h.limitOnceMatched(p, others, pods)
 		}
 	}
 	slices.SortStableFunc(prospects, func(a, b Prospect) int { return cmp.Compare(a.distance(), b.distance()) })
@@ -81,50 +84,6 @@ func (h *Headroom) widenLimit(p *Prospect, pods []*snapshot.Pod) {
 
 func starting(node *snapshot.Node) bool {
 	return node.Claim != nil && !node.Claim.Initialized && !node.Leaving()
-}
-
-// addLimit says what limit the pods would meet once the other obstacles are gone.
-func (h *Headroom) addLimit(p *Prospect, others []Obstacle, pods []*snapshot.Pod) {
-	l := h.launcher(p.Pool)
-	if len(others) == 1 && others[0].Barrier == Taint {
-		mended := lists.Map(pods, tolerating(l.taints))
-		rest := lists.Filter(h.waiting, func(pod *snapshot.Pod) bool { return !slices.Contains(pods, pod) })
-		if r := h.size(l, append(rest, mended...)); r.helps(mended) {
-			o := r.obstacle("Raise the limit too,")
-			o.Why, o.remoteness = "The pool would also exceed its limit of "+quantities(l.limitsOn(r.limits), snapshot.QuantityDown)+".", aside
-			p.Obstacles = append(others, o)
-			return
-		}
-	}
-	// What the pool would launch depends on how the rest is mended, so only the requests are known.
-	used := l.used.Clone()
-	for _, pod := range pods {
-		used.Add(pod.Requests)
-	}
-	if over := beyond(used, l.limits); len(over) > 0 {
-		p.Obstacles = append(others, Obstacle{
-			Barrier: Limit, Why: "The pool would also exceed its limit of " + quantities(l.limitsOn(over), snapshot.QuantityDown) + ".",
-			Fix: "Raise the limit too, to more than " + quantities(over, snapshot.QuantityUp) + ".", remoteness: aside,
-		})
-	}
-}
-
-// tolerating copies pods. Like pods keep sharing a shape.
-func tolerating(taints []corev1.Taint) func(*snapshot.Pod) *snapshot.Pod {
-	tolerations := lists.Map(taints, func(t corev1.Taint) corev1.Toleration {
-		return corev1.Toleration{Key: t.Key, Operator: corev1.TolerationOpExists}
-	})
-	shapes := map[*snapshot.Shape]*snapshot.Shape{}
-	return func(pod *snapshot.Pod) *snapshot.Pod {
-		if shapes[pod.Shape] == nil {
-			shape := *pod.Shape
-			shape.Tolerations = slices.Concat(shape.Tolerations, tolerations)
-			shapes[pod.Shape] = &shape
-		}
-		mended := *pod
-		mended.Shape = shapes[pod.Shape]
-		return &mended
-	}
 }
 
 func (h *Headroom) launcher(pool string) *launcher {

@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
+	"github.com/berth-dev/berth/internal/catalogue"
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/words"
@@ -219,14 +221,35 @@ func (o *offer) sizeObstacles(d *demand) []Obstacle {
 	if why == "" {
 		return nil
 	}
-	return []Obstacle{{Barrier: Size, Why: words.Sentence("the pool " + why), Fix: sizeFix(why), Remedy: &Remedy{}}}
+	return []Obstacle{{Barrier: Size, Why: words.Sentence("the pool " + why), Fix: o.sizeFix(d), Remedy: &Remedy{}}}
 }
 
-func sizeFix(why string) string {
-	if strings.Contains(why, string(corev1.ResourceEphemeralStorage)) {
-		return "Request less, or give the pool's node class a larger disk."
+// sizeFix says how much less a pod would have to request, and offers larger nodes only where there may be some.
+func (o *offer) sizeFix(d *demand) string {
+	var most []string
+	disk := false
+	for _, name := range slices.Sorted(maps.Keys(d.Requests)) {
+		room := o.launcher.roomFor(name).most(o.possible)
+		if d.Requests[name] <= max(room, 0) {
+			continue
+		}
+		disk = disk || name == corev1.ResourceEphemeralStorage
+		if room > 0 {
+			most = append(most, named(name, snapshot.QuantityDown(name, room)))
+		}
 	}
-	return "Request less, or allow larger instances in the pool."
+	less := "Request less"
+	if len(most) > 0 {
+		less = "Request at most " + words.And(most)
+	}
+	switch {
+	case disk:
+		return less + ", or give the pool's node class a larger disk."
+	case len(most) > 0 && o.launcher.types().Origin.Source != catalogue.Nodes && o.launcher.nextSize(d.Requests) == nil:
+		return less + ". No known instance type is large enough."
+	default:
+		return less + ", or allow larger instances in the pool."
+	}
 }
 
 // lacks reports whether the pool has instance types, and none that meets a requirement.
@@ -273,7 +296,7 @@ func (l *launcher) unoffered(d *demand, wanted *scheduling.Requirement) Obstacle
 		}
 		o.Fix += ", or allow " + slices.Min(wanted.Values()) + " in the pool."
 		if keys := l.alsoAgainst(wanted); len(keys) > 0 {
-			o.Fix += " Widen its " + words.And(keys) + " too: no known instance type meets both."
+			o.Fix += " Widen its " + words.And(keys) + " requirement too, since no instance type that it allows has " + described + "."
 		}
 	}
 	return o

@@ -116,7 +116,7 @@ func (l *launcher) outsized(p Prospect, d *demand, event *snapshot.Event) Prospe
 		return p
 	}
 	hint, origin := offers[0].roomHint(d), l.types().Origin
-	o := Obstacle{Barrier: Size, Fix: sizeFix(hint), Remedy: &Remedy{}, remoteness: unproven}
+	o := Obstacle{Barrier: Size, Fix: offers[0].sizeFix(d), Remedy: &Remedy{}, remoteness: unproven}
 	switch {
 	case event != nil && strings.Contains(event.Message, tooLarge):
 		o.Why = "Karpenter finds no instance type large enough for it. Of those that Berth knows" + strings.Replace(hint, ":", ",", 1) + "."
@@ -127,8 +127,9 @@ func (l *launcher) outsized(p Prospect, d *demand, event *snapshot.Event) Prospe
 			o.remoteness = ruledOut + unproven
 		}
 	case p.Obstacles[0].Barrier == Unseen: // The few types that have been launched say little of the others.
-		o = p.Obstacles[0]
-		o.Why, o.Fix = o.Why+" Of those seen"+strings.Replace(hint, ":", ",", 1)+".", "If no larger type is on offer: "+strings.ToLower(sizeFix(hint))
+		p.Obstacles[0].Why += " Of those seen" + strings.Replace(hint, ":", ",", 1) + "."
+		p.Obstacles[0].Fix = o.Fix
+		return p
 	default:
 		return p
 	}
@@ -186,7 +187,7 @@ func (s *simulation) blame(l *launcher, attempts []*attempt, certain bool) Obsta
 	}
 	last.rules = nil
 	if s.proposeAny(l, []*attempt{&last}, certain) != nil {
-		return Obstacle{Barrier: Spread, Fix: "Add the zone that the pod needs to its pool, or make its spread or affinity a preference."}
+		return Obstacle{Barrier: Spread, Fix: "Give the pool a zone that the pod's spread or affinity allows, or make that rule a preference."}
 	}
 	if certain {
 		return Obstacle{Barrier: Size, Fix: "Request less, or allow more instance types in the pool.", Remedy: &Remedy{}}

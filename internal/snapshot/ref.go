@@ -56,14 +56,18 @@ func (s *Snapshot) scheduleOf(ref WorkloadRef) WorkloadRef {
 	return ref
 }
 
-// Resolve adds the group to a kind that a person wrote without it, unless there is a workload of just that kind.
+// Resolve completes a kind that a person wrote in another case, without its group or not at all, unless there is a workload of just that kind.
 func (s *Snapshot) Resolve(ref WorkloadRef) WorkloadRef {
+	if ref.Name == "" {
+		return ref
+	}
 	resolved := ref
 	for _, a := range s.tallies {
 		switch {
 		case a.WorkloadRef == ref:
 			return ref
-		case a.Name == ref.Name && a.Namespace == ref.Namespace && BareKind(a.Kind) == ref.Kind:
+		case a.Name != ref.Name || a.Namespace != ref.Namespace:
+		case strings.EqualFold(BareKind(a.Kind), ref.Kind), strings.EqualFold(a.Kind, ref.Kind), ref.Kind == "" && resolved.Kind == "":
 			resolved = a.WorkloadRef
 		}
 	}

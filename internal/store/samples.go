@@ -50,6 +50,11 @@ func (r Reader) Samples(ctx context.Context, series Series, kept int64, span Spa
 		series.Cluster, series.Subject, kept, span.From, span.To, span.Step)
 }
 
+// HasSeries reports whether anything is left of one.
+func (r Reader) HasSeries(ctx context.Context, series Series) (bool, error) {
+	return one(ctx, r, column[bool], `SELECT `+seriesID+` IS NOT NULL`, series.Cluster, series.Subject)
+}
+
 // FirstSample is the time of a series' oldest at one step, or 0.
 func (r Reader) FirstSample(ctx context.Context, series Series, step int64) (int64, error) {
 	return one(ctx, r, column[int64], `SELECT time FROM samples WHERE series = `+seriesID+` AND step = ?3 ORDER BY time LIMIT 1`,

@@ -62,7 +62,7 @@ func sortChoices(headings []heading) (options []views.Option) {
 var (
 	nameFilter     = views.Control{Name: "q", Label: "Name contains"}
 	nodeFilter     = views.Control{Name: "node", Label: "Node"}
-	workloadFilter = views.Control{Name: "workload", Label: "Workload", Placeholder: "ns/Kind/name"}
+	workloadFilter = views.Control{Name: "workload", Label: "Workload", Placeholder: "namespace/name"}
 )
 
 // filled gives a list's filters the values in the address, and adds the choice of its order if it has headings.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -53,21 +54,25 @@ func are(count int, noun string) string {
 }
 
 // whatHappened leads to the timeline from a little before a time. It has no link where Berth records none.
-func whatHappened(ctx context.Context, since time.Time) []link {
+func whatHappened(ctx context.Context, scope timeline.Scope, since time.Time) []link {
 	if views.FrameOf(ctx).Local {
 		return nil
 	}
 	age := views.FrameOf(ctx).Now.Sub(since)
 	r := cmp.Or(lists.Find(timeline.Ranges, func(r timeline.Range) bool { return r.Length >= 2*age }), timeline.Ranges[len(timeline.Ranges)-1])
-	return []link{{"What happened?", charts.URL(ctx, timeline.Query{Range: r})}}
+	return []link{{"What happened?", charts.URL(ctx, timeline.Query{Scope: scope, Range: r})}}
 }
 
 func (p OverviewPage) pendingPods(ctx context.Context, now time.Time) (all []concern) {
 	for _, t := range p.Pending.Causes {
+		who, scope := waiters(t), timeline.Scope{Pool: t.Pool}
+		if t.Pool == "" && t.WorkloadCount == 1 {
+			scope.Workload = t.Workloads[0]
+		}
 		c := concern{
 			id: "pending-" + string(t.Cause), tone: views.Bad, title: are(t.Pods, "pod") + "Pending.",
-			detail: fmt.Sprintf("%s. %s has waited %s.", t.Cause.Title(), t.Oldest.Namespace+"/"+t.Oldest.Name, words.Roughly(now.Sub(t.Since))),
-			links:  append([]link{{"Cause and fix", views.Here(ctx, "/pending", "cause", string(t.Cause))}}, whatHappened(ctx, t.Since)...),
+			detail: fmt.Sprintf("%s: %s, for up to %s.", t.Cause.Title(), who, words.Roughly(now.Sub(t.Since))),
+			links:  append([]link{{"Cause and fix", views.Here(ctx, "/pending", "cause", string(t.Cause))}}, whatHappened(ctx, scope, t.Since)...),
 		}
 		if t.Cause == pending.Gated || (t.Cause == pending.Launchable || t.Cause == pending.CanGrow) && now.Sub(t.Since) < patience {
 			c.tone = views.Info
@@ -81,6 +86,16 @@ func (p OverviewPage) pendingPods(ctx context.Context, now time.Time) (all []con
 		})
 	}
 	return all
+}
+
+// waiters is "shop/web, shop/api and 3 more workloads in default".
+func waiters(t pending.Tally) string {
+	const most = 2
+	names := lists.Map(t.Workloads[:min(len(t.Workloads), most)], func(w snapshot.WorkloadRef) string { return w.Namespace + "/" + w.Name })
+	if t.WorkloadCount > most {
+		names = append(names, words.Count(t.WorkloadCount-most, "more workload"))
+	}
+	return strings.TrimSuffix(words.And(names)+" in "+t.Pool, " in ")
 }
 
 func troubled(c history.Change) bool { return c.Targets[0].Rollout.Trouble() != "" }
@@ -122,7 +137,7 @@ func (p OverviewPage) troubledPools(ctx context.Context, now time.Time) (all []c
 	if failures := p.Cluster.LaunchFailures(); len(failures) > 0 && (now.Sub(failures[0].Time) < recent || p.Pending.Pods > 0) {
 		last := failures[0]
 		detail := fmt.Sprintf("The last time was %s ago: %s.", words.Roughly(now.Sub(last.Time)), last.Reason)
-		all = append(all, concern{"launches", views.Bad, "Karpenter has failed to launch nodes.", detail, whatHappened(ctx, last.Time)})
+		all = append(all, concern{"launches", views.Bad, "Karpenter has failed to launch nodes.", detail, whatHappened(ctx, timeline.Scope{}, last.Time)})
 	}
 	return all
 }
@@ -151,11 +166,13 @@ func (p OverviewPage) troubledNodes(ctx context.Context, now time.Time) (all []c
 	if pools := slices.Sorted(maps.Keys(drifted)); len(pools) > 0 {
 		where := lists.Map(pools, func(pool string) string { return fmt.Sprint(drifted[pool], " in ", pool) })
 		first := slices.MaxFunc(pools, func(a, b string) int { return drifted[a] - drifted[b] })
-		all = append(all, concern{
-			"drifted", views.Warning, are(p.Cluster.Total.Drifted, "node") + "drifted.",
-			fmt.Sprintf("%s. The oldest has waited %s to be replaced.", words.And(where), words.Roughly(now.Sub(driftedAt))),
-			append([]link{{"Why they wait", views.Here(ctx, views.PoolPath(first), "show", "drifted") + "#all-nodes"}}, whatHappened(ctx, driftedAt)...),
-		})
+		c := concern{id: "drifted", tone: views.Warning, title: are(p.Cluster.Total.Drifted, "node") + "drifted.", detail: words.And(where) + "."}
+		if driftedAt.Before(now) {
+			c.detail += " The oldest has waited " + words.Roughly(now.Sub(driftedAt)) + " to be replaced."
+		}
+		c.links = []link{{"Why they wait", views.Here(ctx, views.PoolPath(first), "show", "drifted") + "#all-nodes"}}
+		c.links = append(c.links, whatHappened(ctx, timeline.Scope{}, driftedAt)...)
+		all = append(all, c)
 	}
 	return all
 }

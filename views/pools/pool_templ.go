@@ -133,7 +133,7 @@ func Pool(p PoolPage) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = views.Tiles(totals, p.Pool.Name).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = views.Tiles(totals, p.Pool.Name, 0).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

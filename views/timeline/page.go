@@ -46,7 +46,7 @@ func (p Page) controls(ctx context.Context, refusal error) []*views.Control {
 	controls := []*views.Control{
 		moment("from", "From", p.Query.From), moment("to", "To", p.Query.To),
 		{Name: "pool", Label: "Pool", Value: p.Query.Pool, Options: views.AnyOf(p.Cluster.PoolNames())},
-		{Name: "workload", Label: "Workload", Value: views.Asked(ctx, "workload"), Placeholder: "ns/Kind/name"},
+		{Name: "workload", Label: "Workload", Value: views.Asked(ctx, "workload"), Placeholder: "shop/web"},
 		{Name: "kind", Label: "Events", Value: string(p.Query.Kind), Options: append([]views.Option{{Label: "All"}}, kinds...)},
 		{Name: "cause", Label: "Removal cause", Value: string(p.Query.Cause), Options: views.AnyOf(removal.Causes)},
 	}
@@ -72,7 +72,8 @@ func (p Page) wider(now time.Time) timeline.Query {
 
 // pendingNow counts the workload's Pending pods, or else the cluster's.
 func (p Page) pendingNow() int {
+	workload := p.Cluster.Resolve(p.Query.Workload)
 	return len(lists.Filter(p.Cluster.Pending, func(pod *snapshot.Pod) bool {
-		return !pod.Terminating && (p.Query.Workload.Name == "" || p.Cluster.Owns(p.Query.Workload, pod))
+		return !pod.Terminating && (workload.Name == "" || p.Cluster.Owns(workload, pod))
 	}))
 }

@@ -86,6 +86,15 @@ func extremes(values []value) (least, most float64) {
 	return least, most
 }
 
+// legend is the row's figure and its small print. There is no low if all the values read the same.
+func (p plot) legend() (peak, low string) {
+	least, most := extremes(p.values)
+	if len(p.values) == 0 || p.write(least) == p.write(most) {
+		return p.ranged(p.values), ""
+	}
+	return "peak " + p.write(most) + p.unit, "low " + p.write(least)
+}
+
 // ranged is "26 to 31", or one figure if all the values read the same.
 func (p plot) ranged(values []value) string {
 	if len(values) == 0 {

@@ -20,7 +20,7 @@ func (s *handlers) account(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	present := &views.Control{Name: "present", Label: "Present password", Type: "password", Autocomplete: "current-password"}
+	present := &views.Control{Name: "present", Label: "Current password", Type: "password", Autocomplete: "current-password"}
 	next := &views.Control{
 		Name: "password", Label: "New password", Type: "password", Autocomplete: "new-password",
 		Help: fmt.Sprintf("At least %d characters.", auth.MinPassword),

@@ -47,7 +47,7 @@ func (s *Site) Explain(c echo.Context, err error) (status int, refusal fault.Err
 		return Statuses[known.Code], *known
 	}
 	if routing, ok := errors.AsType[*echo.HTTPError](err); ok && routing.Code < http.StatusInternalServerError {
-		return routing.Code, fault.Error{Code: fault.NotFound, Message: "Berth has no " + c.Request().Method + " route at this address."}
+		return routing.Code, fault.Error{Code: fault.NotFound, Message: "Berth has nothing at this address for a " + c.Request().Method + " request."}
 	}
 	if errors.Is(err, context.Canceled) {
 		return statusClientGone, fault.Error{Code: fault.Unavailable, Message: "The request was cancelled."}

@@ -35,6 +35,9 @@ func (s *handlers) page(c echo.Context, cluster *snapshot.Snapshot) error {
 	}
 	q, err := timeline.ParseQuery(c.QueryParams(), site.ReadersZone(c))
 	page := pages.Page{Cluster: cluster, Query: q}
+	if ctx := c.Request().Context(); err == nil {
+		err = s.Timeline(ctx, c, cluster).Check(ctx, q.Scope)
+	}
 	if err == nil {
 		var eventsErr error
 		page.Chart, err = s.RecentChart(c, cluster, timeline.Query{Scope: q.Scope, Range: q.Range, From: q.From, To: q.To})
@@ -60,6 +63,10 @@ func reply[T any](s *site.Site, read func(timeline.Reader, context.Context, time
 			return none, err
 		}
 		ctx := c.Request().Context()
-		return read(s.Timeline(ctx, c, cluster), ctx, q)
+		reader := s.Timeline(ctx, c, cluster)
+		if err := reader.Check(ctx, q.Scope); err != nil {
+			return none, err
+		}
+		return read(reader, ctx, q)
 	})
 }

@@ -63,7 +63,7 @@ func (a *assessment) checkLimits(c poolChange) {
 	used := a.after.TotalsOf(c.next.Name).Capacity
 	for _, name := range slices.Sorted(maps.Keys(will)) {
 		if old, had := was[name]; (c.created || !had || old != will[name]) && will[name] >= max(used[name], 1) {
-			a.findings.Add(plan.Info, "limit", "The pool %s may have up to %s; it has %s.", c.next.Name,
+			a.findings.Add(plan.Info, "limit", "The limit of pool %s becomes %s. It uses %s now.", c.next.Name,
 				snapshot.Quantity(name, will[name]), snapshot.Quantity(name, used[name]))
 		}
 	}

@@ -44,9 +44,12 @@ func ParseQuery(values url.Values) (Query, error) {
 		Workload: snapshot.ParseWorkloadRef(param("workload")), State: param("state"), Sort: param("sort"),
 		Capacity: param("capacity"), Page: int(min(page, math.MaxInt32)),
 	}
+	if w := q.Workload; w.Name == "" { // Pages print namespace/name.
+		q.Workload.Kind, q.Workload.Name = "", w.Kind
+	}
 	switch {
 	case param("workload") != "" && q.Workload.Name == "":
-		return q, fault.At("workload", fault.New(fault.Invalid, "Name a workload as namespace/Kind/name, not as %q.", param("workload")))
+		return q, fault.At("workload", fault.New(fault.Invalid, "Name a workload as namespace/name or namespace/Kind/name, not as %q.", param("workload")))
 	case err != nil || page < 0:
 		return q, fault.At("page", fault.New(fault.Invalid, "page must be a whole number, not %q.", param("page")))
 	default:

@@ -126,6 +126,7 @@ func Pods(cluster *snapshot.Snapshot, q Query) (List[Pod], error) {
 
 // entries yields those that pass every filter but the state.
 func (q Query) entries(cluster *snapshot.Snapshot) iter.Seq2[listed, *snapshot.PodEntry] {
+	q.Workload = cluster.Resolve(q.Workload)
 	text, anyWorkload, anywhere := patternOf(q.Text), q.Workload == snapshot.WorkloadRef{}, q.Node+q.Pool+q.Zone == ""
 	covered := sets.New[unique.Handle[string]]()
 	for _, node := range cluster.Nodes {

@@ -147,3 +147,32 @@ func TestTheLimitShownHasRoomForAllThePods(t *testing.T) {
 		}
 	})
 }
+
+func TestALimitBehindAnotherObstacleCountsWholeNodes(t *testing.T) {
+	for name, c := range map[string]struct {
+		pod   fixture.Pod
+		fix   string
+		limit int64
+	}{
+		"too large":              {fixture.Pod{CPU: "6"}, "Request at most 3.9 vCPU, or allow larger instances", 4000 + 2*8000},
+		"too large for any type": {fixture.Pod{CPU: "60"}, "Request at most 3.9 vCPU. No known instance type", 0},
+		// Two nodes and one to spare. The node that is there has room, and lacks the label.
+		"a label that is missing": {fixture.Pod{CPU: "2500m", Patch: "spec: {nodeSelector: {disk: nvme}}"}, "the label disk=nvme", 4000 + 3*4000},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var objects fixture.Cluster
+			objects.Types(fixture.Type{Name: "m-4", CPU: 4, Price: 1}, fixture.Type{Name: "m-8", CPU: 8, Price: 2})
+			objects.Pool("default", `spec: {limits: {cpu: "8"}}`, fixture.Requirements(fixture.In("node.kubernetes.io/instance-type", "m-4")))
+			objects.Node(fixture.Node{Name: "n1"})
+			objects.Pod("", c.pod)
+			objects.Pod("", c.pod)
+			got, limit := explain(&objects)[0].Pools[0].Obstacles, int64(0)
+			if last := got[len(got)-1]; last.Barrier == simulate.Limit {
+				limit = last.Remedy.Limits["cpu"]
+			}
+			if !strings.Contains(got[0].Fix, c.fix) || limit != c.limit {
+				t.Errorf("want %q and a limit of %d; got %d in %+v", c.fix, c.limit, limit, got)
+			}
+		})
+	}
+}

@@ -44,6 +44,7 @@ type likeness struct {
 
 // groupAlike returns the largest group first.
 func groupAlike(cluster *snapshot.Snapshot, q Query) (groups []*group) {
+	q.Workload = cluster.Resolve(q.Workload)
 	asks, byLikeness := map[*snapshot.Shape]string{}, map[likeness]*group{}
 	pods := lists.Filter(cluster.Pending, func(pod *snapshot.Pod) bool {
 		return !pod.Terminating && (q.Namespace == "" || pod.Namespace == q.Namespace) && (q.Workload.Name == "" || cluster.Owns(q.Workload, pod))

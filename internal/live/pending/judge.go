@@ -16,7 +16,7 @@ func judge(cluster *snapshot.Snapshot, g *group, pools []simulate.Prospect, node
 	pod, workloads := g.oldest, slices.SortedFunc(maps.Keys(g.workloads), snapshot.WorkloadRef.Compare)
 	c := Case{
 		Pods: len(g.pods), Workloads: workloads[:min(len(workloads), mostNamed)], WorkloadCount: len(workloads),
-		Example: pod.Key(), Since: pod.Created(), Scheduler: pod.Unschedulable, Karpenter: cluster.LatestEventOn(pod), eldest: cluster.WorkloadOf(pod),
+		Example: pod.Key(), Since: pod.Created(), Scheduler: pod.Unschedulable, Karpenter: cluster.LatestEventOn(pod), all: workloads,
 	}
 	switch trouble := volumeNote(cluster, g.pods); {
 	case gated(pod):

@@ -104,9 +104,13 @@ type Report struct {
 type Tally struct {
 	Cause Cause `json:"cause"`
 	Pods  int   `json:"pods"`
-	// Oldest is the workload that has waited longest, since Since.
-	Oldest snapshot.WorkloadRef `json:"oldest"`
-	Since  time.Time            `json:"since"`
+	// Since is when the oldest was created.
+	Since time.Time `json:"since"`
+	// Workloads are the first few that they belong to, the most numerous first, of WorkloadCount.
+	Workloads     []snapshot.WorkloadRef `json:"workloads"`
+	WorkloadCount int                    `json:"workloadCount"`
+	// Pool is set if they all wait for the same one.
+	Pool string `json:"pool,omitempty"`
 }
 
 // Case is the pods that ask the same of a node.
@@ -131,8 +135,8 @@ type Case struct {
 
 	// noNewNode is set if the nearest pool or node group, if any, does not meet its selectors, tolerations and volumes.
 	noNewNode bool
-	// eldest is the Example's workload.
-	eldest snapshot.WorkloadRef
+	// all has every one of its workloads.
+	all []snapshot.WorkloadRef
 }
 
 const (
@@ -179,8 +183,7 @@ func Explain(cluster *snapshot.Snapshot, q Query, now time.Time) (r Report) {
 	weight[Unknown] = 0 // What can be acted on comes first.
 	commonest := func(a, b Cause) int { return cmp.Or(cmp.Compare(weight[b], weight[a]), cmp.Compare(a, b)) }
 	for _, cause := range slices.SortedFunc(maps.Keys(pods), commonest) {
-		oldest := slices.MinFunc(lists.Filter(all, func(c Case) bool { return c.Cause == cause }), func(a, b Case) int { return a.Since.Compare(b.Since) })
-		r.Causes = append(r.Causes, Tally{cause, pods[cause], oldest.eldest, oldest.Since})
+		r.Causes = append(r.Causes, tallyOf(lists.Filter(all, func(c Case) bool { return c.Cause == cause })))
 	}
 	slices.SortStableFunc(cases, func(a, b Case) int { return commonest(a.Cause, b.Cause) })
 	paging, from, to := inventory.Paginate(len(cases), q.Page, pageSize)
@@ -191,4 +194,29 @@ func Explain(cluster *snapshot.Snapshot, q Query, now time.Time) (r Report) {
 	failures := cluster.LaunchFailures()
 	r.LaunchFailures = failures[:min(len(failures), mostNamed)]
 	return r
+}
+
+// tallyOf takes the cases of one cause, the largest first.
+func tallyOf(cases []Case) Tally {
+	t := Tally{Cause: cases[0].Cause, Since: cases[0].Since, Pool: cases[0].awaitedPool()}
+	for _, c := range cases {
+		t.Pods, t.Workloads = t.Pods+c.Pods, append(t.Workloads, c.all...)
+		if c.Since.Before(t.Since) {
+			t.Since = c.Since
+		}
+		if c.awaitedPool() != t.Pool {
+			t.Pool = ""
+		}
+	}
+	t.Workloads = lists.Distinct(t.Workloads)
+	t.Workloads, t.WorkloadCount = t.Workloads[:min(len(t.Workloads), mostNamed)], len(t.Workloads)
+	return t
+}
+
+// awaitedPool is empty unless the cause lies in a pool that suits the pods.
+func (c Case) awaitedPool() string {
+	if len(c.Pools) == 0 || !slices.Contains([]Cause{Launchable, Cause(simulate.Limit), Cause(simulate.NotReady), Cause(simulate.Static)}, c.Cause) {
+		return ""
+	}
+	return c.Pools[0].Pool
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	"github.com/berth-dev/berth/internal/simulate"
@@ -73,7 +74,7 @@ func TestVerdicts(t *testing.T) {
 		},
 		"a taint and a limit are both named": {
 			pool:  `spec: {limits: {cpu: "4"}, template: {spec: {taints: [{key: team, effect: NoSchedule}]}}}`,
-			cause: "taint", outlook: simulate.RuledOut, says: "would also exceed its limit of 4 vCPU",
+			cause: "taint", outlook: simulate.RuledOut, says: "would exceed its limit of 4 vCPU as well",
 		},
 		"a spent limit": {
 			pool: `spec: {limits: {cpu: "4", memory: 1Ti}}`, cause: "limit", outlook: simulate.RuledOut, says: "at least 8 vCPU",
@@ -163,9 +164,12 @@ func TestPodsAreGroupedByCause(t *testing.T) {
 
 	r := pending.Explain(cluster, pending.Query{}, fixture.Now)
 	since := fixture.Now.Add(-time.Hour)
+	deployments := func(names ...string) []snapshot.WorkloadRef {
+		return lists.Map(names, func(name string) snapshot.WorkloadRef { return snapshot.ParseWorkloadRef("default/Deployment/" + name) })
+	}
 	want := []pending.Tally{
-		{Cause: "selector", Pods: 3, Oldest: snapshot.ParseWorkloadRef("default/Deployment/a"), Since: since},
-		{Cause: "launchable", Pods: 1, Oldest: snapshot.ParseWorkloadRef("default/Deployment/easy"), Since: since},
+		{Cause: "selector", Pods: 3, Since: since, Workloads: deployments("a", "b"), WorkloadCount: 2},
+		{Cause: "launchable", Pods: 1, Since: since, Workloads: deployments("easy"), WorkloadCount: 1, Pool: "default"},
 	}
 	if diff := cmp.Diff(want, r.Causes); diff != "" {
 		t.Fatal(diff)

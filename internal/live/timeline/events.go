@@ -9,10 +9,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/plan"
+	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/words"
@@ -50,6 +52,8 @@ type Event struct {
 	// Change is the change itself, or the one that drifted the removed nodes.
 	Change int64  `json:"change,omitempty"`
 	Detail string `json:"detail"`
+	// Created are the objects that a change made, whose fields are left out.
+	Created []string `json:"created,omitempty"`
 	// Actor, Outside and Fields are a change's. Fields are the first few, of FieldCount.
 	Actor      string        `json:"actor,omitempty"`
 	Outside    bool          `json:"outside,omitempty"`
@@ -137,9 +141,11 @@ func (r reading) changeEvents(span store.Span) ([]Event, time.Time, error) {
 }
 
 func changeEvent(c history.Change, t history.Target) Event {
+	created := lists.Pick(c.WritesIn(t.Cluster), func(s planner.Step) (string, bool) { return s.Ledger.Object.String(), s.Before == tree.Absent })
+	t.Changes = lists.Filter(t.Changes, func(line plan.Change) bool { return !slices.Contains(created, line.Object) })
 	return Event{
 		Time: t.TookEffect().UTC(), Kind: Change, Count: 1, Change: c.ID, Detail: c.Reason, Actor: cmp.Or(string(c.Source.Tool), c.Actor),
-		Outside: c.Status == history.External, Fields: t.Changes[:min(len(t.Changes), mostNamed)], FieldCount: len(t.Changes),
+		Outside: c.Status == history.External, Fields: t.Changes[:min(len(t.Changes), mostNamed)], FieldCount: len(t.Changes), Created: created,
 	}
 }
 

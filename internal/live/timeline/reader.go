@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -52,6 +54,26 @@ func (r Reader) begin(ctx context.Context, q Query) (_ reading, err error) {
 	}
 	read.window, err = q.windowOf(now, read.first)
 	return read, err
+}
+
+// Check refuses a scope that the cluster does not have and never had, whose empty timeline would pass for a quiet one.
+func (r Reader) Check(ctx context.Context, s Scope) error {
+	field, name, exists := "pool", s.Pool, r.Cluster.Pool(s.Pool) != nil
+	if s.Workload.Name != "" {
+		ref := r.Cluster.Resolve(s.Workload)
+		field, name = "workload", ref.String()
+		for t := range r.Cluster.Tallies() {
+			exists = exists || t.WorkloadRef == ref
+		}
+	}
+	if exists || s == (Scope{}) {
+		return nil
+	}
+	recorded, err := r.Store.HasSeries(ctx, store.Series{Cluster: r.Cluster.Cluster, Subject: name})
+	if err != nil || recorded {
+		return err
+	}
+	return fault.At(field, fault.New(fault.Invalid, "There is no record of the %s %s. Check the name.", field, strings.Replace(name, "//", "/", 1)))
 }
 
 // subject is empty unless the scope is a workload.

@@ -146,7 +146,7 @@ func (s *Situation) fill(row *plan.WorkloadFate, ref snapshot.WorkloadRef, e *ex
 		row.AtWorst = max(row.AtWorst, min(row.Ready, row.Ready-row.Moving+row.Stuck)) // A pod that cannot move keeps running.
 	}
 	if l != nil && l.sure.total() == 0 && !l.Unknown {
-		row.Reason = "It depends on the order in which the controllers work, or on what the cloud offers. If it fails: " + l.Reason
+		row.Reason = "This depends on timing, or on what the cloud offers. In the worst case: " + l.Reason
 		if len(s.drifted) > 0 && slices.Contains(s.events.Swapped, s.after.Node(l.pods[0].Pod.Node)) {
 			row.Advice = "Replace the node groups before the pools, so that no other pod takes its room."
 		}
