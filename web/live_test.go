@@ -213,7 +213,9 @@ func TestPagesSayAThingOnceAndHaveNoEmptyCards(t *testing.T) {
 		}
 	}
 	v.get("/nodes/n1").is(ok, "Node is not empty").lacks("isn't initialized")
-	for path, want := range map[string][]string{"/nodes/idle": {}, "/workloads/default/Deployment/web": {"Timeline", "Where it runs", "If a zone fails", "3 pods"}} {
+	for path, want := range map[string][]string{
+		"/nodes/idle": {}, "/workloads/default/Deployment/web": {"Timeline", "Where it runs", "If a zone fails", "3 pods"},
+	} {
 		cards := v.get(path).texts(".card h2")
 		if !slices.Equal(cards, want) {
 			t.Errorf("%s has the cards %q", path, cards)

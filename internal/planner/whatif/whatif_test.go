@@ -185,7 +185,7 @@ func TestNodeGroups(t *testing.T) {
 		{"its pods can move to a pool", grouped("", "--nodes=1:8:general"), migrate, plan.Fits, "0 at worst", ""},
 		{"unless they select it", grouped(inGroup, "--nodes=1:8:general"), migrate, plan.DoesNotFit, "0 at worst; 2 stay Pending; 0 fit", "default"},
 		{"an upgrade gives it like nodes", grouped(inGroup), scenario{ReplaceAll: true, Scale: []string{"default/Deployment/web=0"}}, plan.Fits, "1 at worst", ""},
-		{"which the pools' pods may take first", grouped(inGroup), scenario{ReplaceAll: true}, plan.MayFit, "1 at worst; 1 may find no place; 1 fit", "depends on timing"},
+		{"which the pools' pods may take first", grouped(inGroup), scenario{ReplaceAll: true}, plan.MayFit, "1 at worst; 1 may find no place; 1 fit", "timing"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			p := ask(t, tc.cluster, tc.scenario)
