@@ -116,7 +116,7 @@ looks: sandbox ## Check every page with axe-core, in every role, state, size and
 	go test -count=1 -timeout 30m -run EveryPage ./e2e -every-look -screenshots $(BIN)/looks
 
 screenshots: sandbox ## Retake the pictures that the docs show
-	go test -count=1 -parallel 3 -run Journey ./e2e -screenshots $(BIN)/screenshots
+	go test -count=1 -timeout 30m -parallel 4 -run Journey ./e2e -screenshots $(BIN)/screenshots
 	cd $(BIN)/screenshots && cp $$(grep -oh 'images/[a-z-]*\.png' $(CURDIR)/README.md $(CURDIR)/docs/*.md | cut -d/ -f2 | sort -u) $(CURDIR)/docs/images
 
 generate: ## Format the templates and regenerate their Go code, and the OpenAPI document

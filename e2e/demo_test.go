@@ -12,6 +12,8 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/mxschmitt/playwright-go"
+
 	"github.com/berth-dev/berth/internal/api"
 	"github.com/berth-dev/berth/internal/sandbox"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
@@ -58,7 +60,7 @@ func TestTheDemoStopsEverythingAndKeepsItsData(t *testing.T) {
 	b.open(printed(`(http\S+/sign-in/link\S+)`))
 	b.follow("Fleet")
 	b.sees(".member:has-text('Staging')", "7 Ready")
-	b.follow("Production")
+	Check(t, b.Locator("main").GetByRole("link", playwright.LocatorGetByRoleOptions{Name: "Production", Exact: new(true)}).Click())
 	b.follow("gpu")
 	b.sees("#settings", "77")
 	b.follow("Revision 1")

@@ -164,7 +164,7 @@ func TestPullRequestJourney(t *testing.T) {
 	}
 	sameSet(t, "marked Drifted", c.Targets[0].Impact.NodesReplaced, marked())
 	b.open(g.client.URL + "/removals")
-	b.follow(fmt.Sprint("Change ", c.ID))
+	b.follow(fmt.Sprint("change ", c.ID))
 	b.sees(".source", "Flux Kustomization flux-system/capacity")
 	b.sees("#revision", "main@sha1:")
 	b.picture("outside-change")

@@ -42,7 +42,7 @@ func TestRuntimeJourney(t *testing.T) {
 	s := serve(t, installEditing(t, box))
 	b, original := s.signIn(t, "editor", true), plan.Content(box.Get(t, runtimeclass.Ref("kata")))
 
-	b.follow("Runtimes")
+	b.follow("Runtime classes")
 	b.sees("#class-kata", "2 nodes: metal-0 and metal-1")
 	b.sees("#class-gvisor", "builds/fuzz")
 	b.picture("runtime-classes")
@@ -107,7 +107,7 @@ func TestRuntimeJourney(t *testing.T) {
 
 	t.Log("an old manifest is converted, in the browser and on the command line")
 	const manifest = "apiVersion: node.k8s.io/v1beta1\nkind: RuntimeClass\nmetadata:\n  name: wasm\n  labels: {team: edge}\nhandler: spin\n"
-	b.follow("Runtimes")
+	b.follow("Runtime classes")
 	b.follow("Import manifests")
 	b.fill("Text to import", manifest)
 	Check(t, b.Locator("button.primary").Click())
@@ -123,7 +123,7 @@ func TestRuntimeJourney(t *testing.T) {
 		"plan", "-f", "-", "-o", "markdown").exits(0, "<summary>Next pods", "builds/CronJob/fuzz (pending)", "once recreated: cpu +16")
 
 	viewer := s.signIn(t, "viewer", false)
-	viewer.follow("Runtimes")
+	viewer.follow("Runtime classes")
 	viewer.sees("#class-wasm", "spin")
 	if actions := viewer.texts("main .button, main button"); len(actions) > 0 {
 		t.Errorf("a viewer is offered %q", actions)

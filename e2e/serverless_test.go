@@ -162,7 +162,7 @@ func TestWithoutAServer(t *testing.T) {
 			exits(0, "kind: NodePool")
 		database := gitops.YAML(gitops.Clean(box.Get(t, zone.Ref(plan.Subject{Namespace: "default", Database: "db", Component: "mysql"}))))
 		planning(database, "--snapshot", kubectlDump(t, box, "Node", "Pod"), "--fail-on", "warning").exits(1, "assumes that Cluster/default/db does not exist")
-		s.berth("", "", "pending", "--snapshot", kubectlDump(t, box, "Node", "Pod")).exits(0, "Berth cannot tell", "The snapshot has no nodepools")
+		s.berth("", "", "pending", "--snapshot", kubectlDump(t, box, "Node", "Pod")).exits(0, "Cause unknown", "The snapshot has no nodepools")
 		s.berth("", "", "pending", "--snapshot", taken, "--cause", "limit").exits(0, "1 selector", "None has the cause")
 		s.berth("", weight, "plan", "-f", "/dev/stdin", "--snapshot", taken).exits(0, "Changes 1 field")
 		elsewhere := override("p", "clusters: [prod-eu, prod-us], pool: default, labels: {team: data}")

@@ -54,8 +54,8 @@ func TestTheTimelineShowsAChangeToThoseWhomItConcerns(t *testing.T) {
 	s.as(t, auth.Editor).get("/pools/default/edit").set("weight", "7").press("Review the change").apply().is(http.StatusOK, "Change 1")
 
 	viewer := s.as(t, auth.Viewer)
-	viewer.get("/timeline").is(http.StatusOK, "Change 1 by editor", "NodePool/default spec.weight: set to 7", "Reason: because", "Nodes 4")
-	viewer.get("/timeline?pool=default").is(http.StatusOK, "Change 1", "Nodes 2")
+	viewer.get("/timeline").is(http.StatusOK, "Change 1 by editor", "NodePool/default spec.weight: set to 7", "Reason: because", "Nodes4")
+	viewer.get("/timeline?pool=default").is(http.StatusOK, "Change 1", "Nodes2")
 	viewer.get("/timeline?pool=other").is(http.StatusOK, "no change, launch or removal")
 	viewer.get("/timeline?kind=launch").is(http.StatusOK, "No event in this span matches").follow("Show all events").is(http.StatusOK, "Change 1")
 	pool := viewer.get("/pools/default")
