@@ -43,7 +43,7 @@ var inventoryPages = []string{
 	"/search?q=e", "/search?q=service-4242", "/workloads?sort=-cpu", "/workloads/team-1/Deployment/service-1", "/pods", "/pods?sort=-cpu", "/pods?page=1500",
 	"/pods?sort=-name", "/pods?sort=node", "/pods?sort=-restarts&page=3000", "/pods?q=service-42", "/pods?zone=eu-west-1a&state=ready", "/search?q=team/service",
 	"/pending", "/pending?cause=selector", "/nodes?sort=-cpu", "/nodes?pool=pool-1&zone=eu-west-1a", "/nodes/ip-10-0-0-1.eu-west-1.compute.internal",
-	"/", "/timeline", "/timeline?range=30d", "/timeline?range=7d&pool=pool-1",
+	"/", "/pools/pool-1", "/timeline", "/timeline?range=30d", "/timeline?range=7d&pool=pool-1",
 	"/cost", "/cost/pools", "/cost/namespaces", "/cost/workloads?page=50", "/nodes?sort=-cost",
 }
 

@@ -52,3 +52,11 @@ func (s *handlers) pendingOf(c echo.Context, cluster *snapshot.Snapshot) (pendin
 	}
 	return pending.Explain(cluster, q, s.Now()), nil
 }
+
+func (s *handlers) pendingPage(c echo.Context, cluster *snapshot.Snapshot) (pending.Report, error) {
+	q, err := pending.ParseQuery(c.QueryParams())
+	if err != nil {
+		return pending.Report{}, err
+	}
+	return s.RecentPending(cluster, q), nil
+}

@@ -23,7 +23,7 @@ func Routes(base *site.Site, removals removal.Log) {
 	s.Live("/workloads", show(s, listed(inventory.Workloads), pages.Workloads))
 	s.Live("/workloads/:namespace/:kind/:name", show(s, s.workloadPage, pages.Workload))
 	s.Live("/pods", show(s, listed(inventory.Pods), pages.Pods))
-	s.Live("/pending", show(s, s.pendingOf, pages.Pending))
+	s.Live("/pending", show(s, s.pendingPage, pages.Pending))
 	s.Live("/nodes", show(s, listed(nodesPage), pages.Nodes))
 	s.Live("/nodes/:name", show(s, s.nodePage, pages.Node))
 	s.Live("/removals", show(s, s.removalsOf, pages.Removals))

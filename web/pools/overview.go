@@ -5,6 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/live/timeline"
 	"github.com/berth-dev/berth/internal/snapshot"
 	pages "github.com/berth-dev/berth/views/pools"
@@ -20,6 +21,7 @@ func (s *handlers) overview(c echo.Context, cluster *snapshot.Snapshot) (pages.O
 	outstanding, outstandingErr := s.View(c).Outstanding(cluster)
 	open, openErr := s.View(c).Open()
 	chart, chartErr := s.RecentChart(c, cluster, timeline.Query{})
-	page := pages.OverviewPage{ListPage: list, Outstanding: outstanding, Open: open, Pending: s.RecentPending(cluster), Chart: chart}
+	page := pages.OverviewPage{ListPage: list, Outstanding: outstanding, Open: open, Chart: chart}
+	page.Pending = s.RecentPending(cluster, pending.Query{})
 	return page, cmp.Or(err, outstandingErr, openErr, chartErr)
 }

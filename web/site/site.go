@@ -39,7 +39,7 @@ type Site struct {
 	costs       cost.Memo
 	recentCosts cache.Cache[string, *cost.Report]      // by cluster
 	zoneLosses  cache.Cache[string, whatif.ZoneLosses] // by cluster
-	pending     cache.Cache[string, pending.Report]    // by cluster
+	pending     cache.Cache[pendingKey, pending.Report]
 	charts      TimelineCache[timeline.Chart]
 	gates       gates
 	slowParts   *lru.Cache // of *slowPart, by id

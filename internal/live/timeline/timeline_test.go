@@ -188,6 +188,14 @@ func TestEventsAreMergedAndFiltered(t *testing.T) {
 		lists.Map(r.chart("").Marks, func(m timeline.Mark) string { return fmt.Sprint(string(m.Kind), string(m.Cause), " ", m.Count) }))
 }
 
+func TestAScaleUpComesBeforeTheLaunchesThatItCauses(t *testing.T) {
+	r := newRig(t)
+	r.now = fixture.Now.Add(-time.Hour - 2*time.Second) // just before the fixture's pods and nodes are made
+	r.look(shop(0, 0, 0), 5*time.Second)
+	r.look(shop(1, 9, 10), 0)
+	equal(t, "the events, newest first", []string{"launch 1 [default] 1 m-4 on-demand.", "scaling 1 [default] web From 0 to 10 replicas."}, r.events(""))
+}
+
 func TestPagesOfEventsLoseAndRepeatNone(t *testing.T) {
 	r := newRig(t)
 	const nodes = 9000 // more than one page reads

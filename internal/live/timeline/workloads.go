@@ -19,6 +19,8 @@ type workloads struct {
 	all map[snapshot.WorkloadRef]*followed
 	// looks counts them, so that a workload that has gone can be told.
 	looks int32
+	// last is the time of the last one.
+	last time.Time
 	// interrupted is set until the first look after a time without any.
 	interrupted bool
 }
@@ -28,7 +30,7 @@ type followed struct {
 	look    int32
 	// size is what it was asked to have at the last look, and base before this minute, or before it last turned round.
 	size, base int32
-	// scaled is when it was found to be far from its base; 0 if it has not been.
+	// scaled is when it moved far from its base; 0 if it has not.
 	scaled int64
 }
 
@@ -62,7 +64,7 @@ func (w *workloads) look(cluster *snapshot.Snapshot, now time.Time, due bool) (r
 			f.base, f.scaled = f.size, 0
 		}
 		if size != f.size && large(f.base, size) && snapshot.BareKind(ref.Kind) != snapshot.DaemonSetKind {
-			f.scaled = cmp.Or(f.scaled, now.Unix())
+			f.scaled = cmp.Or(f.scaled, firstPodSince(cluster, ref, w.last), now.Unix())
 			scalings = append(scalings, store.Happening{
 				Time: f.scaled, Kind: string(Scaling), Subject: ref.String(), Pools: poolsOf(cluster, ref), Detail: fmt.Sprintf("From %d to %d replicas.", f.base, size),
 			})
@@ -88,7 +90,7 @@ func (w *workloads) look(cluster *snapshot.Snapshot, now time.Time, due bool) (r
 			delete(w.all, ref)
 		}
 	}
-	w.interrupted = false
+	w.interrupted, w.last = false, now
 	return replicas, scalings
 }
 
@@ -104,6 +106,16 @@ func sizeOf(cluster *snapshot.Snapshot, t *snapshot.Tally) int32 {
 func large(from, to int32) bool {
 	by := max(from, to) - min(from, to)
 	return by >= 50 || by >= 5 && 4*by >= from
+}
+
+// firstPodSince dates a scale-up better than the look that finds it, which may come after the launches that it causes. It is 0 without a new pod.
+func firstPodSince(cluster *snapshot.Snapshot, ref snapshot.WorkloadRef, since time.Time) (first int64) {
+	for pod := range cluster.PodsIn(ref.Namespace) {
+		if pod.CreatedUnix >= since.Unix() && cluster.Owns(ref, pod) {
+			first = min(cmp.Or(first, pod.CreatedUnix), pod.CreatedUnix)
+		}
+	}
+	return first
 }
 
 // poolsOf lists those that a workload's pods are in, or wait for.
