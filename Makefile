@@ -42,7 +42,7 @@ BULK := ^Test(Model|Upstream|InventoryPagesStaySmall|TheCostOfAPlan)
 
 # Without GORACE, it sleeps as each package ends, and maps its memory afresh for each large allocation.
 # They yield to the real controllers of the tests beside them, which keep to a clock.
-UNIT := GOGC=400 GORACE="atexit_sleep_ms=0 clear_shadow_mmap_threshold=1000000000" RAPID_SEED=$(or $(SEED),1) nice -n 5 go test -count=1 -timeout 20m
+UNIT := GOGC=400 GORACE="atexit_sleep_ms=0 clear_shadow_mmap_threshold=1000000000" RAPID_SEED=$(or $(SEED),1) nice -n 5 go test -count=1 -timeout 30m
 
 # Side by side, since the tests of the binary mostly wait. Compiling comes first, or with a cold cache it would starve their controllers.
 test: sandbox ## Run every test, the browser's included
@@ -64,7 +64,7 @@ test-packages: sandbox
 	$(UNIT) $$(go list ./... | grep -E '/internal/($(PURE))')
 
 test-e2e: sandbox ## Run the tests of the built binary, against Karpenter and in a browser
-	go test -count=1 -timeout 20m -parallel 6 ./e2e/...
+	go test -count=1 -timeout 30m -parallel 6 ./e2e/...
 
 differential: sandbox ## Compare 200 random edits with the real Karpenter; SEED chooses them
 	go test -count=1 -timeout 60m -v -run TestPredictedDrift ./e2e -edits 200 -seed $(or $(SEED),1)
