@@ -143,8 +143,9 @@ func (r reading) changeEvents(span store.Span) ([]Event, time.Time, error) {
 func changeEvent(c history.Change, t history.Target) Event {
 	created := lists.Pick(c.WritesIn(t.Cluster), func(s planner.Step) (string, bool) { return s.Ledger.Object.String(), s.Before == tree.Absent })
 	t.Changes = lists.Filter(t.Changes, func(line plan.Change) bool { return !slices.Contains(created, line.Object) })
+	at := t.TookEffect().UTC().Truncate(time.Second) // as the other events are, or it would seem to follow those of its own second
 	return Event{
-		Time: t.TookEffect().UTC(), Kind: Change, Count: 1, Change: c.ID, Detail: c.Reason, Actor: cmp.Or(string(c.Source.Tool), c.Actor),
+		Time: at, Kind: Change, Count: 1, Change: c.ID, Detail: c.Reason, Actor: cmp.Or(string(c.Source.Tool), c.Actor),
 		Outside: c.Status == history.External, Fields: t.Changes[:min(len(t.Changes), mostNamed)], FieldCount: len(t.Changes), Created: created,
 	}
 }
