@@ -99,9 +99,13 @@ func (r *run) twinFor(g *group, d *demand) (twin *host, model *snapshot.Node) {
 	if d.rejected != "" || a.doubt != "" && !r.hopeful {
 		return nil, nil
 	}
-	gate := r.gate(a)
-	for _, model := range g.models {
-		if twin := r.twinOf(model); r.welcomes(twin, a, gate) {
+	return r.firstTwin(g.models, a, r.gate(a))
+}
+
+func (s *simulation) firstTwin(models []*snapshot.Node, a *attempt, g gate) (*host, *snapshot.Node) {
+	for _, model := range models {
+		twin := s.twinOf(model)
+		if s.welcomes(twin, a, g) {
 			return twin, model
 		}
 	}
@@ -130,11 +134,17 @@ func (s *simulation) twinOf(node *snapshot.Node) *host {
 	return h
 }
 
-func (r *run) addTwin(twin *host, model *snapshot.Node, readyAt time.Duration) *member {
+// enter brings a twin into the cluster, with its DaemonSets' pods.
+func (s *simulation) enter(twin *host) {
 	for _, pod := range twin.pods {
-		r.census.add(pod.Shape, twin.site)
+		s.census.add(pod.Shape, twin.site)
+		s.onUndo(func() { s.census.remove(pod.Shape, twin.site) })
 	}
-	r.add(twin)
+	s.add(twin)
+}
+
+func (r *run) addTwin(twin *host, model *snapshot.Node, readyAt time.Duration) *member {
+	r.enter(twin)
 	r.launched = append(r.launched, Launch{InstanceType: model.InstanceType(), Zone: model.Zone(), CapacityType: model.CapacityType()})
 	r.enlist(readyAt)
 	return r.members[twin.index]

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -54,8 +55,8 @@ func (g GroupProspect) distance() int {
 // Nearer reports whether less would have to change in the group than in a pool.
 func (g GroupProspect) Nearer(pool Prospect) bool { return g.distance() < pool.distance() }
 
-// GroupProspects is Prospects for the cluster-autoscaler's groups.
-func GroupProspects(cluster *snapshot.Snapshot, groups []Growth, pods []*snapshot.Pod) [][]GroupProspect {
+// GroupProspects is Prospects for the cluster-autoscaler's groups. A maximum is set against all the pods that are waiting.
+func GroupProspects(cluster *snapshot.Snapshot, groups []Growth, pods, waiting []*snapshot.Pod) [][]GroupProspect {
 	all := make([][]GroupProspect, len(pods))
 	if len(groups) == 0 || len(pods) == 0 {
 		return all
@@ -64,6 +65,7 @@ func GroupProspects(cluster *snapshot.Snapshot, groups []Growth, pods []*snapsho
 	for _, g := range groups {
 		j := groupJudge{simulation: s, Growth: g, all: groups, models: modelsOf(g.Nodes)}
 		j.twins = lists.Map(j.models, s.twinOf)
+		j.need = sync.OnceValue(func() groupNeed { return j.needOf(waiting) })
 		for i, pod := range pods {
 			all[i] = append(all[i], j.prospect(s.demand(pod.Shape, pod.AllClaims())))
 		}
@@ -80,6 +82,7 @@ type groupJudge struct {
 	all    []Growth
 	models []*snapshot.Node
 	twins  []*host // for each model
+	need   func() groupNeed
 }
 
 func (j groupJudge) prospect(d *demand) GroupProspect {
@@ -87,7 +90,11 @@ func (j groupJudge) prospect(d *demand) GroupProspect {
 	if slices.ContainsFunc(p.Obstacles, Obstacle.namesAnother) {
 		return p
 	}
-	holds, unsuited := j.holds(d), slices.ContainsFunc(p.Obstacles, Obstacle.certain)
+	var need groupNeed
+	if len(p.Obstacles) == 0 && j.capped() && j.need().helped[d] {
+		need = j.need()
+	}
+	holds, unsuited := j.holds(d, need), slices.ContainsFunc(p.Obstacles, Obstacle.certain)
 	switch {
 	case unsuited:
 		for _, o := range lists.Filter(holds, Obstacle.certain) {
@@ -118,7 +125,7 @@ func (j groupJudge) prospect(d *demand) GroupProspect {
 func (o Obstacle) certain() bool { return o.Barrier != Unseen }
 
 // holds lists what keeps the group from growing even if its nodes would do. What is certain comes first.
-func (j groupJudge) holds(d *demand) []Obstacle {
+func (j groupJudge) holds(d *demand, need groupNeed) []Obstacle {
 	holds := slices.Clone(j.Holds)
 	add := func(barrier Barrier, fix, format string, args ...any) {
 		holds = append(holds, Obstacle{Barrier: barrier, Why: fmt.Sprintf(format, args...), Fix: fix})
@@ -126,14 +133,20 @@ func (j groupJudge) holds(d *demand) []Obstacle {
 	switch {
 	case j.Max < 0 && len(holds) == 0:
 		add(Unseen, "", "Berth does not know the group's maximum.")
-	case j.Max < 0 || j.Size < j.Max:
+	case j.Max < 0 || j.Size+max(1, len(need.nodes)) <= j.Max:
+	case j.Size < j.Max:
+		add(GroupMaximum, need.fix(j.Growth), "The group's maximum of %s has room for only some of the pods.", words.Count(j.Max, "node"))
 	case j.Coming > 0:
 		add(Unseen, j.Raise, "The group reaches its maximum of %d with %s on the way, which may have room for the pod.", j.Max, words.Count(j.Coming, "node"))
 	default:
-		add(GroupMaximum, j.Raise, "The group is at its maximum of %s.", words.Count(j.Max, "node"))
+		add(GroupMaximum, need.fix(j.Growth), "The group is at its maximum of %s.", words.Count(j.Max, "node"))
 	}
 	for _, c := range j.Ceilings {
-		if !slices.ContainsFunc(j.models, c.allows) && (len(j.models) > 0 || c.Left <= 0) {
+		switch short := need.beyond(c); {
+		case short > 0:
+			add(GroupMaximum, "Raise that flag by at least "+c.spell(short)+".",
+				"With the %s that the pods need, the cluster would be past the autoscaler's --%s.", words.Count(len(need.nodes), "node"), c.Flag)
+		case j.reaches(c):
 			add(GroupMaximum, "Raise that flag.", "Another node would take the cluster past the autoscaler's --%s.", c.Flag)
 		}
 	}
@@ -141,13 +154,6 @@ func (j groupJudge) holds(d *demand) []Obstacle {
 		add(GroupStopped, "Give the pod a higher priority.", "The autoscaler adds no node for a pod whose priority is below %d.", j.Cutoff)
 	}
 	return slices.Concat(lists.Filter(holds, Obstacle.certain), slices.DeleteFunc(holds, Obstacle.certain))
-}
-
-func (c Ceiling) allows(node *snapshot.Node) bool {
-	if c.Resource == snapshot.Nodes {
-		return c.Left >= 1
-	}
-	return c.Left >= cmp.Or(node.Capacity[c.Resource], node.Allocatable[c.Resource])
 }
 
 // misfits says why a new node of the group would not take a pod, or may not.

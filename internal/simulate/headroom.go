@@ -50,7 +50,7 @@ func (h *Headroom) Widen(prospects []Prospect, pods []*snapshot.Pod) {
 			h.widenLimit(p, pods)
 		case p.Outlook != RuledOut:
 		case slices.ContainsFunc(others, func(o Obstacle) bool { return o.Barrier == Size }):
-			p.Obstacles = append(others, h.limitForLarger(h.launcher(p.Pool), pods)...)
+			p.Obstacles = append(others, h.launcher(p.Pool).limitForLarger(pods)...)
 		case i == 0 && !slices.ContainsFunc(others, func(o Obstacle) bool { return !o.Mismatch() }):
 			h.limitOnceMatched(p, others, pods)
 		}
@@ -165,9 +165,12 @@ func (r raise) helps(pods []*snapshot.Pod) bool {
 }
 
 func (r raise) obstacle(verb string) Obstacle {
-	pods := words.Pick(len(r.helped), "the pod that it holds back", "the "+words.Count(len(r.helped), "pod")+" that it holds back")
-	fix := verb + " to at least " + quantities(r.limits, snapshot.QuantityUp) + ", for " + pods + "."
+	fix := verb + " to at least " + quantities(r.limits, snapshot.QuantityUp) + ", for " + heldBack(len(r.helped)) + "."
 	return Obstacle{Barrier: Limit, Fix: fix, Remedy: &Remedy{Limits: r.limits}}
+}
+
+func heldBack(pods int) string {
+	return "the " + words.Pick(pods, "pod", words.Count(pods, "pod")) + " that it holds back"
 }
 
 // limitsOn has the pool's limits on the resources that some amounts name.

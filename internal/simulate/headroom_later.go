@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/berth-dev/berth/internal/catalogue"
@@ -22,8 +23,10 @@ func (h *Headroom) limitOnceMatched(p *Prospect, others []Obstacle, pods []*snap
 		}
 	}
 	matched := lists.Map(pods, matching(l, onlyTaints))
-	rest := lists.Filter(h.waiting, func(pod *snapshot.Pod) bool { return !slices.Contains(pods, pod) })
-	if r := h.size(l, append(rest, matched...)); r.helps(matched) {
+	own := sets.New(pods...)
+	rest := lists.Filter(h.waiting, func(pod *snapshot.Pod) bool { return !own.Has(pod) })
+	r := h.size(l, append(rest, matched...))
+	if r.helps(matched) {
 		p.Obstacles = append(others, l.laterLimit(r.obstacle("Raise the limit too,")))
 	}
 }
@@ -55,7 +58,7 @@ func matching(l *launcher, keepSelectors bool) func(*snapshot.Pod) *snapshot.Pod
 
 // limitForLarger is the limit that some pods would meet once the pool allows the next size up, each on a node of its own.
 // There is none if no known type would hold them: the fix is then to request less.
-func (h *Headroom) limitForLarger(l *launcher, pods []*snapshot.Pod) []Obstacle {
+func (l *launcher) limitForLarger(pods []*snapshot.Pod) []Obstacle {
 	next := l.nextSize(pods[0].Requests)
 	if next == nil {
 		return nil

@@ -99,13 +99,7 @@ func (s *simulation) placeAll(tenants []tenant, replaced *host) (failures []fail
 
 // pack gives up once there are more than so many claims. It returns the pods without a place, and the owners of those with a spread that have one.
 func (s *simulation) pack(tenants []tenant, mostClaims int) (left []tenant, placed map[snapshot.Owner]bool) {
-	for _, t := range tenants {
-		s.census.enrol(t.Shape)
-	}
-	shuffle(s.chance, tenants)
-	slices.SortStableFunc(tenants, func(a, b tenant) int {
-		return cmp.Or(cmp.Compare(b.requests.common[cpu], a.requests.common[cpu]), cmp.Compare(b.requests.common[memory], a.requests.common[memory]))
-	})
+	s.queue(tenants)
 	placed = map[snapshot.Owner]bool{}
 	// A pod that fails gets another turn while others succeed: it may have been waiting for one of them.
 	for before := len(tenants) + 1; len(tenants) > 0 && len(tenants) < before; {
@@ -124,6 +118,17 @@ func (s *simulation) pack(tenants []tenant, mostClaims int) (left []tenant, plac
 		})
 	}
 	return tenants, placed
+}
+
+// queue has the rules of others know of some pods, and puts the largest first.
+func (s *simulation) queue(tenants []tenant) {
+	for _, t := range tenants {
+		s.census.enrol(t.Shape)
+	}
+	shuffle(s.chance, tenants)
+	slices.SortStableFunc(tenants, func(a, b tenant) int {
+		return cmp.Or(cmp.Compare(b.requests.common[cpu], a.requests.common[cpu]), cmp.Compare(b.requests.common[memory], a.requests.common[memory]))
+	})
 }
 
 // placeOne places a pod by itself, and launches its node.

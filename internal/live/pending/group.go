@@ -96,7 +96,7 @@ func asksOf(shape *snapshot.Shape) string {
 	return string(strconv.AppendInt(encoded, int64(min(shape.Priority, 0)), 10)) // The autoscaler adds no node for a very low priority.
 }
 
-// sought lists the Pending pods of the whole cluster that Karpenter looks for a node for.
+// sought lists the Pending pods of the whole cluster that an autoscaler looks for a node for.
 func sought(cluster *snapshot.Snapshot) []*snapshot.Pod {
 	return lists.Filter(cluster.Pending, func(pod *snapshot.Pod) bool {
 		return !pod.Terminating && !pod.PerNode() && !gated(pod) && awaitedScheduler(pod) == ""

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	"github.com/berth-dev/berth/internal/simulate"
@@ -156,5 +157,44 @@ func TestOutdatedPodsAreJudgedByTheirSuccessors(t *testing.T) {
 			cases[1].Cause != "taint" || cases[1].Recreate != nil {
 			t.Errorf("with a limit of %s, want %s; got %+v", limit, want, cases)
 		}
+	}
+}
+
+func TestAGroupsMaximumIsRaisedForAllThePodsThatWait(t *testing.T) {
+	const apart = `spec: {affinity: {podAntiAffinity: {
+		requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}]}}}`
+	for name, c := range map[string]struct {
+		most        int
+		flags, pods string
+		fixes       []string
+	}{
+		"two to a node":  {most: 1, fixes: []string{"It needs a maximum of at least 16, for the 29 pods that it holds back."}},
+		"one to a node":  {most: 1, pods: apart, fixes: []string{"It needs a maximum of at least 30, for the 29 pods that it holds back."}},
+		"a flag too":     {most: 1, flags: "--cores-total=0:20", fixes: []string{"at least 16", "Raise that flag by at least 44 cores."}},
+		"only a flag":    {most: 16, flags: "--max-nodes-total=1", fixes: []string{"Raise that flag by at least 15 nodes."}},
+		"after the flag": {most: 15, flags: "--max-nodes-total=1", fixes: []string{"at least 16", "by at least 15 nodes"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var objects fixture.Cluster
+			objects.Add(fixture.Autoscaler("cluster-autoscaler:v1.32.0", strings.Fields("./cluster-autoscaler "+c.flags), nil))
+			objects.Add(fixture.AutoscalerStatus(fixture.Now, fixture.GroupStatus("web", 1, 1, c.most, "NoActivity")))
+			objects.GroupNode("n1", "web", 4, fixture.Pod{App: "busy", CPU: "3"})
+			for range 28 {
+				objects.Pod("", fixture.Pod{App: "web", CPU: "1500m", Patch: c.pods})
+			}
+			objects.Pod("", fixture.Pod{App: "large", CPU: "3"})
+			objects.Pod("", fixture.Pod{App: "picky", Patch: "spec: {nodeSelector: {disk: nvme}}"})
+
+			cases := explain(&objects)
+			for _, held := range cases[:2] {
+				fixes := lists.Map(held.Groups[0].Obstacles, func(o simulate.Obstacle) string { return o.Fix })
+				if held.Cause != "group-maximum" || !slices.EqualFunc(fixes, c.fixes, strings.Contains) {
+					t.Errorf("%s: want %q; got %s, %q", held.Example, c.fixes, held.Cause, fixes)
+				}
+			}
+			if picky := cases[2]; picky.Cause != "selector" || strings.Contains(fmt.Sprint(picky.Groups), "at least") {
+				t.Errorf("a pod that the group would not take: got %+v", picky)
+			}
+		})
 	}
 }

@@ -146,6 +146,9 @@ const (
 	mostNamed  = 5
 )
 
+// mostCases is how many are judged against so many pools and node groups.
+func mostCases(sources int) int { return max(pageSize, mostJudged/max(4, sources)) }
+
 // Explain groups the Pending pods by cause.
 func Explain(cluster *snapshot.Snapshot, q Query, now time.Time) (r Report) {
 	groups := groupAlike(cluster, q)
@@ -153,7 +156,7 @@ func Explain(cluster *snapshot.Snapshot, q Query, now time.Time) (r Report) {
 	if len(groups) > 0 {
 		growth = autoscaler.Growth(cluster, cluster.Health.Now(now))
 	}
-	judged := min(len(groups), max(pageSize, mostJudged/max(4, len(cluster.Pools)+len(growth))))
+	judged := min(len(groups), mostCases(len(cluster.Pools)+len(growth)))
 	examples := make([]*snapshot.Pod, judged)
 	for i, g := range groups {
 		r.Pods += len(g.pods)
@@ -164,8 +167,8 @@ func Explain(cluster *snapshot.Snapshot, q Query, now time.Time) (r Report) {
 		}
 	}
 	all := make([]Case, judged)
-	nodeGroups := simulate.GroupProspects(cluster, growth, examples)
-	headroom := simulate.NewHeadroom(cluster, sought(cluster))
+	waiting := sought(cluster)
+	nodeGroups, headroom := simulate.GroupProspects(cluster, growth, examples, waiting), simulate.NewHeadroom(cluster, waiting)
 	for i, pools := range simulate.Prospects(cluster, examples) {
 		headroom.Widen(pools, groups[i].pods)
 		all[i] = judge(cluster, groups[i], pools, nodeGroups[i])

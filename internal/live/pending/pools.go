@@ -9,7 +9,7 @@ import (
 // ByPool counts the Pending pods that wait for each pool: the nearest, if it meets their selectors, tolerations and volumes.
 func ByPool(cluster *snapshot.Snapshot, q Query) map[string]int {
 	groups := groupAlike(cluster, q)
-	groups = groups[:min(len(groups), max(pageSize, mostJudged/max(4, len(cluster.Pools))))]
+	groups = groups[:min(len(groups), mostCases(len(cluster.Pools)))]
 	counts := map[string]int{}
 	for i, pools := range simulate.Prospects(cluster, lists.Map(groups, (*group).example)) {
 		if len(pools) > 0 && !mismatched(pools[0].Obstacles) && !groups[i].oldest.PerNode() {
