@@ -68,3 +68,27 @@ func TestAPendingPodOfNodesOutsideAnyPool(t *testing.T) {
 	b.sees(".case details:not([open]) summary", "Why no pool")
 	b.fits("pending-nodes")
 }
+
+func TestACauseAndItsFixAreApartOnAPhone(t *testing.T) {
+	t.Parallel()
+	box := Start(t)
+	var objects fixture.Cluster
+	objects.Pool("default", fixture.Template("taints: [{key: ml, effect: NoSchedule}]"))
+	objects.Pod("", fixture.Pod{Patch: "status: null"})
+	box.Put(t, objects.Manifest())
+	b := serve(t, box.Kubeconfig()).signIn(t, "viewer", true)
+	Check(t, b.SetViewportSize(390, 1400))
+	b.open("/pending")
+	b.sees(".case .fix", "toleration")
+
+	why, err := b.Locator(".case .why").BoundingBox()
+	Check(t, err)
+	fix, err := b.Locator(".case .fix").BoundingBox()
+	Check(t, err)
+	label, err := b.Locator(".case .fix").Evaluate("cell => getComputedStyle(cell, '::before').content", nil)
+	Check(t, err)
+	if fix.Y < why.Y+why.Height || fix.X != why.X || label != `"Fix"` {
+		t.Errorf("the cause is at %+v, and the fix at %+v under the label %v", *why, *fix, label)
+	}
+	b.fits("pending-taint")
+}

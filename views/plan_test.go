@@ -35,6 +35,32 @@ func TestErrorsComeBeforeTheForecast(t *testing.T) {
 	}
 }
 
+func TestAReviewsWarningsComeBeforeTheForecast(t *testing.T) {
+	p := plan.Plan{Targets: []plan.Target{{Cluster: "dev"}, {Cluster: "prod"}}}
+	p.Targets[1].Findings.Add(plan.Warning, "pods-stranded", "Pods have nowhere to run.")
+	p.Targets[1].Findings.Add(plan.Info, "slow", "It takes a day.")
+
+	before, after, _ := strings.Cut(inFleet(t, views.PlanBody(p, templ.Raw("THE FORECAST"))), "THE FORECAST")
+	if !strings.Contains(before, "Warnings in Production") || !strings.Contains(before, "nowhere to run") || strings.Contains(after, "nowhere to run") {
+		t.Errorf("want the warning once, before the forecast; got %s and then %s", before, after)
+	}
+	if strings.Contains(before, "It takes a day.") || !strings.Contains(after, "It takes a day.") {
+		t.Errorf("want the note after the forecast; got %s and then %s", before, after)
+	}
+}
+
+func TestAReasonIsSaidOnceForPodsAndNodesInARow(t *testing.T) {
+	var target plan.Target
+	for _, app := range []string{"api", "web"} {
+		target.Impact.Pods = append(target.Impact.Pods, plan.PodImpact{Name: app, Workload: app, Fate: plan.Stranded, Reason: "No pool takes it."})
+		target.Impact.Nodes = append(target.Impact.Nodes, plan.NodeImpact{Name: app, Causes: []plan.Cause{{Reason: "It lacks a label."}}})
+	}
+	got := inFleet(t, views.TargetDetail(target))
+	if strings.Count(got, "No pool takes it.") != 1 || strings.Count(got, "It lacks a label.") != 1 || strings.Count(got, "The same") != 2 {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestTheImpactNamesItsOnlyClusterInAFleet(t *testing.T) {
 	targets := []plan.Target{{Cluster: "prod", Changes: []plan.Change{{Object: "NodePool/default", Path: "/spec/weight"}}, Forecast: &plan.Forecast{}}}
 	got := inFleet(t, views.Impact(views.Editor{Plan: &plan.Plan{Targets: targets}, Forecast: views.BriefForecasts(targets)}))

@@ -192,6 +192,36 @@ func TestListsKeepTheirFiltersAndNameTheirRows(t *testing.T) {
 	}
 }
 
+func TestARefusedFilterComesBackInItsForm(t *testing.T) {
+	t.Parallel()
+	v := viewerOf(t, stillCluster("prod", snapshot.Live, webOn("n1")))
+	for _, path := range []string{"/pods", "/pending", "/removals", "/timeline"} {
+		p := v.get(path+"?workload=web").is(invalid, "Name a workload as namespace/name")
+		if p.doc.Find("[name=workload][aria-invalid]").AttrOr("value", "") != "web" || p.doc.Find("#live").Length() > 0 {
+			t.Errorf("%s: want the form with its mistake, and no list; got %s", path, p.body)
+		}
+	}
+	for _, path := range []string{"/pods", "/workloads", "/nodes", "/pending", "/removals", "/timeline", "/cost/pools", "/cost/namespaces", "/cost/workloads"} {
+		p := v.get(path+"?page=last").is(invalid, "page must be a whole number")
+		if p.doc.Find("[aria-invalid]").Length() > 0 {
+			t.Errorf("%s blames a field for its address", path)
+		}
+		p.follow("Clear").is(ok).lacks("whole number")
+	}
+}
+
+func TestTheDriftedTileCountsWhatItsListHas(t *testing.T) {
+	t.Parallel()
+	objects := webOn("current")
+	objects.Node(fixture.Node{Name: "waiting", Drifted: "NodePoolDrifted"})
+	objects.Node(fixture.Node{Name: "going", Drifted: "NodePoolDrifted", Patch: "spec: {taints: [{key: karpenter.sh/disrupted, effect: NoSchedule}]}"})
+	v := viewerOf(t, stillCluster("prod", snapshot.Live, objects))
+
+	list := v.get(v.get("/").labelled("#drifted a", "2").AttrOr("href", "")).is(ok, "going", "waiting")
+	list.labelled("#total", "2 nodes")
+	v.get("/nodes?state=draining").labelled("#total", "1 node")
+}
+
 func TestPagesSayAThingOnceAndHaveNoEmptyCards(t *testing.T) {
 	t.Parallel()
 	var objects fixture.Cluster

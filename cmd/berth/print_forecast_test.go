@@ -31,7 +31,7 @@ func TestAPlanIsPrintedWithItsForecast(t *testing.T) {
 		comment.String(): "4 → about 2 nodes, <span>$</span>584 → about <span>$</span>292 a month, in about 7 minutes.",
 	} {
 		for _, want := range []string{
-			headline, "The range is 2 to 3 nodes and $292 to $438 a month.", "default: m6i.xlarge spot a: 3 → 2",
+			headline, "Expect 2 to 3 nodes and $292 to $438 a month.", "default: m6i.xlarge spot a: 3 → 2",
 			"outside Karpenter: unknown type: 1 → 0", "shop/Deployment/web: 2 of 6 pods",
 		} {
 			if !strings.Contains(got, want) {

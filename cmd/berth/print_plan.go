@@ -181,7 +181,7 @@ func blocks(t plan.Target) []block {
 		nodes = append(nodes, line)
 	}
 	for _, group := range plan.GroupPods(t.LonePods()) {
-		pods = append(pods, fmt.Sprintf("%s (%s): %s %s", group.Title(), group[0].Label(), group[0].Reason, group.Consequence()))
+		pods = append(pods, fmt.Sprintf("%s (%s): %s %s", group.Title(), group[0].Label(), group.Reason(), group.Consequence()))
 	}
 	candidates, kept := scaleDownLines(t.Impact.ScaleDown)
 	return slices.DeleteFunc(slices.Concat(whatIfBlocks(t.WhatIf), []block{
@@ -234,7 +234,7 @@ func replicaLines(layouts []plan.Layout) (lines []string) {
 	for _, layout := range layouts {
 		for _, group := range layout.Groups() {
 			action := strings.TrimSuffix(string(group[0].Action)+" in "+words.Or(group[0].After()), " in ")
-			lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s: %s. %s", group.Title(layout.Subject), action, group[0].Reason)))
+			lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s: %s. %s", group.Title(layout.Subject), action, group.Reason())))
 		}
 	}
 	return lines

@@ -200,12 +200,12 @@ func (f Forecast) Spread() string {
 		parts = append(parts, least+" to "+most+" a month")
 	}
 	if least, most := words.Rounded(time.Duration(f.Seconds.Min)*time.Second), words.Rounded(f.Longest()); least != most {
-		parts = append(parts, least+" to "+most)
+		parts = append(parts, least+" to "+most+" until it settles")
 	}
 	if len(parts) == 0 {
 		return ""
 	}
-	return "The range is " + words.And(parts) + "."
+	return "Runs of the simulation differ. Expect " + words.And(parts) + "."
 }
 
 // Forecasts lists those of the targets that have one.

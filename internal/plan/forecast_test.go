@@ -68,7 +68,7 @@ func TestTheTimeThatIsLeft(t *testing.T) {
 func TestARangeOfTimeIsRoundedAsTheHeadlineIs(t *testing.T) {
 	const hour = 3600
 	for seconds, want := range map[plan.Range[int]]string{
-		{Min: 78, Likely: 117, Max: 234}:                    "The range is 1 minute to 4 minutes.",
+		{Min: 78, Likely: 117, Max: 234}:                    "Runs of the simulation differ. Expect 1 minute to 4 minutes until it settles.",
 		{Min: 64 * hour, Likely: 65 * hour, Max: 66 * hour}: "",
 	} {
 		if got := (plan.Forecast{Seconds: seconds}).Spread(); got != want {

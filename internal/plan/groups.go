@@ -2,6 +2,8 @@ package plan
 
 import (
 	"cmp"
+	"path"
+	"regexp"
 	"strings"
 	"time"
 
@@ -23,12 +25,25 @@ func podsOf(workload string, pods int) string {
 	return words.Count(pods, "pod") + " of " + workload
 }
 
+var namedVolume = regexp.MustCompile(`volume [a-z0-9.-]*[a-z0-9]`)
+
+// anyVolume makes a reason hold for a pod's siblings: a StatefulSet's claim data-db-0 becomes data-*.
+func anyVolume(reason, pod string) string {
+	return namedVolume.ReplaceAllStringFunc(reason, func(volume string) string {
+		if template, own := strings.CutSuffix(volume, "-"+path.Base(pod)); own {
+			return template + "-*"
+		}
+		return volume
+	})
+}
+
 // PodGroup is the pods of one workload that have the same fate for the same reason.
 type PodGroup []PodImpact
 
 // GroupPods has a group for each workload and cause.
 func GroupPods(pods []PodImpact) []PodGroup {
 	groups := alike(pods, func(p PodImpact) PodImpact {
+		p.Reason = anyVolume(p.Reason, p.Name)
 		p.Name, p.Node, p.NodeExpires = "", "", time.Time{}
 		return p
 	})
@@ -41,6 +56,14 @@ func (g PodGroup) Title() string {
 		return g[0].Name
 	}
 	return podsOf(g[0].Workload, len(g))
+}
+
+// Reason is why they have their fate.
+func (g PodGroup) Reason() string {
+	if len(g) == 1 {
+		return g[0].Reason
+	}
+	return anyVolume(g[0].Reason, g[0].Name)
 }
 
 // Names has each pod with its node.
@@ -85,7 +108,7 @@ type DetailGroup struct {
 func GroupDetails(details []PodDetail) []DetailGroup {
 	groups := alike(details, func(d PodDetail) PodDetail {
 		if d.Pod != "" {
-			d.Pod, d.Line = "", ""
+			d.Pod, d.Line, d.Cause = "", "", anyVolume(d.Cause, d.Pod)
 		}
 		return d
 	})
@@ -95,7 +118,7 @@ func GroupDetails(details []PodDetail) []DetailGroup {
 			return DetailGroup{Text: first.Line}
 		}
 		return DetailGroup{
-			Text: strings.TrimSuffix(podsOf(first.Workload, len(group))+": "+first.Cause, ": "),
+			Text: strings.TrimSuffix(podsOf(first.Workload, len(group))+": "+anyVolume(first.Cause, first.Pod), ": "),
 			Pods: lists.Map(group, func(d PodDetail) string { return d.Pod }),
 		}
 	})
@@ -130,9 +153,17 @@ type ReplicaGroup []Replica
 // Groups has one for each action, place and reason.
 func (l Layout) Groups() []ReplicaGroup {
 	groups := alike(l.Replicas, func(r Replica) [4]string {
-		return [4]string{string(r.Action), string(r.Outlook), r.Reason, strings.Join(r.After(), " ")}
+		return [4]string{string(r.Action), string(r.Outlook), anyVolume(r.Reason, r.Name), strings.Join(r.After(), " ")}
 	})
 	return lists.Map(groups, func(group []Replica) ReplicaGroup { return group })
+}
+
+// Reason is why that happens to them.
+func (g ReplicaGroup) Reason() string {
+	if len(g) == 1 {
+		return g[0].Reason
+	}
+	return anyVolume(g[0].Reason, g[0].Name)
 }
 
 // Names are the pods'.

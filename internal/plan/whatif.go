@@ -54,7 +54,7 @@ type WorkloadFate struct {
 	Pending int `json:"pending"`
 	Stuck   int `json:"stuck"`
 	Unmade  int `json:"unmade"`
-	// Unknown counts as many more as may find no place.
+	// Unknown counts those that Berth cannot tell of.
 	Unknown int `json:"unknown"`
 	// Lost is set for a pod that has no controller to recreate it.
 	Lost bool `json:"lost,omitempty"`
@@ -84,7 +84,7 @@ func (w WorkloadFate) Shortfalls() (phrases []string) {
 	add(w.Pending, "stays Pending", "stay Pending")
 	add(w.Stuck, "cannot move, and keeps its node", "cannot move, and keep their nodes")
 	add(w.Unmade, "is never made", "are never made")
-	add(w.Unknown, "may find no place", "may find no place")
+	add(w.Unknown, "may not be scheduled", "may not be scheduled")
 	if w.Lost {
 		phrases = append(phrases, "it is lost")
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -44,12 +45,16 @@ func (o Outage) Takes(node *snapshot.Node) bool { return o.Reaches(node.Zone(), 
 
 // covers reports whether a term asks for nothing else.
 func (o Outage) covers(t *term) bool {
-	only := func(key string, lost ...string) bool {
+	return slices.ContainsFunc(t.keys, func(key string) bool {
+		spared := func(value string) bool {
+			if key == corev1.LabelTopologyZone {
+				return !slices.Contains(o.Zones, value)
+			}
+			return !o.Spot || snapshot.CapacityTypeOf(labels.Set{key: value}) != karpv1.CapacityTypeSpot
+		}
 		r := t.Requirements[key]
-		return r != nil && r.Operator() == corev1.NodeSelectorOpIn && r.Len() > 0 &&
-			!slices.ContainsFunc(r.Values(), func(value string) bool { return !slices.Contains(lost, value) })
-	}
-	return only(corev1.LabelTopologyZone, o.Zones...) || o.Spot && only(karpv1.CapacityTypeLabelKey, karpv1.CapacityTypeSpot)
+		return r.Operator() == corev1.NodeSelectorOpIn && r.Len() > 0 && !slices.ContainsFunc(r.Values(), spared)
+	})
 }
 
 // startEvents does what happens at once, and returns the pods that lose their node by it.

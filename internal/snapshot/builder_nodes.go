@@ -68,7 +68,7 @@ func (b *Builder) machine(name string) *Node {
 		return nil // The claim's placeholder stands for it until the claim learns its name.
 	}
 	node.zone, node.instanceType = node.Labels[corev1.LabelTopologyZone], node.Labels[corev1.LabelInstanceTypeStable]
-	node.capacityType, node.handle = capacityTypeOf(node.Labels), unique.Make(node.Name)
+	node.capacityType, node.handle = CapacityTypeOf(node.Labels), unique.Make(node.Name)
 	return &node
 }
 

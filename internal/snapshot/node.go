@@ -116,7 +116,8 @@ var capacityLabels = []string{
 // spotFlags are "true" on a spot node, and absent from others.
 var spotFlags = []string{"cloud.google.com/gke-spot", "cloud.google.com/gke-preemptible"}
 
-func capacityTypeOf(of labels.Set) string {
+// CapacityTypeOf reads a node's labels. It is empty if they do not say.
+func CapacityTypeOf(of labels.Set) string {
 	for _, key := range capacityLabels {
 		switch strings.ToLower(of[key]) {
 		case karpv1.CapacityTypeSpot, "ec2spot", "preemptible":
@@ -135,6 +136,9 @@ func capacityTypeOf(of labels.Set) string {
 
 // Spot reports whether the node runs on spot capacity.
 func (n *Node) Spot() bool { return n.CapacityType() == karpv1.CapacityTypeSpot }
+
+// Drifted reports whether Karpenter has marked the node's claim.
+func (n *Node) Drifted() bool { return n.Claim != nil && n.Claim.Drifted != "" }
 
 // Leaving reports whether the node is being drained or deleted.
 func (n *Node) Leaving() bool { return n.Deleting || n.HasTaint(karpv1.DisruptedTaintKey) }

@@ -51,7 +51,7 @@ func (t *Totals) count(node *Node, sign int) {
 	add(&t.Nodes, true)
 	add(&t.Ready, node.Ready)
 	add(&t.Spot, node.Spot())
-	add(&t.Drifted, node.Claim != nil && node.Claim.Drifted != "")
+	add(&t.Drifted, node.Drifted())
 	t.Pods += sign * len(node.Pods)
 	t.Capacity.addTimes(node.Capacity, int64(sign))
 	t.Allocatable.addTimes(node.Allocatable, int64(sign))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
@@ -66,15 +67,15 @@ var (
 )
 
 // filled gives a list's filters the values in the address, and adds the choice of its order if it has headings.
-func filled(ctx context.Context, headings []heading, filters []views.Control) []views.Control {
-	filters = slices.Clone(filters)
-	for i := range filters {
-		filters[i].Value = views.Asked(ctx, filters[i].Name)
-	}
+func filled(ctx context.Context, headings []heading, filters []views.Control) []*views.Control {
+	controls := lists.Map(filters, func(filter views.Control) *views.Control {
+		filter.Value = views.Asked(ctx, filter.Name)
+		return &filter
+	})
 	if len(headings) == 0 {
-		return filters
+		return controls
 	}
-	return append(filters, views.Control{Name: "sort", Label: "Sort by", Options: sortChoices(headings), Value: currentSort(ctx)})
+	return append(controls, &views.Control{Name: "sort", Label: "Sort by", Options: sortChoices(headings), Value: currentSort(ctx)})
 }
 
 // rowID lets a refresh match a row by what it shows, not by its position. A search has the rows of several clusters.

@@ -148,7 +148,7 @@ func (p OverviewPage) troubledNodes(ctx context.Context, now time.Time) (all []c
 		if !node.Ready && !node.Launching && !node.Suspended && !node.Leaving() && now.Sub(node.Created) > patience {
 			unready++
 		}
-		if node.Claim != nil && node.Claim.Drifted != "" {
+		if node.Drifted() {
 			drifted[node.Pool]++
 			if at := node.Claim.DriftedAt; !at.IsZero() && at.Before(driftedAt) {
 				driftedAt = at

@@ -408,11 +408,11 @@ func nodeRow(s pool.Standing, explains bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = views.PhaseBadge(s.Phase, node.Claim != nil && node.Claim.Drifted != "").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = views.PhaseBadge(s.Phase, node.Drifted()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if node.Claim != nil && node.Claim.Drifted != "" {
+		if node.Drifted() {
 			templ_7745c5c3_Err = views.Badge(views.Warning, node.Claim.Drifted).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

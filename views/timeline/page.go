@@ -2,10 +2,8 @@ package timeline
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/live/timeline"
@@ -33,7 +31,7 @@ func (p Page) title() string {
 }
 
 // controls put a refusal on the field that it names.
-func (p Page) controls(ctx context.Context, refusal error) []*views.Control {
+func (p Page) controls(ctx context.Context) []*views.Control {
 	moment := func(name, label string, t time.Time) *views.Control {
 		zone := views.FrameOf(ctx).Now
 		c := &views.Control{Name: name, Label: label, Unit: zone.Format("MST"), Type: "datetime-local"}
@@ -43,21 +41,13 @@ func (p Page) controls(ctx context.Context, refusal error) []*views.Control {
 		return c
 	}
 	kinds := lists.Map(timeline.Kinds, func(k timeline.Kind) views.Option { return views.Option{Value: string(k), Label: kindTitles[k]} })
-	controls := []*views.Control{
+	return []*views.Control{
 		moment("from", "From", p.Query.From), moment("to", "To", p.Query.To),
 		{Name: "pool", Label: "Pool", Value: p.Query.Pool, Options: views.AnyOf(p.Cluster.PoolNames())},
 		{Name: "workload", Label: "Workload", Value: views.Asked(ctx, "workload"), Placeholder: "shop/web"},
 		{Name: "kind", Label: "Events", Value: string(p.Query.Kind), Options: append([]views.Option{{Label: "All"}}, kinds...)},
 		{Name: "cause", Label: "Removal cause", Value: string(p.Query.Cause), Options: views.AnyOf(removal.Causes)},
 	}
-	if f, refused := errors.AsType[*fault.Error](refusal); refused {
-		c := lists.Find(controls, func(c *views.Control) bool { return len(f.Fields) > 0 && c.Name == f.Fields[0].Path })
-		if c == nil {
-			c = controls[0]
-		}
-		c.Errors, c.Focus = []string{f.Message}, true
-	}
-	return controls
 }
 
 // wider is three times the span, about the same middle.

@@ -2,6 +2,7 @@
 package timeline
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -25,6 +26,8 @@ type plot struct {
 	whole []value
 	// top is the least that its height stands for.
 	top float64
+	// absent stands for no values, if not "no data".
+	absent string
 }
 
 type value struct {
@@ -51,13 +54,7 @@ func plotsOf(c timeline.Chart, scope timeline.Scope) []plot {
 			},
 		}
 	}
-	at := func(p timeline.Point) time.Time { return p.Time }
-	of := func(amount func(timeline.Point) float64) []value { return valuesOf(c.Points, at, amount) }
-	priced := lists.Filter(c.Points, func(p timeline.Point) bool { return p.Hourly != nil })
-	costLabel := "Cost a month"
-	if slices.ContainsFunc(priced, func(p timeline.Point) bool { return p.Unpriced > 0 }) {
-		costLabel = "Cost a month, where priced"
-	}
+	of := func(amount func(timeline.Point) float64) []value { return valuesOf(c.Points, timeOf, amount) }
 	return []plot{
 		{id: "pending", label: "Pending pods", tone: views.Warning, write: count, values: of(func(p timeline.Point) float64 { return float64(p.Pending) })},
 		{id: "nodes", label: "Nodes", tone: views.Info, write: count, values: of(func(p timeline.Point) float64 { return p.Nodes })},
@@ -74,8 +71,25 @@ func plotsOf(c timeline.Chart, scope timeline.Scope) []plot {
 		{
 			id: "spot", label: "Spot", tone: views.Info, write: views.Percent, top: 1, values: of(func(p timeline.Point) float64 { return p.Spot / max(p.Nodes, 1e-9) }),
 		},
-		{id: "cost", label: costLabel, tone: views.Info, write: words.Monthly, values: valuesOf(priced, at, func(p timeline.Point) float64 { return *p.Hourly })},
+		costPlot(c.Points),
 	}
+}
+
+func timeOf(p timeline.Point) time.Time { return p.Time }
+
+func costPlot(points []timeline.Point) plot {
+	cost := plot{id: "cost", label: "Cost a month", tone: views.Info, write: words.Monthly}
+	priced := lists.Filter(points, func(p timeline.Point) bool { return p.Hourly != nil })
+	if slices.ContainsFunc(points, func(p timeline.Point) bool { return p.Unpriced > 0 }) {
+		cost.absent = "unknown"
+		// A time without nodes costs nothing, which must not pass for the cost of those that have no price.
+		if !slices.ContainsFunc(priced, func(p timeline.Point) bool { return *p.Hourly > 0 }) {
+			return cost
+		}
+		cost.label += ", where priced"
+	}
+	cost.values = valuesOf(priced, timeOf, func(p timeline.Point) float64 { return *p.Hourly })
+	return cost
 }
 
 func extremes(values []value) (least, most float64) {
@@ -98,7 +112,7 @@ func (p plot) legend() (peak, low string) {
 // ranged is "26 to 31", or one figure if all the values read the same.
 func (p plot) ranged(values []value) string {
 	if len(values) == 0 {
-		return "no data"
+		return cmp.Or(p.absent, "no data")
 	}
 	least, most := extremes(values)
 	return strings.Join(lists.Distinct([]string{p.write(least), p.write(most)}), " to ") + p.unit

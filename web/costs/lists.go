@@ -23,11 +23,11 @@ func (list lister[T]) asked(c echo.Context, report *cost.Report) (inventory.List
 
 // addList adds a list as a page, and at the same path in the API.
 func addList[T any](s *handlers, path string, list lister[T], page func(pages.CostList[T]) templ.Component) {
-	s.Live(path, site.ClusterPage(s.Site, func(c echo.Context, cluster *snapshot.Snapshot) (pages.CostList[T], error) {
+	s.Live(path, site.FilteredPage(s.Site, func(c echo.Context, cluster *snapshot.Snapshot) (pages.CostList[T], error) {
 		report := s.RecentCost(cluster)
 		listed, err := list.asked(c, report)
 		return pages.CostList[T]{Cluster: cluster, Summary: report.Summary, List: listed}, err
-	}, page))
+	}, func(_ *snapshot.Snapshot, list pages.CostList[T]) templ.Component { return page(list) }))
 	s.API("GET "+path, site.Members, site.ReplyLive(s.Site, func(c echo.Context, cluster *snapshot.Snapshot) (inventory.List[T], error) {
 		return list.asked(c, s.Cost(cluster))
 	}))

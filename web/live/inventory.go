@@ -2,6 +2,7 @@ package live
 
 import (
 	"net/http"
+	"net/url"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -33,30 +34,32 @@ func show[T any](s *handlers, ask question[T], page func(*snapshot.Snapshot, T) 
 	})
 }
 
-func listed[T any](list func(*snapshot.Snapshot, inventory.Query) (T, error)) question[T] {
+// parsed makes a question of what takes a request's query.
+func parsed[Query, T any](parse func(url.Values) (Query, error), answer func(*snapshot.Snapshot, Query) (T, error)) question[T] {
 	return func(c echo.Context, cluster *snapshot.Snapshot) (none T, _ error) {
-		q, err := listQuery(c)
+		q, err := parse(c.QueryParams())
 		if err != nil {
 			return none, err
 		}
-		return list(cluster, q)
+		return answer(cluster, q)
 	}
+}
+
+func listed[T any](list func(*snapshot.Snapshot, inventory.Query) (T, error)) question[T] {
+	return parsed(inventory.ParseQuery, list)
 }
 
 func listQuery(c echo.Context) (inventory.Query, error) { return inventory.ParseQuery(c.QueryParams()) }
 
-func (s *handlers) pendingOf(c echo.Context, cluster *snapshot.Snapshot) (pending.Report, error) {
-	q, err := pending.ParseQuery(c.QueryParams())
-	if err != nil {
-		return pending.Report{}, err
-	}
-	return pending.Explain(cluster, q, s.Now()), nil
+// explainer says why pods are Pending.
+type explainer func(*snapshot.Snapshot, pending.Query) pending.Report
+
+func explained(explain explainer) question[pending.Report] {
+	return parsed(pending.ParseQuery, func(cluster *snapshot.Snapshot, q pending.Query) (pending.Report, error) {
+		return explain(cluster, q), nil
+	})
 }
 
-func (s *handlers) pendingPage(c echo.Context, cluster *snapshot.Snapshot) (pending.Report, error) {
-	q, err := pending.ParseQuery(c.QueryParams())
-	if err != nil {
-		return pending.Report{}, err
-	}
-	return s.RecentPending(cluster, q), nil
+func (s *handlers) currentPending(cluster *snapshot.Snapshot, q pending.Query) pending.Report {
+	return pending.Explain(cluster, q, s.Now())
 }

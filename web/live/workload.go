@@ -13,6 +13,10 @@ import (
 )
 
 func (s *handlers) workloadOf(c echo.Context, cluster *snapshot.Snapshot) (workload.Report, error) {
+	return s.report(c, cluster, s.currentPending)
+}
+
+func (s *handlers) report(c echo.Context, cluster *snapshot.Snapshot, explain explainer) (workload.Report, error) {
 	before, err := site.WholeNumber("before", c.QueryParam("before"))
 	if err != nil {
 		return workload.Report{}, err
@@ -21,7 +25,9 @@ func (s *handlers) workloadOf(c echo.Context, cluster *snapshot.Snapshot) (workl
 	if name, err := url.PathUnescape(ref.Name); err == nil { // An owner of another kind may be named anything.
 		ref.Name = name
 	}
-	reporter := workload.Reporter{Changes: s.View(c), Removals: s.Removals, Costs: s.RecentCost(cluster), ZoneLosses: s.ZoneLosses(c, cluster)}
+	reporter := workload.Reporter{
+		Changes: s.View(c), Removals: s.Removals, Costs: s.RecentCost(cluster), ZoneLosses: s.ZoneLosses(c, cluster), Pending: explain,
+	}
 	return reporter.Report(c.Request().Context(), cluster, ref, before)
 }
 
@@ -30,7 +36,7 @@ func (s *handlers) workloadPage(c echo.Context, cluster *snapshot.Snapshot) (pag
 	if err != nil {
 		return page, err
 	}
-	page.Report, err = s.workloadOf(c, cluster)
+	page.Report, err = s.report(c, cluster, s.RecentPending)
 	if err != nil {
 		return page, err
 	}

@@ -54,7 +54,7 @@ func (s *handlers) pool(c echo.Context, cluster *snapshot.Snapshot) error {
 	}
 	nodes := cluster.NodesOf(name)
 	if page.OnlyDrifted {
-		nodes = slices.DeleteFunc(nodes, func(n *snapshot.Node) bool { return n.Claim == nil || n.Claim.Drifted == "" })
+		nodes = slices.DeleteFunc(nodes, func(n *snapshot.Node) bool { return !n.Drifted() })
 	}
 	slices.SortStableFunc(nodes, func(a, b *snapshot.Node) int { return cmp.Compare(a.Zone(), b.Zone()) })
 	paging, from, to := inventory.Paginate(len(nodes), int(number), nodesPerPage)

@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/change"
+	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/views"
@@ -83,6 +84,24 @@ func Page[T any](s *Site, content func(echo.Context) (T, error), page func(T) te
 func ClusterPage[T any](s *Site, content func(echo.Context, *snapshot.Snapshot) (T, error), page func(T) templ.Component) echo.HandlerFunc {
 	return s.InCluster(func(c echo.Context, cluster *snapshot.Snapshot) error {
 		return Page(s, func(c echo.Context) (T, error) { return content(c, cluster) }, page)(c)
+	})
+}
+
+// FilteredPage is ClusterPage for a page with a form of filters, in which one that is refused comes back.
+// The page is then rendered with whatever content has returned.
+func FilteredPage[T any](
+	s *Site, content func(echo.Context, *snapshot.Snapshot) (T, error), page func(*snapshot.Snapshot, T) templ.Component,
+) echo.HandlerFunc {
+	return s.InCluster(func(c echo.Context, cluster *snapshot.Snapshot) error {
+		value, err := content(c, cluster)
+		switch {
+		case err == nil:
+			return s.Render(c, http.StatusOK, page(cluster, value))
+		case fault.CodeOf(err) == fault.Invalid:
+			return s.Render(c, Statuses[fault.Invalid], views.Refused(err, page(cluster, value)))
+		default:
+			return err
+		}
 	})
 }
 

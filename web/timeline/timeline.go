@@ -4,9 +4,9 @@ package timeline
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"time"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"github.com/berth-dev/berth/internal/fault"
@@ -24,34 +24,29 @@ type handlers struct {
 // Routes adds its page and its part of the API.
 func Routes(base *site.Site) {
 	s := &handlers{Site: base}
-	s.Live("/timeline", s.InCluster(s.page))
+	s.Live("/timeline", site.FilteredPage(base, s.page, func(_ *snapshot.Snapshot, p pages.Page) templ.Component { return pages.Timeline(p) }))
 	s.API("GET /timeline", site.Members, reply(base, timeline.Reader.Chart))
 	s.API("GET /timeline/events", site.Members, reply(base, timeline.Reader.Events))
 }
 
-func (s *handlers) page(c echo.Context, cluster *snapshot.Snapshot) error {
-	if s.Access.LocalPort != "" {
-		return fault.New(fault.NotFound, "berth ui records nothing, so it has no timeline. Run berth serve for one.")
-	}
+func (s *handlers) page(c echo.Context, cluster *snapshot.Snapshot) (pages.Page, error) {
 	q, err := timeline.ParseQuery(c.QueryParams(), site.ReadersZone(c))
-	page := pages.Page{Cluster: cluster, Query: q}
-	if ctx := c.Request().Context(); err == nil {
-		err = s.Timeline(ctx, c, cluster).Check(ctx, q.Scope)
+	page, ctx := pages.Page{Cluster: cluster, Query: q}, c.Request().Context()
+	if s.Access.LocalPort != "" {
+		return page, fault.New(fault.NotFound, "berth ui records nothing, so it has no timeline. Run berth serve for one.")
 	}
-	if err == nil {
-		var eventsErr error
-		page.Chart, err = s.RecentChart(c, cluster, timeline.Query{Scope: q.Scope, Range: q.Range, From: q.From, To: q.To})
-		page.Events, eventsErr = s.events.Read(s.Site, c, cluster, q, timeline.Reader.Events)
-		err = cmp.Or(err, eventsErr)
+	if err != nil {
+		return page, err
 	}
-	switch {
-	case err == nil:
-		return s.Render(c, http.StatusOK, pages.Timeline(page))
-	case fault.CodeOf(err) == fault.Invalid:
-		return s.Render(c, http.StatusUnprocessableEntity, pages.Refused(page, err))
-	default:
-		return err
+	if err := s.Timeline(ctx, c, cluster).Check(ctx, q.Scope); err != nil {
+		return page, err
 	}
+	page.Chart, err = s.RecentChart(c, cluster, timeline.Query{Scope: q.Scope, Range: q.Range, From: q.From, To: q.To})
+	if err != nil {
+		return page, err
+	}
+	page.Events, err = s.events.Read(s.Site, c, cluster, q, timeline.Reader.Events)
+	return page, err
 }
 
 // reply needs no live cluster: the timeline matters most when that is in trouble.

@@ -12,7 +12,7 @@ func (a *assessment) deleted(pool *snapshot.Pool) {
 	cause := plan.Cause{Object: deletion.Object, Path: deletion.Path, Reason: "its pool is deleted"}
 	nodes := a.after.NodesOf(pool.Name)
 	for _, node := range nodes {
-		if node.Claim != nil && node.Claim.Drifted != "" {
+		if node.Drifted() {
 			a.leavingBefore = append(a.leavingBefore, node)
 		}
 		a.leavingAfter, a.impact.NodesReplaced = append(a.leavingAfter, node), append(a.impact.NodesReplaced, node.Name)

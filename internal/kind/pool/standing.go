@@ -47,7 +47,7 @@ type PodName struct{ Namespace, Name string }
 
 // Simulated is the part of a pool's Standings that is costly on a large cluster, and may be of a recent snapshot.
 type Simulated struct {
-	// stuck has the pods of drifted nodes that may find no place, and keeps says why consolidation leaves each node.
+	// stuck has the pods of drifted nodes that may not be scheduled, and keeps says why consolidation leaves each node.
 	stuck map[PodName]simulate.Verdict
 	keeps map[string]string
 }
@@ -67,7 +67,7 @@ func Simulate(cluster *snapshot.Snapshot, pool *snapshot.Pool, nodes []*snapshot
 	return s
 }
 
-func isDrifted(n *snapshot.Node) bool { return n.Claim != nil && n.Claim.Drifted != "" }
+func isDrifted(n *snapshot.Node) bool { return n.Drifted() }
 
 func stuckPods(cluster *snapshot.Snapshot) map[PodName]simulate.Verdict {
 	stuck := map[PodName]simulate.Verdict{}

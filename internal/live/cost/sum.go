@@ -2,6 +2,7 @@ package cost
 
 import (
 	"github.com/berth-dev/berth/internal/catalogue"
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -42,10 +43,17 @@ func OfNode(cluster *snapshot.Snapshot, prices catalogue.Prices, node *snapshot.
 	return sum
 }
 
-func ofNode(prices catalogue.Prices, node *snapshot.Node, seesPods bool) (Sum, split) {
+func unsplit(prices catalogue.Prices, node *snapshot.Node) Sum {
 	sum := Sum{Nodes: 1, Cost: PriceOf(prices, node)}
 	if sum.Cost == nil {
 		sum.Unpriced = 1
+	}
+	return sum
+}
+
+func ofNode(prices catalogue.Prices, node *snapshot.Node, seesPods bool) (Sum, split) {
+	sum := unsplit(prices, node)
+	if sum.Cost == nil {
 		return sum, split{}
 	}
 	shared := splitOf(sum.Cost.Hourly, node)
@@ -53,6 +61,11 @@ func ofNode(prices catalogue.Prices, node *snapshot.Node, seesPods bool) (Sum, s
 		sum.Idle = amountOf(shared.idle)
 	}
 	return sum, shared
+}
+
+// OfNodes is what some nodes cost, without their idle part.
+func OfNodes(prices catalogue.Prices, nodes []*snapshot.Node) Sum {
+	return total(lists.Map(nodes, func(node *snapshot.Node) Sum { return unsplit(prices, node) }))
 }
 
 // total adds sums up. That of no nodes is known: it is nothing.

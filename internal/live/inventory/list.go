@@ -136,6 +136,11 @@ func statesOf[T any, State ~string](all []State, stateOf func(T) State) states[T
 	return s
 }
 
+func (s states[T]) with(state string, test func(T) bool) states[T] {
+	s[state] = test
+	return s
+}
+
 func (s states[T]) test(state string) (func(T) bool, error) {
 	if state == "" {
 		return func(T) bool { return true }, nil

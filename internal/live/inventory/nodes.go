@@ -54,7 +54,7 @@ func nodeState(node *snapshot.Node) NodeState {
 		return NodeUnready
 	case node.Cordoned:
 		return NodeCordoned
-	case node.Claim != nil && node.Claim.Drifted != "":
+	case node.Drifted():
 		return NodeDrifted
 	default:
 		return NodeReady
@@ -83,7 +83,8 @@ func nodeColumns(prices catalogue.Prices) columns[*snapshot.Node] {
 	}
 }
 
-var nodeStates = statesOf(NodeStates, nodeState)
+// nodeStates finds a drifted node whatever else is true of it, as the totals count it.
+var nodeStates = statesOf(NodeStates, nodeState).with(string(NodeDrifted), (*snapshot.Node).Drifted)
 
 // covers reports whether a node is where the query looks.
 func (q Query) covers(node *snapshot.Node) bool {

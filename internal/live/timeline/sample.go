@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/catalogue"
 	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/live/cost"
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
@@ -16,30 +17,19 @@ import (
 
 // sample has the cluster under "", and its largest pools.
 func sample(cluster *snapshot.Snapshot, now time.Time) map[string]store.Sample {
-	type price struct {
-		hourly   float64
-		unpriced int
-	}
-	prices, whole, byPool := catalogue.PricesOf(cluster), price{}, map[string]price{}
-	for _, node := range cluster.Nodes {
-		p := price{unpriced: 1}
-		if hourly, known := prices.Node(node); known {
-			p = price{hourly: hourly}
-		}
-		whole = price{whole.hourly + p.hourly, whole.unpriced + p.unpriced}
-		byPool[node.Pool] = price{byPool[node.Pool].hourly + p.hourly, byPool[node.Pool].unpriced + p.unpriced}
-	}
-	samples := peaks(cluster, now)
+	prices, samples := catalogue.PricesOf(cluster), peaks(cluster, now)
+	byPool := lists.GroupBy(cluster.Nodes, func(node *snapshot.Node) string { return node.Pool })
 	for pool, s := range samples {
-		t, p := cluster.TotalsOf(pool), byPool[pool]
+		t, nodes := cluster.TotalsOf(pool), byPool[pool]
 		if pool == "" {
-			t, p = cluster.Total, whole
+			t, nodes = cluster.Total, cluster.Nodes
 		}
-		s.Count, s.Nodes, s.Spot, s.Unpriced = 1, int64(t.Nodes), int64(t.Spot), int64(p.unpriced)
+		sum := cost.OfNodes(prices, nodes)
+		s.Count, s.Nodes, s.Spot, s.Unpriced = 1, int64(t.Nodes), int64(t.Spot), int64(sum.Unpriced)
 		s.CPU, s.CPUAllocatable = t.Requested[corev1.ResourceCPU], t.Allocatable[corev1.ResourceCPU]
 		s.Memory, s.MemoryAllocatable = t.Requested[corev1.ResourceMemory]/mebibyte, t.Allocatable[corev1.ResourceMemory]/mebibyte
-		if t.Nodes == 0 || p.unpriced < t.Nodes {
-			s.Priced, s.Hourly = 1, p.hourly
+		if sum.Cost != nil {
+			s.Priced, s.Hourly = 1, sum.Cost.Hourly
 		}
 		samples[pool] = s
 	}

@@ -56,6 +56,8 @@ type Reporter struct {
 	Costs    *cost.Report
 	// ZoneLosses may be nil.
 	ZoneLosses whatif.ZoneLosses
+	// Pending explains pods. A live page shares a result that a script gets afresh.
+	Pending func(*snapshot.Snapshot, pending.Query) pending.Report
 }
 
 // Report fails with fault.NotFound for a workload that neither exists nor is remembered. before pages its History.
@@ -70,7 +72,7 @@ func (r Reporter) Report(ctx context.Context, cluster *snapshot.Snapshot, ref sn
 		return Report{}, fault.New(fault.NotFound, "There is no %s %s/%s in %s.", ref.Kind, ref.Namespace, ref.Name, cluster.Cluster)
 	}
 	report.Cost, report.ZoneLoss = r.Costs.Workload(ref), r.ZoneLosses.Of(ref)
-	report.Why = pending.Explain(cluster, pending.Query{Workload: ref}, r.Removals.Now())
+	report.Why = r.Pending(cluster, pending.Query{Workload: ref})
 	underWay, err := r.Changes.UnderWay(cluster.Cluster)
 	if err != nil {
 		return Report{}, err

@@ -91,7 +91,7 @@ func TestWhichOldPodGoesFirstIsUnknown(t *testing.T) {
 	c.Add(workload("Deployment", "web", 2, "1", ""))
 	c.Node(fixture.Node{Name: "n0"}, fixture.Pod{CPU: "1"}, fixture.Pod{App: "other", CPU: "2800m"})
 	c.Node(fixture.Node{Name: "n1"}, fixture.Pod{CPU: "1"}, fixture.Pod{App: "other", CPU: "500m"})
-	same(t, describe(ask(t, &c, scenario{}, workload("Deployment", "web", 2, "1500m", "")), "Deployment/web"), "2 at worst; 1 may find no place")
+	same(t, describe(ask(t, &c, scenario{}, workload("Deployment", "web", 2, "1500m", "")), "Deployment/web"), "2 at worst; 1 may not be scheduled")
 }
 
 func TestAMisspeltFieldThatBearsOnPlacementIsRefused(t *testing.T) {

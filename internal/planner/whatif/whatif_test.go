@@ -134,7 +134,7 @@ func TestAnOrderedStatefulSetWaitsBehindAPendingPod(t *testing.T) {
 	c.Volume("data", fixture.Zone, "a")
 	c.Pod("n0", fixture.Pod{Name: "db-0", App: "db", Patch: `{` + owned + `, spec: {volumes: [{name: d, persistentVolumeClaim: {claimName: data}}]}}`})
 	c.Pod("n1", fixture.Pod{Name: "db-1", App: "db", Patch: owned})
-	has(t, describe(ask(t, c, scenario{LoseZones: []string{"a", "b"}}), "StatefulSet/db"), "1 stays Pending; 1 may find no place")
+	has(t, describe(ask(t, c, scenario{LoseZones: []string{"a", "b"}}), "StatefulSet/db"), "1 stays Pending; 1 may not be scheduled")
 }
 
 func TestAStatefulSetKeepsItsVolumesAndItsOrder(t *testing.T) {
@@ -178,14 +178,14 @@ func TestNodeGroups(t *testing.T) {
 		{"one grows", grouped(inGroup, "--nodes=1:8:general"), six, plan.Fits, "2 at worst; 8 fit", ""},
 		{"up to its maximum", grouped(inGroup, "--nodes=1:4:general"), six, plan.DoesNotFit, "2 at worst; 2 stay Pending; 4 fit", "is at its maximum of 4"},
 		{"which may be unknown", grouped(inGroup, "--v=2"), six, plan.MayFit,
-			"2 at worst; 4 may find no place; 2 fit", "maximum of the node group general is unknown"},
+			"2 at worst; 4 may not be scheduled; 2 fit", "maximum of the node group general is unknown"},
 		{"one without nodes is unknown", grouped(inGroup, "--nodes=1:2:general", "--nodes=0:9:spare"), six, plan.MayFit,
-			"2 at worst; 4 may find no place; 2 fit", "the node group spare has no node"},
+			"2 at worst; 4 may not be scheduled; 2 fit", "the node group spare has no node"},
 		{"none grows without an autoscaler", grouped(inGroup), six, plan.DoesNotFit, "2 at worst; 4 stay Pending; 2 fit", "default"},
 		{"its pods can move to a pool", grouped("", "--nodes=1:8:general"), migrate, plan.Fits, "0 at worst", ""},
 		{"unless they select it", grouped(inGroup, "--nodes=1:8:general"), migrate, plan.DoesNotFit, "0 at worst; 2 stay Pending; 0 fit", "default"},
 		{"an upgrade gives it like nodes", grouped(inGroup), scenario{ReplaceAll: true, Scale: []string{"default/Deployment/web=0"}}, plan.Fits, "1 at worst", ""},
-		{"which the pools' pods may take first", grouped(inGroup), scenario{ReplaceAll: true}, plan.MayFit, "1 at worst; 1 may find no place; 1 fit", "timing"},
+		{"which the pools' pods may take first", grouped(inGroup), scenario{ReplaceAll: true}, plan.MayFit, "1 at worst; 1 may not be scheduled; 1 fit", "timing"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			p := ask(t, tc.cluster, tc.scenario)
@@ -194,6 +194,17 @@ func TestNodeGroups(t *testing.T) {
 			has(t, p.Targets[0].WhatIf.Workloads[0].Reason, tc.reason)
 		})
 	}
+}
+
+func TestAPodThatSelectsSpotByTheCloudsLabelIsToldSo(t *testing.T) {
+	const onSpot = "nodeSelector: {eks.amazonaws.com/capacityType: SPOT}"
+	c := shop{}.build()
+	c.Add(workload("Deployment", "batch", 1, "1", onSpot))
+	c.Add(`{apiVersion: v1, kind: Node, metadata: {name: s1, labels: {eks.amazonaws.com/nodegroup: cheap, eks.amazonaws.com/capacityType: SPOT}},
+		status: {allocatable: {cpu: "4", memory: 8Gi, pods: "110"}, conditions: [{type: Ready, status: "True"}]}}`)
+	c.Pod("s1", fixture.Pod{App: "batch", CPU: "1", Patch: "spec: {" + onSpot + "}"})
+
+	same(t, ask(t, c, scenario{LoseSpot: true}).Targets[0].WhatIf.Workloads[0].Reason, "It selects spot nodes only.")
 }
 
 func TestADrainEvictsOnlyTheDaemonSetsOfOtherProjects(t *testing.T) {
