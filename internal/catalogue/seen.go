@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"weak"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -46,10 +45,8 @@ type specimen struct {
 
 const aksClusterKey = "kubernetes.azure.com/cluster"
 
-// seenKey stands for a list of nodes, which is immutable, without keeping it alive.
 type seenKey struct {
-	first          weak.Pointer[*snapshot.Node]
-	count          int
+	machines       *snapshot.Edition
 	group, foreign string
 }
 
@@ -57,10 +54,7 @@ var sightings = newMemo[seenKey, *seen](32)
 
 func seenIn(cluster *snapshot.Snapshot, cloud provider.Provider) *seen {
 	foreign := lists.Pick(cluster.Pools, func(pool *snapshot.Pool) (string, bool) { return pool.Name, pool.ClassRef().Group != cloud.Group })
-	key := seenKey{count: len(cluster.Nodes), group: cloud.Group, foreign: strings.Join(foreign, " ")}
-	if key.count > 0 {
-		key.first = weak.Make(&cluster.Nodes[0])
-	}
+	key := seenKey{machines: cluster.Machines, group: cloud.Group, foreign: strings.Join(foreign, " ")}
 	return sightings.get(key, func() *seen { return look(cluster.Nodes, cloud, sets.New(foreign...)) })
 }
 

@@ -101,11 +101,11 @@ type Load struct {
 	Memory     int64 `json:"memory"` // bytes
 }
 
-// Add counts a pod in with sign 1, and out with -1.
-func (l *Load) Add(shape *snapshot.Shape, sign int) {
-	l.Pods += sign
-	l.Millicores += int64(sign) * shape.Requests[corev1.ResourceCPU]
-	l.Memory += int64(sign) * shape.Requests[corev1.ResourceMemory]
+// Add counts some pods in, or out if their number is negative.
+func (l *Load) Add(shape *snapshot.Shape, pods int) {
+	l.Pods += pods
+	l.Millicores += int64(pods) * shape.Requests[corev1.ResourceCPU]
+	l.Memory += int64(pods) * shape.Requests[corev1.ResourceMemory]
 }
 
 // Effect is what the change itself adds to the price of an hour. A saving is negative.

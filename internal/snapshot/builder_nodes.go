@@ -11,6 +11,9 @@ import (
 
 // updateNodes joins anew the nodes that were touched or whose pods have changed. Pods that are left without a node become orphans.
 func (b *Builder) updateNodes(s *Snapshot, byNode map[string]podEdits, changes recount) {
+	if len(b.touched) > 0 {
+		s.Machines = new(Edition)
+	}
 	for name := range byNode {
 		b.touch(name)
 	}

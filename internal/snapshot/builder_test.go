@@ -38,6 +38,27 @@ func TestReplicasShareOneShape(t *testing.T) {
 	}
 }
 
+func TestMachinesChangeWithANodeOrAClaimAndNotWithAPod(t *testing.T) {
+	var c fixture.Cluster
+	c.Pool("default")
+	c.Node(fixture.Node{Name: "n1"}, fixture.Pod{Name: "a"})
+	b := c.Builder()
+	machines := func() *snapshot.Edition { return b.Snapshot(snapshot.Health{}, snapshot.PoolSchema{}).Machines }
+
+	first := machines()
+	b.Pods.Put("default/a", nil)
+	withoutPod := b.Snapshot(snapshot.Health{}, snapshot.PoolSchema{})
+	if withoutPod.Total.Pods != 0 || withoutPod.Machines != first {
+		t.Errorf("with %d pods, the machines went from %p to %p", withoutPod.Total.Pods, first, withoutPod.Machines)
+	}
+	b.Nodes.Put("n2", &snapshot.Node{Name: "n2"})
+	second := machines()
+	b.Claims.Put("claim", &snapshot.Claim{Name: "claim", NodeName: "n2"})
+	if third := machines(); second == first || third == second {
+		t.Errorf("the machines went from %p to %p and %p", first, second, third)
+	}
+}
+
 func TestAClaimStandsInForANodeThatHasNotRegistered(t *testing.T) {
 	b := snapshot.NewBuilder("test")
 	names := func() (all []string) {

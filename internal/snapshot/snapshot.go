@@ -31,6 +31,8 @@ type Snapshot struct {
 	// Orphans are bound to a node that is not there; by that node's name. They take no room, and the control plane deletes them in time.
 	Orphans  []*Pod
 	PodIndex PodIndex
+	// Machines is the same in two snapshots only if their nodes differ in nothing but pods. It is a key for what is worked out from them.
+	Machines *Edition
 	// Going are pods that a plan takes away by other means than a pool's roll, which therefore finds them no place.
 	Going map[*Pod]bool
 
@@ -65,6 +67,9 @@ type Snapshot struct {
 	instanceSets   map[string]map[string]*InstanceSet // by namespace, then name
 	controllers    map[string]map[string]*Controller  // by kind, then namespace/name
 }
+
+// Edition is told from another by its address. It has a size, since empty values may share one.
+type Edition struct{ _ byte }
 
 // State says how far a snapshot can be trusted.
 type State string

@@ -233,9 +233,15 @@ func sizeOf(prices catalogue.Prices, kept []*snapshot.Node, launched []simulate.
 
 // LoadOf sums what a cluster's workloads ask for.
 func LoadOf(cluster *snapshot.Snapshot) (load plan.Load) {
+	replicas := map[*snapshot.Shape]int{}
 	for pod := range cluster.AllPods() {
-		if !pod.PerNode() && !pod.Terminating {
-			load.Add(pod.Shape, 1)
+		if !pod.Terminating {
+			replicas[pod.Shape]++
+		}
+	}
+	for shape, pods := range replicas {
+		if !shape.PerNode() {
+			load.Add(shape, pods)
 		}
 	}
 	return load
