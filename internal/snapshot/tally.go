@@ -29,9 +29,8 @@ func (t *Tally) Wanted() int { return t.Pods + t.Missing }
 // Against counts the replicas that a workload wants beyond the pods counted.
 func (t *Tally) Against(w *Workload) { t.Missing = max(0, int(w.Replicas)-t.Pods) }
 
-// Count adds one of a cluster's pods.
-func (t *Tally) Count(cluster *Snapshot, pod *Pod) {
-	node := cluster.Node(pod.Node)
+// Count adds one of a cluster's pods. Its node is nil if it has none there.
+func (t *Tally) Count(cluster *Snapshot, pod *Pod, node *Node) {
 	t.add(tallyOf(pod, node != nil && node.Spot()), 1)
 	if cluster.StateOf(pod) != pod.State() {
 		t.Ready--

@@ -87,12 +87,12 @@ func FootprintOf(cluster *snapshot.Snapshot, ref snapshot.WorkloadRef, now time.
 		if !cluster.Owns(ref, pod) {
 			continue
 		}
-		f.Count(cluster, pod)
+		node := cluster.Node(pod.Node)
+		f.Count(cluster, pod, node)
 		if pod.Terminating {
 			continue
 		}
 		f.addExit(pod.Diagnosis().LastExit)
-		node := cluster.Node(pod.Node)
 		if node != nil {
 			f.place(pod, node, tied(cluster, pod))
 		} else if pod.Node != "" {
