@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -16,8 +17,24 @@ import (
 type groupNeed struct {
 	// nodes has the model of each.
 	nodes  []*snapshot.Node
-	pods   int
-	helped map[*demand]bool
+	helped map[*snapshot.Pod]bool
+}
+
+// needFor is zero unless a maximum is in the way of some pods, and beside it at most a taint.
+func (j groupJudge) needFor(pods []*snapshot.Pod, misfits []Obstacle) (need groupNeed) {
+	switch {
+	case !j.capped():
+	case len(misfits) == 0:
+		need = j.need()
+	case len(misfits) == 1 && misfits[0].Barrier == Taint:
+		own := sets.New(pods...)
+		pods = reshaped(pods, func(shape *snapshot.Shape) { tolerate(shape, j.twins[0].taints) })
+		need = j.needOf(append(lists.Filter(j.waiting, func(pod *snapshot.Pod) bool { return !own.Has(pod) }), pods...))
+	}
+	if !need.helped[pods[0]] {
+		return groupNeed{}
+	}
+	return need
 }
 
 // capped reports whether a maximum keeps the group from adding one more node, and none is on its way.
@@ -32,9 +49,10 @@ func (j groupJudge) reaches(c Ceiling) bool {
 
 // needOf packs the pods onto new nodes, the largest pod first as the autoscaler does. It takes the smallest type, since the cloud may.
 func (j groupJudge) needOf(waiting []*snapshot.Pod) groupNeed {
-	if len(waiting) > mostWaiting {
+	if len(waiting) > mostWaiting || *j.sized >= mostSized {
 		return groupNeed{}
 	}
+	*j.sized++
 	defer j.rollBack(j.mark())
 	for _, h := range j.hosts {
 		j.close(h)
@@ -43,7 +61,7 @@ func (j groupJudge) needOf(waiting []*snapshot.Pod) groupNeed {
 	j.queue(tenants)
 	models := slices.SortedStableFunc(slices.Values(j.models), func(a, b *snapshot.Node) int { return compareSize(a.Allocatable, b.Allocatable) })
 
-	need, failed := groupNeed{helped: map[*demand]bool{}}, map[*demand]bool{}
+	need, failed := groupNeed{helped: map[*snapshot.Pod]bool{}}, map[*demand]bool{}
 	for _, t := range tenants {
 		if failed[t.demand] || t.rejected != "" || t.Priority < j.Cutoff {
 			continue
@@ -61,8 +79,7 @@ func (j groupJudge) needOf(waiting []*snapshot.Pod) groupNeed {
 			h, need.nodes = twin, append(need.nodes, model)
 		}
 		j.settle(t, h)
-		need.helped[t.demand] = true
-		need.pods++
+		need.helped[t.pod] = true
 	}
 	return need
 }
@@ -72,7 +89,7 @@ func (n groupNeed) fix(g Growth) string {
 	if len(n.nodes) == 0 {
 		return g.Raise
 	}
-	return fmt.Sprintf("It needs a maximum of at least %d, for %s. %s", g.Size+len(n.nodes), heldBack(n.pods), g.Raise)
+	return fmt.Sprintf("The group needs a maximum of at least %d, for %s. %s", g.Size+len(n.nodes), heldBack(len(n.helped)), g.Raise)
 }
 
 // beyond is how far the nodes would take the cluster past a ceiling.

@@ -55,19 +55,25 @@ func (g GroupProspect) distance() int {
 // Nearer reports whether less would have to change in the group than in a pool.
 func (g GroupProspect) Nearer(pool Prospect) bool { return g.distance() < pool.distance() }
 
+// Alike are Pending pods that ask the same of a node, with the one to judge.
+type Alike struct {
+	Example *snapshot.Pod
+	Pods    []*snapshot.Pod
+}
+
 // GroupProspects is Prospects for the cluster-autoscaler's groups. A maximum is set against all the pods that are waiting.
-func GroupProspects(cluster *snapshot.Snapshot, groups []Growth, pods, waiting []*snapshot.Pod) [][]GroupProspect {
+func GroupProspects(cluster *snapshot.Snapshot, groups []Growth, pods []Alike, waiting []*snapshot.Pod) [][]GroupProspect {
 	all := make([][]GroupProspect, len(pods))
 	if len(groups) == 0 || len(pods) == 0 {
 		return all
 	}
-	s := newSimulation(cluster, true)
+	s, sized := newSimulation(cluster, true), 0
 	for _, g := range groups {
-		j := groupJudge{simulation: s, Growth: g, all: groups, models: modelsOf(g.Nodes)}
+		j := groupJudge{simulation: s, Growth: g, all: groups, models: modelsOf(g.Nodes), waiting: waiting, sized: &sized}
 		j.twins = lists.Map(j.models, s.twinOf)
 		j.need = sync.OnceValue(func() groupNeed { return j.needOf(waiting) })
-		for i, pod := range pods {
-			all[i] = append(all[i], j.prospect(s.demand(pod.Shape, pod.AllClaims())))
+		for i, alike := range pods {
+			all[i] = append(all[i], j.prospect(alike))
 		}
 	}
 	for _, prospects := range all {
@@ -82,19 +88,20 @@ type groupJudge struct {
 	all    []Growth
 	models []*snapshot.Node
 	twins  []*host // for each model
-	need   func() groupNeed
+
+	waiting []*snapshot.Pod
+	// need is for the waiting pods as they are. sized counts how often one has been worked out, for any group.
+	need  func() groupNeed
+	sized *int
 }
 
-func (j groupJudge) prospect(d *demand) GroupProspect {
+func (j groupJudge) prospect(alike Alike) GroupProspect {
+	d := j.demand(alike.Example.Shape, alike.Example.AllClaims())
 	p := GroupProspect{Group: j.Name, Outlook: RuledOut, Obstacles: j.misfits(d)}
 	if slices.ContainsFunc(p.Obstacles, Obstacle.namesAnother) {
 		return p
 	}
-	var need groupNeed
-	if len(p.Obstacles) == 0 && j.capped() && j.need().helped[d] {
-		need = j.need()
-	}
-	holds, unsuited := j.holds(d, need), slices.ContainsFunc(p.Obstacles, Obstacle.certain)
+	holds, unsuited := j.holds(d, j.needFor(alike.Pods, p.Obstacles)), slices.ContainsFunc(p.Obstacles, Obstacle.certain)
 	switch {
 	case unsuited:
 		for _, o := range lists.Filter(holds, Obstacle.certain) {

@@ -29,7 +29,7 @@ type raise struct {
 }
 
 // These bound the cost. Beyond them, a limit is set against one pod.
-const mostWaiting, mostSized, mostTrialBatches = 5000, 8, 200
+const mostWaiting, mostSized = 5000, 12
 
 // NewHeadroom takes all the pods that Karpenter is looking for a node for: they compete for the same limits.
 func NewHeadroom(cluster *snapshot.Snapshot, waiting []*snapshot.Pod) *Headroom {
@@ -48,11 +48,9 @@ func (h *Headroom) Widen(prospects []Prospect, pods []*snapshot.Pod) {
 		case len(pool.Spec.Limits) == 0 || pool.Static() || !p.meant():
 		case len(others) == 0:
 			h.widenLimit(p, pods)
-		case p.Outlook != RuledOut:
-		case slices.ContainsFunc(others, func(o Obstacle) bool { return o.Barrier == Size }):
-			p.Obstacles = append(others, h.launcher(p.Pool).limitForLarger(pods)...)
-		case i == 0 && !slices.ContainsFunc(others, func(o Obstacle) bool { return !o.Mismatch() }):
-			h.limitOnceMatched(p, others, pods)
+		case i > 0 || h.sized >= mostSized:
+		case !slices.ContainsFunc(others, func(o Obstacle) bool { return !o.Mismatch() && o.Barrier != Size }):
+			h.addLaterLimit(p, others, pods)
 		}
 	}
 	slices.SortStableFunc(prospects, func(a, b Prospect) int { return cmp.Compare(a.distance(), b.distance()) })
@@ -73,7 +71,7 @@ func (h *Headroom) widenLimit(p *Prospect, pods []*snapshot.Pod) {
 	if !r.helps(pods) {
 		return
 	}
-	o := r.obstacle("Raise the limit")
+	o := Obstacle{Barrier: Limit, Fix: r.fix("Raise the limit"), Remedy: &Remedy{Limits: r.limits}}
 	if p.Outlook == CanLaunch {
 		p.Outlook, o.Why = RuledOut, "The pool's limit has room for only some of the pods that wait."
 	} else {
@@ -95,15 +93,15 @@ func (h *Headroom) launcher(pool string) *launcher {
 
 // size starts from what the pool would launch without limits. Under a limit Karpenter packs otherwise, so it tries the result too.
 func (h *Headroom) size(l *launcher, pods []*snapshot.Pod) raise {
-	if h.sized == mostSized {
+	if h.sized >= mostSized {
 		return raise{}
 	}
 	h.sized++
-	held := h.s.trial(l, l.limits, pods)
+	held := h.s.trial(l, l.limits, pods, asPlanned)
 	if len(held.left) == 0 {
 		return raise{}
 	}
-	free := h.s.trial(l, nil, pods)
+	free := h.s.trial(l, nil, pods, asPlanned)
 	if len(free.left) >= len(held.left) || len(free.nodes) == 0 {
 		return raise{}
 	}
@@ -114,6 +112,11 @@ func (h *Headroom) size(l *launcher, pods []*snapshot.Pod) raise {
 	for _, t := range free.left {
 		delete(r.helped, t.pod)
 	}
+	if slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool { return !maps.Equal(pod.Requests, pods[0].Requests) }) {
+		for _, how := range []binding{smallSpread, smallOnFirst} {
+			needed = greater(needed, h.s.trial(l, nil, pods, how).used)
+		}
+	}
 	if len(free.nodes) > 1 { // The cloud may choose other types than the cheapest.
 		needed.Add(slices.MinFunc(free.nodes, compareSize))
 	}
@@ -122,7 +125,7 @@ func (h *Headroom) size(l *launcher, pods []*snapshot.Pod) raise {
 		r.limits = beyond(needed, l.limits)
 		raised := l.limits.Clone()
 		maps.Copy(raised, r.limits)
-		if len(h.s.trial(l, raised, pods).left) <= len(free.left) {
+		if len(h.s.trial(l, raised, pods, asPlanned).left) <= len(free.left) {
 			break
 		}
 		needed.Add(slices.MaxFunc(free.nodes, compareSize))
@@ -130,43 +133,24 @@ func (h *Headroom) size(l *launcher, pods []*snapshot.Pod) raise {
 	return r
 }
 
-// provisioned is how a trial ends.
-type provisioned struct {
-	left []tenant
-	// used is the pool's capacity, and nodes that of each that it has launched.
-	used  snapshot.Resources
-	nodes []snapshot.Resources
-}
-
-// trial provisions batch after batch under some limits of a pool, and takes it all back.
-func (s *simulation) trial(l *launcher, limits snapshot.Resources, pods []*snapshot.Pod) (p provisioned) {
-	own, hosts := l.limits, len(s.hosts)
-	defer func() { l.limits = own }()
-	defer s.rollBack(s.mark())
-	l.limits = limits
-	p.left = lists.Map(pods, func(pod *snapshot.Pod) tenant { return tenant{pod, s.demand(pod.Shape, pod.AllClaims())} })
-	for range mostTrialBatches {
-		before := len(p.left)
-		p.left, _ = s.pack(p.left, before)
-		for _, f := range s.launch(nil) {
-			p.left = append(p.left, f.tenant)
-		}
-		if len(p.left) == before {
-			break
-		}
-	}
-	p.used = l.used.Clone()
-	p.nodes = lists.Pick(s.hosts[hosts:], func(h *host) (snapshot.Resources, bool) { return h.capacity, h.pool == l.pool.Name })
-	return p
-}
-
 func (r raise) helps(pods []*snapshot.Pod) bool {
 	return len(r.limits) > 0 && slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool { return r.helped[pod] })
 }
 
-func (r raise) obstacle(verb string) Obstacle {
-	fix := verb + " to at least " + quantities(r.limits, snapshot.QuantityUp) + ", for " + heldBack(len(r.helped)) + "."
-	return Obstacle{Barrier: Limit, Fix: fix, Remedy: &Remedy{Limits: r.limits}}
+func (r raise) atLeast() string { return " to at least " + quantities(r.limits, snapshot.QuantityUp) }
+
+// fix is a sentence that starts with some words.
+func (r raise) fix(start string) string {
+	return start + r.atLeast() + ", for " + heldBack(len(r.helped)) + "."
+}
+
+// greater has the greater of two amounts of each resource.
+func greater(a, b snapshot.Resources) snapshot.Resources {
+	both := a.Clone()
+	for name, amount := range b {
+		both[name] = max(both[name], amount)
+	}
+	return both
 }
 
 func heldBack(pods int) string {
@@ -181,5 +165,5 @@ func (l *launcher) limitsOn(amounts snapshot.Resources) snapshot.Resources {
 }
 
 func quantities(amounts snapshot.Resources, write func(corev1.ResourceName, int64) string) string {
-	return words.And(lists.Map(slices.Sorted(maps.Keys(amounts)), func(name corev1.ResourceName) string { return write(name, amounts[name]) }))
+	return words.And(lists.Map(slices.Sorted(maps.Keys(amounts)), func(name corev1.ResourceName) string { return named(name, write(name, amounts[name])) }))
 }

@@ -10,71 +10,105 @@ import (
 	"github.com/berth-dev/berth/internal/catalogue"
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
-	"github.com/berth-dev/berth/internal/words"
+	"github.com/berth-dev/berth/internal/snapshot/provider"
 )
 
-// limitOnceMatched adds the limit that some pods would meet once their selectors, tolerations and volumes suit the pool.
-func (h *Headroom) limitOnceMatched(p *Prospect, others []Obstacle, pods []*snapshot.Pod) {
-	l, onlyTaints := h.launcher(p.Pool), !slices.ContainsFunc(others, func(o Obstacle) bool { return o.Barrier != Taint })
-	defer h.s.rollBack(h.s.mark())
-	if !onlyTaints { // The pool may be the one to change, and then its present nodes are of no use.
-		for _, host := range h.s.hosts {
-			h.s.close(host)
-		}
-	}
-	matched := lists.Map(pods, matching(l, onlyTaints))
-	own := sets.New(pods...)
+// addLaterLimit adds the limit that some pods would meet once their other obstacles are gone. Those are of size, or mismatches.
+func (h *Headroom) addLaterLimit(p *Prospect, others []Obstacle, pods []*snapshot.Pod) {
+	l, own := h.launcher(p.Pool), sets.New(pods...)
 	rest := lists.Filter(h.waiting, func(pod *snapshot.Pod) bool { return !own.Has(pod) })
-	r := h.size(l, append(rest, matched...))
-	if r.helps(matched) {
-		p.Obstacles = append(others, l.laterLimit(r.obstacle("Raise the limit too,")))
+	has := func(barriers ...Barrier) bool {
+		return slices.ContainsFunc(others, func(o Obstacle) bool { return slices.Contains(barriers, o.Barrier) })
 	}
-}
+	redirect := has(Selector, Volume)
+	pods = reshaped(pods, func(shape *snapshot.Shape) { l.match(shape, redirect) })
+	if redirect {
+		for _, pod := range pods {
+			pod.VolumeClaims = nil
+		}
+	}
 
-// matching copies pods so that only a pool takes them. Like pods keep sharing a shape.
-func matching(l *launcher, keepSelectors bool) func(*snapshot.Pod) *snapshot.Pod {
-	shapes := map[*snapshot.Shape]*snapshot.Shape{}
-	return func(pod *snapshot.Pod) *snapshot.Pod {
-		if shapes[pod.Shape] == nil {
-			shape := *pod.Shape
-			shape.Tolerations = slices.Concat(shape.Tolerations, lists.Map(l.taints, func(t corev1.Taint) corev1.Toleration {
-				return corev1.Toleration{Key: t.Key, Operator: corev1.TolerationOpExists}
-			}))
-			if !keepSelectors {
-				_, near, apart := affinityOf(&shape)
-				shape.NodeSelector = map[string]string{karpv1.NodePoolLabelKey: l.pool.Name}
-				shape.Affinity = &corev1.Affinity{PodAffinity: &near, PodAntiAffinity: &apart}
+	limits, fix := snapshot.Resources{}, ""
+	try := func(in *Headroom, mended []*snapshot.Pod, start string) {
+		l := in.launcher(p.Pool)
+		defer in.s.rollBack(in.s.mark())
+		if redirect { // The pool may be the one to change, and then its present nodes are of no use.
+			for _, host := range in.s.hosts {
+				in.s.close(host)
 			}
-			shapes[pod.Shape] = &shape
 		}
-		matched := *pod
-		matched.Shape = shapes[pod.Shape]
-		if !keepSelectors {
-			matched.VolumeClaims = nil
+		r := in.size(l, slices.Concat(rest, mended))
+		switch {
+		case !r.helps(mended):
+		case fix == "":
+			limits, fix = r.limits, r.fix(start+" the limit too,")
+		default:
+			limits, fix = greater(limits, r.limits), fix+" "+start+" it"+r.atLeast()+"."
 		}
-		return &matched
+	}
+	if !has(Size) {
+		try(h, pods, "Raise")
+	} else {
+		p.Obstacles = others // A limit that was set against the request as it is says nothing of either fix.
+		d := h.s.demand(pods[0].Shape, pods[0].AllClaims())
+		try(h, reshaped(pods, func(shape *snapshot.Shape) { shape.Requests = l.trimmed(d) }), "With the smaller request, raise")
+		if next := l.nextSize(d.Requests); next != nil {
+			h.sized++
+			try(NewHeadroom(l.allowing(next), nil), pods, "With larger instances such as "+next.Name+", raise")
+		}
+	}
+	if fix == "" {
+		return
+	}
+	p.Obstacles = append(others, Obstacle{
+		Barrier: Limit, Why: "The pool would also exceed its limit of " + quantities(l.limitsOn(limits), snapshot.QuantityDown) + ".",
+		Fix: fix, Remedy: &Remedy{Limits: limits}, remoteness: aside,
+	})
+}
+
+// reshaped copies pods with an edit of their shape. Like pods keep sharing one.
+func reshaped(pods []*snapshot.Pod, edit func(*snapshot.Shape)) []*snapshot.Pod {
+	shapes := map[*snapshot.Shape]*snapshot.Shape{}
+	return lists.Map(pods, func(pod *snapshot.Pod) *snapshot.Pod {
+		if shapes[pod.Shape] == nil {
+			shapes[pod.Shape] = new(*pod.Shape)
+			edit(shapes[pod.Shape])
+		}
+		edited := *pod
+		edited.Shape = shapes[pod.Shape]
+		return &edited
+	})
+}
+
+// tolerate gives a shape the tolerations for some taints.
+func tolerate(shape *snapshot.Shape, taints []corev1.Taint) {
+	shape.Tolerations = slices.Concat(shape.Tolerations, lists.Map(taints, func(t corev1.Taint) corev1.Toleration {
+		return corev1.Toleration{Key: t.Key, Operator: corev1.TolerationOpExists}
+	}))
+}
+
+// match has a shape tolerate the pool, and with redirect select it and nothing else.
+func (l *launcher) match(shape *snapshot.Shape, redirect bool) {
+	tolerate(shape, l.taints)
+	if redirect {
+		_, near, apart := affinityOf(shape)
+		shape.NodeSelector = map[string]string{karpv1.NodePoolLabelKey: l.pool.Name}
+		shape.Affinity = &corev1.Affinity{PodAffinity: &near, PodAntiAffinity: &apart}
 	}
 }
 
-// limitForLarger is the limit that some pods would meet once the pool allows the next size up, each on a node of its own.
-// There is none if no known type would hold them: the fix is then to request less.
-func (l *launcher) limitForLarger(pods []*snapshot.Pod) []Obstacle {
-	next := l.nextSize(pods[0].Requests)
-	if next == nil {
-		return nil
+// trimmed is a pod's requests, cut down as sizeFix advises.
+func (l *launcher) trimmed(d *demand) snapshot.Resources {
+	o, requests := l.whole(), d.Requests.Clone()
+	if len(d.terms) > 0 && o.with(d.terms[0]).usable(true) {
+		o = o.with(d.terms[0])
 	}
-	used := l.used.Clone()
-	for range pods {
-		used.Add(next.Capacity)
+	for name, amount := range requests {
+		if room := l.roomFor(name).most(o.possible); room > 0 {
+			requests[name] = min(amount, room)
+		}
 	}
-	used[snapshot.Nodes] = l.used[snapshot.Nodes] + int64(len(pods))
-	over := beyond(used, l.limits)
-	if len(over) == 0 {
-		return nil
-	}
-	fix := "For larger instances, raise the limit too, to at least " + quantities(over, snapshot.QuantityUp) + ": " +
-		words.Count(len(pods), "node") + " like " + next.Name + "."
-	return []Obstacle{l.laterLimit(Obstacle{Barrier: Limit, Fix: fix, Remedy: &Remedy{Limits: over}})}
+	return requests
 }
 
 // nextSize is the smallest type that holds some requests, of the pool's own families if one of them has such a size. It is nil if none does.
@@ -91,8 +125,24 @@ func (l *launcher) nextSize(requests snapshot.Resources) *catalogue.Type {
 	return slices.MinFunc(fitting, func(a, b *catalogue.Type) int { return compareSize(a.Capacity, b.Capacity) })
 }
 
-// laterLimit makes a limit's obstacle one that comes after others.
-func (l *launcher) laterLimit(o Obstacle) Obstacle {
-	o.Why, o.remoteness = "The pool would also exceed its limit of "+quantities(l.limitsOn(o.Remedy.Limits), snapshot.QuantityDown)+".", aside
-	return o
+// allowing is the cluster with the pool's requirements widened to a type: a list gains its value, and a bound that it breaks goes.
+func (l *launcher) allowing(t *catalogue.Type) *snapshot.Snapshot {
+	pool := *l.pool
+	pool.Spec.Template.Spec.Requirements = nil
+	for _, r := range l.pool.Spec.Template.Spec.Requirements {
+		key := provider.Normalize(r.Key)
+		values, told := t.Labels[key]
+		switch {
+		case !told || meets(values, l.stated.Get(key)):
+		case r.Operator == corev1.NodeSelectorOpIn:
+			r.Values = slices.Concat(r.Values, values)
+		default:
+			continue
+		}
+		pool.Spec.Template.Spec.Requirements = append(pool.Spec.Template.Spec.Requirements, r)
+	}
+	cluster := *l.cluster
+	cluster.Pools = slices.Clone(cluster.Pools)
+	cluster.Pools[slices.Index(cluster.Pools, l.pool)] = &pool
+	return &cluster
 }

@@ -111,9 +111,9 @@ func (t Target) NodeGroups(cluster *snapshot.Snapshot) []NodeGroup {
 func (t Target) WhereToRaise(group string) string {
 	switch {
 	case t.OnAKS():
-		return "Raise it with `az aks nodepool update --update-cluster-autoscaler --max-count`."
+		return "Raise the maximum with `az aks nodepool update --update-cluster-autoscaler --max-count`."
 	case slices.ContainsFunc(t.bounds(Status{}), func(b bounds) bool { return b.name == group }):
-		return "Raise it in the --nodes flag of " + t.Ref.String() + "."
+		return "Raise the maximum in the --nodes flag of " + t.Ref.String() + "."
 	}
 	switch t.flag("cloud-provider", Count, "") {
 	case "aws":

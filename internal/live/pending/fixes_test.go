@@ -141,29 +141,34 @@ func TestTheLimitShownHasRoomForAllThePods(t *testing.T) {
 			requested += int64(count*cpus[i]) * 1000
 		}
 		fixed := build(raised, "spec: {tolerations: [{key: team, operator: Exists}]}")
-		if after := pending.Explain(fixed, pending.Query{}, fixture.Now); raised < 4000+requested || raised > 12000+2*requested || len(after.Causes) != 1 ||
-			after.Causes[0].Cause != pending.Launchable {
+		most := 12000 + 2*requested
+		if len(lists.Distinct(cpus[:len(counts)])) > 1 { // The large pods may need their nodes twice.
+			most += requested
+		}
+		after := pending.Explain(fixed, pending.Query{}, fixture.Now)
+		if raised < 4000+requested || raised > most || len(after.Causes) != 1 || after.Causes[0].Cause != pending.Launchable {
 			t.Fatalf("%d millicores are requested, and under a limit of %d the causes are %v", requested, raised, after.Causes)
 		}
 	})
 }
 
+// Each of the two pods needs a node, and one more is to spare.
 func TestALimitBehindAnotherObstacleCountsWholeNodes(t *testing.T) {
 	for name, c := range map[string]struct {
 		pod   fixture.Pod
 		fix   string
 		limit int64
 	}{
-		"too large":              {fixture.Pod{CPU: "6"}, "Request at most 3.9 vCPU, or allow larger instances", 4000 + 2*8000},
-		"too large for any type": {fixture.Pod{CPU: "60"}, "Request at most 3.9 vCPU. No known instance type", 0},
-		// Two nodes and one to spare. The node that is there has room, and lacks the label.
+		"too large":              {fixture.Pod{CPU: "6"}, "Request at most 3.9 vCPU, or allow larger instances", 4000 + 3*8000},
+		"too large for any type": {fixture.Pod{CPU: "60"}, "Request at most 3.9 vCPU. No known instance type", 4000 + 3*4000},
+		// The node that is there has room, and lacks the label.
 		"a label that is missing": {fixture.Pod{CPU: "2500m", Patch: "spec: {nodeSelector: {disk: nvme}}"}, "the label disk=nvme", 4000 + 3*4000},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var objects fixture.Cluster
 			objects.Types(fixture.Type{Name: "m-4", CPU: 4, Price: 1}, fixture.Type{Name: "m-8", CPU: 8, Price: 2})
 			objects.Pool("default", `spec: {limits: {cpu: "8"}}`, fixture.Requirements(fixture.In("node.kubernetes.io/instance-type", "m-4")))
-			objects.Node(fixture.Node{Name: "n1"})
+			objects.Node(fixture.Node{Name: "n1"}, fixture.Pod{App: "old"})
 			objects.Pod("", c.pod)
 			objects.Pod("", c.pod)
 			got, limit := explain(&objects)[0].Pools[0].Obstacles, int64(0)
@@ -172,6 +177,37 @@ func TestALimitBehindAnotherObstacleCountsWholeNodes(t *testing.T) {
 			}
 			if !strings.Contains(got[0].Fix, c.fix) || limit != c.limit {
 				t.Errorf("want %q and a limit of %d; got %d in %+v", c.fix, c.limit, limit, got)
+			}
+		})
+	}
+}
+
+func TestALimitHasRoomForLargePodsWhoseNodesSmallOnesTake(t *testing.T) {
+	for name, c := range map[string]struct {
+		allowed []string
+		fix     string
+	}{
+		"a limit alone": {[]string{"c-8", "m-8"}, "Raise the limit to at least"},
+		"behind a size": {[]string{"c-8"}, "With larger instances such as m-8, raise it to at least"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var objects fixture.Cluster
+			objects.Types(fixture.Type{Name: "c-8", CPU: 8, Memory: "16Gi", Price: 1}, fixture.Type{Name: "m-8", CPU: 8, Memory: "32Gi", Price: 2})
+			objects.Pool("default", `spec: {limits: {memory: "0"}}`, fixture.Requirements(fixture.In("node.kubernetes.io/instance-type", c.allowed...)))
+			requesting := func(app string, pods int, requests string) {
+				for range pods {
+					objects.Pod("", fixture.Pod{App: app, Patch: "spec: {containers: [{name: app, resources: {requests: {" + requests + "}}}]}"})
+				}
+			}
+			requesting("large", 3, "cpu: 500m, memory: 28Gi")
+			requesting("small", 30, "cpu: 1, memory: 2Gi")
+
+			obstacles := explain(&objects)[1].Pools[0].Obstacles
+			last := obstacles[len(obstacles)-1]
+			// The small pods can spoil each of the three nodes of the large ones, and have four of their own.
+			const least, most = (6*32 + 3*16) << 30, (6*32 + 6*16) << 30
+			if limit := last.Remedy.Limits["memory"]; !strings.Contains(last.Fix, c.fix) || !strings.Contains(last.Fix, "GiB of memory") || limit < least || limit > most {
+				t.Errorf("got %+v", obstacles)
 			}
 		})
 	}

@@ -168,8 +168,8 @@ func TestAGroupsMaximumIsRaisedForAllThePodsThatWait(t *testing.T) {
 		flags, pods string
 		fixes       []string
 	}{
-		"two to a node":  {most: 1, fixes: []string{"It needs a maximum of at least 16, for the 29 pods that it holds back."}},
-		"one to a node":  {most: 1, pods: apart, fixes: []string{"It needs a maximum of at least 30, for the 29 pods that it holds back."}},
+		"two to a node":  {most: 1, fixes: []string{"The group needs a maximum of at least 16, for the 29 pods that it holds back."}},
+		"one to a node":  {most: 1, pods: apart, fixes: []string{"The group needs a maximum of at least 30, for the 29 pods that it holds back."}},
 		"a flag too":     {most: 1, flags: "--cores-total=0:20", fixes: []string{"at least 16", "Raise that flag by at least 44 cores."}},
 		"only a flag":    {most: 16, flags: "--max-nodes-total=1", fixes: []string{"Raise that flag by at least 15 nodes."}},
 		"after the flag": {most: 15, flags: "--max-nodes-total=1", fixes: []string{"at least 16", "by at least 15 nodes"}},
@@ -196,5 +196,20 @@ func TestAGroupsMaximumIsRaisedForAllThePodsThatWait(t *testing.T) {
 				t.Errorf("a pod that the group would not take: got %+v", picky)
 			}
 		})
+	}
+}
+
+func TestAGroupsMaximumHasAFigureBehindATaint(t *testing.T) {
+	var objects fixture.Cluster
+	objects.Add(fixture.Autoscaler("cluster-autoscaler:v1.32.0", []string{"./cluster-autoscaler", "--nodes=1:1:ml"}, nil))
+	objects.Add(`{apiVersion: v1, kind: Node, metadata: {name: n1, labels: {eks.amazonaws.com/nodegroup: ml}}, spec: {taints: [{key: ml, effect: NoSchedule}]},
+		status: {allocatable: {cpu: "4", memory: 8Gi, pods: "110"}, conditions: [{type: Ready, status: "True"}]}}`)
+	objects.Pod("n1", fixture.Pod{App: "busy", CPU: "3"})
+	for range 20 {
+		objects.Pod("", fixture.Pod{CPU: "1500m"})
+	}
+	const want = "The group needs a maximum of at least 11, for the 20 pods that it holds back. Raise the maximum in the --nodes flag"
+	if got := explain(&objects)[0].Groups[0].Obstacles; len(got) != 2 || !strings.HasPrefix(got[1].Fix, want) {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -157,18 +157,19 @@ func Explain(cluster *snapshot.Snapshot, q Query, now time.Time) (r Report) {
 		growth = autoscaler.Growth(cluster, cluster.Health.Now(now))
 	}
 	judged := min(len(groups), mostCases(len(cluster.Pools)+len(growth)))
-	examples := make([]*snapshot.Pod, judged)
+	examples, alike := make([]*snapshot.Pod, judged), make([]simulate.Alike, judged)
 	for i, g := range groups {
 		r.Pods += len(g.pods)
 		if i < judged {
 			examples[i] = g.example()
+			alike[i] = simulate.Alike{Example: examples[i], Pods: g.pods}
 		} else {
 			r.Unexamined += len(g.pods)
 		}
 	}
 	all := make([]Case, judged)
 	waiting := sought(cluster)
-	nodeGroups, headroom := simulate.GroupProspects(cluster, growth, examples, waiting), simulate.NewHeadroom(cluster, waiting)
+	nodeGroups, headroom := simulate.GroupProspects(cluster, growth, alike, waiting), simulate.NewHeadroom(cluster, waiting)
 	for i, pools := range simulate.Prospects(cluster, examples) {
 		headroom.Widen(pools, groups[i].pods)
 		all[i] = judge(cluster, groups[i], pools, nodeGroups[i])

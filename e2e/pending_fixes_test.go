@@ -1,0 +1,80 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/berth-dev/berth/internal/kind/pool"
+	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/sandbox/fixture"
+	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
+	"github.com/berth-dev/berth/internal/simulate"
+	"github.com/berth-dev/berth/internal/snapshot/provider"
+)
+
+// Each case has a pool with no room, two large pods, and small ones that compete with them.
+func TestTheLimitShownMakesEveryPodRunUnderKarpenter(t *testing.T) {
+	t.Parallel()
+	const small = 24
+	sizes := func(cpus ...string) string {
+		return fixture.Requirements(fixture.In(provider.AWS.FamilyKey, "c6i", "m6i"), fixture.In(provider.AWS.CPUKey, cpus...))
+	}
+	deployment := func(pool, size string, replicas int, requests string) string {
+		return string(fixture.Patch(fixture.YAML(oneReplica(pool+"-"+size, "0", inPool(pool))[len("---\n"):]),
+			fmt.Sprintf("spec: {replicas: %d, template: {spec: {containers: [{name: app, image: app, resources: {requests: {%s}}}]}}}", replicas, requests)))
+	}
+	cases := []struct{ pool, before, after, memory, fix string }{
+		{"limited", sizes("2", "16"), sizes("2", "16"), "50Gi", "Raise"},
+		{"larger", sizes("2"), sizes("2", "16"), "50Gi", "such as m6i.4xlarge"},
+		{"smaller", sizes("2"), sizes("2"), "6Gi", "smaller request"},
+	}
+	box := withCompany(t, 0)
+	var objects fixture.Cluster
+	for _, c := range cases {
+		objects.Pool(c.pool, fixture.Class(provider.AWS, "default"), fixture.Template("taints: [{key: nodepool/"+c.pool+", effect: NoSchedule}]"),
+			c.before, `spec: {limits: {cpu: "1", memory: 1Gi}, disruption: {consolidateAfter: Never}}`)
+	}
+	box.Put(t, objects.Manifest())
+	Eventually(t, func() error { return poolsReady(t, box) })
+	for _, c := range cases {
+		box.Put(t, deployment(c.pool, "large", 2, "cpu: 500m, memory: 50Gi"))
+		box.Put(t, deployment(c.pool, "small", small, "cpu: 1, memory: 1500Mi"))
+	}
+	podsOf := func(pool string) []corev1.Pod {
+		pods, err := box.Client.CoreV1().Pods("default").List(t.Context(), metav1.ListOptions{LabelSelector: fmt.Sprintf("app in (%[1]s-large, %[1]s-small)", pool)})
+		Check(t, err)
+		return pods.Items
+	}
+	s := serve(t, box.Kubeconfig())
+	Eventually(t, func() error {
+		report, err := s.client.Pending(t.Context(), url.Values{"namespace": {"default"}})
+		return errors.Join(err, Unless(report.Pods == len(cases)*(2+small), "%d pods are Pending", report.Pods))
+	})
+
+	for _, c := range cases {
+		report, err := s.client.Pending(t.Context(), url.Values{"workload": {"default/" + c.pool + "-large"}})
+		Check(t, err)
+		shown := lists.Find(report.Cases[0].Pools[0].Obstacles, func(o simulate.Obstacle) bool { return o.Barrier == simulate.Limit })
+		t.Log(c.pool, ": ", shown.Fix)
+		figures := regexp.MustCompile(c.fix + `[^.]* at least (\d+) vCPU and ([\d.]+) GiB`).FindStringSubmatch(shown.Fix)
+		if figures == nil {
+			t.Fatalf("%s: there are no figures after %q", c.pool, c.fix)
+		}
+		box.Put(t, deployment(c.pool, "large", 2, "cpu: 500m, memory: "+c.memory))
+		box.Patch(t, pool.Ref(c.pool), c.after)
+		box.Patch(t, pool.Ref(c.pool), fmt.Sprintf("spec: {limits: {cpu: %q, memory: %sGi}}", figures[1], figures[2]))
+	}
+	for _, c := range cases {
+		Eventually(t, func() error {
+			pods := podsOf(c.pool)
+			waiting := lists.Pick(pods, func(pod corev1.Pod) (string, bool) { return pod.Name, pod.Spec.NodeName == "" })
+			return Unless(len(pods) == 2+small && len(waiting) == 0, "of the %d pods of %s, %q have no node", len(pods), c.pool, waiting)
+		})
+	}
+}
