@@ -36,13 +36,13 @@ func TestIncidentJourney(t *testing.T) {
 
 	t.Log("someone lowers a limit with kubectl, and a scale-up runs into it")
 	box.Patch(t, pool.Ref("checkout"), `spec: {limits: {cpu: "12"}}`)
-	b.sees("#lane-change", "Changes")
 	const replicas = 30
 	_, err := box.Client.AppsV1().Deployments("default").Patch(t.Context(), "payments", types.MergePatchType,
 		fmt.Appendf(nil, `{"spec": {"replicas": %d}}`, replicas), metav1.PatchOptions{})
 	Check(t, err)
 
 	t.Log("the first page leads with it")
+	b.sees("#lane-change", "Changes")
 	b.sees("#concern-limit-checkout", "100% of its cpu limit")
 	b.sees("#concern-pending-limit", "A pool is at its limit")
 	b.sees("#lane-scaling", "Replica changes")

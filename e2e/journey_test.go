@@ -46,7 +46,7 @@ func TestMainJourney(t *testing.T) {
 	b.sees("#impact", "Replaces")
 	b.picture("form")
 	b.press("Review the change")
-	b.sees("#replaced", "topology.kubernetes.io/zone=eu-west-1c is no longer allowed")
+	b.sees(".card:has(#replaced)", "topology.kubernetes.io/zone=eu-west-1c is no longer allowed")
 	named := b.texts("#replaced .node-name")
 	if len(named) < 3 || len(named) >= before.Len() {
 		t.Fatalf("the plan names %d of %d nodes", len(named), before.Len())

@@ -56,7 +56,7 @@ func TestAReasonIsSaidOnceForPodsAndNodesInARow(t *testing.T) {
 		target.Impact.Nodes = append(target.Impact.Nodes, plan.NodeImpact{Name: app, Causes: []plan.Cause{{Reason: "It lacks a label."}}})
 	}
 	got := inFleet(t, views.TargetDetail(target))
-	if strings.Count(got, "No pool takes it.") != 1 || strings.Count(got, "It lacks a label.") != 1 || strings.Count(got, "The same") != 2 {
+	if strings.Count(got, "No pool takes it.") != 1 || strings.Count(got, "It lacks a label.") != 1 || strings.Count(got, "The same") != 1 {
 		t.Errorf("got %s", got)
 	}
 }

@@ -208,6 +208,7 @@ func TestARefusedFilterComesBackInItsForm(t *testing.T) {
 		}
 		p.follow("Clear").is(ok).lacks("whole number")
 	}
+	v.get("/nodes?capacity=cheap").is(invalid, "Use spot, on-demand or reserved.")
 }
 
 func TestTheDriftedTileCountsWhatItsListHas(t *testing.T) {

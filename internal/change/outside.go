@@ -79,7 +79,7 @@ func (e *outsideEdit) intent(changes []plan.Change) (actor string, _ history.Int
 	managers := plan.Managers(e.live, credited)
 	return cmp.Or(words.And(managers), "unknown"), history.Intent{
 		Reason: outsideReason(e.was, next, e.unwatched), Via: auth.Outside, Source: gitops.SourceOf(e.live, managers), CausedBy: e.export,
-		Plan:  e.effect.plan(e.cluster, changes),
+		Plan: e.effect.plan(e.cluster, changes), Edited: plan.LastWrite(e.live, managers),
 		Steps: map[string][]planner.Step{e.cluster: {{Ledger: plan.Ledger{Object: ref, UID: next.UID}, Before: e.was.Content, After: next.Content}}},
 	}
 }

@@ -52,6 +52,8 @@ type Change struct {
 	Via       auth.Via  `json:"via"`
 	// Source is the tool that made an outside change, as far as the object tells.
 	Source gitops.Source `json:"source,omitzero"`
+	// EditedAt is when an outside change was made, by the API server's clock, if the object tells. Time is when Berth recorded it.
+	EditedAt time.Time `json:"editedAt,omitzero"`
 	// Owner is the account behind a token.
 	Owner   string `json:"owner,omitempty"`
 	Reason  string `json:"reason"`

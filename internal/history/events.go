@@ -1,6 +1,8 @@
 package history
 
 import (
+	"time"
+
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/document/gitops"
 	"github.com/berth-dev/berth/internal/document/tree"
@@ -45,6 +47,8 @@ type Intent struct {
 	Clearance
 	Reason string   `json:"reason"`
 	Via    auth.Via `json:"via"`
+	// Edited is when an outside change was made, if the object tells.
+	Edited time.Time `json:"edited,omitzero"`
 	// Source is the tool behind an outside change.
 	Source      gitops.Source             `json:"source,omitzero"`
 	Reverts     int64                     `json:"reverts,omitempty"`

@@ -78,7 +78,7 @@ func (i Intent) fold(c *Change, e Entry) {
 		Documents: slices.Clone(i.Plan.Edits), Steps: maps.Clone(i.Steps),
 	}
 	c.Owner, c.author, c.Drift, c.Request = i.Requester.Owner, i.Requester, i.Drift, i.Request
-	c.Source = i.Source
+	c.Source, c.EditedAt = i.Source, i.Edited
 	c.pass(i.Clearance)
 	for _, target := range i.Plan.Targets {
 		if i.Via == auth.Outside {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/berth-dev/berth/internal/document/tree"
 )
@@ -28,6 +29,17 @@ func Managers(body tree.Value, changes []Change) (names []string) {
 		}
 	}
 	return names
+}
+
+// LastWrite is when one of some field managers last wrote to an object. It is zero if the object does not tell.
+func LastWrite(body tree.Value, managers []string) (last time.Time) {
+	for _, entry := range body.At("metadata", "managedFields").Items() {
+		at, _ := time.Parse(time.RFC3339, entry.At("time").Text()) // zero without one
+		if slices.Contains(managers, entry.At("manager").Text()) && entry.At("subresource").Text() != "status" && at.After(last) {
+			last = at
+		}
+	}
+	return last
 }
 
 // ByOthers reports whether the API server credits someone else with a field, and Berth with no part of it.

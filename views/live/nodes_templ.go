@@ -39,7 +39,7 @@ func nodeFilters(ctx context.Context, cluster *snapshot.Snapshot) []views.Contro
 	if views.Asked(ctx, nodeFilter.Name) != "" { // Only an address sets it, but the form must show all that narrows the list.
 		filters = append(filters, nodeFilter)
 	}
-	filters = append(filters, views.Control{Name: "capacity", Label: "Capacity", Options: views.AnyOf([]string{"spot", "on-demand", "reserved"})})
+	filters = append(filters, views.Control{Name: "capacity", Label: "Capacity", Options: views.AnyOf(inventory.CapacityTypes)})
 	return append(filters, views.Control{Name: "state", Label: "State", Options: views.AnyOf(inventory.NodeStates)})
 }
 

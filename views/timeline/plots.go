@@ -22,6 +22,7 @@ type plot struct {
 	write     func(float64) string
 	unit      string
 	values    []value
+	keeps     keeping
 	// whole is what the values are a part of, if anything. It has the same times.
 	whole []value
 	// top is the least that its height stands for.
@@ -29,6 +30,15 @@ type plot struct {
 	// absent stands for no values, if not "no data".
 	absent string
 }
+
+// keeping is what a step keeps of its samples.
+type keeping int
+
+const (
+	mean keeping = iota
+	highest
+	lowest
+)
 
 type value struct {
 	time   time.Time
@@ -47,16 +57,19 @@ func plotsOf(c timeline.Chart, scope timeline.Scope) []plot {
 			return valuesOf(c.Replicas, func(r timeline.Replicas) time.Time { return r.Time }, func(r timeline.Replicas) float64 { return float64(amount(r)) })
 		}
 		return []plot{
-			{id: "pending", label: "Pending pods", tone: views.Warning, write: count, values: of(func(r timeline.Replicas) int32 { return r.Pending })},
+			{id: "pending", label: "Pending pods", tone: views.Warning, write: count, keeps: highest, values: of(func(r timeline.Replicas) int32 { return r.Pending })},
 			{
-				id: "ready", label: "Ready pods", tone: views.Info, write: count, values: of(func(r timeline.Replicas) int32 { return r.Ready }),
+				id: "ready", label: "Ready pods", tone: views.Info, write: count, keeps: lowest, values: of(func(r timeline.Replicas) int32 { return r.Ready }),
 				whole: of(func(r timeline.Replicas) int32 { return r.Wanted }),
 			},
 		}
 	}
 	of := func(amount func(timeline.Point) float64) []value { return valuesOf(c.Points, timeOf, amount) }
 	return []plot{
-		{id: "pending", label: "Pending pods", tone: views.Warning, write: count, values: of(func(p timeline.Point) float64 { return float64(p.Pending) })},
+		{
+			id: "pending", label: "Pending pods", tone: views.Warning, write: count, keeps: highest,
+			values: of(func(p timeline.Point) float64 { return float64(p.Pending) }),
+		},
 		{id: "nodes", label: "Nodes", tone: views.Info, write: count, values: of(func(p timeline.Point) float64 { return p.Nodes })},
 		{
 			id: "cpu", label: "CPU requested", tone: views.Info, write: count, unit: " vCPU",
@@ -100,13 +113,21 @@ func extremes(values []value) (least, most float64) {
 	return least, most
 }
 
-// legend is the row's figure and its small print. There is no low if all the values read the same.
-func (p plot) legend() (peak, low string) {
+// legend is the row's figure and its small print. It names a peak or a low only where the steps have kept that.
+func (p plot) legend(step time.Duration) (figure, small string) {
 	least, most := extremes(p.values)
-	if len(p.values) == 0 || p.write(least) == p.write(most) {
+	switch {
+	case len(p.values) == 0:
+		return p.ranged(nil), ""
+	case p.keeps == highest:
+		return "peak " + p.write(most), ""
+	case p.keeps == lowest:
+		return "low " + p.write(least), ""
+	case step > time.Minute:
+		return p.ranged(p.values), "mean"
+	default:
 		return p.ranged(p.values), ""
 	}
-	return "peak " + p.write(most) + p.unit, "low " + p.write(least)
 }
 
 // ranged is "26 to 31", or one figure if all the values read the same.

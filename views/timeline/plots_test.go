@@ -10,17 +10,26 @@ import (
 func TestTheCostIsUnknownWhereNoNodeHasAPrice(t *testing.T) {
 	empty, unpriced := timeline.Point{Hourly: new(0.0)}, timeline.Point{Nodes: 3, Unpriced: 3}
 	one, two := timeline.Point{Nodes: 1, Hourly: new(1.0)}, timeline.Point{Nodes: 2, Hourly: new(2.0)}
-	for want, points := range map[[3]string][]timeline.Point{
-		{"Cost a month", "no data"}:                 nil,
-		{"Cost a month", "$0"}:                      {empty},
-		{"Cost a month", "unknown"}:                 {empty, unpriced},
-		{"Cost a month", "$730"}:                    {one, one},
-		{"Cost a month", "peak $1,460", "low $730"}: {one, two},
-		{"Cost a month, where priced", "$730"}:      {one, unpriced},
+	for want, points := range map[[2]string][]timeline.Point{
+		{"Cost a month", "no data"}:            nil,
+		{"Cost a month", "$0"}:                 {empty},
+		{"Cost a month", "unknown"}:            {empty, unpriced},
+		{"Cost a month", "$730"}:               {one, one},
+		{"Cost a month", "$730 to $1,460"}:     {one, two},
+		{"Cost a month, where priced", "$730"}: {one, unpriced},
 	} {
 		p := costPlot(points)
-		peak, low := p.legend()
-		if got := [3]string{p.label, peak, low}; got != want {
+		figure, _ := p.legend(time.Minute)
+		if got := [2]string{p.label, figure}; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestALegendNamesOnlyWhatTheStepsHaveKept(t *testing.T) {
+	for want, keeps := range map[[2]string]keeping{{"62 to 89", "mean"}: mean, {"peak 89"}: highest, {"low 62"}: lowest} {
+		figure, small := plot{write: count, keeps: keeps, values: []value{{amount: 62}, {amount: 89}}}.legend(10 * time.Minute)
+		if got := [2]string{figure, small}; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -3,12 +3,15 @@ package inventory
 import (
 	"cmp"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/berth-dev/berth/internal/catalogue"
+	"github.com/berth-dev/berth/internal/fault"
 	"github.com/berth-dev/berth/internal/live/cost"
 	"github.com/berth-dev/berth/internal/snapshot"
+	"github.com/berth-dev/berth/internal/words"
 )
 
 // Node is a row of the list of nodes.
@@ -43,6 +46,9 @@ const (
 
 // NodeStates lists them.
 var NodeStates = []NodeState{NodeReady, NodeLaunching, NodeUnready, NodeCordoned, NodeDrifted, NodeDraining}
+
+// CapacityTypes are those that a node can have.
+var CapacityTypes = []string{"spot", "on-demand", "reserved"}
 
 func nodeState(node *snapshot.Node) NodeState {
 	switch {
@@ -93,6 +99,9 @@ func (q Query) covers(node *snapshot.Node) bool {
 
 func (q Query) nodes(cluster *snapshot.Snapshot) (iter.Seq[*snapshot.Node], error) {
 	inState, err := nodeStates.test(q.State)
+	if !slices.Contains(append([]string{"", None}, CapacityTypes...), q.Capacity) {
+		err = fault.At("capacity", fault.New(fault.Invalid, "There is no capacity type %q. Use %s.", q.Capacity, words.Or(CapacityTypes)))
+	}
 	text := patternOf(q.Text)
 	return func(yield func(*snapshot.Node) bool) {
 		for _, node := range cluster.Nodes {

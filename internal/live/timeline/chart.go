@@ -90,8 +90,12 @@ func (r reading) addPoints(ctx context.Context, c *Chart) error {
 		return err
 	}
 	rows, err := r.Store.ReplicasDuring(ctx, store.Series{Cluster: r.Cluster.Cluster, Subject: r.subject()}, r.Span)
-	for _, s := range samples { // The cluster's tell when a workload's last count still held.
+	for i, s := range samples { // The cluster's tell when a workload's last count still held.
 		for len(rows) > 1 && rows[1].Time < s.Time+seconds(lookEvery) { // A minute's count is written at its first look.
+			rows = rows[1:]
+		}
+		afterGap := i > 0 && samples[i-1].Time < s.Time-r.Step
+		if afterGap && len(rows) > 1 && rows[0].Time < s.Time && rows[1].Time < s.Time+r.Step { // That look may then come late in the step.
 			rows = rows[1:]
 		}
 		if len(rows) > 0 && rows[0].Time < s.Time+r.Step {

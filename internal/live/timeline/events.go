@@ -140,10 +140,16 @@ func (r reading) changeEvents(span store.Span) ([]Event, time.Time, error) {
 	return r.changes(span)
 }
 
+// mostLag bounds how long before its record an outside edit is placed. Its own time keeps it before its effects, unless a clock is wrong.
+const mostLag = 10 * time.Second
+
 func changeEvent(c history.Change, t history.Target) Event {
 	created := lists.Pick(c.WritesIn(t.Cluster), func(s planner.Step) (string, bool) { return s.Ledger.Object.String(), s.Before == tree.Absent })
 	t.Changes = lists.Filter(t.Changes, func(line plan.Change) bool { return !slices.Contains(created, line.Object) })
 	at := t.TookEffect().UTC().Truncate(time.Second) // as the other events are, or it would seem to follow those of its own second
+	if lag := at.Sub(c.EditedAt); 0 < lag && lag <= mostLag {
+		at = c.EditedAt.UTC()
+	}
 	return Event{
 		Time: at, Kind: Change, Count: 1, Change: c.ID, Detail: c.Reason, Actor: cmp.Or(string(c.Source.Tool), c.Actor),
 		Outside: c.Status == history.External, Fields: t.Changes[:min(len(t.Changes), mostNamed)], FieldCount: len(t.Changes), Created: created,

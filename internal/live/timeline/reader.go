@@ -98,7 +98,7 @@ const mostChanges = 100
 // changes lists those that took effect in a span, the newest first. If there are too many, it has all only since whole.
 func (r reading) changes(span store.Span) (events []Event, whole time.Time, _ error) {
 	for _, object := range r.objects() {
-		filter := history.Filter{Cluster: r.Cluster.Cluster, Object: object, From: moment(span.From), To: moment(span.To)}
+		filter := history.Filter{Cluster: r.Cluster.Cluster, Object: object, From: moment(span.From), To: moment(span.To).Add(mostLag)}
 		found, next, err := r.Changes.Search(filter, 0, mostChanges)
 		if err != nil {
 			return nil, whole, fmt.Errorf("read the changes in %s: %w", filter.Cluster, err)
@@ -108,7 +108,7 @@ func (r reading) changes(span store.Span) (events []Event, whole time.Time, _ er
 		}
 		events = append(events, lists.Pick(found, func(c history.Change) (Event, bool) {
 			e := changeEvent(c, *c.In(filter.Cluster))
-			return e, !e.Time.Before(filter.From) && e.Time.Before(filter.To)
+			return e, !e.Time.Before(filter.From) && e.Time.Before(moment(span.To))
 		})...)
 	}
 	slices.SortStableFunc(events, newestFirst)

@@ -196,6 +196,25 @@ func TestAScaleUpComesBeforeTheLaunchesThatItCauses(t *testing.T) {
 	equal(t, "the events, newest first", []string{"launch 1 [default] 1 m-4 on-demand.", "scaling 1 [default] web From 0 to 10 replicas."}, r.events(""))
 }
 
+func TestANewWorkloadIsInItsPoolOnceItHasPods(t *testing.T) {
+	r := newRig(t)
+	r.look(shop(0, 0, 0), 5*time.Second)
+	r.look(shop(0, 0, 28), 5*time.Second)
+	r.look(shop(0, 28, 28), 0)
+	equal(t, "the pool's events", []string{"scaling 1 [default] web From 0 to 28 replicas."}, r.events("pool=default"))
+}
+
+func TestAWorkloadHasItsFewestReadyPodsAndNoCountFromBeforeAGap(t *testing.T) {
+	r := newRig(t)
+	r.look(shop(6, 0, 6), 5*time.Second)
+	r.look(shop(3, 0, 6), 5*time.Second)
+	r.look(shop(6, 0, 6), 140*time.Second)
+	r.recorder = r.Recorder()
+	r.look(shop(2, 0, 2), 0)
+	equal(t, "Ready of wanted", []string{"3/6", "2/2"},
+		lists.Map(r.chart("workload="+web.String()).Replicas, func(c timeline.Replicas) string { return fmt.Sprint(c.Ready, "/", c.Wanted) }))
+}
+
 func TestPagesOfEventsLoseAndRepeatNone(t *testing.T) {
 	r := newRig(t)
 	const nodes = 9000 // more than one page reads

@@ -32,6 +32,8 @@ type followed struct {
 	size, base int32
 	// scaled is when it moved far from its base; 0 if it has not.
 	scaled int64
+	// poolless is its latest scaling while that names no pool: a new workload may not have made a pod yet.
+	poolless *store.Happening
 }
 
 func (w *workloads) load(ctx context.Context, db *store.Store, cluster string) error {
@@ -49,11 +51,11 @@ func (w *workloads) load(ctx context.Context, db *store.Store, cluster string) e
 	return nil
 }
 
-// look returns the counts to write: all that differ if a sample is due, and otherwise those with more Pending pods.
+// look returns the counts to write: all that differ if a sample is due, and otherwise those with more Pending pods or fewer Ready ones.
 func (w *workloads) look(cluster *snapshot.Snapshot, now time.Time, due bool) (replicas []store.ReplicasAt, scalings []store.Happening) {
 	w.looks++
 	note := func(ref snapshot.WorkloadRef, f *followed, counts store.Replicas, size int32) {
-		if counts != f.written && (due || counts.Pending > f.written.Pending) {
+		if counts != f.written && (due || counts.Pending > f.written.Pending || counts.Ready < f.written.Ready) {
 			f.written, replicas = counts, append(replicas, store.ReplicasAt{Workload: ref.String(), Time: now.Unix(), Replicas: counts})
 		}
 		if w.interrupted { // When it changed is not known.
@@ -65,9 +67,15 @@ func (w *workloads) look(cluster *snapshot.Snapshot, now time.Time, due bool) (r
 		}
 		if size != f.size && large(f.base, size) && snapshot.BareKind(ref.Kind) != snapshot.DaemonSetKind {
 			f.scaled = cmp.Or(f.scaled, firstPodSince(cluster, ref, w.last), now.Unix())
-			scalings = append(scalings, store.Happening{
-				Time: f.scaled, Kind: string(Scaling), Subject: ref.String(), Pools: poolsOf(cluster, ref), Detail: fmt.Sprintf("From %d to %d replicas.", f.base, size),
-			})
+			f.poolless = &store.Happening{Time: f.scaled, Kind: string(Scaling), Subject: ref.String(), Detail: fmt.Sprintf("From %d to %d replicas.", f.base, size)}
+		}
+		if f.poolless != nil {
+			scaling := *f.poolless
+			scaling.Pools = poolsOf(cluster, ref)
+			scalings = append(scalings, scaling)
+			if counts.Ready+counts.Pending > 0 || size == 0 || now.Sub(moment(scaling.Time)) > time.Minute {
+				f.poolless = nil
+			}
 		}
 		f.size, f.look = size, w.looks
 	}

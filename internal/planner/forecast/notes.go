@@ -35,7 +35,7 @@ func (o Outcomes) notes(anyway int) []string {
 		stay(likely.Drifted, "drifted node"))
 	const unpriced = "Nodes for them are not in the price."
 	add(likely.Pending > 0 && anyway == 0, "%s Pending. %s", stay(likely.Pending, "pod"), unpriced)
-	add(likely.Pending > 0 && anyway == likely.Pending, "%s Pending, with this or without. %s", stay(likely.Pending, "pod"), unpriced)
+	add(likely.Pending > 0 && anyway == likely.Pending, "%s Pending, with or without this change. %s", stay(likely.Pending, "pod"), unpriced)
 	add(likely.Pending > 0 && anyway > 0 && anyway != likely.Pending, "%s Pending; without this, %d would. %s", stay(likely.Pending, "pod"), anyway, unpriced)
 	add(o.wary != nil, "Some pods may or may not get a node. The likely figures assume that those do, and the range covers both outcomes.")
 	add(len(o.scene.MaybeDrifted) > 0, "Only the cloud can tell whether %s will be replaced. The range covers both outcomes.",
