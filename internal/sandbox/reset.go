@@ -108,15 +108,28 @@ type entry struct {
 	Key      []byte `json:"key"`
 	RangeEnd []byte `json:"range_end,omitempty"`
 	Value    []byte `json:"value,omitempty"`
+	Limit    int    `json:"limit,omitempty"`
 }
 
-func (s *Sandbox) stored(ctx context.Context) ([]entry, error) {
-	var found struct{ KVs []entry }
-	err := s.etcd(ctx, "range", entry{Key: []byte("/registry/"), RangeEnd: []byte("/registry0")}, &found)
+// stored reads in pages, since etcd's gateway refuses an answer of over 4 MB.
+func (s *Sandbox) stored(ctx context.Context) (all []entry, _ error) {
+	for next := []byte("/registry/"); next != nil; {
+		var page struct {
+			KVs  []entry
+			More bool
+		}
+		if err := s.etcd(ctx, "range", entry{Key: next, RangeEnd: []byte("/registry0"), Limit: 200}, &page); err != nil {
+			return nil, err
+		}
+		all, next = append(all, page.KVs...), nil
+		if page.More {
+			next = append(slices.Clone(all[len(all)-1].Key), 0)
+		}
+	}
 	// The API server keeps these current itself, and would write them again.
 	own := regexp.MustCompile(`^/registry/(leases/kube-system/apiserver|configmaps/kube-system/(extension|kube)-apiserver|` +
 		`apiregistration|flowschemas|priority(level|classes/system-)|ranges|servicecidrs|ipaddresses/10.96.0.1$|services/specs/default/kubernetes$)`)
-	return slices.DeleteFunc(found.KVs, func(e entry) bool { return own.Match(e.Key) }), err
+	return slices.DeleteFunc(all, func(e entry) bool { return own.Match(e.Key) }), nil
 }
 
 func (s *Sandbox) etcd(ctx context.Context, verb string, e entry, answer any) error {
