@@ -86,7 +86,7 @@ func newClassDrift(pool *snapshot.Pool, before, after *snapshot.Class) classDrif
 		case slices.Contains(diskFields, name) && (hashed || !oldKnown || !newKnown):
 			d.hashed = append(d.hashed, causes("the disk of "+object+" changes")...)
 		case hashed:
-			d.hashed = append(d.hashed, causes(name+" of "+object+" changes, and nodes get it only at launch")...)
+			d.hashed = append(d.hashed, causes(name+" of "+object+" changes, and only a new node can get the change")...)
 		case !oldKnown || !newKnown || !classhash.Knows(kind, name, was.At(name)) || !classhash.Knows(kind, name, will.At(name)):
 			d.unknown = append(d.unknown, causes(name+" of "+object+" changes, and only the cloud can tell whether the node still matches")...)
 		}

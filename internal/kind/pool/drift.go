@@ -94,7 +94,7 @@ func (s standard) causes(claim *snapshot.Claim, changes []plan.Change) []plan.Ca
 			cause.Reason = explainUnmet(claim, unmet[i].Key)
 		case templateDiffers && strings.HasPrefix(change.Path, "/spec/template/"):
 			field := strings.NewReplacer("spec.template.spec.", "", "spec.template.metadata.", "").Replace(change.Field())
-			cause.Reason = field + " changes, and nodes get it only at launch"
+			cause.Reason = field + " changes, and only a new node can get the change"
 		default:
 			continue
 		}

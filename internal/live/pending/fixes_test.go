@@ -206,7 +206,8 @@ func TestALimitHasRoomForLargePodsWhoseNodesSmallOnesTake(t *testing.T) {
 			last := obstacles[len(obstacles)-1]
 			// The small pods can spoil each of the three nodes of the large ones, and have four of their own.
 			const least, most = (6*32 + 3*16) << 30, (6*32 + 6*16) << 30
-			if limit := last.Remedy.Limits["memory"]; !strings.Contains(last.Fix, c.fix) || !strings.Contains(last.Fix, "GiB of memory") || limit < least || limit > most {
+			limit := last.Remedy.Limits["memory"]
+			if !strings.Contains(last.Fix, c.fix) || !strings.Contains(last.Fix, "GiB of memory") || limit < least || limit > most {
 				t.Errorf("got %+v", obstacles)
 			}
 		})
