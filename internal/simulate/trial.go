@@ -53,16 +53,19 @@ func (s *simulation) trial(l *launcher, limits snapshot.Resources, pods []*snaps
 	return p
 }
 
-// rebind empties some new nodes, and binds their pods again with the smallest first. It returns those that then have no room.
+// rebind empties some new nodes, and binds their pods again: the smallest first, and first to the nodes of the largest.
+// It returns those that then have no room.
 func (s *simulation) rebind(hosts []*host, how binding) (displaced []tenant) {
 	var tenants []tenant
+	largest := map[*host]int64{}
 	for _, h := range hosts {
 		for _, t := range h.arrivals {
-			tenants = append(tenants, t)
+			tenants, largest[h] = append(tenants, t), max(largest[h], t.bulk())
 			s.takeOff(h, func(pod *snapshot.Pod, _ *snapshot.Shape) bool { return pod == t.pod })
 		}
 	}
 	slices.SortStableFunc(tenants, func(a, b tenant) int { return cmp.Compare(a.bulk(), b.bulk()) })
+	hosts = slices.SortedStableFunc(slices.Values(hosts), func(a, b *host) int { return cmp.Compare(largest[b], largest[a]) })
 	ring, next := slices.Concat(hosts, hosts), 0
 	for _, t := range tenants {
 		a := s.required(t.demand)

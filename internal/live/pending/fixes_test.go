@@ -213,3 +213,22 @@ func TestALimitHasRoomForLargePodsWhoseNodesSmallOnesTake(t *testing.T) {
 		})
 	}
 }
+
+// Karpenter plans the pods with the most CPU first, but the scheduler may fill the nodes that come last in its plan.
+func TestALimitHasRoomWhenEachPodNeedsANode(t *testing.T) {
+	var objects fixture.Cluster
+	objects.Types(fixture.Type{Name: "c-2", CPU: 2, Memory: "4Gi", Price: 1}, fixture.Type{Name: "m-2", CPU: 2, Memory: "8Gi", Price: 2})
+	objects.Pool("default", `spec: {limits: {memory: "0"}}`)
+	for i := range 12 {
+		requests := "cpu: 1, memory: 1500Mi"
+		if i < 2 {
+			requests = "cpu: 500m, memory: 7Gi"
+		}
+		objects.Pod("", fixture.Pod{Patch: "spec: {containers: [{name: app, resources: {requests: {" + requests + "}}}]}"})
+	}
+	// A node for each small pod and one to spare, and two for each large pod.
+	const want = (11*4 + 4*8) << 30
+	if got := explain(&objects)[0].Pools[0].Obstacles[0]; got.Remedy.Limits["memory"] != want {
+		t.Errorf("got %s", got.Fix)
+	}
+}
