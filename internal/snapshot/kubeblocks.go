@@ -132,7 +132,7 @@ func trimInstanceSet(raw *rawInstanceSet) *InstanceSet {
 
 // Behind reports whether the operator has yet to replace a pod, for a change that is in the spec already.
 func (set *InstanceSet) Behind(pod *Pod) bool {
-	return set != nil && set.revisions[pod.Name] != nil && !slices.Contains(set.revisions[pod.Name], pod.Labels[appsv1.ControllerRevisionHashLabelKey])
+	return set != nil && set.revisions[pod.Name] != nil && !slices.Contains(set.revisions[pod.Name], pod.Revision())
 }
 
 func publishInstanceSets(s *Snapshot, all map[string]*InstanceSet) {

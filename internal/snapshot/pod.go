@@ -7,6 +7,7 @@ import (
 	"time"
 	"unique"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 )
@@ -172,6 +173,9 @@ func (s *Snapshot) StateOf(pod *Pod) PodState {
 
 // Created is when the pod was made.
 func (p *Pod) Created() time.Time { return time.Unix(p.CreatedUnix, 0).UTC() }
+
+// Revision tells which of its StatefulSet's or DaemonSet's templates it was made from.
+func (p *Pod) Revision() string { return p.Labels[appsv1.ControllerRevisionHashLabelKey] }
 
 // Ordinal is for a StatefulSet's pod, whose name ends in it.
 func (p *Pod) Ordinal() int {

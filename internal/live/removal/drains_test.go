@@ -2,6 +2,7 @@ package removal_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -117,5 +118,47 @@ func TestOnlyTheWorkloadsThatADrainMovesAreNamed(t *testing.T) {
 				t.Errorf("gone are %+v", gone)
 			}
 		})
+	}
+}
+
+func TestAPodThatItsRollingUpdateReplacesBetweenTwoLooksIsNotNamed(t *testing.T) {
+	const (
+		old     = `metadata: {labels: {controller-revision-hash: r1}}`
+		updated = `metadata: {labels: {controller-revision-hash: r2}, creationTimestamp: "2027-01-14T14:49:00Z"}`
+		stuck   = `{` + updated + `, status: {conditions: [{type: Ready, status: "False"}]}}`
+	)
+	for name, c := range map[string]struct {
+		kind, spec string
+		// first is db-0 once it has left the cordoned node, and last is db-1, which was never there.
+		first, last string
+		named       bool
+	}{
+		"its turn":                      {kind: "StatefulSet", first: updated, last: updated},
+		"its turn, and not made yet":    {kind: "StatefulSet", last: updated},
+		"a DaemonSet's":                 {kind: "DaemonSet", last: updated},
+		"no update":                     {kind: "StatefulSet", first: old, last: old, named: true},
+		"evicted before its turn":       {kind: "StatefulSet", first: updated, last: old, named: true},
+		"the update is stuck before it": {kind: "StatefulSet", first: updated, last: stuck, named: true},
+		"below the partition":           {kind: "StatefulSet", spec: "updateStrategy: {rollingUpdate: {partition: 1}}", first: old, last: updated, named: true},
+		"updated only on deletion":      {kind: "StatefulSet", spec: "updateStrategy: {type: OnDelete}", first: updated, last: updated, named: true},
+	} {
+		with := func(firstOn, first string) *snapshot.Snapshot {
+			var objects fixture.Cluster
+			objects.Pool("default")
+			objects.Node(fixture.Node{Name: "n1", Patch: "spec: {unschedulable: true}"})
+			objects.Node(fixture.Node{Name: "n2"})
+			objects.Add(fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {namespace: default, name: db}, spec: {replicas: 2, %s}}`, c.kind, c.spec))
+			owned := fixture.YAML(fmt.Sprintf("metadata: {ownerReferences: [{kind: %s, name: db, controller: true}]}", c.kind))
+			objects.Pod("n2", fixture.Pod{Name: "db-1", Patch: string(fixture.Patch(owned, c.last))})
+			if first != "" {
+				objects.Pod(firstOn, fixture.Pod{Name: "db-0", Patch: string(fixture.Patch(owned, first))})
+			}
+			return objects.Snapshot()
+		}
+		gone := observe(with("n1", old), with("n2", c.first), new(fixture.Cluster).Snapshot())
+		gone = slices.DeleteFunc(gone, func(r removal.Removal) bool { return r.Node != "n1" })
+		if len(gone) != 1 || (len(gone[0].Workloads) > 0) != c.named {
+			t.Errorf("%s: gone are %+v", name, gone)
+		}
 	}
 }

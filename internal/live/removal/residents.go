@@ -68,7 +68,7 @@ func (o observation) withoutLeavers(residents []Resident, before, node *snapshot
 		case was.Controller.Kind == "Job" && node != nil && node.Ready && !node.Deleting && !node.HasTaint(autoscalerTaint):
 			return true
 		default: // A pod can go between two looks, and then only its controller tells why.
-			return o.surplus(was)
+			return o.surplus(was) || node != nil && o.rolled(was)
 		}
 	})
 }
@@ -96,6 +96,30 @@ func (o observation) surplus(pod *snapshot.Pod) bool {
 		}
 	}
 	return had > controller.Replicas
+}
+
+// rolled reports whether a StatefulSet's or DaemonSet's rolling update had come to a pod. Neither is scaled down for that.
+func (o observation) rolled(pod *snapshot.Pod) (underWay bool) {
+	w := o.cluster.Workload(pod.Controller.Kind, pod.Namespace, pod.Controller.Name)
+	if w == nil || w.Deferred || pod.Revision() == "" {
+		return false
+	}
+	ordered := w.Kind == snapshot.StatefulSetKind
+	if ordered && pod.Ordinal() < int(w.FirstOrdinal+w.Partition) {
+		return false
+	}
+	for other := range o.cluster.PodsIn(pod.Namespace) {
+		if other.Controller != pod.Controller {
+			continue
+		}
+		updated := other.Revision() != pod.Revision() && other.CreatedUnix > pod.CreatedUnix
+		// A StatefulSet goes from its last pod down, and waits for each.
+		if ordered && other.Ordinal() > pod.Ordinal() && (!updated || !other.Ready) {
+			return false
+		}
+		underWay = underWay || updated
+	}
+	return underWay
 }
 
 func tenants(residents []Resident) (all []Tenant) {
