@@ -30,7 +30,6 @@ func (p Page) title() string {
 	}
 }
 
-// controls put a refusal on the field that it names.
 func (p Page) controls(ctx context.Context) []*views.Control {
 	moment := func(name, label string, t time.Time) *views.Control {
 		zone := views.FrameOf(ctx).Now

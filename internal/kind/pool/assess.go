@@ -204,7 +204,7 @@ func (a *assessment) pace(c poolChange, replaced []plan.NodeImpact) {
 // reportDraining is for a change that pauses a rollout. A budget only keeps Karpenter from starting on another node.
 func (a *assessment) reportDraining(c poolChange) {
 	zero := a.zeroBudget[c.next.Name]
-	rolling := slices.ContainsFunc(c.nodes, func(n *snapshot.Node) bool { return n.Drifted() })
+	rolling := slices.ContainsFunc(c.nodes, (*snapshot.Node).Drifted)
 	draining := lists.Pick(c.nodes, func(n *snapshot.Node) (string, bool) { return n.Name, n.Leaving() })
 	if zero.before || !zero.after || !rolling && len(draining) == 0 {
 		return

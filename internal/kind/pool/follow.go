@@ -39,7 +39,7 @@ func (Kind) Follow(r plan.Rollout, predicted plan.Impact, applied time.Time, clu
 		if pool := cluster.Pool(impact.Name); pool != nil && len(predicted.Nodes)+len(r.Nodes)+cluster.TotalsOf(pool.Name).Drifted > 0 {
 			f.standards[pool.Name] = newStandard(pool, pool)
 			nodes := cluster.NodesOf(pool.Name)
-			for _, s := range Explain(cluster, pool, nodes, Simulate(cluster, pool, lists.Filter(nodes, isDrifted), now), now) {
+			for _, s := range Explain(cluster, pool, nodes, Simulate(cluster, pool, lists.Filter(nodes, (*snapshot.Node).Drifted), now), now) {
 				if s.Node.Claim != nil {
 					f.byClaim[s.Node.Claim.Name] = s
 				}

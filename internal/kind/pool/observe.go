@@ -22,7 +22,7 @@ func (Kind) Observe(cluster *snapshot.Snapshot, now time.Time, picks func(*snaps
 	a := newAssessment(cluster, cluster, now)
 	for _, pool := range cluster.Pools {
 		c, first := poolChange{old: pool, next: pool, nodes: cluster.NodesOf(pool.Name)}, len(a.impact.Nodes)
-		for _, node := range lists.Filter(c.nodes, func(n *snapshot.Node) bool { return judged(n) && isDrifted(n) }) {
+		for _, node := range lists.Filter(c.nodes, func(n *snapshot.Node) bool { return judged(n) && n.Drifted() }) {
 			reason := node.Claim.Drifted
 			cause := plan.Cause{Object: Ref(pool.Name).String(), Reason: cmp.Or(driftReasons[reason], "Karpenter's reason") + " (" + reason + ")"}
 			if cloudDrifted(node.Claim) {

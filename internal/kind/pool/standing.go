@@ -47,7 +47,7 @@ type PodName struct{ Namespace, Name string }
 
 // Simulated is the part of a pool's Standings that is costly on a large cluster, and may be of a recent snapshot.
 type Simulated struct {
-	// stuck has the pods of drifted nodes that may not be scheduled, and keeps says why consolidation leaves each node.
+	// stuck has the pods of drifted nodes that may have nowhere to go, and keeps says why consolidation leaves each node.
 	stuck map[PodName]simulate.Verdict
 	keeps map[string]string
 }
@@ -57,21 +57,19 @@ func Simulate(cluster *snapshot.Snapshot, pool *snapshot.Pool, nodes []*snapshot
 	if pool.Static() {
 		return s
 	}
-	if slices.ContainsFunc(nodes, isDrifted) {
+	if slices.ContainsFunc(nodes, (*snapshot.Node).Drifted) {
 		s.stuck = stuckPods(cluster)
 	}
-	disruption, current := pool.Spec.Disruption, slices.DeleteFunc(slices.Clone(nodes), isDrifted)
+	disruption, current := pool.Spec.Disruption, slices.DeleteFunc(slices.Clone(nodes), (*snapshot.Node).Drifted)
 	if len(current) > 0 && disruption.ConsolidateAfter.Duration != nil && disruption.ConsolidationPolicy != karpv1.ConsolidationPolicyWhenEmpty {
 		s.keeps = simulate.Keeps(cluster, current, now)
 	}
 	return s
 }
 
-func isDrifted(n *snapshot.Node) bool { return n.Drifted() }
-
 func stuckPods(cluster *snapshot.Snapshot) map[PodName]simulate.Verdict {
 	stuck := map[PodName]simulate.Verdict{}
-	for pod, verdict := range simulate.Drain(cluster, lists.Filter(cluster.Nodes, isDrifted), cluster.Health.Since).Verdicts {
+	for pod, verdict := range simulate.Drain(cluster, lists.Filter(cluster.Nodes, (*snapshot.Node).Drifted), cluster.Health.Since).Verdicts {
 		if !verdict.Evicted {
 			stuck[PodName{pod.Namespace, pod.Name}] = verdict
 		}
