@@ -62,7 +62,7 @@ func with(c *fixture.Cluster, manifests ...string) *fixture.Cluster {
 
 func sceneOf(c *fixture.Cluster) simulate.Scene {
 	scene := simulate.Scene{Cluster: c.Snapshot(), Now: fixture.Now, Watched: []string{"default"}}
-	scene.Drifted = lists.Filter(scene.Cluster.Nodes, func(n *snapshot.Node) bool { return n.Drifted() })
+	scene.Drifted = lists.Filter(scene.Cluster.Nodes, (*snapshot.Node).Drifted)
 	return scene
 }
 

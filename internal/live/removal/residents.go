@@ -3,6 +3,7 @@ package removal
 import (
 	"slices"
 
+	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
 
@@ -89,13 +90,8 @@ func (o observation) surplus(pod *snapshot.Pod) bool {
 	if controller.Replicas < 0 {
 		return false
 	}
-	var had int32
-	for other := range o.previous.PodsIn(pod.Namespace) {
-		if other.Controller == owner && !other.Terminating {
-			had++
-		}
-	}
-	return had > controller.Replicas
+	had := lists.Filter(o.podsBefore.siblings(pod), func(other *snapshot.Pod) bool { return !other.Terminating })
+	return len(had) > int(controller.Replicas)
 }
 
 // rolled reports whether a StatefulSet's or DaemonSet's rolling update had come to a pod. Neither is scaled down for that.
@@ -108,10 +104,7 @@ func (o observation) rolled(pod *snapshot.Pod) (underWay bool) {
 	if ordered && pod.Ordinal() < int(w.FirstOrdinal+w.Partition) {
 		return false
 	}
-	for other := range o.cluster.PodsIn(pod.Namespace) {
-		if other.Controller != pod.Controller {
-			continue
-		}
+	for _, other := range o.podsNow.siblings(pod) {
 		updated := other.Revision() != pod.Revision() && other.CreatedUnix > pod.CreatedUnix
 		// A StatefulSet goes from its last pod down, and waits for each.
 		if ordered && other.Ordinal() > pod.Ordinal() && (!updated || !other.Ready) {

@@ -64,6 +64,8 @@ type observation struct {
 	watching  bool
 	now       time.Time
 	driftedBy func(node string) int64
+
+	podsBefore, podsNow *byController
 }
 
 // Observe returns the nodes that have gone since the last snapshot.
@@ -76,7 +78,10 @@ func (t *Tracker) Observe(cluster *snapshot.Snapshot, now time.Time, driftedBy f
 	if t.nodes == nil {
 		t.nodes = map[string]*tracked{}
 	}
-	o := observation{cluster: cluster, previous: t.previous, watching: t.watching, now: now, driftedBy: driftedBy}
+	o := observation{
+		cluster: cluster, previous: t.previous, watching: t.watching, now: now, driftedBy: driftedBy,
+		podsBefore: newByController(t.previous), podsNow: newByController(cluster),
+	}
 	present := 0
 	for _, node := range cluster.Nodes {
 		n := t.nodes[node.Name]
