@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/kind/pool"
 	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/sandbox"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
 	. "github.com/berth-dev/berth/internal/sandbox/sandboxtest"
 	"github.com/berth-dev/berth/internal/simulate"
@@ -22,17 +23,19 @@ import (
 func TestTheLimitShownMakesEveryPodRunUnderKarpenter(t *testing.T) {
 	t.Parallel()
 	const small = 24
-	sizes := func(cpus ...string) string {
-		return fixture.Requirements(fixture.In(provider.AWS.FamilyKey, "c6i", "m6i"), fixture.In(provider.AWS.CPUKey, cpus...))
+	allowing := func(zones []string, cpus ...string) string {
+		return fixture.Requirements(fixture.In(fixture.Zone, zones...), fixture.In(provider.AWS.FamilyKey, "c6i", "m6i"), fixture.In(provider.AWS.CPUKey, cpus...))
 	}
-	deployment := func(pool, size string, replicas int, requests string) string {
-		return string(fixture.Patch(fixture.YAML(oneReplica(pool+"-"+size, "0", inPool(pool))[len("---\n"):]),
+	deployment := func(pool, size string, replicas int, requests, placement string) string {
+		return string(fixture.Patch(fixture.YAML(oneReplica(pool+"-"+size, "0", inPool(pool)+", "+placement)[len("---\n"):]),
 			fmt.Sprintf("spec: {replicas: %d, template: {spec: {containers: [{name: app, image: app, resources: {requests: {%s}}}]}}}", replicas, requests)))
 	}
-	cases := []struct{ pool, before, after, memory, fix string }{
-		{"limited", sizes("2", "16"), sizes("2", "16"), "50Gi", "Raise"},
-		{"larger", sizes("2"), sizes("2", "16"), "50Gi", "such as m6i.4xlarge"},
-		{"smaller", sizes("2"), sizes("2"), "6Gi", "smaller request"},
+	all, onlyA := sandbox.Zones, sandbox.Zones[:1]
+	cases := []struct{ pool, before, after, placement, memory, fix string }{
+		{"limited", allowing(all, "2", "16"), allowing(all, "2", "16"), "", "50Gi", "Raise"},
+		{"larger", allowing(all, "2"), allowing(all, "2", "16"), "", "50Gi", "such as m6i.4xlarge"},
+		{"smaller", allowing(all, "2"), allowing(all, "2"), "", "6Gi", "smaller request"},
+		{"zoned", allowing(onlyA, "2", "16"), allowing(all, "2", "16"), inZoneC, "50Gi", "Raise the limit too"},
 	}
 	box := withCompany(t, 0)
 	var objects fixture.Cluster
@@ -43,8 +46,8 @@ func TestTheLimitShownMakesEveryPodRunUnderKarpenter(t *testing.T) {
 	box.Put(t, objects.Manifest())
 	Eventually(t, func() error { return poolsReady(t, box) })
 	for _, c := range cases {
-		box.Put(t, deployment(c.pool, "large", 2, "cpu: 500m, memory: 50Gi"))
-		box.Put(t, deployment(c.pool, "small", small, "cpu: 1, memory: 1500Mi"))
+		box.Put(t, deployment(c.pool, "large", 2, "cpu: 500m, memory: 50Gi", c.placement))
+		box.Put(t, deployment(c.pool, "small", small, "cpu: 1, memory: 1500Mi", ""))
 	}
 	podsOf := func(pool string) []corev1.Pod {
 		pods, err := box.Client.CoreV1().Pods("default").List(t.Context(), metav1.ListOptions{LabelSelector: fmt.Sprintf("app in (%[1]s-large, %[1]s-small)", pool)})
@@ -66,7 +69,7 @@ func TestTheLimitShownMakesEveryPodRunUnderKarpenter(t *testing.T) {
 		if figures == nil {
 			t.Fatalf("%s: there are no figures after %q", c.pool, c.fix)
 		}
-		box.Put(t, deployment(c.pool, "large", 2, "cpu: 500m, memory: "+c.memory))
+		box.Put(t, deployment(c.pool, "large", 2, "cpu: 500m, memory: "+c.memory, c.placement))
 		box.Patch(t, pool.Ref(c.pool), c.after)
 		box.Patch(t, pool.Ref(c.pool), fmt.Sprintf("spec: {limits: {cpu: %q, memory: %sGi}}", figures[1], figures[2]))
 	}
