@@ -94,6 +94,7 @@ func TestRollsStallAndFinishAsPredicted(t *testing.T) {
 	t.Run("the pages say what it has stalled on", func(t *testing.T) {
 		b, pinned := s.signIn(t, "viewer", true), all[0].made.Targets[0].Impact.PodsStranded[0]
 		b.open("/changes/1")
+		b.sees("main", "1 pod will have nowhere to run; the rollout will stall.")
 		b.sees(".notice", "stalled on")
 		b.sees("#progress", "pod "+pinned+" has nowhere to go")
 		b.open("/pools/selector")
@@ -113,7 +114,7 @@ func (sc *scenario) check(t *testing.T, box Box, s *server) {
 	}
 
 	want := plan.Complete
-	if sc.stranded > 0 {
+	if impact.Stalls() {
 		want = plan.Stalled
 	}
 	Eventually(t, func() error {

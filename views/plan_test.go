@@ -68,3 +68,27 @@ func TestTheImpactNamesItsOnlyClusterInAFleet(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestTheApplyButtonPromisesOnlyTheNodesThatWillGo(t *testing.T) {
+	roll := plan.NodeRoll{NodesReplaced: []string{"a", "b"}, NodesReleased: []string{"c"}, Nodes: make([]plan.NodeImpact, 2)}
+	unsure := roll
+	unsure.NodesReplaced, unsure.NodesMaybeReplaced = []string{"a"}, []string{"b"}
+	with := func(pod plan.PodImpact) plan.Impact {
+		return plan.Impact{NodeRoll: roll, PodFates: plan.PodFates{Pods: []plan.PodImpact{pod}}}
+	}
+	for name, tc := range map[string]struct {
+		impact plan.Impact
+		want   string
+	}{
+		"all can go":                   {plan.Impact{NodeRoll: roll}, "replace 3 nodes"},
+		"one may not drift":            {plan.Impact{NodeRoll: unsure}, "replace up to 3 nodes"},
+		"a stranded pod keeps one":     {with(plan.PodImpact{Node: "a", Fate: plan.Stranded}), "replace up to 3 nodes"},
+		"a stranded pod is evicted":    {with(plan.PodImpact{Node: "a", Fate: plan.Stranded, When: "when its node is drained"}), "replace 3 nodes"},
+		"it keeps another roll's node": {with(plan.PodImpact{Node: "z", Fate: plan.Stranded}), "replace 3 nodes"},
+	} {
+		ctx := views.WithFrame(t.Context(), views.Frame{URL: &url.URL{}})
+		if got := views.ApplyLabel(ctx, plan.Plan{Targets: []plan.Target{{Cluster: "prod", Impact: tc.impact}}}); !strings.HasSuffix(got, " and "+tc.want) {
+			t.Errorf("%s: got %q, want it to end in %q", name, got, tc.want)
+		}
+	}
+}

@@ -867,7 +867,7 @@ func ApplyLabel(ctx context.Context, p plan.Plan) string {
 		impact.Merge(target.Impact)
 	}
 	where := cmp.Or(words.And(clusterTitles(ctx, p.Clusters())), "no cluster")
-	label := "Apply to " + where
+	label, nodes := "Apply to "+where, len(impact.Nodes)+len(impact.NodesReleased)
 	switch {
 	case p.OpensPullRequests():
 		return "Open a pull request for " + where
@@ -879,10 +879,10 @@ func ApplyLabel(ctx context.Context, p plan.Plan) string {
 		return label + " and delete " + words.Count(len(impact.VolumesDeleted), "unbound claim")
 	case len(impact.VolumesDeleted) > 0:
 		return label + " and delete " + words.Count(len(impact.VolumesDeleted)-impact.UnboundDeleted(), "volume")
-	case len(impact.NodesMaybeReplaced) > 0:
-		return label + " and replace up to " + words.Count(len(impact.Nodes), "node")
-	case len(impact.Nodes)+len(impact.NodesReleased) > 0:
-		return label + " and replace " + words.Count(len(impact.Nodes)+len(impact.NodesReleased), "node")
+	case len(impact.NodesMaybeReplaced) > 0 || impact.Stalls():
+		return label + " and replace up to " + words.Count(nodes, "node")
+	case nodes > 0:
+		return label + " and replace " + words.Count(nodes, "node")
 	case len(impact.PodsRecreated) > 0:
 		return label + " and recreate " + words.Count(len(impact.PodsRecreated), "pod")
 	default:

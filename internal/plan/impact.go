@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/berth-dev/berth/internal/words"
 )
 
@@ -52,6 +54,12 @@ func (i Impact) Disrupts(pools ...string) bool {
 	return slices.ContainsFunc(i.parts(), func(p part) bool { return p.disrupts(pools) })
 }
 
+// Stalls reports whether a node that is to be replaced will stay, because one of its pods has nowhere to go.
+func (i Impact) Stalls() bool {
+	replaced := sets.New(i.NodesReplaced...)
+	return slices.ContainsFunc(i.Pods, func(pod PodImpact) bool { return pod.Fate == Stranded && !pod.Evicted() && replaced.Has(pod.Node) })
+}
+
 // clauses are those of one sentence.
 type clauses []string
 
@@ -81,6 +89,9 @@ func (i Impact) Summarize(fields int, consolidates bool) string {
 	}
 	for _, p := range i.parts() {
 		all = append(all, p.clauses()...)
+	}
+	if i.Stalls() {
+		all = append(all, "the rollout will stall")
 	}
 	return words.Sentence(strings.Join(all, "; "))
 }

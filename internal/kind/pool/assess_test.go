@@ -219,12 +219,14 @@ func TestSummary(t *testing.T) {
 		cluster *fixture.Cluster
 		patch   string
 	}{
-		"Replaces 2 of 4 nodes, at most 1 at a time; 1 pod will have nowhere to run.": {stranding, onlyA},
-		"Replaces 2 of 2 nodes, possibly all at once.":                                {withNodes(2, fixture.Budgets()), addLabel},
-		"Replaces 1 of 2 nodes, none while the budget is zero.":                       {withNodes(2, fixture.Budgets(`{nodes: "0"}`)), onlyA},
-		"Changes 1 field; lets 1 waiting node be replaced.":                           {rolling("0"), fixture.Budgets(`{nodes: "1"}`)},
-		"Changes 1 field; pauses the replacement of 1 drifted node.":                  {rolling("1"), fixture.Budgets(`{nodes: "0"}`)},
-		"Changes 1 field and replaces no nodes.":                                      {withNodes(2), `spec: {weight: 1}`},
+		"Replaces 2 of 4 nodes, at most 1 at a time; 1 pod will have nowhere to run; the rollout will stall.": {
+			stranding, onlyA,
+		},
+		"Replaces 2 of 2 nodes, possibly all at once.":               {withNodes(2, fixture.Budgets()), addLabel},
+		"Replaces 1 of 2 nodes, none while the budget is zero.":      {withNodes(2, fixture.Budgets(`{nodes: "0"}`)), onlyA},
+		"Changes 1 field; lets 1 waiting node be replaced.":          {rolling("0"), fixture.Budgets(`{nodes: "1"}`)},
+		"Changes 1 field; pauses the replacement of 1 drifted node.": {rolling("1"), fixture.Budgets(`{nodes: "0"}`)},
+		"Changes 1 field and replaces no nodes.":                     {withNodes(2), `spec: {weight: 1}`},
 		"Changes 1 field and replaces no nodes itself; consolidation may then remove or replace some.": {
 			withNodes(2), `spec: {disruption: {consolidateAfter: 7s}}`,
 		},
