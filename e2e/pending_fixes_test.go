@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -78,6 +79,51 @@ func TestTheLimitShownMakesEveryPodRunUnderKarpenter(t *testing.T) {
 			pods := podsOf(c.pool)
 			waiting := lists.Pick(pods, func(pod corev1.Pod) (string, bool) { return pod.Name, pod.Spec.NodeName == "" })
 			return Unless(len(pods) == 2+small && len(waiting) == 0, "of the %d pods of %s, %q have no node", len(pods), c.pool, waiting)
+		})
+	}
+}
+
+// Each pool lacks a zone that the spread of its pods needs, and has room for only some of them.
+func TestEitherFixOfASpreadMakesEveryPodRunUnderKarpenter(t *testing.T) {
+	t.Parallel()
+	const pods = 9
+	in := func(zones ...string) string {
+		return fixture.Requirements(fixture.In(fixture.Zone, zones...), fixture.In(corev1.LabelInstanceTypeStable, "m6i.large"))
+	}
+	cases := []struct{ pool, after, spread, fix string }{
+		{"widened", in(sandbox.Zones...), hardSpread, "With eu-west-1c allowed"},
+		{"softened", in(sandbox.Zones[:2]...), strings.Replace(hardSpread, "DoNotSchedule", "ScheduleAnyway", 1), "With a preference"},
+	}
+	box := withCompany(t, 0)
+	var objects fixture.Cluster
+	for _, c := range cases {
+		objects.Pool(c.pool, fixture.Class(provider.AWS, "default"), fixture.Template("taints: [{key: nodepool/"+c.pool+", effect: NoSchedule}]"),
+			in(sandbox.Zones[:2]...), `spec: {limits: {cpu: "8"}, disruption: {consolidateAfter: Never}}`)
+	}
+	box.Put(t, objects.Manifest())
+	Eventually(t, func() error { return poolsReady(t, box) })
+	placed := func(pool, spread string) string { return inPool(pool) + ", " + spread }
+	for _, c := range cases {
+		box.Put(t, deployment(c.pool, c.pool, pods, placed(c.pool, hardSpread)))
+	}
+	s := serve(t, box.Kubeconfig())
+
+	for _, c := range cases {
+		var figure []string
+		Eventually(t, func() error {
+			report, err := s.client.Pending(t.Context(), url.Values{"workload": {"default/" + c.pool}})
+			figure = regexp.MustCompile(c.fix + `[^.]* at least (\d+) vCPU`).FindStringSubmatch(fmt.Sprint(report.Cases))
+			return errors.Join(err, Unless(report.Pods == pods-2 && figure != nil, "no figure after %q in %+v", c.fix, report))
+		})
+		t.Log(c.pool, ": ", figure[0])
+		box.Put(t, deployment(c.pool, c.pool, pods, placed(c.pool, c.spread)))
+		box.Patch(t, pool.Ref(c.pool), c.after)
+		box.Patch(t, pool.Ref(c.pool), fmt.Sprintf("spec: {limits: {cpu: %q}}", figure[1]))
+	}
+	for _, c := range cases {
+		Eventually(t, func() error {
+			running, waiting := livePods(t, box, "nodepool/"+c.pool)
+			return Unless(len(running) == pods && waiting == 0, "in %s, %d pods run and %d wait", c.pool, len(running), waiting)
 		})
 	}
 }

@@ -189,7 +189,7 @@ func TestDrain(t *testing.T) {
 		{"a hard spread, when the zone goes altogether", spreadOverThree("", func(*fixture.Cluster) {}), nil},
 		{"a hard spread, while an empty tainted pool offers the zone",
 			spreadOverThree("", func(c *fixture.Cluster) { c.Pool("other", tainted) }),
-			map[string]string{"p": "stranded: cannot put it in c, as its zone spread demands"}},
+			map[string]string{"p": "stranded: cannot put it in c, which its zone spread requires"}},
 		{"a hard spread that honours taints",
 			spreadOverThree(", nodeTaintsPolicy: Honor", func(c *fixture.Cluster) { c.Pool("other", tainted) }), nil},
 	} {

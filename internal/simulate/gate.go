@@ -211,7 +211,7 @@ func (c *check) refusal() string {
 	}
 	emptiest := words.Or(lists.Filter(c.domains, func(domain string) bool { return c.byDomain[domain] == c.floor }))
 	if c.key == corev1.LabelTopologyZone {
-		return "cannot put it in " + emptiest + ", as its zone spread demands while any pool or node offers that zone"
+		return "cannot put it in " + emptiest + ", which its zone spread requires (a zone counts if any pool or node offers it)"
 	}
-	return "cannot give it " + c.key + "=" + emptiest + ", as its spread demands while any pool or node offers that value"
+	return "cannot give it " + c.key + "=" + emptiest + ", which its spread requires (a value counts if any pool or node offers it)"
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -20,16 +19,20 @@ type groupNeed struct {
 	helped map[*snapshot.Pod]bool
 }
 
-// needFor is zero unless a maximum is in the way of some pods, and beside it at most a taint.
+// needFor is zero unless a maximum is in the way of some pods, and beside it at most a taint or a spread.
 func (j groupJudge) needFor(pods []*snapshot.Pod, misfits []Obstacle) (need groupNeed) {
 	switch {
-	case !j.capped():
-	case len(misfits) == 0:
+	case !j.capped() || len(j.waiting) > mostWaiting:
+	case len(misfits) == 0 && slices.Contains(j.waiting, pods[0]):
 		need = j.need()
+	case len(misfits) == 0:
+		need = j.needOf(among(j.waiting, pods))
 	case len(misfits) == 1 && misfits[0].Barrier == Taint:
-		own := sets.New(pods...)
 		pods = reshaped(pods, func(shape *snapshot.Shape) { tolerate(shape, j.twins[0].taints) })
-		need = j.needOf(append(lists.Filter(j.waiting, func(pod *snapshot.Pod) bool { return !own.Has(pod) }), pods...))
+		need = j.needOf(among(j.waiting, pods))
+	case len(misfits) == 1 && misfits[0].Barrier == Spread:
+		pods = reshaped(pods, soften)
+		need = j.needOf(among(j.waiting, pods))
 	}
 	if !need.helped[pods[0]] {
 		return groupNeed{}

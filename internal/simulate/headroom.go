@@ -18,7 +18,7 @@ type Headroom struct {
 	waiting []*snapshot.Pod
 	// These are made on first use.
 	s      *simulation
-	raises map[*launcher]raise
+	raises map[string]raise
 	sized  int
 }
 
@@ -33,41 +33,45 @@ const mostWaiting, mostSized = 5000, 12
 
 // NewHeadroom takes all the pods that Karpenter is looking for a node for: they compete for the same limits.
 func NewHeadroom(cluster *snapshot.Snapshot, waiting []*snapshot.Pod) *Headroom {
-	return &Headroom{cluster: cluster, waiting: waiting, raises: map[*launcher]raise{}}
+	return &Headroom{cluster: cluster, waiting: waiting, raises: map[string]raise{}}
 }
 
-// Widen makes the prospects of one pod hold for all that are like it.
+// Widen makes the prospects of one pod hold for all that are like it. They need not be among those that wait yet.
 func (h *Headroom) Widen(prospects []Prospect, pods []*snapshot.Pod) {
 	if len(h.waiting) > mostWaiting {
 		return
 	}
+	sought := slices.Contains(h.waiting, pods[0])
 	for i := range prospects {
 		p, pool := &prospects[i], h.cluster.Pool(prospects[i].Pool)
 		others := lists.Filter(p.Obstacles, func(o Obstacle) bool { return o.Barrier != Limit })
 		switch {
 		case len(pool.Spec.Limits) == 0 || pool.Static() || !p.meant():
-		case len(others) == 0:
-			h.widenLimit(p, pods)
+		case p.Outlook == CanLaunch && slices.ContainsFunc(h.cluster.Nodes, starting): // The room on those is not known yet.
+		case len(others) == 0 && sought:
+			p.widenLimit(h.raiseOf(p.Pool), pods)
 		case i > 0 || h.sized >= mostSized:
-		case !slices.ContainsFunc(others, func(o Obstacle) bool { return !o.Mismatch() && o.Barrier != Size }):
+		case len(others) == 0:
+			p.widenLimit(h.size(h.launcher(p.Pool), among(h.waiting, pods)), pods)
+		case len(lists.Filter(others, Obstacle.mendable)) == len(others):
 			h.addLaterLimit(p, others, pods)
 		}
 	}
 	slices.SortStableFunc(prospects, func(a, b Prospect) int { return cmp.Compare(a.distance(), b.distance()) })
 }
 
-// widenLimit is for a pool that has nothing else in the way.
-func (h *Headroom) widenLimit(p *Prospect, pods []*snapshot.Pod) {
-	// The room on a node that is on its way is not known yet.
-	if p.Outlook == CanLaunch && slices.ContainsFunc(h.cluster.Nodes, starting) {
-		return
-	}
-	l := h.launcher(p.Pool)
-	r, known := h.raises[l]
+// raiseOf is for the waiting pods as they are.
+func (h *Headroom) raiseOf(pool string) raise {
+	r, known := h.raises[pool]
 	if !known {
-		r = h.size(l, h.waiting)
-		h.raises[l] = r
+		r = h.size(h.launcher(pool), h.waiting)
+		h.raises[pool] = r
 	}
+	return r
+}
+
+// widenLimit is for a pool that has nothing else in the way.
+func (p *Prospect) widenLimit(r raise, pods []*snapshot.Pod) {
 	if !r.helps(pods) {
 		return
 	}

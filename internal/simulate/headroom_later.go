@@ -11,16 +11,20 @@ import (
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/snapshot/provider"
+	"github.com/berth-dev/berth/internal/words"
 )
 
-// addLaterLimit adds the limit that some pods would meet once their other obstacles are gone. Those are of size, or mismatches.
+// mendable reports whether Berth can tell what a pool would launch once an obstacle is gone.
+func (o Obstacle) mendable() bool {
+	return o.Mismatch() || o.Barrier == Size || o.Barrier == Spread || o.Barrier == NotReady
+}
+
+// addLaterLimit adds the limit that some pods would meet once their other obstacles, all mendable, are gone.
 func (h *Headroom) addLaterLimit(p *Prospect, others []Obstacle, pods []*snapshot.Pod) {
-	l, own := h.launcher(p.Pool), sets.New(pods...)
-	rest := lists.Filter(h.waiting, func(pod *snapshot.Pod) bool { return !own.Has(pod) })
 	has := func(barriers ...Barrier) bool {
 		return slices.ContainsFunc(others, func(o Obstacle) bool { return slices.Contains(barriers, o.Barrier) })
 	}
-	redirect := has(Selector, Volume)
+	l, redirect := h.launcher(p.Pool), has(Selector, Volume)
 	pods = reshaped(pods, func(shape *snapshot.Shape) { l.match(shape, redirect) })
 	if redirect {
 		for _, pod := range pods {
@@ -29,15 +33,8 @@ func (h *Headroom) addLaterLimit(p *Prospect, others []Obstacle, pods []*snapsho
 	}
 
 	limits, fix := snapshot.Resources{}, ""
-	try := func(in *Headroom, mended []*snapshot.Pod, start string) {
-		l := in.launcher(p.Pool)
-		defer in.s.rollBack(in.s.mark())
-		if redirect { // The pool may be the one to change, and then its present nodes are of no use.
-			for _, host := range in.s.hosts {
-				in.s.close(host)
-			}
-		}
-		r := in.size(l, slices.Concat(rest, mended))
+	try := func(cluster *snapshot.Snapshot, mended []*snapshot.Pod, start string) {
+		r := h.sizeMended(cluster, p.Pool, among(h.waiting, mended), redirect)
 		switch {
 		case !r.helps(mended):
 		case fix == "":
@@ -46,16 +43,23 @@ func (h *Headroom) addLaterLimit(p *Prospect, others []Obstacle, pods []*snapsho
 			limits, fix = greater(limits, r.limits), fix+" "+start+" it"+r.atLeast()+"."
 		}
 	}
-	if !has(Size) {
-		try(h, pods, "Raise")
-	} else {
+	lacking, softened := lists.Find(others, func(o Obstacle) bool { return o.Barrier == Spread }).lacking, pods
+	if has(Spread) {
+		softened = reshaped(pods, soften)
+	}
+	switch {
+	case has(Size):
 		p.Obstacles = others // A limit that was set against the request as it is says nothing of either fix.
 		d := h.s.demand(pods[0].Shape, pods[0].AllClaims())
-		try(h, reshaped(pods, func(shape *snapshot.Shape) { shape.Requests = l.trimmed(d) }), "With the smaller request, raise")
+		try(h.cluster, reshaped(softened, func(shape *snapshot.Shape) { shape.Requests = l.trimmed(d) }), "With the smaller request, raise")
 		if next := l.nextSize(d.Requests); next != nil {
-			h.sized++
-			try(NewHeadroom(l.allowing(next), nil), pods, "With larger instances such as "+next.Name+", raise")
+			try(l.allowing(next.Labels), softened, "With larger instances such as "+next.Name+", raise")
 		}
+	case lacking.values != nil:
+		try(l.allowing(map[string][]string{lacking.key: lacking.values}), pods, "With "+words.And(lacking.values)+" allowed, raise")
+		try(h.cluster, softened, "With a preference, raise")
+	default:
+		try(h.cluster, softened, "Raise")
 	}
 	if fix == "" {
 		return
@@ -64,6 +68,44 @@ func (h *Headroom) addLaterLimit(p *Prospect, others []Obstacle, pods []*snapsho
 		Barrier: Limit, Why: "The pool would also exceed its limit of " + quantities(l.limitsOn(limits), snapshot.QuantityDown) + ".",
 		Fix: fix, Remedy: &Remedy{Limits: limits}, remoteness: aside,
 	})
+}
+
+// sizeMended is size for a cluster that may have an edited pool. The pool is taken to be ready.
+func (h *Headroom) sizeMended(cluster *snapshot.Snapshot, pool string, pods []*snapshot.Pod, newNodesOnly bool) raise {
+	if cluster != h.cluster || h.launcher(pool).trouble != "" {
+		h.sized++
+		ready := *cluster.Pool(pool)
+		ready.Status.Conditions = nil
+		h = NewHeadroom(withPool(cluster, &ready), nil)
+		h.launcher(pool).trouble = ""
+	}
+	defer h.s.rollBack(h.s.mark())
+	if newNodesOnly { // The pool may be the one to change, and then its present nodes are of no use.
+		for _, host := range h.s.hosts {
+			h.s.close(host)
+		}
+	}
+	return h.size(h.launcher(pool), pods)
+}
+
+// among adds some pods to those that wait, in place of any of the same name.
+func among(waiting, pods []*snapshot.Pod) []*snapshot.Pod {
+	own := sets.New(lists.Map(pods, (*snapshot.Pod).Key)...)
+	return append(lists.Filter(waiting, func(pod *snapshot.Pod) bool { return !own.Has(pod.Key()) }), pods...)
+}
+
+// soften makes a preference of a shape's spreads, and drops its affinities. Rules that a new node always meets stay, since they take nodes.
+func soften(shape *snapshot.Shape) {
+	shape.Spread = slices.Clone(shape.Spread)
+	for i, spread := range shape.Spread {
+		if spread.TopologyKey != corev1.LabelHostname {
+			shape.Spread[i].WhenUnsatisfiable = corev1.ScheduleAnyway
+		}
+	}
+	nodes, _, apart := affinityOf(shape)
+	apart.RequiredDuringSchedulingIgnoredDuringExecution = lists.Filter(apart.RequiredDuringSchedulingIgnoredDuringExecution,
+		func(t corev1.PodAffinityTerm) bool { return t.TopologyKey == corev1.LabelHostname })
+	shape.Affinity = &corev1.Affinity{NodeAffinity: &nodes, PodAntiAffinity: &apart}
 }
 
 // reshaped copies pods with an edit of their shape. Like pods keep sharing one.
@@ -125,13 +167,13 @@ func (l *launcher) nextSize(requests snapshot.Resources) *catalogue.Type {
 	return slices.MinFunc(fitting, func(a, b *catalogue.Type) int { return compareSize(a.Capacity, b.Capacity) })
 }
 
-// allowing is the cluster with the pool's requirements widened to a type: a list gains its value, and a bound that it breaks goes.
-func (l *launcher) allowing(t *catalogue.Type) *snapshot.Snapshot {
+// allowing is the cluster with the pool's requirements widened to some labels: a list gains their values, and a bound that they break goes.
+func (l *launcher) allowing(labels map[string][]string) *snapshot.Snapshot {
 	pool := *l.pool
 	pool.Spec.Template.Spec.Requirements = nil
 	for _, r := range l.pool.Spec.Template.Spec.Requirements {
 		key := provider.Normalize(r.Key)
-		values, told := t.Labels[key]
+		values, told := labels[key]
 		switch {
 		case !told || meets(values, l.stated.Get(key)):
 		case r.Operator == corev1.NodeSelectorOpIn:
@@ -141,8 +183,13 @@ func (l *launcher) allowing(t *catalogue.Type) *snapshot.Snapshot {
 		}
 		pool.Spec.Template.Spec.Requirements = append(pool.Spec.Template.Spec.Requirements, r)
 	}
-	cluster := *l.cluster
-	cluster.Pools = slices.Clone(cluster.Pools)
-	cluster.Pools[slices.Index(cluster.Pools, l.pool)] = &pool
-	return &cluster
+	return withPool(l.cluster, &pool)
+}
+
+// withPool is a cluster with one of its pools replaced.
+func withPool(cluster *snapshot.Snapshot, pool *snapshot.Pool) *snapshot.Snapshot {
+	edited := *cluster
+	edited.Pools = slices.Clone(cluster.Pools)
+	edited.Pools[slices.Index(cluster.Pools, cluster.Pool(pool.Name))] = pool
+	return &edited
 }

@@ -62,6 +62,13 @@ type Obstacle struct {
 	remoteness int
 	// misconfigured is set if the pool offers what the pod selects, and cannot launch it.
 	misconfigured bool
+	// lacking is set if a spread needs values that the pool's requirements leave out.
+	lacking labelValues
+}
+
+type labelValues struct {
+	key    string
+	values []string
 }
 
 // Mismatch reports whether the new nodes would not meet the pod's selectors, tolerations or volumes.
@@ -126,6 +133,25 @@ func (l *launcher) obstacles(d *demand) (found []Obstacle) {
 
 func clashObstacle(d *demand) Obstacle {
 	return Obstacle{Barrier: Volume, Why: "No node can suit the pod: " + d.clash + ".", Fix: "Let the pod run where its volume is, or give it a new volume."}
+}
+
+// spreadObstacle is for a pool that could launch a node, were it not for the pod's rules about other pods.
+func (l *launcher) spreadObstacle(g gate) Obstacle {
+	for _, c := range g.checks {
+		lacking := lists.Filter(c.domains, func(domain string) bool { return !l.stated.Get(c.key).Has(domain) })
+		if c.kind != spreading || c.tooFew || len(lacking) == 0 || len(g.choices(&c, l.whole())) > 0 {
+			continue
+		}
+		o := Obstacle{
+			Barrier: Spread, Remedy: &Remedy{}, lacking: labelValues{c.key, lacking},
+			Fix: "Allow " + words.And(lacking) + " in the pool, or make the spread a preference (whenUnsatisfiable: ScheduleAnyway).",
+		}
+		if len(lacking) == 1 && l.stated.Get(c.key).Operator() == corev1.NodeSelectorOpIn {
+			o.Remedy = &Remedy{Key: c.key, Allow: lacking[0]}
+		}
+		return o
+	}
+	return Obstacle{Barrier: Spread, Fix: "Give the pool a zone that the pod's spread or affinity allows, or make that rule a preference."}
 }
 
 func doubtObstacle(a *attempt) Obstacle {

@@ -23,13 +23,13 @@ type group struct {
 }
 
 // example is the pod to judge. What is in the way of an outdated one matters less than what is in the way of its successor.
-func (g *group) example() *snapshot.Pod {
+func (g *group) example(cluster *snapshot.Snapshot) *snapshot.Pod {
 	if g.outdated.Pod == nil {
-		return g.oldest
+		return withSoundClaims(cluster, g.oldest)
 	}
 	next := *g.oldest
 	next.Shape = g.outdated.Next
-	return &next
+	return withSoundClaims(cluster, &next)
 }
 
 // likeness is equal for the pods of a group.
@@ -99,6 +99,6 @@ func asksOf(shape *snapshot.Shape) string {
 // sought lists the Pending pods of the whole cluster that an autoscaler looks for a node for.
 func sought(cluster *snapshot.Snapshot) []*snapshot.Pod {
 	return lists.Filter(cluster.Pending, func(pod *snapshot.Pod) bool {
-		return !pod.Terminating && !pod.PerNode() && !gated(pod) && awaitedScheduler(pod) == ""
+		return !pod.Terminating && !pod.PerNode() && !gated(pod) && awaitedScheduler(pod) == "" && withSoundClaims(cluster, pod) == pod
 	})
 }

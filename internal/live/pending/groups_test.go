@@ -213,3 +213,21 @@ func TestAGroupsMaximumHasAFigureBehindATaint(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAGroupsMaximumHasAFigureBehindAClaimOrASpread(t *testing.T) {
+	for name, pod := range map[string]string{
+		"a claim": mounting("lost"),
+		"a spread": `spec: {topologySpreadConstraints: [{topologyKey: rack, maxSkew: 1, whenUnsatisfiable: DoNotSchedule,
+			labelSelector: {matchLabels: {app: web}}}]}`,
+	} {
+		var objects fixture.Cluster
+		objects.Add(fixture.Autoscaler("cluster-autoscaler:v1.32.0", []string{"./cluster-autoscaler", "--nodes=1:1:web"}, nil))
+		objects.GroupNode("n1", "web", 4, fixture.Pod{App: "busy", CPU: "3"})
+		for range 20 {
+			objects.Pod("", fixture.Pod{CPU: "1500m", Patch: pod})
+		}
+		if got := explain(&objects)[0]; !strings.Contains(fmt.Sprint(got.Groups), "a maximum of at least 11, for the 20 pods") {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}

@@ -27,8 +27,8 @@ func judge(cluster *snapshot.Snapshot, g *group, pools []simulate.Prospect, node
 			"Start that scheduler, or correct the pod's schedulerName."
 	case trouble != "":
 		c.Cause, c.Note = Cause(simulate.Volume), trouble
-		if len(pools) > 0 && len(nodeGroups) == 0 && pools[0].Outlook == simulate.RuledOut {
-			c.Pools, c.Note = pools, trouble+" Even then, no pool could launch a node for it."
+		if !pod.PerNode() && nearestOutlook(pools, nodeGroups) == simulate.RuledOut {
+			c.Pools, c.Groups, c.Note = pools, nodeGroups, trouble+" Unless a running node can take it then, it needs the fix below as well."
 		}
 	case g.outdated.Helps && (g.outdated.Prospect == plan.Runs || pod.PerNode()):
 		c.Cause = Outdated
@@ -40,7 +40,7 @@ func judge(cluster *snapshot.Snapshot, g *group, pools []simulate.Prospect, node
 		c.Cause, c.Note, c.noNewNode = Unknown, cluster.Health.NoKarpenter, true
 	case len(pools)+len(nodeGroups) == 0:
 		c.Cause, c.Note, c.noNewNode = NoPools, "Berth sees no Karpenter pool or autoscaled node group that could add a node.", true
-	case len(pools) == 0, len(nodeGroups) > 0 && nodeGroups[0].Nearer(pools[0]):
+	case groupIsNearest(pools, nodeGroups):
 		c.Cause, c.Pools, c.Groups = causeOf(nodeGroups[0].Outlook, nodeGroups[0].Obstacles, CanGrow), pools, nodeGroups
 		c.noNewNode = mismatched(nodeGroups[0].Obstacles)
 		if !cluster.Sees("nodepools") {
@@ -54,6 +54,22 @@ func judge(cluster *snapshot.Snapshot, g *group, pools []simulate.Prospect, node
 		c.Recreate, c.Note = lists.Map(g.pods, (*snapshot.Pod).Key), strings.TrimSpace(c.Note+" "+outdatedNote(g.outdated))
 	}
 	return c
+}
+
+// nearestOutlook is empty if there is no pool or node group.
+func nearestOutlook(pools []simulate.Prospect, nodeGroups []simulate.GroupProspect) simulate.Outlook {
+	switch {
+	case len(pools)+len(nodeGroups) == 0:
+		return ""
+	case groupIsNearest(pools, nodeGroups):
+		return nodeGroups[0].Outlook
+	default:
+		return pools[0].Outlook
+	}
+}
+
+func groupIsNearest(pools []simulate.Prospect, nodeGroups []simulate.GroupProspect) bool {
+	return len(nodeGroups) > 0 && (len(pools) == 0 || nodeGroups[0].Nearer(pools[0]))
 }
 
 func causeOf(outlook simulate.Outlook, obstacles []simulate.Obstacle, unhindered Cause) Cause {

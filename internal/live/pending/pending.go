@@ -43,7 +43,7 @@ var Causes = []Cause{
 var titles = map[Cause]string{
 	Cause(simulate.Limit):        "A pool is at its limit",
 	Cause(simulate.NotReady):     "A pool is not ready",
-	Cause(simulate.Spread):       "No pool or node group offers the zone that its spread needs",
+	Cause(simulate.Spread):       "A spread or affinity holds it back",
 	Cause(simulate.Size):         "Too large for its pool or node group",
 	Cause(simulate.Volume):       "A volume holds it back",
 	Cause(simulate.Taint):        "A taint is not tolerated",
@@ -161,8 +161,8 @@ func Explain(cluster *snapshot.Snapshot, q Query, now time.Time) (r Report) {
 	for i, g := range groups {
 		r.Pods += len(g.pods)
 		if i < judged {
-			examples[i] = g.example()
-			alike[i] = simulate.Alike{Example: examples[i], Pods: g.pods}
+			examples[i] = g.example(cluster)
+			alike[i] = simulate.Alike{Example: examples[i], Pods: lists.Map(g.pods, func(pod *snapshot.Pod) *snapshot.Pod { return withSoundClaims(cluster, pod) })}
 		} else {
 			r.Unexamined += len(g.pods)
 		}
@@ -171,7 +171,7 @@ func Explain(cluster *snapshot.Snapshot, q Query, now time.Time) (r Report) {
 	waiting := sought(cluster)
 	nodeGroups, headroom := simulate.GroupProspects(cluster, growth, alike, waiting), simulate.NewHeadroom(cluster, waiting)
 	for i, pools := range simulate.Prospects(cluster, examples) {
-		headroom.Widen(pools, groups[i].pods)
+		headroom.Widen(pools, alike[i].Pods)
 		all[i] = judge(cluster, groups[i], pools, nodeGroups[i])
 	}
 	judgeNodes(cluster, all, examples)

@@ -97,9 +97,11 @@ func TestVerdicts(t *testing.T) {
 			says: "has kubernetes.io/arch=arm64", remedy: &simulate.Remedy{},
 		},
 		"larger than every seen type": {cpu: "6", cause: "unknown", outlook: simulate.Uncertain, says: "catalogue is not visible"},
-		"a spread that needs a zone":  {pool: zones, pod: spread, cause: "spread", outlook: simulate.RuledOut, says: "cannot put it in b"},
-		"a resource claim":            {pod: "spec: {resourceClaims: [{name: gpu}]}", cause: "unknown", outlook: simulate.Uncertain, says: "does not evaluate"},
-		"a static pool":               {pool: "spec: {replicas: 1}", cause: "static-pool", outlook: simulate.RuledOut, says: "fixed number"},
+		"a spread that needs a zone": {
+			pool: zones, pod: spread, cause: "spread", outlook: simulate.RuledOut, says: "cannot put it in b", remedy: &simulate.Remedy{Key: fixture.Zone, Allow: "b"},
+		},
+		"a resource claim": {pod: "spec: {resourceClaims: [{name: gpu}]}", cause: "unknown", outlook: simulate.Uncertain, says: "does not evaluate"},
+		"a static pool":    {pool: "spec: {replicas: 1}", cause: "static-pool", outlook: simulate.RuledOut, says: "fixed number"},
 		"a scheduling gate": {
 			pod:   `status: {conditions: [{type: PodScheduled, status: "False", message: Scheduling is blocked due to non-empty scheduling gates}]}`,
 			cause: "gated", says: "scheduling gate",

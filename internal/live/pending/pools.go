@@ -11,7 +11,8 @@ func ByPool(cluster *snapshot.Snapshot, q Query) map[string]int {
 	groups := groupAlike(cluster, q)
 	groups = groups[:min(len(groups), mostCases(len(cluster.Pools)))]
 	counts := map[string]int{}
-	for i, pools := range simulate.Prospects(cluster, lists.Map(groups, (*group).example)) {
+	examples := lists.Map(groups, func(g *group) *snapshot.Pod { return g.example(cluster) })
+	for i, pools := range simulate.Prospects(cluster, examples) {
 		if len(pools) > 0 && !mismatched(pools[0].Obstacles) && !groups[i].oldest.PerNode() {
 			counts[pools[0].Pool] += len(groups[i].pods)
 		}

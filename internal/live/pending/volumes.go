@@ -45,6 +45,21 @@ func troubleOf(cluster *snapshot.Snapshot, namespace, name string) claimTrouble 
 	}
 }
 
+// withSoundClaims is the pod itself, or a copy without the claims that are in trouble, by which to tell what else is in its way.
+func withSoundClaims(cluster *snapshot.Snapshot, pod *snapshot.Pod) *snapshot.Pod {
+	sound := func(claim string) bool { return troubleOf(cluster, pod.Namespace, claim).kind == 0 }
+	if all := pod.AllClaims(); len(lists.Filter(all, sound)) == len(all) {
+		return pod
+	}
+	mended := *pod
+	mended.VolumeClaims = lists.Filter(pod.VolumeClaims, sound)
+	if len(pod.Ephemeral) > 0 {
+		mended.Shape = new(*pod.Shape)
+		mended.Ephemeral = lists.Filter(pod.Ephemeral, func(volume string) bool { return sound(pod.Name + "-" + volume) })
+	}
+	return &mended
+}
+
 // volumeNote names every claim that holds some pods back, and its fix. It is empty if none does.
 func volumeNote(cluster *snapshot.Snapshot, pods []*snapshot.Pod) string {
 	var troubles []claimTrouble
