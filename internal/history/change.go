@@ -10,6 +10,7 @@ import (
 	"github.com/berth-dev/berth/internal/auth"
 	"github.com/berth-dev/berth/internal/document"
 	"github.com/berth-dev/berth/internal/document/gitops"
+	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/planner"
@@ -95,7 +96,9 @@ type Change struct {
 
 	// These are for whoever carries the change out.
 	Steps map[string][]planner.Step `json:"-"`
-	Drift *planner.ResolveDrift     `json:"-"`
+	// created is what CreatedIn has to go by once the Steps are concealed.
+	created map[string][]string
+	Drift   *planner.ResolveDrift `json:"-"`
 	// Overdue is why Berth did not end it, and Request a digest of what was asked.
 	Overdue string `json:"-"`
 	Request string `json:"-"`
@@ -296,4 +299,12 @@ func (c Change) Awaited() bool { return slices.ContainsFunc(c.Targets, Target.Aw
 // WritesIn lists the steps that change an object of a cluster.
 func (c Change) WritesIn(cluster string) []planner.Step {
 	return lists.Filter(c.Steps[cluster], planner.Step.Writes)
+}
+
+// CreatedIn names the objects that it makes in a cluster, as a diff names them.
+func (c Change) CreatedIn(cluster string) []string {
+	if c.created != nil {
+		return c.created[cluster]
+	}
+	return lists.Pick(c.WritesIn(cluster), func(s planner.Step) (string, bool) { return s.Ledger.Object.String(), s.Before == tree.Absent })
 }

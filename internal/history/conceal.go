@@ -10,7 +10,10 @@ import (
 
 // Concealed returns the change as a viewer may see it.
 func (c Change) Concealed() Change {
-	planned := c.Plan().Concealed()
+	planned, created := c.Plan().Concealed(), map[string][]string{}
+	for _, t := range c.Targets {
+		created[t.Cluster] = c.CreatedIn(t.Cluster)
+	}
 	// The plans are most of a change, so they are not copied twice.
 	c.Targets = slices.Clone(c.Targets)
 	for i := range c.Targets {
@@ -18,7 +21,7 @@ func (c Change) Concealed() Change {
 	}
 	c.Steps, c.unresumed = nil, nil
 	seen := visible.Copy(c)
-	seen.Documents = planned.Edits
+	seen.Documents, seen.created = planned.Edits, created
 	for i := range seen.Targets {
 		seen.Targets[i].Target = planned.Targets[i]
 	}

@@ -9,12 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/berth-dev/berth/internal/document/tree"
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/plan"
-	"github.com/berth-dev/berth/internal/planner"
 	"github.com/berth-dev/berth/internal/snapshot"
 	"github.com/berth-dev/berth/internal/store"
 	"github.com/berth-dev/berth/internal/words"
@@ -144,7 +142,7 @@ func (r reading) changeEvents(span store.Span) ([]Event, time.Time, error) {
 const mostLag = 10 * time.Second
 
 func changeEvent(c history.Change, t history.Target) Event {
-	created := lists.Pick(c.WritesIn(t.Cluster), func(s planner.Step) (string, bool) { return s.Ledger.Object.String(), s.Before == tree.Absent })
+	created := c.CreatedIn(t.Cluster)
 	t.Changes = lists.Filter(t.Changes, func(line plan.Change) bool { return !slices.Contains(created, line.Object) })
 	at := t.TookEffect().UTC().Truncate(time.Second) // as the other events are, or it would seem to follow those of its own second
 	if lag := at.Sub(c.EditedAt); 0 < lag && lag <= mostLag {
