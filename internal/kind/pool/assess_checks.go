@@ -166,18 +166,21 @@ func (a *assessment) checkConsolidation(c poolChange) {
 		return
 	}
 	was, will := simulate.Requirements(c.old), simulate.Requirements(c.next)
-	widened := slices.ContainsFunc(c.changes, func(change plan.Change) bool {
-		old, next := was.Get(change.Entry), will.Get(change.Entry)
-		narrowed := next.Operator() == corev1.NodeSelectorOpIn && next.Intersection(old).Len() == next.Len()
+	old, next := c.old.Spec.Disruption, c.next.Spec.Disruption
+	repacks := next.ConsolidationPolicy != karpv1.ConsolidationPolicyWhenEmpty
+	widened := repacks && slices.ContainsFunc(c.changes, func(change plan.Change) bool {
+		before, after := was.Get(change.Entry), will.Get(change.Entry)
+		narrowed := after.Operator() == corev1.NodeSelectorOpIn && after.Intersection(before).Len() == after.Len()
 		return change.Path == requirementsPath && !narrowed
 	})
 	if !widened && !slices.ContainsFunc(c.changes, func(change plan.Change) bool { return strings.HasPrefix(change.Path, "/spec/disruption/consolidat") }) {
 		return
 	}
-	a.findings.Add(plan.Info, plan.CodeConsolidation,
-		"Under the new settings, consolidation may also remove nodes of %s or swap them for cheaper ones. The forecast includes that.", c.next.Name)
-	old, next := c.old.Spec.Disruption, c.next.Spec.Disruption
-	repacks := next.ConsolidationPolicy != karpv1.ConsolidationPolicyWhenEmpty
+	effect := "remove empty nodes of " + c.next.Name
+	if repacks {
+		effect = "remove nodes of " + c.next.Name + " or swap them for cheaper ones"
+	}
+	a.findings.Add(plan.Info, plan.CodeConsolidation, "Under the new settings, consolidation may also %s. The forecast includes that.", effect)
 	sooner := old.ConsolidateAfter.Duration == nil || *next.ConsolidateAfter.Duration < *old.ConsolidateAfter.Duration
 	if sooner || repacks && (widened || next.ConsolidationPolicy != old.ConsolidationPolicy) {
 		a.checkConsolidatedData(c)

@@ -1,6 +1,7 @@
 package pool_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -234,4 +235,18 @@ func TestSummary(t *testing.T) {
 		impact, findings := assess(tc.cluster, tc.patch)
 		same(t, plan.Plan{Targets: []plan.Target{{Changes: make([]plan.Change, 1), Impact: impact, Findings: findings}}}.Summarize(), sentence)
 	}
+}
+
+func TestAPoolThatRemovesOnlyEmptyNodesIsNotSaidToSwapAny(t *testing.T) {
+	cluster := func(policy string) *fixture.Cluster {
+		return withNodes(2, "spec: {disruption: {consolidationPolicy: "+policy+"}}", fixture.Requirements(fixture.In(fixture.Zone, "a", "b")))
+	}
+	widen := fixture.Requirements(fixture.In(fixture.Zone, "a", "b", "c"))
+
+	_, findings := assess(cluster("WhenEmptyOrUnderutilized"), widen)
+	finding(t, findings, plan.Info, plan.CodeConsolidation, "swap them for cheaper ones")
+	_, findings = assess(cluster("WhenEmpty"), widen)
+	same(t, slices.Contains(findings.Codes(), plan.CodeConsolidation), false)
+	_, findings = assess(cluster("WhenEmpty"), "spec: {disruption: {consolidateAfter: 7s}}")
+	finding(t, findings, plan.Info, plan.CodeConsolidation, "remove empty nodes of default.")
 }

@@ -48,6 +48,8 @@ func holds(cluster *snapshot.Snapshot, node *snapshot.Node, event *snapshot.Even
 		return pool != nil && pool.Spec.Disruption.ConsolidateAfter.Duration == nil
 	case says("policy whenempty") && pool != nil && pool.Spec.Disruption.ConsolidationPolicy != karpv1.ConsolidationPolicyWhenEmpty:
 		return false
+	case says("node is not empty") && !slices.ContainsFunc(node.Pods, (*snapshot.Pod).Reschedulable):
+		return false
 	case event.Reason == "Unconsolidatable": // It was about the pods that the node had then.
 		return claim != nil && !event.Time.Before(claim.QuietSince)
 	default:

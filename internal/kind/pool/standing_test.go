@@ -57,3 +57,13 @@ func TestEventsThatNoLongerHoldAreDropped(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEmptiedNodeIsNotSaidToHavePods(t *testing.T) {
+	cluster := withNodes(0, "spec: {disruption: {consolidationPolicy: WhenEmpty}}")
+	cluster.Node(node{Name: "busy"}, pod{})
+	cluster.Node(node{Name: "emptied"})
+	for name, shown := range map[string]int{"busy": 1, "emptied": 0} {
+		cluster.Add(event(name, "Unconsolidatable", `NodePool "default" has consolidation policy WhenEmpty, but node is not empty`))
+		same(t, len(standing(cluster, name, fixture.Now).Events), shown)
+	}
+}
