@@ -236,5 +236,6 @@ func TestDevelopersFindTheCause(t *testing.T) {
 	Check(t, box.Client.CoreV1().Nodes().Delete(t.Context(), held.Spec.NodeName, metav1.DeleteOptions{}))
 	b.sees("#moves", "1 pod is on a node that is being drained")
 	b.sees("#removals", "still draining")
+	b.sees("#restarts", "None of its pods has been evicted yet.")
 	b.fits("workload-draining")
 }

@@ -78,6 +78,7 @@ func TestACauseAndItsFixAreApartOnAPhone(t *testing.T) {
 	box.Put(t, objects.Manifest())
 	b := serve(t, box.Kubeconfig()).signIn(t, "viewer", true)
 	Check(t, b.SetViewportSize(390, 1400))
+	b.sees("#current-cluster", "sandbox")
 	b.open("/pending")
 	b.sees(".case .fix", "toleration")
 

@@ -47,7 +47,7 @@ var (
 	PhaseTones = map[pool.Phase]Tone{
 		pool.Launching: Info, pool.InUse: Plain, pool.Waiting: Plain, pool.Held: Warning, pool.Blocked: Bad, pool.Draining: Info,
 	}
-	Predictions = map[plan.Prediction]string{plan.WillGo: "Will go", plan.MayGo: "May go", plan.WillStay: "Not predicted"}
+	Predictions = map[plan.Prediction]string{plan.WillGo: "To be replaced", plan.MayGo: "May be replaced", plan.WillStay: "Not predicted"}
 )
 
 func Share[N int | int64](part, whole N) float64 {

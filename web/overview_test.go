@@ -29,7 +29,7 @@ func TestTheFirstPageLeadsWithWhatNeedsAttention(t *testing.T) {
 	for _, want := range []struct{ id, says, link, leadsTo string }{
 		{"pending-selector", "1 pod is Pending. No pool or node group matches its selector: default/picky, for up to", "Cause and fix", "does not offer disk=nvme"},
 		{"limit-tight", "Pool tight is at 89% of its cpu limit. It uses 8 of 9 vCPU.", "Open the pool", "Use against limits"},
-		{"drifted", "2 nodes are drifted. 2 in tight.", "Why they wait", "old-2"},
+		{"drifted", "2 nodes are drifted. In pool tight.", "Why they wait", "old-2"},
 	} {
 		home.labelled("#concern-"+want.id, want.says)
 		viewer.get(home.labelled("#concern-"+want.id+" a", want.link).AttrOr("href", "")).is(http.StatusOK, want.leadsTo)

@@ -60,6 +60,9 @@ func (r Rollout) AtRest() bool {
 	return !r.Finished.IsZero() && !r.Warming && !r.starting()
 }
 
+// KarpenterSays comes before Karpenter's own words in a line of StalledOn. They are too long for a summary.
+const KarpenterSays = " Karpenter says: "
+
 // Trouble says why the change should not go on to other clusters. It is empty if nothing is wrong so far.
 func (r Rollout) Trouble() string {
 	for _, t := range []Progress{r.Takeover, r.Placement} {
@@ -69,7 +72,8 @@ func (r Rollout) Trouble() string {
 	}
 	switch {
 	case r.State == Stalled:
-		return "The rollout has stalled. " + strings.Join(r.StalledOn[:min(1, len(r.StalledOn))], "")
+		first, _, _ := strings.Cut(strings.Join(r.StalledOn[:min(1, len(r.StalledOn))], ""), KarpenterSays)
+		return "The rollout has stalled. " + first
 	case r.State == Stopped:
 		return "The rollout has stopped at " + r.Progress() + ": the other nodes are no longer drifted."
 	case len(r.Unready) > 0:

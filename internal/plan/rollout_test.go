@@ -27,3 +27,10 @@ func TestARolloutClosesWhicheverKindsFollowIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAStallIsSummedUpWithoutKarpentersMessage(t *testing.T) {
+	r := plan.Rollout{State: plan.Stalled, StalledOn: []string{"n1: Pod a has nowhere to go. Karpenter says: Not all pods would schedule", "n2: The same."}}
+	if got, want := r.Trouble(), "The rollout has stalled. n1: Pod a has nowhere to go."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/lists"
+	"github.com/berth-dev/berth/internal/live/inventory"
 	"github.com/berth-dev/berth/internal/live/pending"
 	"github.com/berth-dev/berth/internal/live/timeline"
 	"github.com/berth-dev/berth/internal/plan"
@@ -32,13 +33,14 @@ type concern struct {
 
 type link struct{ text, href string }
 
-// patience is how long a launch may take before it is a concern.
+// patience is how long a launch or a drain may take before it is a concern.
 const patience = 5 * time.Minute
 
 // concerns has the gravest first.
 func (p OverviewPage) concerns(ctx context.Context) []concern {
 	now := p.Cluster.Health.Now(views.FrameOf(ctx).Now)
-	all := slices.Concat(p.pendingPods(ctx, now), p.troubledRolls(), p.troubledPools(ctx, now), p.troubledNodes(ctx, now), p.waitingChanges())
+	all := slices.Concat(p.pendingPods(ctx, now), p.troubledRolls(), p.troubledPools(ctx, now), p.troubledNodes(ctx, now), p.slowDrains(ctx, now),
+		p.waitingChanges())
 	gravity := []views.Tone{views.Bad, views.Warning, views.Info}
 	slices.SortStableFunc(all, func(a, b concern) int { return slices.Index(gravity, a.tone) - slices.Index(gravity, b.tone) })
 	return all
@@ -167,6 +169,9 @@ func (p OverviewPage) troubledNodes(ctx context.Context, now time.Time) (all []c
 		where := lists.Map(pools, func(pool string) string { return fmt.Sprint(drifted[pool], " in ", pool) })
 		first := slices.MaxFunc(pools, func(a, b string) int { return drifted[a] - drifted[b] })
 		c := concern{id: "drifted", tone: views.Warning, title: are(p.Cluster.Total.Drifted, "node") + "drifted.", detail: words.And(where) + "."}
+		if len(pools) == 1 {
+			c.detail = "In pool " + first + "."
+		}
 		if driftedAt.Before(now) {
 			c.detail += " The oldest has waited " + words.Roughly(now.Sub(driftedAt)) + " to be replaced."
 		}
@@ -175,6 +180,23 @@ func (p OverviewPage) troubledNodes(ctx context.Context, now time.Time) (all []c
 		all = append(all, c)
 	}
 	return all
+}
+
+func (p OverviewPage) slowDrains(ctx context.Context, now time.Time) []concern {
+	slow := lists.Filter(p.Cluster.Nodes, func(node *snapshot.Node) bool { return !node.Deleted.IsZero() && now.Sub(node.Deleted) > patience })
+	if len(slow) == 0 {
+		return nil
+	}
+	oldest := slices.MinFunc(slow, func(a, b *snapshot.Node) int { return a.Deleted.Compare(b.Deleted) })
+	c := concern{
+		id: "draining", tone: views.Warning, title: are(len(slow), "node") + "slow to drain.",
+		detail: fmt.Sprintf("%s was deleted %s ago, and is still there.", oldest.Name, words.Roughly(now.Sub(oldest.Deleted))),
+		links:  []link{{"What holds it", views.Here(ctx, views.NodePath(oldest.Name))}},
+	}
+	if len(slow) > 1 {
+		c.links = append(c.links, link{"List them", views.Here(ctx, "/nodes", "state", string(inventory.NodeDraining))})
+	}
+	return []concern{c}
 }
 
 func (p OverviewPage) waitingChanges() (all []concern) {

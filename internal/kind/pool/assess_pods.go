@@ -153,7 +153,8 @@ func (a *assessment) reportPods() {
 		finding := a.findings.Add(plan.Warning, "pods-stranded", "%s will have nowhere to run: %s.", words.Count(len(pods), "pod"), plan.NamePods(pods))
 		evicted := lists.Filter(a.impact.Pods, plan.PodImpact.Evicted)
 		if len(evicted) < len(pods) {
-			finding.Message += " The rollout stalls on their nodes. First change their selectors or tolerations, or widen a pool's requirements or limits."
+			finding.Message += " The rollout stalls on " + words.Pick(len(pods), "its node. First change its", "their nodes. First change their") +
+				" selectors or tolerations, or widen a pool's requirements or limits."
 		}
 		if len(evicted) > 0 {
 			finding.Message += " The rollout does not wait for " + words.Pick(len(evicted), "this one, which stays", "these, which stay") + " Pending:"

@@ -208,7 +208,7 @@ func (f follower) diagnose(r *plan.Rollout, open []plan.NodeProgress) {
 		for _, node := range open {
 			line := node.Name + ": " + node.Why
 			if events := f.byClaim[node.Claim].Events; len(events) > 0 {
-				line += " Karpenter says: " + events[0].Message
+				line += plan.KarpenterSays + events[0].Message
 			}
 			r.StalledOn = append(r.StalledOn, line)
 		}

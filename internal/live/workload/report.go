@@ -35,6 +35,15 @@ type Report struct {
 	History removal.History `json:"history"`
 }
 
+// Displaced reports whether a node's removal has taken any of its pods. A drain may not have come to them yet.
+func (r Report) Displaced() bool {
+	affected := 0
+	for _, drain := range r.History.Draining {
+		affected += lists.Find(drain.Workloads, func(t removal.Tenant) bool { return t.WorkloadRef == r.WorkloadRef }).Pods
+	}
+	return len(r.History.Removals) > 0 || affected > r.Draining
+}
+
 // Brief is a change in a line.
 type Brief struct {
 	ID      int64          `json:"id"`

@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth-dev/berth/internal/history"
 	"github.com/berth-dev/berth/internal/live/inventory"
+	"github.com/berth-dev/berth/internal/live/removal"
 	"github.com/berth-dev/berth/internal/live/workload"
 	"github.com/berth-dev/berth/internal/plan"
 	"github.com/berth-dev/berth/internal/sandbox/fixture"
@@ -50,6 +51,26 @@ func TestPodsThatAreTiedOrAboutToGo(t *testing.T) {
 	f := workload.FootprintOf(objects.Snapshot(), snapshot.ParseWorkloadRef("default/Deployment/web"), fixture.Now)
 	if f.Zones[0].Tied != 2 || f.Draining != 4 || f.Drifted != 0 || !f.NextExpiry.IsZero() {
 		t.Errorf("it is %+v", f)
+	}
+}
+
+func TestAWorkloadIsDisplacedOnceADrainHasTakenAPod(t *testing.T) {
+	web := snapshot.ParseWorkloadRef("default/Deployment/web")
+	two := []removal.Removal{{Workloads: []removal.Tenant{{Pods: 5}, {WorkloadRef: web, Pods: 2}}}}
+	for name, c := range map[string]struct {
+		history    removal.History
+		stillThere int
+		want       bool
+	}{
+		"both are on the node": {removal.History{Draining: two}, 2, false},
+		"one has gone":         {removal.History{Draining: two}, 1, true},
+		"the node has gone":    {removal.History{Removals: two}, 0, true},
+	} {
+		r := workload.Report{History: c.history}
+		r.WorkloadRef, r.Draining = web, c.stillThere
+		if r.Displaced() != c.want {
+			t.Errorf("%s: want %t", name, c.want)
+		}
 	}
 }
 

@@ -31,8 +31,8 @@ func (o Outcomes) notes(anyway int) []string {
 	}
 	stay := func(n int, noun string) string { return words.Count(n, noun) + words.Pick(n, " stays", " stay") }
 	add(len(health.Blind) > 0, "%s, so the figures are incomplete.", health.Lacks(health.Blind...))
-	add(likely.Drifted > 0, "%s, held by a budget, a PDB, an annotation or a pod with no other place. The figures assume that they stay.",
-		stay(likely.Drifted, "drifted node"))
+	add(likely.Drifted > 0, "%s, held by a budget, a PDB, an annotation or a pod with no other place. The figures include %s.",
+		stay(likely.Drifted, "drifted node"), words.Pick(likely.Drifted, "it", "them"))
 	const unpriced = "Nodes for them are not in the price."
 	add(likely.Pending > 0 && anyway == 0, "%s Pending. %s", stay(likely.Pending, "pod"), unpriced)
 	add(likely.Pending > 0 && anyway == likely.Pending, "%s Pending, with or without this change. %s", stay(likely.Pending, "pod"), unpriced)
