@@ -190,7 +190,7 @@ func (r *run) lostTo(d *demand) *Trouble {
 	case !every(Outage{Zones: r.Outage.Zones}.covers):
 		return &Trouble{Reason: "It selects spot nodes only.", Advice: "Make spot a preference, and not a requirement."}
 	case zonal != "":
-		return &Trouble{Reason: "Its volume " + zonal + " is in the lost zone.", Advice: "The pod returns only with that zone, so keep enough replicas in the others."}
+		return &Trouble{Reason: "Its volume " + zonal + " is in the lost zone.", Advice: "The pod returns only with that zone, so keep enough replicas elsewhere."}
 	default:
 		return &Trouble{Reason: "It selects only the lost zone.", Advice: "Let it run in another zone too."}
 	}
