@@ -46,6 +46,9 @@ func contrast(field tree.Field, set, now tree.Value) string {
 		if d.Entry == "" && d.Named == "" && set.IsList() {
 			return "" // Entries without names can only be shown.
 		}
+		if was != is && strings.HasSuffix(plan.FieldName(field.String()), name) {
+			return "" // The only part is the field itself.
+		}
 		parts = append(parts, name+" was "+verb)
 	}
 	if len(parts) > mostContrasts {

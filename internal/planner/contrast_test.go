@@ -39,3 +39,14 @@ func TestDriftNamesThePartsThatDiffer(t *testing.T) {
 		})
 	}
 }
+
+func TestDriftGivesTheValuesWhereTheOnlyPartIsTheField(t *testing.T) {
+	zones := tree.Member("spec", "template", "spec", "requirements").Entries("key", fixture.Zone)
+	record := plan.Record{Field: zones, Owner: document.Ref{Kind: "PoolOverride", Name: "stable"}}
+	record.Written = fixture.YAML("[" + fixture.In(fixture.Zone, "eu-west-1a", "eu-west-1b", "eu-west-1c") + "]")
+	live := fixture.YAML(fixture.Requirements(fixture.In(fixture.Zone, "eu-west-1a", "eu-west-1b")))
+	found := DriftsOf("test", plan.Ledger{Fields: []plan.Record{record}}, live, 0)
+	if len(found) != 1 || found[0].Parts != "" || !strings.Contains(found[0].Now, "eu-west-1b") {
+		t.Errorf("got %+v", found)
+	}
+}
