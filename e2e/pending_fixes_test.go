@@ -84,15 +84,20 @@ func TestTheLimitShownMakesEveryPodRunUnderKarpenter(t *testing.T) {
 }
 
 // Each pool lacks a zone that the spread of its pods needs, and has room for only some of them.
+// Behind a taint no pod runs, so the spread shows only in what would follow.
 func TestEitherFixOfASpreadMakesEveryPodRunUnderKarpenter(t *testing.T) {
 	t.Parallel()
 	const pods = 9
 	in := func(zones ...string) string {
 		return fixture.Requirements(fixture.In(fixture.Zone, zones...), fixture.In(corev1.LabelInstanceTypeStable, "m6i.large"))
 	}
-	cases := []struct{ pool, after, spread, fix string }{
-		{"widened", in(sandbox.Zones...), hardSpread, "With eu-west-1c allowed"},
-		{"softened", in(sandbox.Zones[:2]...), strings.Replace(hardSpread, "DoNotSchedule", "ScheduleAnyway", 1), "With a preference"},
+	cases := []struct {
+		pool, after, spread, fix string
+		tolerated                bool
+	}{
+		{"widened", in(sandbox.Zones...), hardSpread, "With eu-west-1c allowed", true},
+		{"softened", in(sandbox.Zones[:2]...), strings.Replace(hardSpread, "DoNotSchedule", "ScheduleAnyway", 1), "With a preference", true},
+		{"untolerated", in(sandbox.Zones...), hardSpread, "With eu-west-1c allowed", false},
 	}
 	box := withCompany(t, 0)
 	var objects fixture.Cluster
@@ -104,16 +109,24 @@ func TestEitherFixOfASpreadMakesEveryPodRunUnderKarpenter(t *testing.T) {
 	Eventually(t, func() error { return poolsReady(t, box) })
 	placed := func(pool, spread string) string { return inPool(pool) + ", " + spread }
 	for _, c := range cases {
-		box.Put(t, deployment(c.pool, c.pool, pods, placed(c.pool, hardSpread)))
+		placement := placed(c.pool, hardSpread)
+		if !c.tolerated {
+			placement = strings.Replace(placement, "key: nodepool/", "key: other/", 1)
+		}
+		box.Put(t, deployment(c.pool, c.pool, pods, placement))
 	}
 	s := serve(t, box.Kubeconfig())
 
 	for _, c := range cases {
 		var figure []string
+		waiting := pods
+		if c.tolerated {
+			waiting -= 2
+		}
 		Eventually(t, func() error {
 			report, err := s.client.Pending(t.Context(), url.Values{"workload": {"default/" + c.pool}})
 			figure = regexp.MustCompile(c.fix + `[^.]* at least (\d+) vCPU`).FindStringSubmatch(fmt.Sprint(report.Cases))
-			return errors.Join(err, Unless(report.Pods == pods-2 && figure != nil, "no figure after %q in %+v", c.fix, report))
+			return errors.Join(err, Unless(report.Pods == waiting && figure != nil, "no figure after %q in %+v", c.fix, report))
 		})
 		t.Log(c.pool, ": ", figure[0])
 		box.Put(t, deployment(c.pool, c.pool, pods, placed(c.pool, c.spread)))
@@ -126,4 +139,30 @@ func TestEitherFixOfASpreadMakesEveryPodRunUnderKarpenter(t *testing.T) {
 			return Unless(len(running) == pods && waiting == 0, "in %s, %d pods run and %d wait", c.pool, len(running), waiting)
 		})
 	}
+}
+
+// A StatefulSet makes each pod only once the one before it runs, so just one of them is Pending.
+func TestTheLimitShownHasRoomForAWholeStatefulSet(t *testing.T) {
+	t.Parallel()
+	const pods = 5
+	box := withCompany(t, 10)
+	var objects fixture.Cluster
+	objects.Pool("ordered", fixture.Class(provider.AWS, "default"), fixture.Template("taints: [{key: nodepool/ordered, effect: NoSchedule}]"),
+		fixture.Requirements(fixture.In(corev1.LabelInstanceTypeStable, "m6i.large")), `spec: {limits: {cpu: "0"}, disruption: {consolidateAfter: Never}}`)
+	box.Put(t, objects.Manifest())
+	Eventually(t, func() error { return poolsReady(t, box) })
+	box.Put(t, strings.Replace(deployment("db", "db", pods, inPool("ordered")), "Deployment", "StatefulSet", 1))
+	s := serve(t, box.Kubeconfig())
+
+	var figure []string
+	Eventually(t, func() error {
+		report, err := s.client.Pending(t.Context(), url.Values{"workload": {"default/StatefulSet/db"}})
+		figure = regexp.MustCompile(`at least (\d+) vCPU`).FindStringSubmatch(fmt.Sprint(report.Cases))
+		return errors.Join(err, Unless(report.Pods == 1 && figure != nil, "no figure in %+v", report))
+	})
+	box.Patch(t, pool.Ref("ordered"), fmt.Sprintf("spec: {limits: {cpu: %q}}", figure[1]))
+	Eventually(t, func() error {
+		running, _ := livePods(t, box, "nodepool/ordered")
+		return Unless(len(running) == pods, "%d pods run under a limit of %s", len(running), figure[1])
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
@@ -19,13 +20,15 @@ type Headroom struct {
 	// These are made on first use.
 	s      *simulation
 	raises map[string]raise
-	sized  int
+	// sized counts the limits that have been worked out, and spread the spreads that have been tried.
+	sized, spread int
 }
 
-// raise is what a pool's limits have to become. It is zero if they hold no pod back.
+// raise is what a pool's limits have to become. It has none if they hold no pod back.
 type raise struct {
 	limits snapshot.Resources
-	helped map[*snapshot.Pod]bool
+	// left has the pods that find no place as the limits are, and is nil if that was not tried. helped has those that then do.
+	left, helped sets.Set[*snapshot.Pod]
 }
 
 // These bound the cost. Beyond them, a limit is set against one pod.
@@ -38,8 +41,14 @@ func NewHeadroom(cluster *snapshot.Snapshot, waiting []*snapshot.Pod) *Headroom 
 
 // Widen makes the prospects of one pod hold for all that are like it. They need not be among those that wait yet.
 func (h *Headroom) Widen(prospects []Prospect, pods []*snapshot.Pod) {
-	if len(h.waiting) > mostWaiting {
+	if len(h.waiting) > mostWaiting || len(pods) > mostWaiting {
 		return
+	}
+	for i := range prospects {
+		h.addLaterSpread(&prospects[i], pods)
+		if found := prospects[i].Obstacles; len(found) == 0 || found[0].Barrier != Spread { // Or else the next pool may now be the nearest.
+			break
+		}
 	}
 	sought := slices.Contains(h.waiting, pods[0])
 	for i := range prospects {
@@ -102,20 +111,16 @@ func (h *Headroom) size(l *launcher, pods []*snapshot.Pod) raise {
 	}
 	h.sized++
 	held := h.s.trial(l, l.limits, pods, asPlanned)
+	r := raise{left: held.podsLeft()}
 	if len(held.left) == 0 {
-		return raise{}
+		return r
 	}
 	free := h.s.trial(l, nil, pods, asPlanned)
 	if len(free.left) >= len(held.left) || len(free.nodes) == 0 {
-		return raise{}
+		return r
 	}
-	r, needed := raise{helped: map[*snapshot.Pod]bool{}}, free.used
-	for _, t := range held.left {
-		r.helped[t.pod] = true
-	}
-	for _, t := range free.left {
-		delete(r.helped, t.pod)
-	}
+	r.helped = r.left.Difference(free.podsLeft())
+	needed := free.used
 	if slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool { return !maps.Equal(pod.Requests, pods[0].Requests) }) {
 		for _, how := range []binding{smallSpread, smallOnFirst} {
 			needed = greater(needed, h.s.trial(l, nil, pods, how).used)
@@ -138,8 +143,11 @@ func (h *Headroom) size(l *launcher, pods []*snapshot.Pod) raise {
 }
 
 func (r raise) helps(pods []*snapshot.Pod) bool {
-	return len(r.limits) > 0 && slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool { return r.helped[pod] })
+	return len(r.limits) > 0 && r.helped.HasAny(pods...)
 }
+
+// needless reports whether some pods are known to find a place as the limits are.
+func (r raise) needless(pods []*snapshot.Pod) bool { return r.left != nil && !r.left.HasAny(pods...) }
 
 func (r raise) atLeast() string { return " to at least " + quantities(r.limits, snapshot.QuantityUp) }
 

@@ -19,22 +19,20 @@ func (o Obstacle) mendable() bool {
 	return o.Mismatch() || o.Barrier == Size || o.Barrier == Spread || o.Barrier == NotReady
 }
 
+func hasBarrier(obstacles []Obstacle, barriers ...Barrier) bool {
+	return slices.ContainsFunc(obstacles, func(o Obstacle) bool { return slices.Contains(barriers, o.Barrier) })
+}
+
 // addLaterLimit adds the limit that some pods would meet once their other obstacles, all mendable, are gone.
 func (h *Headroom) addLaterLimit(p *Prospect, others []Obstacle, pods []*snapshot.Pod) {
-	has := func(barriers ...Barrier) bool {
-		return slices.ContainsFunc(others, func(o Obstacle) bool { return slices.Contains(barriers, o.Barrier) })
-	}
+	has := func(barriers ...Barrier) bool { return hasBarrier(others, barriers...) }
 	l, redirect := h.launcher(p.Pool), has(Selector, Volume)
-	pods = reshaped(pods, func(shape *snapshot.Shape) { l.match(shape, redirect) })
-	if redirect {
-		for _, pod := range pods {
-			pod.VolumeClaims = nil
-		}
-	}
+	pods = l.matched(pods, redirect)
 
-	limits, fix := snapshot.Resources{}, ""
+	limits, fix, needless := snapshot.Resources{}, "", true
 	try := func(cluster *snapshot.Snapshot, mended []*snapshot.Pod, start string) {
 		r := h.sizeMended(cluster, p.Pool, among(h.waiting, mended), redirect)
+		needless = needless && r.needless(mended)
 		switch {
 		case !r.helps(mended):
 		case fix == "":
@@ -60,6 +58,9 @@ func (h *Headroom) addLaterLimit(p *Prospect, others []Obstacle, pods []*snapsho
 		try(h.cluster, softened, "With a preference, raise")
 	default:
 		try(h.cluster, softened, "Raise")
+	}
+	if needless { // The nodes that run have room, though the pool could launch no more.
+		p.Obstacles = others
 	}
 	if fix == "" {
 		return
@@ -94,20 +95,6 @@ func among(waiting, pods []*snapshot.Pod) []*snapshot.Pod {
 	return append(lists.Filter(waiting, func(pod *snapshot.Pod) bool { return !own.Has(pod.Key()) }), pods...)
 }
 
-// soften makes a preference of a shape's spreads, and drops its affinities. Rules that a new node always meets stay, since they take nodes.
-func soften(shape *snapshot.Shape) {
-	shape.Spread = slices.Clone(shape.Spread)
-	for i, spread := range shape.Spread {
-		if spread.TopologyKey != corev1.LabelHostname {
-			shape.Spread[i].WhenUnsatisfiable = corev1.ScheduleAnyway
-		}
-	}
-	nodes, _, apart := affinityOf(shape)
-	apart.RequiredDuringSchedulingIgnoredDuringExecution = lists.Filter(apart.RequiredDuringSchedulingIgnoredDuringExecution,
-		func(t corev1.PodAffinityTerm) bool { return t.TopologyKey == corev1.LabelHostname })
-	shape.Affinity = &corev1.Affinity{NodeAffinity: &nodes, PodAntiAffinity: &apart}
-}
-
 // reshaped copies pods with an edit of their shape. Like pods keep sharing one.
 func reshaped(pods []*snapshot.Pod, edit func(*snapshot.Shape)) []*snapshot.Pod {
 	shapes := map[*snapshot.Shape]*snapshot.Shape{}
@@ -129,14 +116,22 @@ func tolerate(shape *snapshot.Shape, taints []corev1.Taint) {
 	}))
 }
 
-// match has a shape tolerate the pool, and with redirect select it and nothing else.
-func (l *launcher) match(shape *snapshot.Shape, redirect bool) {
-	tolerate(shape, l.taints)
+// matched copies pods so that they tolerate the pool, and with redirect select it and nothing else.
+func (l *launcher) matched(pods []*snapshot.Pod, redirect bool) []*snapshot.Pod {
+	pods = reshaped(pods, func(shape *snapshot.Shape) {
+		tolerate(shape, l.taints)
+		if redirect {
+			_, near, apart := affinityOf(shape)
+			shape.NodeSelector = map[string]string{karpv1.NodePoolLabelKey: l.pool.Name}
+			shape.Affinity = &corev1.Affinity{PodAffinity: &near, PodAntiAffinity: &apart}
+		}
+	})
 	if redirect {
-		_, near, apart := affinityOf(shape)
-		shape.NodeSelector = map[string]string{karpv1.NodePoolLabelKey: l.pool.Name}
-		shape.Affinity = &corev1.Affinity{PodAffinity: &near, PodAntiAffinity: &apart}
+		for _, pod := range pods {
+			pod.VolumeClaims = nil
+		}
 	}
+	return pods
 }
 
 // trimmed is a pod's requests, cut down as sizeFix advises.

@@ -68,29 +68,8 @@ func Prospects(cluster *snapshot.Snapshot, pods []*snapshot.Pod) [][]Prospect {
 			}
 		}
 		slices.SortStableFunc(all[i], func(a, b Prospect) int { return cmp.Compare(a.distance(), b.distance()) })
-		if len(all[i]) > 0 {
-			s.addLaterSpread(&all[i][0], pod)
-		}
 	}
 	return all
-}
-
-// addLaterSpread adds the spread or affinity that would rule a pool out once its taints are tolerated and the pod fits.
-func (s *simulation) addLaterSpread(p *Prospect, pod *snapshot.Pod) {
-	_, near, apart := affinityOf(pod.Shape)
-	rules := len(pod.Spread) + len(near.RequiredDuringSchedulingIgnoredDuringExecution) + len(apart.RequiredDuringSchedulingIgnoredDuringExecution)
-	others := lists.Filter(p.Obstacles, func(o Obstacle) bool { return o.Barrier != Limit })
-	if rules == 0 || len(others) == 0 || slices.ContainsFunc(others, func(o Obstacle) bool { return o.Barrier != Taint && o.Barrier != Size }) {
-		return
-	}
-	l, mended := s.launcher(p.Pool), *pod.Shape
-	mended.Requests = nil
-	tolerate(&mended, l.taints)
-	later := s.prospect(s.demand(&mended, pod.AllClaims()), l)
-	if later.Outlook == RuledOut && later.Obstacles[0].Barrier == Spread {
-		later.Obstacles[0].remoteness = aside
-		p.Obstacles = slices.Insert(p.Obstacles, len(others), later.Obstacles[0])
-	}
 }
 
 // meant is false if the pod asks for another pool by name.

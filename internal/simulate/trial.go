@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/berth-dev/berth/internal/lists"
 	"github.com/berth-dev/berth/internal/snapshot"
 )
@@ -14,6 +16,10 @@ type provisioned struct {
 	// used is the pool's capacity, and nodes that of each that it has launched.
 	used  snapshot.Resources
 	nodes []snapshot.Resources
+}
+
+func (p provisioned) podsLeft() sets.Set[*snapshot.Pod] {
+	return sets.New(lists.Map(p.left, func(t tenant) *snapshot.Pod { return t.pod })...)
 }
 
 // binding is how pods come to the nodes of the first batch. The scheduler knows nothing of Karpenter's plan,
@@ -28,11 +34,16 @@ const (
 
 const mostTrialBatches = 200
 
-// trial provisions batch after batch under some limits of a pool, and takes it all back.
-func (s *simulation) trial(l *launcher, limits snapshot.Resources, pods []*snapshot.Pod, how binding) (p provisioned) {
+// trial is tryOut, taken back.
+func (s *simulation) trial(l *launcher, limits snapshot.Resources, pods []*snapshot.Pod, how binding) provisioned {
+	defer s.rollBack(s.mark())
+	return s.tryOut(l, limits, pods, how)
+}
+
+// tryOut provisions batch after batch under some limits of a pool.
+func (s *simulation) tryOut(l *launcher, limits snapshot.Resources, pods []*snapshot.Pod, how binding) (p provisioned) {
 	own, hosts := l.limits, len(s.hosts)
 	defer func() { l.limits = own }()
-	defer s.rollBack(s.mark())
 	l.limits = limits
 	p.left = lists.Map(pods, func(pod *snapshot.Pod) tenant { return tenant{pod, s.demand(pod.Shape, pod.AllClaims())} })
 	for batch := range mostTrialBatches {

@@ -152,9 +152,12 @@ func mostCases(sources int) int { return max(pageSize, mostJudged/max(4, sources
 // Explain groups the Pending pods by cause.
 func Explain(cluster *snapshot.Snapshot, q Query, now time.Time) (r Report) {
 	groups := groupAlike(cluster, q)
-	var growth []simulate.Growth
+	var (
+		growth []simulate.Growth
+		later  unmade
+	)
 	if len(groups) > 0 {
-		growth = autoscaler.Growth(cluster, cluster.Health.Now(now))
+		growth, later = autoscaler.Growth(cluster, cluster.Health.Now(now)), findUnmade(cluster)
 	}
 	judged := min(len(groups), mostCases(len(cluster.Pools)+len(growth)))
 	examples, alike := make([]*snapshot.Pod, judged), make([]simulate.Alike, judged)
@@ -162,13 +165,15 @@ func Explain(cluster *snapshot.Snapshot, q Query, now time.Time) (r Report) {
 		r.Pods += len(g.pods)
 		if i < judged {
 			examples[i] = g.example(cluster)
-			alike[i] = simulate.Alike{Example: examples[i], Pods: lists.Map(g.pods, func(pod *snapshot.Pod) *snapshot.Pod { return withSoundClaims(cluster, pod) })}
+			sound := lists.Map(g.pods, func(pod *snapshot.Pod) *snapshot.Pod { return withSoundClaims(cluster, pod) })
+			alike[i] = simulate.Alike{Example: examples[i], Pods: append(sound, later.following(g.pods)...)}
 		} else {
 			r.Unexamined += len(g.pods)
 		}
 	}
 	all := make([]Case, judged)
 	waiting := sought(cluster)
+	waiting = append(waiting, later.following(waiting)...)
 	nodeGroups, headroom := simulate.GroupProspects(cluster, growth, alike, waiting), simulate.NewHeadroom(cluster, waiting)
 	for i, pools := range simulate.Prospects(cluster, examples) {
 		headroom.Widen(pools, alike[i].Pods)

@@ -73,8 +73,9 @@ func TestVerdicts(t *testing.T) {
 			pod: "spec: {volumes: [{name: data, persistentVolumeClaim: {claimName: new}}]}", cause: "volume", says: "storage class nope does not exist",
 		},
 		"a taint and a limit are both named": {
-			pool:  `spec: {limits: {cpu: "4"}, template: {spec: {taints: [{key: team, effect: NoSchedule}]}}}`,
-			cause: "taint", outlook: simulate.RuledOut, says: "would exceed its limit of 4 vCPU as well",
+			pool: `spec: {limits: {cpu: "4"}, template: {spec: {taints: [{key: team, effect: NoSchedule}]}}}`,
+			pod:  "spec: {nodeSelector: {karpenter.sh/nodepool: default}}", cpu: "3",
+			cause: "taint", outlook: simulate.RuledOut, says: "would also exceed its limit of 4 vCPU",
 		},
 		"a spent limit": {
 			pool: `spec: {limits: {cpu: "4", memory: 1Ti}}`, cause: "limit", outlook: simulate.RuledOut, says: "at least 8 vCPU",
