@@ -113,8 +113,11 @@ func (sc *scenario) check(t *testing.T, box Box, s *server) {
 		stuck.Insert(sc.before[name].Spec.NodeName)
 	}
 
+	if impact.Stalls() != (sc.stranded > 0) {
+		t.Errorf("whether it is predicted to stall: %t", impact.Stalls())
+	}
 	want := plan.Complete
-	if impact.Stalls() {
+	if sc.stranded > 0 {
 		want = plan.Stalled
 	}
 	Eventually(t, func() error {
