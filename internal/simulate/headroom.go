@@ -53,7 +53,7 @@ func (h *Headroom) Widen(prospects []Prospect, pods []*snapshot.Pod) {
 	sought := slices.Contains(h.waiting, pods[0])
 	for i := range prospects {
 		p, pool := &prospects[i], h.cluster.Pool(prospects[i].Pool)
-		others := lists.Filter(p.Obstacles, func(o Obstacle) bool { return o.Barrier != Limit })
+		others := p.besidesLimit()
 		switch {
 		case len(pool.Spec.Limits) == 0 || pool.Static() || !p.meant():
 		case p.Outlook == CanLaunch && slices.ContainsFunc(h.cluster.Nodes, starting): // The room on those is not known yet.
@@ -62,7 +62,7 @@ func (h *Headroom) Widen(prospects []Prospect, pods []*snapshot.Pod) {
 		case i > 0 || h.sized >= mostSized:
 		case len(others) == 0:
 			p.widenLimit(h.size(h.launcher(p.Pool), among(h.waiting, pods)), pods)
-		case len(lists.Filter(others, Obstacle.mendable)) == len(others):
+		case mendable(others):
 			h.addLaterLimit(p, others, pods)
 		}
 	}

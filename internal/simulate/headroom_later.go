@@ -14,9 +14,15 @@ import (
 	"github.com/berth-dev/berth/internal/words"
 )
 
-// mendable reports whether Berth can tell what a pool would launch once an obstacle is gone.
-func (o Obstacle) mendable() bool {
-	return o.Mismatch() || o.Barrier == Size || o.Barrier == Spread || o.Barrier == NotReady
+func (p Prospect) besidesLimit() []Obstacle {
+	return lists.Filter(p.Obstacles, func(o Obstacle) bool { return o.Barrier != Limit })
+}
+
+// mendable reports whether Berth can tell what a pool would launch once some obstacles are gone.
+func mendable(obstacles []Obstacle) bool {
+	return !slices.ContainsFunc(obstacles, func(o Obstacle) bool {
+		return !o.Mismatch() && o.Barrier != Size && o.Barrier != Spread && o.Barrier != NotReady
+	})
 }
 
 func hasBarrier(obstacles []Obstacle, barriers ...Barrier) bool {
@@ -49,7 +55,7 @@ func (h *Headroom) addLaterLimit(p *Prospect, others []Obstacle, pods []*snapsho
 	case has(Size):
 		p.Obstacles = others // A limit that was set against the request as it is says nothing of either fix.
 		d := h.s.demand(pods[0].Shape, pods[0].AllClaims())
-		try(h.cluster, reshaped(softened, func(shape *snapshot.Shape) { shape.Requests = l.trimmed(d) }), "With the smaller request, raise")
+		try(h.cluster, l.trimmed(softened, d), "With the smaller request, raise")
 		if next := l.nextSize(d.Requests); next != nil {
 			try(l.allowing(next.Labels), softened, "With larger instances such as "+next.Name+", raise")
 		}
@@ -134,8 +140,8 @@ func (l *launcher) matched(pods []*snapshot.Pod, redirect bool) []*snapshot.Pod 
 	return pods
 }
 
-// trimmed is a pod's requests, cut down as sizeFix advises.
-func (l *launcher) trimmed(d *demand) snapshot.Resources {
+// trimmed copies pods of one demand, with their requests cut down as sizeFix advises.
+func (l *launcher) trimmed(pods []*snapshot.Pod, d *demand) []*snapshot.Pod {
 	o, requests := l.whole(), d.Requests.Clone()
 	if len(d.terms) > 0 && o.with(d.terms[0]).usable(true) {
 		o = o.with(d.terms[0])
@@ -145,7 +151,7 @@ func (l *launcher) trimmed(d *demand) snapshot.Resources {
 			requests[name] = min(amount, room)
 		}
 	}
-	return requests
+	return reshaped(pods, func(shape *snapshot.Shape) { shape.Requests = requests })
 }
 
 // nextSize is the smallest type that holds some requests, of the pool's own families if one of them has such a size. It is nil if none does.

@@ -13,11 +13,8 @@ import (
 // addLaterSpread adds the spread or affinity that would stop some of the pods once the other obstacles are gone.
 // One pod does not tell: the first of a spread can go anywhere.
 func (h *Headroom) addLaterSpread(p *Prospect, pods []*snapshot.Pod) {
-	others := lists.Filter(p.Obstacles, func(o Obstacle) bool { return o.Barrier != Limit })
-	switch {
-	case h.spread >= mostSized || !contends(pods[0].Shape) || !p.meant():
-		return
-	case len(lists.Filter(others, Obstacle.mendable)) < len(others) || hasBarrier(others, Spread, Volume, NotReady):
+	others := p.besidesLimit()
+	if h.spread >= mostSized || !contends(pods[0].Shape) || !p.meant() || !mendable(others) || hasBarrier(others, Spread, Volume, NotReady) {
 		return
 	}
 	h.spread++
@@ -28,8 +25,7 @@ func (h *Headroom) addLaterSpread(p *Prospect, pods []*snapshot.Pod) {
 	}
 	pods = l.matched(pods, redirect)
 	if hasBarrier(others, Size) {
-		trimmed := l.trimmed(d)
-		pods = reshaped(pods, func(shape *snapshot.Shape) { shape.Requests = trimmed })
+		pods = l.trimmed(pods, d)
 	}
 	o, stops := h.s.spreadAfter(l, pods)
 	if !stops {

@@ -185,10 +185,9 @@ func (s *simulation) blame(l *launcher, attempts []*attempt, certain bool) Obsta
 		o.remoteness = unproven
 		return o
 	}
-	ruled := s.gate(&last)
 	last.rules = nil
 	if s.proposeAny(l, []*attempt{&last}, certain) != nil {
-		return l.spreadObstacle(ruled)
+		return l.spreadObstacle(s.gate(attempts[len(attempts)-1]))
 	}
 	if certain {
 		return Obstacle{Barrier: Size, Fix: "Request less, or allow more instance types in the pool.", Remedy: &Remedy{}}

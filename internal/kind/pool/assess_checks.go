@@ -182,7 +182,7 @@ func (a *assessment) checkConsolidation(c poolChange) {
 	}
 	a.findings.Add(plan.Info, plan.CodeConsolidation, "Under the new settings, consolidation may also %s. The forecast includes that.", effect)
 	sooner := old.ConsolidateAfter.Duration == nil || *next.ConsolidateAfter.Duration < *old.ConsolidateAfter.Duration
-	if sooner || repacks && (widened || next.ConsolidationPolicy != old.ConsolidationPolicy) {
+	if sooner || widened || repacks && next.ConsolidationPolicy != old.ConsolidationPolicy {
 		a.checkConsolidatedData(c)
 	}
 }

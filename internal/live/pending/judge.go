@@ -18,6 +18,7 @@ func judge(cluster *snapshot.Snapshot, g *group, pools []simulate.Prospect, node
 		Pods: len(g.pods), Workloads: workloads[:min(len(workloads), mostNamed)], WorkloadCount: len(workloads),
 		Example: pod.Key(), Since: pod.Created(), Scheduler: pod.Unschedulable, Karpenter: cluster.LatestEventOn(pod), all: workloads,
 	}
+	nearest, isGroup := nearestOf(pools, nodeGroups)
 	switch trouble := volumeNote(cluster, g.pods); {
 	case gated(pod):
 		c.Cause, c.Note = Gated, "It has a scheduling gate. Nothing looks for a node until the controller that set the gate removes it."
@@ -27,7 +28,7 @@ func judge(cluster *snapshot.Snapshot, g *group, pools []simulate.Prospect, node
 			"Start that scheduler, or correct the pod's schedulerName."
 	case trouble != "":
 		c.Cause, c.Note = Cause(simulate.Volume), trouble
-		if !pod.PerNode() && nearestOutlook(pools, nodeGroups) == simulate.RuledOut {
+		if !pod.PerNode() && nearest.Outlook == simulate.RuledOut {
 			c.Pools, c.Groups, c.Note = pools, nodeGroups, trouble+" Unless a running node can take it then, it needs the fix below as well."
 		}
 	case g.outdated.Helps && (g.outdated.Prospect == plan.Runs || pod.PerNode()):
@@ -40,15 +41,13 @@ func judge(cluster *snapshot.Snapshot, g *group, pools []simulate.Prospect, node
 		c.Cause, c.Note, c.noNewNode = Unknown, cluster.Health.NoKarpenter, true
 	case len(pools)+len(nodeGroups) == 0:
 		c.Cause, c.Note, c.noNewNode = NoPools, "Berth sees no Karpenter pool or autoscaled node group that could add a node.", true
-	case groupIsNearest(pools, nodeGroups):
-		c.Cause, c.Pools, c.Groups = causeOf(nodeGroups[0].Outlook, nodeGroups[0].Obstacles, CanGrow), pools, nodeGroups
-		c.noNewNode = mismatched(nodeGroups[0].Obstacles)
+	case isGroup:
+		c.Cause, c.Pools, c.Groups, c.noNewNode = causeOf(nearest, CanGrow), pools, nodeGroups, mismatched(nearest.Obstacles)
 		if !cluster.Sees("nodepools") {
 			c.Note = cluster.Health.NoKarpenter
 		}
 	default:
-		c.Cause, c.Pools, c.Groups = causeOf(pools[0].Outlook, pools[0].Obstacles, Launchable), pools, nodeGroups
-		c.noNewNode = mismatched(pools[0].Obstacles)
+		c.Cause, c.Pools, c.Groups, c.noNewNode = causeOf(nearest, Launchable), pools, nodeGroups, mismatched(nearest.Obstacles)
 	}
 	if g.outdated.Pod != nil {
 		c.Recreate, c.Note = lists.Map(g.pods, (*snapshot.Pod).Key), strings.TrimSpace(c.Note+" "+outdatedNote(g.outdated))
@@ -56,30 +55,26 @@ func judge(cluster *snapshot.Snapshot, g *group, pools []simulate.Prospect, node
 	return c
 }
 
-// nearestOutlook is empty if there is no pool or node group.
-func nearestOutlook(pools []simulate.Prospect, nodeGroups []simulate.GroupProspect) simulate.Outlook {
+// nearestOf is the prospect of the pool or node group in which least would have to change. It is zero if there is neither.
+func nearestOf(pools []simulate.Prospect, nodeGroups []simulate.GroupProspect) (_ simulate.Prospect, isGroup bool) {
 	switch {
-	case len(pools)+len(nodeGroups) == 0:
-		return ""
-	case groupIsNearest(pools, nodeGroups):
-		return nodeGroups[0].Outlook
+	case len(nodeGroups) > 0 && (len(pools) == 0 || nodeGroups[0].Nearer(pools[0])):
+		return simulate.Prospect{Outlook: nodeGroups[0].Outlook, Obstacles: nodeGroups[0].Obstacles}, true
+	case len(pools) > 0:
+		return pools[0], false
 	default:
-		return pools[0].Outlook
+		return simulate.Prospect{}, false
 	}
 }
 
-func groupIsNearest(pools []simulate.Prospect, nodeGroups []simulate.GroupProspect) bool {
-	return len(nodeGroups) > 0 && (len(pools) == 0 || nodeGroups[0].Nearer(pools[0]))
-}
-
-func causeOf(outlook simulate.Outlook, obstacles []simulate.Obstacle, unhindered Cause) Cause {
+func causeOf(p simulate.Prospect, unhindered Cause) Cause {
 	switch {
-	case outlook == simulate.CanLaunch:
+	case p.Outlook == simulate.CanLaunch:
 		return unhindered
-	case outlook == simulate.Uncertain && obstacles[0].Barrier != simulate.Size: // Only a type newer than the catalogue could fit then.
+	case p.Outlook == simulate.Uncertain && p.Obstacles[0].Barrier != simulate.Size: // Only a type newer than the catalogue could fit then.
 		return Unknown
 	default:
-		return Cause(obstacles[0].Barrier)
+		return Cause(p.Obstacles[0].Barrier)
 	}
 }
 
