@@ -97,6 +97,12 @@ func TestRollsStallAndFinishAsPredicted(t *testing.T) {
 		b.sees("main", "1 pod will have nowhere to run; the rollout will stall.")
 		b.sees(".notice", "stalled on")
 		b.sees("#progress", "pod "+pinned+" has nowhere to go")
+		Check(t, b.SetViewportSize(1024, 768)) // Narrow, because a real node has a longer name than these.
+		clipped, err := b.Locator("#progress").Evaluate("table => table.offsetWidth > table.parentElement.clientWidth", nil)
+		Check(t, err)
+		if clipped != false {
+			t.Error("the table of nodes is wider than its card")
+		}
 		b.open("/pools/selector")
 		b.sees("#rollout", "2 of 3 nodes current")
 		b.sees("#node-list", "Not all pods would schedule")
