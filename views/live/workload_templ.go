@@ -1414,7 +1414,7 @@ func moveText(m workload.Move) string {
 	}
 	effect := words.And(effects)
 	if m.Stranded > 0 {
-		effect += ". No node can take " + words.Count(m.Stranded, "pod")
+		effect += ". " + words.Count(m.Stranded, "pod") + words.Pick(m.Stranded, " has", " have") + " nowhere else to run"
 	}
 	switch {
 	case !m.Running:
